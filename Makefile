@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+GENERATOR := .venv-generator
+PROTOS := $(wildcard proto/sixgun/v1/*.proto)
+OUT ?= sdk
+
+.PHONY: demo test lint proto proto-check
+
+demo: $(VENV)/.server
+	$(VENV)/bin/sixgun-server demo $(ARGS)
+
+test: $(VENV)/.dev
+	$(VENV)/bin/pytest -n 2 $(ARGS)
+
+lint: $(VENV)/.dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+PROTOC = PATH="$(CURDIR)/$(GENERATOR)/bin:$$PATH" python -m grpc_tools.protoc -Iproto
+
+proto: $(GENERATOR)/.ready
+	$(PROTOC) --python_out=$(OUT) --mypy_out=quiet:$(OUT) $(PROTOS)
+	$(PROTOC) --grpc_python_out=$(OUT) --mypy_grpc_out=quiet:$(OUT) $(filter %_service.proto,$(PROTOS))
+
+proto-check: $(GENERATOR)/.ready
+	$(GENERATOR)/bin/buf lint
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) -s proto OUT="$$fresh" && \
+		diff -r -x __init__.py -x __pycache__ "$$fresh/sixgun/v1" sdk/sixgun/v1
+
+$(VENV)/.server $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[$*]'
+	touch $@
+
+$(GENERATOR)/.ready: tools/generator.txt
+	$(PYTHON) -m venv $(GENERATOR)
+	$(GENERATOR)/bin/pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,1 @@
+"""The bots that come with Sixgun, written on the public SDK alone."""

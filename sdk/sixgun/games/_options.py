@@ -1,0 +1,55 @@
+"""Options messages from the names and values that people type."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from sixgun.errors import BadSetup
+
+M = TypeVar("M", bound=Message)
+
+_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), 1) | dict.fromkeys(("off", "false", "no", "0"), 0)
+
+
+def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
+    options = kind()
+    fields = kind.DESCRIPTOR.fields_by_name
+    for key, value in values.items():
+        field = fields.get(key.strip().lower().replace("-", "_"))
+        if field is None:
+            raise BadSetup(f"{game} has no option {key!r}; it has {', '.join(fields)}")
+        text = str(value).strip().lower()
+        words = _words(field)
+        if words is not None and text not in words:
+            raise BadSetup(f"option {field.name} is one of {', '.join(words)}, not {value!r}")
+        try:
+            number = int(text) if words is None else words[text]
+            setattr(options, field.name, bool(number) if words is _SWITCH else number)
+        except ValueError:
+            raise BadSetup(
+                f"option {field.name} takes a whole number within its range, not {value!r}"
+            ) from None
+    return options
+
+
+def option_words(options: Message) -> dict[str, str]:
+    """Options as `parse_options` reads them back."""
+    shown = {}
+    for field in options.DESCRIPTOR.fields:
+        value = getattr(options, field.name)
+        words = _words(field) or {}
+        shown[field.name] = next((word for word in words if words[word] == value), str(value))
+    return shown
+
+
+def _words(field: Any) -> dict[str, int] | None:
+    if field.type == field.TYPE_BOOL:
+        return _SWITCH
+    if field.enum_type is None:
+        return None
+    prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
+    return {
+        value.name.removeprefix(prefix).lower(): value.number
+        for value in field.enum_type.values[1:]
+    }

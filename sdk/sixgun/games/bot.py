@@ -1,0 +1,197 @@
+"""What a bot author writes against. Each game names typed forms of these: `gunslingers.Bot`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, ClassVar, Generic, TypeVar, overload
+
+from google.protobuf.message import Message
+
+from sixgun.games.chance import turn_rng
+from sixgun.games.game import AnyGame
+from sixgun.games.state import State
+from sixgun.v1.log_pb2 import MatchResult, Player, TimeControl
+
+__all__ = ["NOTE_LIMIT", "AnyBot", "AnyTurn", "Bot", "Match", "Result", "Turn"]
+
+NOTE_LIMIT = 1000
+"""The characters of notes that are kept for one turn."""
+
+O = TypeVar("O", bound=Message)  # noqa: E741
+V = TypeVar("V", bound=Message)
+A = TypeVar("A", bound=Message)
+E = TypeVar("E", bound=Message)
+
+
+@dataclass(frozen=True, slots=True)
+class Match(Generic[O]):
+    """A match as one seat knows it at the start."""
+
+    id: str
+    game: AnyGame
+    options: O
+    seat: int
+    players: Sequence[Player]
+    time_control: TimeControl | None
+    nonce: bytes = field(repr=False)
+    ladder: str = ""
+    tournament: str = ""
+    rated: bool = False
+
+    @property
+    def seats(self) -> int:
+        return len(self.players)
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Generic[E]):
+    """How a match came out for one seat."""
+
+    match: Match[Any]
+    seats: Sequence[MatchResult.Seat]
+    """Each seat's rank, score and faults. Empty if the match is void."""
+    events: Sequence[E]
+    """What happened after the seat's last turn."""
+
+    @property
+    def voided(self) -> bool:
+        return not self.seats
+
+    @property
+    def rank(self) -> int | None:
+        """1 is best. A void match gives none."""
+        return self.seats[self.match.seat].rank if self.seats else None
+
+    @property
+    def win_share(self) -> float:
+        """1 for a win, split among tied winners, and otherwise 0."""
+        return 1 / sum(seat.rank == 1 for seat in self.seats) if self.rank == 1 else 0.0
+
+
+class _Actions(Sequence[A]):
+    """Builds only the messages that are looked at: a turn may offer hundreds."""
+
+    __slots__ = ("_action", "_moves")
+
+    def __init__(self, action: Callable[[int], A], moves: Sequence[int]) -> None:
+        self._action = action
+        self._moves = moves
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+    @overload
+    def __getitem__(self, index: int) -> A: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[A]: ...
+    def __getitem__(self, index: int | slice) -> A | list[A]:
+        if isinstance(index, slice):
+            return [self._action(move) for move in self._moves[index]]
+        return self._action(self._moves[index])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"[{'; '.join(map(str, self))}]"
+
+
+class Turn(Generic[O, V, A, E]):
+    """One question to one seat. Sixgun makes these; tests can get them from `sixgun.lab`."""
+
+    def __init__(
+        self,
+        match: Match[O],
+        id: int,
+        view: V,
+        moves: Sequence[int],
+        default_move: int,
+        events: Sequence[E],
+        timer: Callable[[], float] | None = None,
+    ) -> None:
+        self.match = match
+        self.id = id
+        """Counts this seat's turns from 1."""
+        self.view = view
+        """All that the seat knows, memories included."""
+        self.moves = moves
+        """The ids of the legal actions, in the order of `legal`."""
+        self.default_move = default_move
+        self.events = events
+        """What happened since the seat's last turn."""
+        self.notes = ""
+        self._timer = timer
+        self._rng: Random | None = None
+
+    @property
+    def legal(self) -> Sequence[A]:
+        return _Actions(self.match.game.action, self.moves)
+
+    @property
+    def default(self) -> A:
+        """What is played if the bot fails or runs out of time."""
+        return self.action(self.default_move)
+
+    @property
+    def rng(self) -> Random:
+        """Luck that the log can reproduce: use it in place of the `random` module."""
+        if self._rng is None:
+            self._rng = turn_rng(self.match.nonce, self.id)
+        return self._rng
+
+    @property
+    def seconds_left(self) -> float:
+        """Until the default move is played, counting down. Infinite when there is no clock."""
+        return float("inf") if self._timer is None else max(0.0, self._timer())
+
+    def action(self, move: int) -> A:
+        """The action with this id."""
+        action: A = self.match.game.action(move)
+        return action
+
+    def sample(self) -> State[V]:
+        """A playable world that agrees with the view. Each call draws its secrets afresh."""
+        return self.match.game.sample(self.view, self.rng)
+
+    def note(self, text: object) -> None:
+        """Keep a line with this answer, which only the bot's owner sees in the replay."""
+        line = str(text).encode(errors="replace").decode()
+        self.notes = (f"{self.notes}\n{line}" if self.notes else line)[:NOTE_LIMIT]
+
+    def __str__(self) -> str:
+        choices = "\n".join(f"  {action}" for action in self.legal)
+        return f"{self.view}\nTurn {self.id} of seat {self.match.seat}:\n{choices}"
+
+
+class Bot(Generic[O, V, A, E]):
+    """Subclass a game's `Bot` and write `act`. Each match gets its own instance."""
+
+    game: ClassVar[AnyGame | None] = None
+    """None for a bot that plays any game."""
+    files: ClassVar[Sequence[str]] = ()
+    """Files that count towards the bot's version, such as weights, relative to its own file."""
+
+    @classmethod
+    def setup(cls) -> Awaitable[None] | None:
+        """Runs once per process, before any clock does: the place to load a model."""
+        return None
+
+    def on_start(self, match: Match[O]) -> Awaitable[None] | None:
+        """Runs before the first turn, also in a process that takes over a match midway."""
+        return None
+
+    def act(self, turn: Turn[O, V, A, E]) -> A | Awaitable[A]:
+        """Choose one of `turn.legal`. This and every other hook may be `async`."""
+        raise NotImplementedError(f"{type(self).__name__} has no act method")
+
+    @classmethod
+    def act_batch(cls, turns: Sequence[Turn[O, V, A, E]]) -> Sequence[A] | Awaitable[Sequence[A]]:
+        """Override in place of `act` to answer all the turns that are ready, in their order."""
+        raise NotImplementedError(f"{cls.__name__} has no act_batch method")
+
+    def on_end(self, result: Result[E]) -> Awaitable[None] | None:
+        return None
+
+
+AnyBot = Bot[Any, Any, Any, Any]
+AnyTurn = Turn[Any, Any, Any, Any]

@@ -1,0 +1,152 @@
+"""What a game provides, so that nothing else needs to know one game from another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from google.protobuf.message import Message
+
+from sixgun.errors import BadSetup, MalformedAction
+from sixgun.games._options import option_words, parse_options
+from sixgun.games.chance import Chance
+from sixgun.games.state import State
+from sixgun.games.story import Story
+
+__all__ = ["AnyGame", "Feature", "Game"]
+
+O = TypeVar("O", bound=Message)  # noqa: E741
+V = TypeVar("V", bound=Message)
+A = TypeVar("A", bound=Message)
+E = TypeVar("E", bound=Message)
+
+
+class Feature(NamedTuple):
+    """A run of numbers in an encoded view."""
+
+    name: str
+    size: int
+    meaning: str
+
+
+class Game(ABC, Generic[O, V, A, E]):
+    name: str
+    """As commands take it. It is also the game's field in each envelope."""
+    title: str
+    seats: range
+    score_unit: str
+    rules_version: int
+    options_type: type[O]
+    view_type: type[V]
+    action_type: type[A]
+    event_type: type[E]
+
+    def __init__(self) -> None:
+        # print() gives the readable form, and repr() keeps protobuf's text format.
+        for kind in (self.view_type, self.action_type, self.event_type):
+            kind.__str__ = lambda message: self.describe(message)  # type: ignore[method-assign,assignment]
+
+    @abstractmethod
+    def settle(self, options: O) -> O:
+        """A copy of the options with every default filled in. Raises BadSetup for a bad value."""
+
+    @abstractmethod
+    def start(self, options: O, seats: int, chance: Chance, story: Story[E] | None) -> State[V]:
+        """Deal a match under settled options. The state tells the story, if given, as it goes."""
+
+    @abstractmethod
+    def sample(self, view: V, rng: Random) -> State[V]:
+        """A playable world that agrees with a seat's view, its secrets drawn at random."""
+
+    @abstractmethod
+    def all_actions(self) -> Iterable[A]:
+        """Every action in order of id. Ids are fixed for good: new actions go at the end."""
+
+    @abstractmethod
+    def describe_view(self, view: V) -> str:
+        """The table, in a few lines."""
+
+    @abstractmethod
+    def describe_action(self, action: A) -> str:
+        """An imperative phrase that tells this action from all others."""
+
+    @abstractmethod
+    def describe_event(self, event: E, names: Sequence[str]) -> str:
+        """A sentence, with `names` for the seats. Empty for a kind of event that is not known."""
+
+    @abstractmethod
+    def layout(self) -> Sequence[Feature]:
+        """The parts of an encoded view, in order. It is the same for all seat counts."""
+
+    @abstractmethod
+    def encode(self, view: V) -> list[float]:
+        """A seat's view as numbers from 0 to 1."""
+
+    def is_fair_online(self, options: O) -> bool:
+        """Whether a match can be rated: not if it rewards the quicker connection."""
+        return True
+
+    def _tidy(self, action: A) -> None:
+        """Respell an action in place as `all_actions` spells it, such as by sorting a set."""
+
+    def describe(self, message: V | A | E, names: Sequence[str] | None = None) -> str:
+        """A view, an action or an event, for a person to read."""
+        if isinstance(message, self.view_type):
+            return self.describe_view(message)
+        if isinstance(message, self.action_type):
+            return self.describe_action(message)
+        if isinstance(message, self.event_type):
+            return self.describe_event(
+                message, names or [f"Seat {seat}" for seat in range(self.seats[-1])]
+            )
+        raise TypeError(f"{type(message).__name__} is not a view, action or event of {self.name}")
+
+    def options(self, values: Mapping[str, object] | None = None) -> O:
+        """Settled options from names and values, typed or as text."""
+        return self.settle(parse_options(self.name, self.options_type, values or {}))
+
+    def option_words(self, options: O) -> dict[str, str]:
+        """Settled options as a person would type them."""
+        return option_words(options)
+
+    def check_seats(self, seats: int) -> None:
+        if seats not in self.seats:
+            low, high = self.seats[0], self.seats[-1]
+            allowed = f"{low} to {high}" if high > low else f"{low}"
+            raise BadSetup(f"{self.name} takes {allowed} seats, not {seats}")
+
+    @property
+    def action_count(self) -> int:
+        return len(self._spellings)
+
+    def action(self, move: int) -> A:
+        """A new message for the action with this id."""
+        if not 0 <= move < len(self._spellings):
+            raise MalformedAction(f"{self.name} has no action with id {move}")
+        return self.action_type.FromString(self._spellings[move])
+
+    def action_id(self, action: A) -> int:
+        if not isinstance(action, self.action_type):
+            raise MalformedAction(f"it is {type(action).__name__}, not a {self.name}.Action")
+        move = self._ids.get(action.SerializeToString())
+        if move is None:
+            tidy = self.action_type()
+            tidy.CopyFrom(action)
+            tidy.DiscardUnknownFields()
+            self._tidy(tidy)
+            move = self._ids.get(tidy.SerializeToString())
+            if move is None:
+                raise MalformedAction(f"{self.name} has no such action")
+        return move
+
+    @cached_property
+    def _spellings(self) -> list[bytes]:
+        return [action.SerializeToString() for action in self.all_actions()]
+
+    @cached_property
+    def _ids(self) -> dict[bytes, int]:
+        return {spelling: move for move, spelling in enumerate(self._spellings)}
+
+
+AnyGame = Game[Any, Any, Any, Any]
