@@ -22,21 +22,80 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sixgun.v1 import cards_pb2 as sixgun_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsixgun/v1/gunslingers.proto\x12\tsixgun.v1\"\x14\n\x12GunslingersOptions\"\x11\n\x0fGunslingersView\"\x13\n\x11GunslingersAction\"\x12\n\x10GunslingersEventb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsixgun/v1/gunslingers.proto\x12\tsixgun.v1\x1a\x15sixgun/v1/cards.proto\"4\n\x12GunslingersOptions\x12\x13\n\x06rounds\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\t\n\x07_rounds\"\x9f\x0b\n\x0fGunslingersView\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x1d.sixgun.v1.GunslingersOptions\x12.\n\x05seats\x18\x03 \x03(\x0b\x32\x1f.sixgun.v1.GunslingersView.Seat\x12\x34\n\x06street\x18\x04 \x03(\x0b\x32$.sixgun.v1.GunslingersView.TableCard\x12!\n\x08\x64iscards\x18\x05 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x11\n\tdeck_size\x18\x06 \x01(\r\x12\r\n\x05round\x18\x07 \x01(\r\x12\x13\n\x0bturns_taken\x18\x08 \x01(\r\x12/\n\x05phase\x18\t \x01(\x0e\x32 .sixgun.v1.GunslingersView.Phase\x12\x11\n\tturn_seat\x18\n \x01(\r\x12\x0e\n\x06to_act\x18\x0b \x03(\r\x12\x13\n\x0b\x65xtra_turns\x18\x0c \x01(\r\x12\"\n\tresolving\x18\r \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x1f\n\x12resolving_position\x18\x0e \x01(\rH\x01\x88\x01\x01\x12:\n\rlast_showdown\x18\x0f \x01(\x0b\x32#.sixgun.v1.GunslingersView.Showdown\x1a\x63\n\tTableCard\x12\x1d\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x0f\n\x07\x66\x61\x63\x65_up\x18\x02 \x01(\x08\x12\x13\n\x0bturned_down\x18\x03 \x01(\x08\x12\x11\n\tpeeked_by\x18\x04 \x03(\r\x1al\n\x04Seat\x12\x1d\n\x04hand\x18\x01 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x35\n\x07holster\x18\x02 \x03(\x0b\x32$.sixgun.v1.GunslingersView.TableCard\x12\x0e\n\x06points\x18\x03 \x01(\r\x1a\xf3\x01\n\x08Showdown\x12\r\n\x05round\x18\x01 \x01(\r\x12\x1f\n\x06street\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x37\n\x05hands\x18\x03 \x03(\x0b\x32(.sixgun.v1.GunslingersView.Showdown.Hand\x1a~\n\x04Hand\x12 \n\x07holster\x18\x01 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x35\n\x08\x63\x61tegory\x18\x02 \x01(\x0e\x32#.sixgun.v1.GunslingersView.Category\x12\r\n\x05ranks\x18\x03 \x03(\r\x12\x0e\n\x06points\x18\x04 \x01(\r\"\x93\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x0e\n\nPHASE_TURN\x10\x01\x12\x11\n\rPHASE_DISCARD\x10\x02\x12\x10\n\x0cPHASE_REVEAL\x10\x03\x12\x13\n\x0fPHASE_SURRENDER\x10\x04\x12\x19\n\x15PHASE_KEEP_OR_REPLACE\x10\x05\x12\x0e\n\nPHASE_OVER\x10\x06\"\x9f\x02\n\x08\x43\x61tegory\x12\x18\n\x14\x43\x41TEGORY_UNSPECIFIED\x10\x00\x12\x16\n\x12\x43\x41TEGORY_HIGH_CARD\x10\x01\x12\x11\n\rCATEGORY_PAIR\x10\x02\x12\x15\n\x11\x43\x41TEGORY_TWO_PAIR\x10\x03\x12\x1c\n\x18\x43\x41TEGORY_THREE_OF_A_KIND\x10\x04\x12\x15\n\x11\x43\x41TEGORY_STRAIGHT\x10\x05\x12\x12\n\x0e\x43\x41TEGORY_FLUSH\x10\x06\x12\x17\n\x13\x43\x41TEGORY_FULL_HOUSE\x10\x07\x12\x1b\n\x17\x43\x41TEGORY_FOUR_OF_A_KIND\x10\x08\x12\x1b\n\x17\x43\x41TEGORY_STRAIGHT_FLUSH\x10\t\x12\x1b\n\x17\x43\x41TEGORY_FIVE_OF_A_KIND\x10\nB\x07\n\x05_seatB\x15\n\x13_resolving_position\"\xbc\x07\n\x11GunslingersAction\x12\x31\n\x04\x66lip\x18\x01 \x01(\x0b\x32!.sixgun.v1.GunslingersAction.FlipH\x00\x12\x31\n\x04play\x18\x02 \x01(\x0b\x32!.sixgun.v1.GunslingersAction.PlayH\x00\x12\x37\n\x07holster\x18\x03 \x01(\x0b\x32$.sixgun.v1.GunslingersAction.HolsterH\x00\x12\x37\n\x07\x64iscard\x18\x04 \x01(\x0b\x32$.sixgun.v1.GunslingersAction.DiscardH\x00\x12\x35\n\x06reveal\x18\x05 \x01(\x0b\x32#.sixgun.v1.GunslingersAction.RevealH\x00\x12;\n\tsurrender\x18\x06 \x01(\x0b\x32&.sixgun.v1.GunslingersAction.SurrenderH\x00\x12\x31\n\x04keep\x18\x07 \x01(\x0b\x32!.sixgun.v1.GunslingersAction.KeepH\x00\x12\x37\n\x07replace\x18\x08 \x01(\x0b\x32$.sixgun.v1.GunslingersAction.ReplaceH\x00\x1a\x66\n\x06Target\x12\x13\n\x06street\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04seat\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x14\n\x07holster\x18\x03 \x01(\rH\x02\x88\x01\x01\x42\t\n\x07_streetB\x07\n\x05_seatB\n\n\x08_holster\x1a\x18\n\x04\x46lip\x12\x10\n\x08position\x18\x01 \x01(\r\x1aZ\n\x04Play\x12\x1d\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x33\n\x06target\x18\x02 \x01(\x0b\x32#.sixgun.v1.GunslingersAction.Target\x1a\x90\x01\n\x07Holster\x12\x1d\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x0f\n\x07\x66\x61\x63\x65_up\x18\x02 \x01(\x08\x12\x14\n\x07give_up\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x33\n\x06target\x18\x04 \x01(\x0b\x32#.sixgun.v1.GunslingersAction.TargetB\n\n\x08_give_up\x1a(\n\x07\x44iscard\x12\x1d\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a\x1a\n\x06Reveal\x12\x10\n\x08position\x18\x01 \x01(\r\x1a\x1d\n\tSurrender\x12\x10\n\x08position\x18\x01 \x01(\r\x1a\x06\n\x04Keep\x1a\t\n\x07ReplaceB\x06\n\x04kind\"\xba\x0f\n\x10GunslingersEvent\x12\x41\n\rround_started\x18\x01 \x01(\x0b\x32(.sixgun.v1.GunslingersEvent.RoundStartedH\x00\x12\x32\n\x05\x64\x65\x61lt\x18\x02 \x01(\x0b\x32!.sixgun.v1.GunslingersEvent.CardsH\x00\x12\x31\n\x04\x64rew\x18\x03 \x01(\x0b\x32!.sixgun.v1.GunslingersEvent.CardsH\x00\x12\x36\n\x07\x66lipped\x18\x04 \x01(\x0b\x32#.sixgun.v1.GunslingersEvent.FlippedH\x00\x12\x34\n\x06played\x18\x05 \x01(\x0b\x32\".sixgun.v1.GunslingersEvent.PlayedH\x00\x12:\n\tholstered\x18\x06 \x01(\x0b\x32%.sixgun.v1.GunslingersEvent.HolsteredH\x00\x12:\n\tdiscarded\x18\x07 \x01(\x0b\x32%.sixgun.v1.GunslingersEvent.DiscardedH\x00\x12\x38\n\x08revealed\x18\x08 \x01(\x0b\x32$.sixgun.v1.GunslingersEvent.RevealedH\x00\x12\x34\n\x06peeked\x18\t \x01(\x0b\x32\".sixgun.v1.GunslingersEvent.PeekedH\x00\x12\x38\n\x08replaced\x18\n \x01(\x0b\x32$.sixgun.v1.GunslingersEvent.ReplacedH\x00\x12\x36\n\x07swapped\x18\x0b \x01(\x0b\x32#.sixgun.v1.GunslingersEvent.SwappedH\x00\x12=\n\x0bturned_down\x18\x0c \x01(\x0b\x32&.sixgun.v1.GunslingersEvent.TurnedDownH\x00\x12\x30\n\x04kept\x18\r \x01(\x0b\x32 .sixgun.v1.GunslingersEvent.KeptH\x00\x12<\n\nreshuffled\x18\x0e \x01(\x0b\x32&.sixgun.v1.GunslingersEvent.ReshuffledH\x00\x12J\n\x12turn_limit_reached\x18\x0f \x01(\x0b\x32,.sixgun.v1.GunslingersEvent.TurnLimitReachedH\x00\x12\x37\n\x08showdown\x18\x10 \x01(\x0b\x32#.sixgun.v1.GunslingersView.ShowdownH\x00\x1a\x31\n\x0cRoundStarted\x12\r\n\x05round\x18\x01 \x01(\r\x12\x12\n\nfirst_seat\x18\x02 \x01(\r\x1a\x35\n\x05\x43\x61rds\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1e\n\x05\x63\x61rds\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1aV\n\x07\x46lipped\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08position\x18\x02 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.CardB\x07\n\x05_seat\x1a\x35\n\x06Played\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1aI\n\tHolstered\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x0f\n\x07\x66\x61\x63\x65_up\x18\x03 \x01(\x08\x1al\n\tDiscarded\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x1d\n\x10holster_position\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x13\n\x11_holster_position\x1aI\n\x08Revealed\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1aj\n\x06Peeked\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x33\n\x06target\x18\x02 \x01(\x0b\x32#.sixgun.v1.GunslingersAction.Target\x12\x1d\n\x04\x63\x61rd\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a\x66\n\x08Replaced\x12\x10\n\x08position\x18\x01 \x01(\r\x12\"\n\tdiscarded\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12$\n\x0breplacement\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a\x8a\x01\n\x07Swapped\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x18\n\x10holster_position\x18\x02 \x01(\r\x12\x17\n\x0fstreet_position\x18\x03 \x01(\r\x12\x1e\n\x05given\x18\x04 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x1e\n\x05taken\x18\x05 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a=\n\nTurnedDown\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x1d\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a&\n\x04Kept\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\x1a\x1f\n\nReshuffled\x12\x11\n\tdeck_size\x18\x01 \x01(\r\x1a\x12\n\x10TurnLimitReachedB\x06\n\x04kindb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.gunslingers_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GUNSLINGERSOPTIONS']._serialized_start=42
-  _globals['_GUNSLINGERSOPTIONS']._serialized_end=62
-  _globals['_GUNSLINGERSVIEW']._serialized_start=64
-  _globals['_GUNSLINGERSVIEW']._serialized_end=81
-  _globals['_GUNSLINGERSACTION']._serialized_start=83
-  _globals['_GUNSLINGERSACTION']._serialized_end=102
-  _globals['_GUNSLINGERSEVENT']._serialized_start=104
-  _globals['_GUNSLINGERSEVENT']._serialized_end=122
+  _globals['_GUNSLINGERSOPTIONS']._serialized_start=65
+  _globals['_GUNSLINGERSOPTIONS']._serialized_end=117
+  _globals['_GUNSLINGERSVIEW']._serialized_start=120
+  _globals['_GUNSLINGERSVIEW']._serialized_end=1559
+  _globals['_GUNSLINGERSVIEW_TABLECARD']._serialized_start=632
+  _globals['_GUNSLINGERSVIEW_TABLECARD']._serialized_end=731
+  _globals['_GUNSLINGERSVIEW_SEAT']._serialized_start=733
+  _globals['_GUNSLINGERSVIEW_SEAT']._serialized_end=841
+  _globals['_GUNSLINGERSVIEW_SHOWDOWN']._serialized_start=844
+  _globals['_GUNSLINGERSVIEW_SHOWDOWN']._serialized_end=1087
+  _globals['_GUNSLINGERSVIEW_SHOWDOWN_HAND']._serialized_start=961
+  _globals['_GUNSLINGERSVIEW_SHOWDOWN_HAND']._serialized_end=1087
+  _globals['_GUNSLINGERSVIEW_PHASE']._serialized_start=1090
+  _globals['_GUNSLINGERSVIEW_PHASE']._serialized_end=1237
+  _globals['_GUNSLINGERSVIEW_CATEGORY']._serialized_start=1240
+  _globals['_GUNSLINGERSVIEW_CATEGORY']._serialized_end=1527
+  _globals['_GUNSLINGERSACTION']._serialized_start=1562
+  _globals['_GUNSLINGERSACTION']._serialized_end=2518
+  _globals['_GUNSLINGERSACTION_TARGET']._serialized_start=2023
+  _globals['_GUNSLINGERSACTION_TARGET']._serialized_end=2125
+  _globals['_GUNSLINGERSACTION_FLIP']._serialized_start=2127
+  _globals['_GUNSLINGERSACTION_FLIP']._serialized_end=2151
+  _globals['_GUNSLINGERSACTION_PLAY']._serialized_start=2153
+  _globals['_GUNSLINGERSACTION_PLAY']._serialized_end=2243
+  _globals['_GUNSLINGERSACTION_HOLSTER']._serialized_start=2246
+  _globals['_GUNSLINGERSACTION_HOLSTER']._serialized_end=2390
+  _globals['_GUNSLINGERSACTION_DISCARD']._serialized_start=2392
+  _globals['_GUNSLINGERSACTION_DISCARD']._serialized_end=2432
+  _globals['_GUNSLINGERSACTION_REVEAL']._serialized_start=2434
+  _globals['_GUNSLINGERSACTION_REVEAL']._serialized_end=2460
+  _globals['_GUNSLINGERSACTION_SURRENDER']._serialized_start=2462
+  _globals['_GUNSLINGERSACTION_SURRENDER']._serialized_end=2491
+  _globals['_GUNSLINGERSACTION_KEEP']._serialized_start=2493
+  _globals['_GUNSLINGERSACTION_KEEP']._serialized_end=2499
+  _globals['_GUNSLINGERSACTION_REPLACE']._serialized_start=2501
+  _globals['_GUNSLINGERSACTION_REPLACE']._serialized_end=2510
+  _globals['_GUNSLINGERSEVENT']._serialized_start=2521
+  _globals['_GUNSLINGERSEVENT']._serialized_end=4499
+  _globals['_GUNSLINGERSEVENT_ROUNDSTARTED']._serialized_start=3475
+  _globals['_GUNSLINGERSEVENT_ROUNDSTARTED']._serialized_end=3524
+  _globals['_GUNSLINGERSEVENT_CARDS']._serialized_start=3526
+  _globals['_GUNSLINGERSEVENT_CARDS']._serialized_end=3579
+  _globals['_GUNSLINGERSEVENT_FLIPPED']._serialized_start=3581
+  _globals['_GUNSLINGERSEVENT_FLIPPED']._serialized_end=3667
+  _globals['_GUNSLINGERSEVENT_PLAYED']._serialized_start=3669
+  _globals['_GUNSLINGERSEVENT_PLAYED']._serialized_end=3722
+  _globals['_GUNSLINGERSEVENT_HOLSTERED']._serialized_start=3724
+  _globals['_GUNSLINGERSEVENT_HOLSTERED']._serialized_end=3797
+  _globals['_GUNSLINGERSEVENT_DISCARDED']._serialized_start=3799
+  _globals['_GUNSLINGERSEVENT_DISCARDED']._serialized_end=3907
+  _globals['_GUNSLINGERSEVENT_REVEALED']._serialized_start=3909
+  _globals['_GUNSLINGERSEVENT_REVEALED']._serialized_end=3982
+  _globals['_GUNSLINGERSEVENT_PEEKED']._serialized_start=3984
+  _globals['_GUNSLINGERSEVENT_PEEKED']._serialized_end=4090
+  _globals['_GUNSLINGERSEVENT_REPLACED']._serialized_start=4092
+  _globals['_GUNSLINGERSEVENT_REPLACED']._serialized_end=4194
+  _globals['_GUNSLINGERSEVENT_SWAPPED']._serialized_start=4197
+  _globals['_GUNSLINGERSEVENT_SWAPPED']._serialized_end=4335
+  _globals['_GUNSLINGERSEVENT_TURNEDDOWN']._serialized_start=4337
+  _globals['_GUNSLINGERSEVENT_TURNEDDOWN']._serialized_end=4398
+  _globals['_GUNSLINGERSEVENT_KEPT']._serialized_start=4400
+  _globals['_GUNSLINGERSEVENT_KEPT']._serialized_end=4438
+  _globals['_GUNSLINGERSEVENT_RESHUFFLED']._serialized_start=4440
+  _globals['_GUNSLINGERSEVENT_RESHUFFLED']._serialized_end=4471
+  _globals['_GUNSLINGERSEVENT_TURNLIMITREACHED']._serialized_start=4473
+  _globals['_GUNSLINGERSEVENT_TURNLIMITREACHED']._serialized_end=4491
 # @@protoc_insertion_point(module_scope)

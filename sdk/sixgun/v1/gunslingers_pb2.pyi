@@ -3,48 +3,890 @@
 isort:skip_file
 """
 
+import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import sixgun.v1.cards_pb2
+import sys
 import typing
+
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
+else:
+    import typing_extensions
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class GunslingersOptions(google.protobuf.message.Message):
+    """Monster Gunslingers, for 2 to 6 seats. Seats and positions count from 0: Main Street from the
+    left, and a holster from the card that came first. A card that you may not know is
+    CARD_UNSPECIFIED.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    ROUNDS_FIELD_NUMBER: builtins.int
+    rounds: builtins.int
+    """How many rounds make a match: 1 (the default) to 1,000."""
     def __init__(
         self,
+        *,
+        rounds: builtins.int | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_rounds", b"_rounds", "rounds", b"rounds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_rounds", b"_rounds", "rounds", b"rounds"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_rounds", b"_rounds"]) -> typing.Literal["rounds"] | None: ...
 
 global___GunslingersOptions = GunslingersOptions
 
 @typing.final
 class GunslingersView(google.protobuf.message.Message):
+    """All that one viewer knows, memories included."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    class _Phase:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _PhaseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[GunslingersView._Phase.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        PHASE_UNSPECIFIED: GunslingersView._Phase.ValueType  # 0
+        PHASE_TURN: GunslingersView._Phase.ValueType  # 1
+        """To take a turn: `flip`, `play` or `holster`."""
+        PHASE_DISCARD: GunslingersView._Phase.ValueType  # 2
+        """To `discard` a card from its hand, for a 3 or a 7."""
+        PHASE_REVEAL: GunslingersView._Phase.ValueType  # 3
+        """To `reveal` a face-down card in its holster, for a 5."""
+        PHASE_SURRENDER: GunslingersView._Phase.ValueType  # 4
+        """To `surrender` a card in its holster, for a Jack."""
+        PHASE_KEEP_OR_REPLACE: GunslingersView._Phase.ValueType  # 5
+        """To `keep` or `replace` the card that its Queen showed it."""
+        PHASE_OVER: GunslingersView._Phase.ValueType  # 6
+        """Nothing: the match is over, and the table is as the last round left it."""
+
+    class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
+        """What is being asked of the seat `to_act`."""
+
+    PHASE_UNSPECIFIED: GunslingersView.Phase.ValueType  # 0
+    PHASE_TURN: GunslingersView.Phase.ValueType  # 1
+    """To take a turn: `flip`, `play` or `holster`."""
+    PHASE_DISCARD: GunslingersView.Phase.ValueType  # 2
+    """To `discard` a card from its hand, for a 3 or a 7."""
+    PHASE_REVEAL: GunslingersView.Phase.ValueType  # 3
+    """To `reveal` a face-down card in its holster, for a 5."""
+    PHASE_SURRENDER: GunslingersView.Phase.ValueType  # 4
+    """To `surrender` a card in its holster, for a Jack."""
+    PHASE_KEEP_OR_REPLACE: GunslingersView.Phase.ValueType  # 5
+    """To `keep` or `replace` the card that its Queen showed it."""
+    PHASE_OVER: GunslingersView.Phase.ValueType  # 6
+    """Nothing: the match is over, and the table is as the last round left it."""
+
+    class _Category:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _CategoryEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[GunslingersView._Category.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        CATEGORY_UNSPECIFIED: GunslingersView._Category.ValueType  # 0
+        CATEGORY_HIGH_CARD: GunslingersView._Category.ValueType  # 1
+        CATEGORY_PAIR: GunslingersView._Category.ValueType  # 2
+        CATEGORY_TWO_PAIR: GunslingersView._Category.ValueType  # 3
+        CATEGORY_THREE_OF_A_KIND: GunslingersView._Category.ValueType  # 4
+        CATEGORY_STRAIGHT: GunslingersView._Category.ValueType  # 5
+        CATEGORY_FLUSH: GunslingersView._Category.ValueType  # 6
+        CATEGORY_FULL_HOUSE: GunslingersView._Category.ValueType  # 7
+        CATEGORY_FOUR_OF_A_KIND: GunslingersView._Category.ValueType  # 8
+        CATEGORY_STRAIGHT_FLUSH: GunslingersView._Category.ValueType  # 9
+        CATEGORY_FIVE_OF_A_KIND: GunslingersView._Category.ValueType  # 10
+
+    class Category(_Category, metaclass=_CategoryEnumTypeWrapper):
+        """The kinds of poker hand, from worst to best."""
+
+    CATEGORY_UNSPECIFIED: GunslingersView.Category.ValueType  # 0
+    CATEGORY_HIGH_CARD: GunslingersView.Category.ValueType  # 1
+    CATEGORY_PAIR: GunslingersView.Category.ValueType  # 2
+    CATEGORY_TWO_PAIR: GunslingersView.Category.ValueType  # 3
+    CATEGORY_THREE_OF_A_KIND: GunslingersView.Category.ValueType  # 4
+    CATEGORY_STRAIGHT: GunslingersView.Category.ValueType  # 5
+    CATEGORY_FLUSH: GunslingersView.Category.ValueType  # 6
+    CATEGORY_FULL_HOUSE: GunslingersView.Category.ValueType  # 7
+    CATEGORY_FOUR_OF_A_KIND: GunslingersView.Category.ValueType  # 8
+    CATEGORY_STRAIGHT_FLUSH: GunslingersView.Category.ValueType  # 9
+    CATEGORY_FIVE_OF_A_KIND: GunslingersView.Category.ValueType  # 10
+
+    @typing.final
+    class TableCard(google.protobuf.message.Message):
+        """A card on Main Street or in a holster."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        CARD_FIELD_NUMBER: builtins.int
+        FACE_UP_FIELD_NUMBER: builtins.int
+        TURNED_DOWN_FIELD_NUMBER: builtins.int
+        PEEKED_BY_FIELD_NUMBER: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        """Set if it is face up, in your own holster, or one that you remember."""
+        face_up: builtins.bool
+        turned_down: builtins.bool
+        """A 9 turned it face down, so everyone knows it."""
+        @property
+        def peeked_by(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """The seats that have looked at it with a 6, a 10 or a Queen while it lay face down here."""
+
+        def __init__(
+            self,
+            *,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            face_up: builtins.bool = ...,
+            turned_down: builtins.bool = ...,
+            peeked_by: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "face_up", b"face_up", "peeked_by", b"peeked_by", "turned_down", b"turned_down"]) -> None: ...
+
+    @typing.final
+    class Seat(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        HAND_FIELD_NUMBER: builtins.int
+        HOLSTER_FIELD_NUMBER: builtins.int
+        POINTS_FIELD_NUMBER: builtins.int
+        points: builtins.int
+        """From the rounds scored so far."""
+        @property
+        def hand(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """From low to high. Another seat's hand is one CARD_UNSPECIFIED for each card."""
+
+        @property
+        def holster(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GunslingersView.TableCard]:
+            """At most two cards. When the first leaves, the second moves up."""
+
+        def __init__(
+            self,
+            *,
+            hand: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            holster: collections.abc.Iterable[global___GunslingersView.TableCard] | None = ...,
+            points: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["hand", b"hand", "holster", b"holster", "points", b"points"]) -> None: ...
+
+    @typing.final
+    class Showdown(google.protobuf.message.Message):
+        """How a round was scored."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        @typing.final
+        class Hand(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+            HOLSTER_FIELD_NUMBER: builtins.int
+            CATEGORY_FIELD_NUMBER: builtins.int
+            RANKS_FIELD_NUMBER: builtins.int
+            POINTS_FIELD_NUMBER: builtins.int
+            category: global___GunslingersView.Category.ValueType
+            """Of the best five cards in the holster and on Main Street."""
+            points: builtins.int
+            """This seat's share of the round's 60 points."""
+            @property
+            def holster(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+            @property
+            def ranks(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+                """The ranks that those five stand for, 2 to 14, the weightiest first: 13 13 9 9 14 for Kings
+                and nines with an Ace, and 5 4 3 2 14 for the lowest straight.
+                """
+
+            def __init__(
+                self,
+                *,
+                holster: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+                category: global___GunslingersView.Category.ValueType = ...,
+                ranks: collections.abc.Iterable[builtins.int] | None = ...,
+                points: builtins.int = ...,
+            ) -> None: ...
+            def ClearField(self, field_name: typing.Literal["category", b"category", "holster", b"holster", "points", b"points", "ranks", b"ranks"]) -> None: ...
+
+        ROUND_FIELD_NUMBER: builtins.int
+        STREET_FIELD_NUMBER: builtins.int
+        HANDS_FIELD_NUMBER: builtins.int
+        round: builtins.int
+        @property
+        def street(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+        @property
+        def hands(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GunslingersView.Showdown.Hand]:
+            """By seat."""
+
+        def __init__(
+            self,
+            *,
+            round: builtins.int = ...,
+            street: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            hands: collections.abc.Iterable[global___GunslingersView.Showdown.Hand] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["hands", b"hands", "round", b"round", "street", b"street"]) -> None: ...
+
+    SEAT_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SEATS_FIELD_NUMBER: builtins.int
+    STREET_FIELD_NUMBER: builtins.int
+    DISCARDS_FIELD_NUMBER: builtins.int
+    DECK_SIZE_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
+    TURNS_TAKEN_FIELD_NUMBER: builtins.int
+    PHASE_FIELD_NUMBER: builtins.int
+    TURN_SEAT_FIELD_NUMBER: builtins.int
+    TO_ACT_FIELD_NUMBER: builtins.int
+    EXTRA_TURNS_FIELD_NUMBER: builtins.int
+    RESOLVING_FIELD_NUMBER: builtins.int
+    RESOLVING_POSITION_FIELD_NUMBER: builtins.int
+    LAST_SHOWDOWN_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """The viewer. Unset in the public view, and in the one that shows everything."""
+    deck_size: builtins.int
+    round: builtins.int
+    """Counts from 1."""
+    turns_taken: builtins.int
+    """The turns finished in this round, extra ones included. The round stops at 200."""
+    phase: global___GunslingersView.Phase.ValueType
+    turn_seat: builtins.int
+    """Whose turn it is, even while others answer its card. At the end, who took the last turn."""
+    extra_turns: builtins.int
+    """The extra turns that an Ace has left to `turn_seat`, counting this one. Above 0, no Ace may be
+    played.
+    """
+    resolving: sixgun.v1.cards_pb2.Card.ValueType
+    """The card being answered, if any. A 3 or a 5 is also in a holster; a 7, a Jack or a Queen is in
+    no other place until it is discarded.
+    """
+    resolving_position: builtins.int
+    """With a Queen, the Main Street position that it looked at."""
+    @property
+    def options(self) -> global___GunslingersOptions: ...
+    @property
+    def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GunslingersView.Seat]:
+        """By seat."""
+
+    @property
+    def street(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GunslingersView.TableCard]:
+        """Main Street: always five cards."""
+
+    @property
+    def discards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+        """The discard pile, oldest first."""
+
+    @property
+    def to_act(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The seat that must act now, and then those that must still answer, in order."""
+
+    @property
+    def last_showdown(self) -> global___GunslingersView.Showdown:
+        """The latest round to be scored, if any."""
 
     def __init__(
         self,
+        *,
+        seat: builtins.int | None = ...,
+        options: global___GunslingersOptions | None = ...,
+        seats: collections.abc.Iterable[global___GunslingersView.Seat] | None = ...,
+        street: collections.abc.Iterable[global___GunslingersView.TableCard] | None = ...,
+        discards: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        deck_size: builtins.int = ...,
+        round: builtins.int = ...,
+        turns_taken: builtins.int = ...,
+        phase: global___GunslingersView.Phase.ValueType = ...,
+        turn_seat: builtins.int = ...,
+        to_act: collections.abc.Iterable[builtins.int] | None = ...,
+        extra_turns: builtins.int = ...,
+        resolving: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        resolving_position: builtins.int | None = ...,
+        last_showdown: global___GunslingersView.Showdown | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_resolving_position", b"_resolving_position", "_seat", b"_seat", "last_showdown", b"last_showdown", "options", b"options", "resolving_position", b"resolving_position", "seat", b"seat"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_resolving_position", b"_resolving_position", "_seat", b"_seat", "deck_size", b"deck_size", "discards", b"discards", "extra_turns", b"extra_turns", "last_showdown", b"last_showdown", "options", b"options", "phase", b"phase", "resolving", b"resolving", "resolving_position", b"resolving_position", "round", b"round", "seat", b"seat", "seats", b"seats", "street", b"street", "to_act", b"to_act", "turn_seat", b"turn_seat", "turns_taken", b"turns_taken"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_resolving_position", b"_resolving_position"]) -> typing.Literal["resolving_position"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
 
 global___GunslingersView = GunslingersView
 
 @typing.final
 class GunslingersAction(google.protobuf.message.Message):
+    """One whole choice. Set only the fields that it needs."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class Target(google.protobuf.message.Message):
+        """What a card is aimed at:
+          4, 9, Queen: `street`.
+          6: `seat` and `holster`.
+          8: `street`, and `holster` for your own card.
+          10: either `street`, or `seat` and `holster`.
+        Other cards have no target.
+        """
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        STREET_FIELD_NUMBER: builtins.int
+        SEAT_FIELD_NUMBER: builtins.int
+        HOLSTER_FIELD_NUMBER: builtins.int
+        street: builtins.int
+        """A position on Main Street."""
+        seat: builtins.int
+        """The seat whose holster is looked into."""
+        holster: builtins.int
+        """A position in a holster."""
+        def __init__(
+            self,
+            *,
+            street: builtins.int | None = ...,
+            seat: builtins.int | None = ...,
+            holster: builtins.int | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_holster", b"_holster", "_seat", b"_seat", "_street", b"_street", "holster", b"holster", "seat", b"seat", "street", b"street"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_holster", b"_holster", "_seat", b"_seat", "_street", b"_street", "holster", b"holster", "seat", b"seat", "street", b"street"]) -> None: ...
+        @typing.overload
+        def WhichOneof(self, oneof_group: typing.Literal["_holster", b"_holster"]) -> typing.Literal["holster"] | None: ...
+        @typing.overload
+        def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
+        @typing.overload
+        def WhichOneof(self, oneof_group: typing.Literal["_street", b"_street"]) -> typing.Literal["street"] | None: ...
+
+    @typing.final
+    class Flip(google.protobuf.message.Message):
+        """Turn up a Main Street card, and draw one."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        POSITION_FIELD_NUMBER: builtins.int
+        position: builtins.int
+        def __init__(
+            self,
+            *,
+            position: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["position", b"position"]) -> None: ...
+
+    @typing.final
+    class Play(google.protobuf.message.Message):
+        """Use the rule of a 7 to Ace from your hand, which is then discarded."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        CARD_FIELD_NUMBER: builtins.int
+        TARGET_FIELD_NUMBER: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        @property
+        def target(self) -> global___GunslingersAction.Target: ...
+        def __init__(
+            self,
+            *,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            target: global___GunslingersAction.Target | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["target", b"target"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "target", b"target"]) -> None: ...
+
+    @typing.final
+    class Holster(google.protobuf.message.Message):
+        """Move a card from your hand to your holster."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        CARD_FIELD_NUMBER: builtins.int
+        FACE_UP_FIELD_NUMBER: builtins.int
+        GIVE_UP_FIELD_NUMBER: builtins.int
+        TARGET_FIELD_NUMBER: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        face_up: builtins.bool
+        """Only a 2 to 6 may go face up, which fires its rule."""
+        give_up: builtins.int
+        """The position to discard first. Set if, and only if, the holster is full."""
+        @property
+        def target(self) -> global___GunslingersAction.Target:
+            """For a face-up 4 or 6."""
+
+        def __init__(
+            self,
+            *,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            face_up: builtins.bool = ...,
+            give_up: builtins.int | None = ...,
+            target: global___GunslingersAction.Target | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_give_up", b"_give_up", "give_up", b"give_up", "target", b"target"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_give_up", b"_give_up", "card", b"card", "face_up", b"face_up", "give_up", b"give_up", "target", b"target"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_give_up", b"_give_up"]) -> typing.Literal["give_up"] | None: ...
+
+    @typing.final
+    class Discard(google.protobuf.message.Message):
+        """Answer a 3, or finish your 7, with a card from your hand."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        CARD_FIELD_NUMBER: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card"]) -> None: ...
+
+    @typing.final
+    class Reveal(google.protobuf.message.Message):
+        """Answer a 5: turn up a card in your holster."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        POSITION_FIELD_NUMBER: builtins.int
+        position: builtins.int
+        def __init__(
+            self,
+            *,
+            position: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["position", b"position"]) -> None: ...
+
+    @typing.final
+    class Surrender(google.protobuf.message.Message):
+        """Answer a Jack: discard a card from your holster."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        POSITION_FIELD_NUMBER: builtins.int
+        position: builtins.int
+        def __init__(
+            self,
+            *,
+            position: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["position", b"position"]) -> None: ...
+
+    @typing.final
+    class Keep(google.protobuf.message.Message):
+        """Leave the card that your Queen showed you."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Replace(google.protobuf.message.Message):
+        """Discard the card that your Queen showed you for the deck's top card, face down."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    FLIP_FIELD_NUMBER: builtins.int
+    PLAY_FIELD_NUMBER: builtins.int
+    HOLSTER_FIELD_NUMBER: builtins.int
+    DISCARD_FIELD_NUMBER: builtins.int
+    REVEAL_FIELD_NUMBER: builtins.int
+    SURRENDER_FIELD_NUMBER: builtins.int
+    KEEP_FIELD_NUMBER: builtins.int
+    REPLACE_FIELD_NUMBER: builtins.int
+    @property
+    def flip(self) -> global___GunslingersAction.Flip: ...
+    @property
+    def play(self) -> global___GunslingersAction.Play: ...
+    @property
+    def holster(self) -> global___GunslingersAction.Holster: ...
+    @property
+    def discard(self) -> global___GunslingersAction.Discard: ...
+    @property
+    def reveal(self) -> global___GunslingersAction.Reveal: ...
+    @property
+    def surrender(self) -> global___GunslingersAction.Surrender: ...
+    @property
+    def keep(self) -> global___GunslingersAction.Keep: ...
+    @property
+    def replace(self) -> global___GunslingersAction.Replace: ...
     def __init__(
         self,
+        *,
+        flip: global___GunslingersAction.Flip | None = ...,
+        play: global___GunslingersAction.Play | None = ...,
+        holster: global___GunslingersAction.Holster | None = ...,
+        discard: global___GunslingersAction.Discard | None = ...,
+        reveal: global___GunslingersAction.Reveal | None = ...,
+        surrender: global___GunslingersAction.Surrender | None = ...,
+        keep: global___GunslingersAction.Keep | None = ...,
+        replace: global___GunslingersAction.Replace | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["discard", b"discard", "flip", b"flip", "holster", b"holster", "keep", b"keep", "kind", b"kind", "play", b"play", "replace", b"replace", "reveal", b"reveal", "surrender", b"surrender"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["discard", b"discard", "flip", b"flip", "holster", b"holster", "keep", b"keep", "kind", b"kind", "play", b"play", "replace", b"replace", "reveal", b"reveal", "surrender", b"surrender"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["flip", "play", "holster", "discard", "reveal", "surrender", "keep", "replace"] | None: ...
 
 global___GunslingersAction = GunslingersAction
 
 @typing.final
 class GunslingersEvent(google.protobuf.message.Message):
+    """Something that happened. Only `dealt`, `drew`, `holstered` and `peeked` have a private form,
+    which names the cards to the seat concerned.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class RoundStarted(google.protobuf.message.Message):
+        """A new shuffle, with five cards face down on Main Street."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ROUND_FIELD_NUMBER: builtins.int
+        FIRST_SEAT_FIELD_NUMBER: builtins.int
+        round: builtins.int
+        """Counts from 1."""
+        first_seat: builtins.int
+        def __init__(
+            self,
+            *,
+            round: builtins.int = ...,
+            first_seat: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["first_seat", b"first_seat", "round", b"round"]) -> None: ...
+
+    @typing.final
+    class Cards(google.protobuf.message.Message):
+        """Cards went from the deck to a hand."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARDS_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        @property
+        def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            cards: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["cards", b"cards", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Flipped(google.protobuf.message.Message):
+        """A Main Street card was turned up."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        POSITION_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        """Unset when the turn limit turned it up."""
+        position: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            seat: builtins.int | None = ...,
+            position: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_seat", b"_seat", "seat", b"seat"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_seat", b"_seat", "card", b"card", "position", b"position", "seat", b"seat"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
+
+    @typing.final
+    class Played(google.protobuf.message.Message):
+        """A 7 to Ace was played. It joins the discard pile after its rule, with no further event."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Holstered(google.protobuf.message.Message):
+        """A card went from a hand to the last position of that seat's holster."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        FACE_UP_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        face_up: builtins.bool
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            face_up: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "face_up", b"face_up", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Discarded(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        HOLSTER_POSITION_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        holster_position: builtins.int
+        """The holster position that it left. Unset if it came from the hand."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            holster_position: builtins.int | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_holster_position", b"_holster_position", "holster_position", b"holster_position"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_holster_position", b"_holster_position", "card", b"card", "holster_position", b"holster_position", "seat", b"seat"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_holster_position", b"_holster_position"]) -> typing.Literal["holster_position"] | None: ...
+
+    @typing.final
+    class Revealed(google.protobuf.message.Message):
+        """A holster card was turned up for a 5."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        POSITION_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        position: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            position: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "position", b"position", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Peeked(google.protobuf.message.Message):
+        """A seat looked at a face-down card with a 6, a 10 or a Queen."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        TARGET_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        @property
+        def target(self) -> global___GunslingersAction.Target: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            target: global___GunslingersAction.Target | None = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["target", b"target"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "seat", b"seat", "target", b"target"]) -> None: ...
+
+    @typing.final
+    class Replaced(google.protobuf.message.Message):
+        """A Main Street card was discarded, and the deck's top card took its place."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        POSITION_FIELD_NUMBER: builtins.int
+        DISCARDED_FIELD_NUMBER: builtins.int
+        REPLACEMENT_FIELD_NUMBER: builtins.int
+        position: builtins.int
+        discarded: sixgun.v1.cards_pb2.Card.ValueType
+        replacement: sixgun.v1.cards_pb2.Card.ValueType
+        """A Joker's replacement, which lands face up. After a 4 or a Queen it is face down and unknown."""
+        def __init__(
+            self,
+            *,
+            position: builtins.int = ...,
+            discarded: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            replacement: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["discarded", b"discarded", "position", b"position", "replacement", b"replacement"]) -> None: ...
+
+    @typing.final
+    class Swapped(google.protobuf.message.Message):
+        """An 8 traded two cards, which are now both face up."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        HOLSTER_POSITION_FIELD_NUMBER: builtins.int
+        STREET_POSITION_FIELD_NUMBER: builtins.int
+        GIVEN_FIELD_NUMBER: builtins.int
+        TAKEN_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        holster_position: builtins.int
+        street_position: builtins.int
+        given: sixgun.v1.cards_pb2.Card.ValueType
+        """Now on Main Street."""
+        taken: sixgun.v1.cards_pb2.Card.ValueType
+        """Now in the holster."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            holster_position: builtins.int = ...,
+            street_position: builtins.int = ...,
+            given: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            taken: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["given", b"given", "holster_position", b"holster_position", "seat", b"seat", "street_position", b"street_position", "taken", b"taken"]) -> None: ...
+
+    @typing.final
+    class TurnedDown(google.protobuf.message.Message):
+        """A 9 turned a Main Street card face down."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        POSITION_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        position: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            position: builtins.int = ...,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "position", b"position"]) -> None: ...
+
+    @typing.final
+    class Kept(google.protobuf.message.Message):
+        """A seat left the card that its Queen showed it."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        POSITION_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        position: builtins.int
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            position: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["position", b"position", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Reshuffled(google.protobuf.message.Message):
+        """The discard pile became the deck. This comes before the event of the draw that needed it."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        DECK_SIZE_FIELD_NUMBER: builtins.int
+        deck_size: builtins.int
+        def __init__(
+            self,
+            *,
+            deck_size: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["deck_size", b"deck_size"]) -> None: ...
+
+    @typing.final
+    class TurnLimitReached(google.protobuf.message.Message):
+        """The round's 200th turn is over, so the rest of Main Street is turned up."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    ROUND_STARTED_FIELD_NUMBER: builtins.int
+    DEALT_FIELD_NUMBER: builtins.int
+    DREW_FIELD_NUMBER: builtins.int
+    FLIPPED_FIELD_NUMBER: builtins.int
+    PLAYED_FIELD_NUMBER: builtins.int
+    HOLSTERED_FIELD_NUMBER: builtins.int
+    DISCARDED_FIELD_NUMBER: builtins.int
+    REVEALED_FIELD_NUMBER: builtins.int
+    PEEKED_FIELD_NUMBER: builtins.int
+    REPLACED_FIELD_NUMBER: builtins.int
+    SWAPPED_FIELD_NUMBER: builtins.int
+    TURNED_DOWN_FIELD_NUMBER: builtins.int
+    KEPT_FIELD_NUMBER: builtins.int
+    RESHUFFLED_FIELD_NUMBER: builtins.int
+    TURN_LIMIT_REACHED_FIELD_NUMBER: builtins.int
+    SHOWDOWN_FIELD_NUMBER: builtins.int
+    @property
+    def round_started(self) -> global___GunslingersEvent.RoundStarted: ...
+    @property
+    def dealt(self) -> global___GunslingersEvent.Cards: ...
+    @property
+    def drew(self) -> global___GunslingersEvent.Cards: ...
+    @property
+    def flipped(self) -> global___GunslingersEvent.Flipped: ...
+    @property
+    def played(self) -> global___GunslingersEvent.Played: ...
+    @property
+    def holstered(self) -> global___GunslingersEvent.Holstered: ...
+    @property
+    def discarded(self) -> global___GunslingersEvent.Discarded: ...
+    @property
+    def revealed(self) -> global___GunslingersEvent.Revealed: ...
+    @property
+    def peeked(self) -> global___GunslingersEvent.Peeked: ...
+    @property
+    def replaced(self) -> global___GunslingersEvent.Replaced: ...
+    @property
+    def swapped(self) -> global___GunslingersEvent.Swapped: ...
+    @property
+    def turned_down(self) -> global___GunslingersEvent.TurnedDown: ...
+    @property
+    def kept(self) -> global___GunslingersEvent.Kept: ...
+    @property
+    def reshuffled(self) -> global___GunslingersEvent.Reshuffled: ...
+    @property
+    def turn_limit_reached(self) -> global___GunslingersEvent.TurnLimitReached: ...
+    @property
+    def showdown(self) -> global___GunslingersView.Showdown: ...
     def __init__(
         self,
+        *,
+        round_started: global___GunslingersEvent.RoundStarted | None = ...,
+        dealt: global___GunslingersEvent.Cards | None = ...,
+        drew: global___GunslingersEvent.Cards | None = ...,
+        flipped: global___GunslingersEvent.Flipped | None = ...,
+        played: global___GunslingersEvent.Played | None = ...,
+        holstered: global___GunslingersEvent.Holstered | None = ...,
+        discarded: global___GunslingersEvent.Discarded | None = ...,
+        revealed: global___GunslingersEvent.Revealed | None = ...,
+        peeked: global___GunslingersEvent.Peeked | None = ...,
+        replaced: global___GunslingersEvent.Replaced | None = ...,
+        swapped: global___GunslingersEvent.Swapped | None = ...,
+        turned_down: global___GunslingersEvent.TurnedDown | None = ...,
+        kept: global___GunslingersEvent.Kept | None = ...,
+        reshuffled: global___GunslingersEvent.Reshuffled | None = ...,
+        turn_limit_reached: global___GunslingersEvent.TurnLimitReached | None = ...,
+        showdown: global___GunslingersView.Showdown | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "holstered", b"holstered", "kept", b"kept", "kind", b"kind", "peeked", b"peeked", "played", b"played", "replaced", b"replaced", "reshuffled", b"reshuffled", "revealed", b"revealed", "round_started", b"round_started", "showdown", b"showdown", "swapped", b"swapped", "turn_limit_reached", b"turn_limit_reached", "turned_down", b"turned_down"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "holstered", b"holstered", "kept", b"kept", "kind", b"kind", "peeked", b"peeked", "played", b"played", "replaced", b"replaced", "reshuffled", b"reshuffled", "revealed", b"revealed", "round_started", b"round_started", "showdown", b"showdown", "swapped", b"swapped", "turn_limit_reached", b"turn_limit_reached", "turned_down", b"turned_down"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["round_started", "dealt", "drew", "flipped", "played", "holstered", "discarded", "revealed", "peeked", "replaced", "swapped", "turned_down", "kept", "reshuffled", "turn_limit_reached", "showdown"] | None: ...
 
 global___GunslingersEvent = GunslingersEvent
