@@ -22,21 +22,102 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sixgun.v1 import cards_pb2 as sixgun_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sixgun/v1/outlaws.proto\x12\tsixgun.v1\"\x10\n\x0eOutlawsOptions\"\r\n\x0bOutlawsView\"\x0f\n\rOutlawsAction\"\x0e\n\x0cOutlawsEventb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sixgun/v1/outlaws.proto\x12\tsixgun.v1\x1a\x15sixgun/v1/cards.proto\"8\n\x0eOutlawsOptions\x12\x17\n\nmax_rounds\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\r\n\x0b_max_rounds\"\xaf\x16\n\x0bOutlawsView\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.sixgun.v1.OutlawsOptions\x12*\n\x05seats\x18\x03 \x03(\x0b\x32\x1b.sixgun.v1.OutlawsView.Seat\x12+\n\x05phase\x18\x04 \x01(\x0e\x32\x1c.sixgun.v1.OutlawsView.Phase\x12\x12\n\x05\x61\x63tor\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07waiting\x18\x06 \x03(\r\x12\r\n\x05round\x18\x07 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x08 \x01(\r\x12\x0c\n\x04\x62\x61nk\x18\t \x01(\r\x12\x0b\n\x03pot\x18\n \x01(\r\x12\r\n\x05stake\x18\x0b \x01(\r\x12\x1f\n\x06shared\x18\x0c \x01(\x0e\x32\x0f.sixgun.v1.Card\x12-\n\x06holdup\x18\r \x01(\x0b\x32\x1d.sixgun.v1.OutlawsView.Holdup\x12)\n\x04\x64uel\x18\x0e \x01(\x0b\x32\x1b.sixgun.v1.OutlawsView.Duel\x12\x31\n\x08showdown\x18\x0f \x01(\x0b\x32\x1f.sixgun.v1.OutlawsView.Showdown\x12\x18\n\x10reward_deck_size\x18\x10 \x01(\r\x12\x36\n\x0freward_discards\x18\x11 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12\x17\n\x0freward_rebuilds\x18\x12 \x01(\r\x12\x18\n\x10wanted_deck_size\x18\x13 \x01(\r\x12\x36\n\x0fwanted_discards\x18\x14 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x1a#\n\x03Who\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06outlaw\x18\x02 \x01(\r\x1a\x96\x02\n\x06Outlaw\x12\r\n\x05\x61live\x18\x01 \x01(\x08\x12\r\n\x05speed\x18\x02 \x01(\r\x12\x13\n\x0bspeed_shown\x18\x03 \x01(\x08\x12\r\n\x05money\x18\x04 \x01(\r\x12\x0e\n\x06played\x18\x05 \x01(\x08\x12-\n\x06wanted\x18\x06 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x12\x12\n\nhas_reward\x18\x07 \x01(\x08\x12-\n\x06reward\x18\x08 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12\x13\n\x0breward_deck\x18\t \x01(\r\x12\x33\n\x0creward_among\x18\n \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x1a\x9a\x02\n\x04Seat\x12\x11\n\x04gang\x18\x01 \x01(\rH\x00\x88\x01\x01\x12.\n\x07outlaws\x18\x02 \x03(\x0b\x32\x1d.sixgun.v1.OutlawsView.Outlaw\x12\x10\n\x08put_away\x18\x03 \x03(\r\x12\r\n\x05money\x18\x04 \x01(\r\x12\x14\n\x0cout_in_round\x18\x05 \x01(\r\x12\x14\n\x07playing\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x1e\n\x05\x63\x61rds\x18\x07 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\"\n\tset_aside\x18\x08 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x0b\n\x03\x62\x65t\x18\t \x01(\r\x12\x0e\n\x06\x66olded\x18\n \x01(\x08\x12\x0c\n\x04rank\x18\x0b \x01(\rB\x07\n\x05_gangB\n\n\x08_playing\x1a\x81\x02\n\x08Showdown\x12\r\n\x05round\x18\x01 \x01(\r\x12\x1f\n\x06shared\x18\x02 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x33\n\x05hands\x18\x03 \x03(\x0b\x32$.sixgun.v1.OutlawsView.Showdown.Hand\x1a\x8f\x01\n\x04Hand\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12\x1e\n\x05\x63\x61rds\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x31\n\x08\x63\x61tegory\x18\x03 \x01(\x0e\x32\x1f.sixgun.v1.OutlawsView.Category\x12\x0b\n\x03won\x18\x04 \x01(\r\x1a_\n\x06Holdup\x12*\n\x06robber\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12)\n\x05rival\x18\x02 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x1a\xad\x03\n\x04\x44uel\x12\r\n\x05round\x18\x01 \x01(\r\x12\x32\n\x08\x61ttacker\x18\x02 \x01(\x0b\x32 .sixgun.v1.OutlawsView.Duel.Side\x12\x32\n\x08\x64\x65\x66\x65nder\x18\x03 \x01(\x0b\x32 .sixgun.v1.OutlawsView.Duel.Side\x12-\n\x06wanted\x18\x04 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x12\x34\n\x07outcome\x18\x05 \x01(\x0e\x32#.sixgun.v1.OutlawsView.Duel.Outcome\x1a\\\n\x04Side\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12\r\n\x05speed\x18\x02 \x01(\r\x12\r\n\x05\x62onus\x18\x03 \x01(\r\x12\r\n\x05rolls\x18\x04 \x03(\r\"k\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x18\n\x14OUTCOME_ATTACKER_WON\x10\x01\x12\x18\n\x14OUTCOME_DEFENDER_WON\x10\x02\x12\x13\n\x0fOUTCOME_ESCAPED\x10\x03\"\xb4\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bPHASE_DRAFT\x10\x01\x12\x0e\n\nPHASE_PICK\x10\x02\x12\r\n\tPHASE_BET\x10\x03\x12\x11\n\rPHASE_SHERIFF\x10\x04\x12\r\n\tPHASE_BUY\x10\x05\x12\x10\n\x0cPHASE_HOLDUP\x10\x06\x12\x10\n\x0cPHASE_ANSWER\x10\x07\x12\x0e\n\nPHASE_DUEL\x10\x08\x12\x0e\n\nPHASE_OVER\x10\t\"\xbf\x01\n\x06Reward\x12\x16\n\x12REWARD_UNSPECIFIED\x10\x00\x12\x17\n\x13REWARD_HAIR_TRIGGER\x10\x01\x12\x16\n\x12REWARD_STEADY_HAND\x10\x02\x12\x13\n\x0fREWARD_DEAD_EYE\x10\x03\x12\x15\n\x11REWARD_FAST_HORSE\x10\x04\x12\x11\n\rREWARD_PARDON\x10\x05\x12\x18\n\x14REWARD_UP_THE_SLEEVE\x10\x06\x12\x13\n\x0fREWARD_BANK_JOB\x10\x07\"\xfa\x01\n\x06Wanted\x12\x16\n\x12WANTED_UNSPECIFIED\x10\x00\x12\x14\n\x10WANTED_BLACK_TEN\x10\x01\x12\x12\n\x0eWANTED_RED_TEN\x10\x02\x12\x15\n\x11WANTED_BLACK_JACK\x10\x03\x12\x13\n\x0fWANTED_RED_JACK\x10\x04\x12\x16\n\x12WANTED_BLACK_QUEEN\x10\x05\x12\x14\n\x10WANTED_RED_QUEEN\x10\x06\x12\x15\n\x11WANTED_BLACK_KING\x10\x07\x12\x13\n\x0fWANTED_RED_KING\x10\x08\x12\x14\n\x10WANTED_BLACK_ACE\x10\t\x12\x12\n\x0eWANTED_RED_ACE\x10\n\"\xb5\x01\n\x08\x43\x61tegory\x12\x18\n\x14\x43\x41TEGORY_UNSPECIFIED\x10\x00\x12\x16\n\x12\x43\x41TEGORY_HIGH_CARD\x10\x01\x12\x11\n\rCATEGORY_PAIR\x10\x02\x12\x15\n\x11\x43\x41TEGORY_STRAIGHT\x10\x03\x12\x12\n\x0e\x43\x41TEGORY_FLUSH\x10\x04\x12\x1c\n\x18\x43\x41TEGORY_THREE_OF_A_KIND\x10\x05\x12\x1b\n\x17\x43\x41TEGORY_STRAIGHT_FLUSH\x10\x06\x42\x07\n\x05_seatB\x08\n\x06_actor\"\x83\x07\n\rOutlawsAction\x12\x36\n\tpick_gang\x18\x01 \x01(\x0b\x32!.sixgun.v1.OutlawsAction.PickGangH\x00\x12:\n\x0bpick_outlaw\x18\x02 \x01(\x0b\x32#.sixgun.v1.OutlawsAction.PickOutlawH\x00\x12-\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x1d.sixgun.v1.OutlawsAction.CallH\x00\x12-\n\x04\x66old\x18\x04 \x01(\x0b\x32\x1d.sixgun.v1.OutlawsAction.FoldH\x00\x12\x34\n\x08raise_to\x18\x05 \x01(\x0b\x32 .sixgun.v1.OutlawsAction.RaiseToH\x00\x12\x33\n\x07\x64\x65\x63line\x18\x06 \x01(\x0b\x32 .sixgun.v1.OutlawsAction.DeclineH\x00\x12+\n\x03\x62uy\x18\x07 \x01(\x0b\x32\x1c.sixgun.v1.OutlawsAction.BuyH\x00\x12/\n\x05\x63ower\x18\x08 \x01(\x0b\x32\x1e.sixgun.v1.OutlawsAction.CowerH\x00\x12/\n\x05\x66ight\x18\t \x01(\x0b\x32\x1e.sixgun.v1.OutlawsAction.FightH\x00\x12\x34\n\x08use_card\x18\n \x01(\x0b\x32 .sixgun.v1.OutlawsAction.UseCardH\x00\x12\x32\n\x07hold_up\x18\x0b \x01(\x0b\x32\x1f.sixgun.v1.OutlawsAction.HoldUpH\x00\x1a\x18\n\x08PickGang\x12\x0c\n\x04gang\x18\x01 \x01(\r\x1a\x1c\n\nPickOutlaw\x12\x0e\n\x06outlaw\x18\x01 \x01(\r\x1a\x06\n\x04\x43\x61ll\x1a\x06\n\x04\x46old\x1a\x18\n\x07RaiseTo\x12\r\n\x05stake\x18\x01 \x01(\r\x1a\t\n\x07\x44\x65\x63line\x1a\x15\n\x03\x42uy\x12\x0e\n\x06outlaw\x18\x01 \x01(\r\x1a\x07\n\x05\x43ower\x1a\x07\n\x05\x46ight\x1aZ\n\x07UseCard\x12\x0e\n\x06outlaw\x18\x01 \x01(\r\x12+\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12\x12\n\ncard_index\x18\x03 \x01(\r\x1a\x42\n\x06HoldUp\x12\x0e\n\x06outlaw\x18\x01 \x01(\r\x12\x12\n\nrival_seat\x18\x02 \x01(\r\x12\x14\n\x0crival_outlaw\x18\x03 \x01(\rB\x06\n\x04kind\"\xbc\x13\n\x0cOutlawsEvent\x12\x39\n\x0bgang_picked\x18\x01 \x01(\x0b\x32\".sixgun.v1.OutlawsEvent.GangPickedH\x00\x12=\n\rround_started\x18\x02 \x01(\x0b\x32$.sixgun.v1.OutlawsEvent.RoundStartedH\x00\x12=\n\routlaw_picked\x18\x03 \x01(\x0b\x32$.sixgun.v1.OutlawsEvent.OutlawPickedH\x00\x12.\n\x05\x64\x65\x61lt\x18\x04 \x01(\x0b\x32\x1d.sixgun.v1.OutlawsEvent.DealtH\x00\x12=\n\rshared_turned\x18\x05 \x01(\x0b\x32$.sixgun.v1.OutlawsEvent.SharedTurnedH\x00\x12*\n\x03\x62\x65t\x18\x06 \x01(\x0b\x32\x1b.sixgun.v1.OutlawsEvent.BetH\x00\x12\x30\n\x06\x66olded\x18\x07 \x01(\x0b\x32\x1e.sixgun.v1.OutlawsEvent.FoldedH\x00\x12\x33\n\x08showdown\x18\x08 \x01(\x0b\x32\x1f.sixgun.v1.OutlawsView.ShowdownH\x00\x12\x34\n\x08\x64\x65\x63lined\x18\t \x01(\x0b\x32 .sixgun.v1.OutlawsEvent.DeclinedH\x00\x12=\n\rreward_bought\x18\n \x01(\x0b\x32$.sixgun.v1.OutlawsEvent.RewardBoughtH\x00\x12\x35\n\tcard_used\x18\x0b \x01(\x0b\x32 .sixgun.v1.OutlawsEvent.CardUsedH\x00\x12/\n\x06holdup\x18\x0c \x01(\x0b\x32\x1d.sixgun.v1.OutlawsView.HoldupH\x00\x12\x32\n\x07\x63owered\x18\r \x01(\x0b\x32\x1f.sixgun.v1.OutlawsEvent.CoweredH\x00\x12\x33\n\x0c\x64uel_started\x18\x0e \x01(\x0b\x32\x1b.sixgun.v1.OutlawsView.DuelH\x00\x12\x31\n\nduel_ended\x18\x0f \x01(\x0b\x32\x1b.sixgun.v1.OutlawsView.DuelH\x00\x12,\n\x04\x64ied\x18\x10 \x01(\x0b\x32\x1c.sixgun.v1.OutlawsEvent.DiedH\x00\x12;\n\x0cwanted_drawn\x18\x11 \x01(\x0b\x32#.sixgun.v1.OutlawsEvent.WantedDrawnH\x00\x12>\n\x0frewards_rebuilt\x18\x12 \x01(\x0b\x32#.sixgun.v1.OutlawsEvent.DeckRebuiltH\x00\x12=\n\x0ewanted_rebuilt\x18\x13 \x01(\x0b\x32#.sixgun.v1.OutlawsEvent.DeckRebuiltH\x00\x12\x33\n\x08seat_out\x18\x14 \x01(\x0b\x32\x1f.sixgun.v1.OutlawsEvent.SeatOutH\x00\x12\x35\n\tgame_over\x18\x15 \x01(\x0b\x32 .sixgun.v1.OutlawsEvent.GameOverH\x00\x1aJ\n\nGangPicked\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04gang\x18\x02 \x01(\r\x12\x0e\n\x06speeds\x18\x03 \x03(\r\x12\x10\n\x08put_away\x18\x04 \x03(\r\x1a-\n\x0cRoundStarted\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x02 \x01(\r\x1a\x37\n\x0cOutlawPicked\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x1a\x35\n\x05\x44\x65\x61lt\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1e\n\x05\x63\x61rds\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1a-\n\x0cSharedTurned\x12\x1d\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1a@\n\x03\x42\x65t\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04paid\x18\x02 \x01(\r\x12\r\n\x05stake\x18\x03 \x01(\r\x12\x0e\n\x06raised\x18\x04 \x01(\x08\x1a\x16\n\x06\x46olded\x12\x0c\n\x04seat\x18\x01 \x01(\r\x1a\x45\n\x08\x44\x65\x63lined\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12+\n\x05phase\x18\x02 \x01(\x0e\x32\x1c.sixgun.v1.OutlawsView.Phase\x1a\x64\n\x0cRewardBought\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12+\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x1a\xe2\x01\n\x08\x43\x61rdUsed\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12+\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12\"\n\tset_aside\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x1e\n\x05\x64rawn\x18\x04 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\r\n\x05money\x18\x05 \x01(\r\x12-\n\x06wanted\x18\x06 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x1a\x41\n\x07\x43owered\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12\r\n\x05money\x18\x02 \x01(\r\x1a\x9c\x01\n\x04\x44ied\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12\r\n\x05money\x18\x02 \x01(\r\x12-\n\x06reward\x18\x03 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12-\n\x06wanted\x18\x04 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x1a\x63\n\x0bWantedDrawn\x12\'\n\x03who\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.OutlawsView.Who\x12+\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x1a\x1b\n\x0b\x44\x65\x63kRebuilt\x12\x0c\n\x04size\x18\x01 \x01(\r\x1a\x85\x01\n\x07SeatOut\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05money\x18\x02 \x01(\r\x12.\n\x07rewards\x18\x03 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Reward\x12-\n\x06wanted\x18\x04 \x03(\x0e\x32\x1d.sixgun.v1.OutlawsView.Wanted\x1a(\n\x08GameOver\x12\r\n\x05ranks\x18\x01 \x03(\r\x12\r\n\x05money\x18\x02 \x03(\rB\x06\n\x04kindb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.outlaws_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OUTLAWSOPTIONS']._serialized_start=38
-  _globals['_OUTLAWSOPTIONS']._serialized_end=54
-  _globals['_OUTLAWSVIEW']._serialized_start=56
-  _globals['_OUTLAWSVIEW']._serialized_end=69
-  _globals['_OUTLAWSACTION']._serialized_start=71
-  _globals['_OUTLAWSACTION']._serialized_end=86
-  _globals['_OUTLAWSEVENT']._serialized_start=88
-  _globals['_OUTLAWSEVENT']._serialized_end=102
+  _globals['_OUTLAWSOPTIONS']._serialized_start=61
+  _globals['_OUTLAWSOPTIONS']._serialized_end=117
+  _globals['_OUTLAWSVIEW']._serialized_start=120
+  _globals['_OUTLAWSVIEW']._serialized_end=2983
+  _globals['_OUTLAWSVIEW_WHO']._serialized_start=760
+  _globals['_OUTLAWSVIEW_WHO']._serialized_end=795
+  _globals['_OUTLAWSVIEW_OUTLAW']._serialized_start=798
+  _globals['_OUTLAWSVIEW_OUTLAW']._serialized_end=1076
+  _globals['_OUTLAWSVIEW_SEAT']._serialized_start=1079
+  _globals['_OUTLAWSVIEW_SEAT']._serialized_end=1361
+  _globals['_OUTLAWSVIEW_SHOWDOWN']._serialized_start=1364
+  _globals['_OUTLAWSVIEW_SHOWDOWN']._serialized_end=1621
+  _globals['_OUTLAWSVIEW_SHOWDOWN_HAND']._serialized_start=1478
+  _globals['_OUTLAWSVIEW_SHOWDOWN_HAND']._serialized_end=1621
+  _globals['_OUTLAWSVIEW_HOLDUP']._serialized_start=1623
+  _globals['_OUTLAWSVIEW_HOLDUP']._serialized_end=1718
+  _globals['_OUTLAWSVIEW_DUEL']._serialized_start=1721
+  _globals['_OUTLAWSVIEW_DUEL']._serialized_end=2150
+  _globals['_OUTLAWSVIEW_DUEL_SIDE']._serialized_start=1949
+  _globals['_OUTLAWSVIEW_DUEL_SIDE']._serialized_end=2041
+  _globals['_OUTLAWSVIEW_DUEL_OUTCOME']._serialized_start=2043
+  _globals['_OUTLAWSVIEW_DUEL_OUTCOME']._serialized_end=2150
+  _globals['_OUTLAWSVIEW_PHASE']._serialized_start=2153
+  _globals['_OUTLAWSVIEW_PHASE']._serialized_end=2333
+  _globals['_OUTLAWSVIEW_REWARD']._serialized_start=2336
+  _globals['_OUTLAWSVIEW_REWARD']._serialized_end=2527
+  _globals['_OUTLAWSVIEW_WANTED']._serialized_start=2530
+  _globals['_OUTLAWSVIEW_WANTED']._serialized_end=2780
+  _globals['_OUTLAWSVIEW_CATEGORY']._serialized_start=2783
+  _globals['_OUTLAWSVIEW_CATEGORY']._serialized_end=2964
+  _globals['_OUTLAWSACTION']._serialized_start=2986
+  _globals['_OUTLAWSACTION']._serialized_end=3885
+  _globals['_OUTLAWSACTION_PICKGANG']._serialized_start=3569
+  _globals['_OUTLAWSACTION_PICKGANG']._serialized_end=3593
+  _globals['_OUTLAWSACTION_PICKOUTLAW']._serialized_start=3595
+  _globals['_OUTLAWSACTION_PICKOUTLAW']._serialized_end=3623
+  _globals['_OUTLAWSACTION_CALL']._serialized_start=3625
+  _globals['_OUTLAWSACTION_CALL']._serialized_end=3631
+  _globals['_OUTLAWSACTION_FOLD']._serialized_start=3633
+  _globals['_OUTLAWSACTION_FOLD']._serialized_end=3639
+  _globals['_OUTLAWSACTION_RAISETO']._serialized_start=3641
+  _globals['_OUTLAWSACTION_RAISETO']._serialized_end=3665
+  _globals['_OUTLAWSACTION_DECLINE']._serialized_start=3667
+  _globals['_OUTLAWSACTION_DECLINE']._serialized_end=3676
+  _globals['_OUTLAWSACTION_BUY']._serialized_start=3678
+  _globals['_OUTLAWSACTION_BUY']._serialized_end=3699
+  _globals['_OUTLAWSACTION_COWER']._serialized_start=3701
+  _globals['_OUTLAWSACTION_COWER']._serialized_end=3708
+  _globals['_OUTLAWSACTION_FIGHT']._serialized_start=3710
+  _globals['_OUTLAWSACTION_FIGHT']._serialized_end=3717
+  _globals['_OUTLAWSACTION_USECARD']._serialized_start=3719
+  _globals['_OUTLAWSACTION_USECARD']._serialized_end=3809
+  _globals['_OUTLAWSACTION_HOLDUP']._serialized_start=3811
+  _globals['_OUTLAWSACTION_HOLDUP']._serialized_end=3877
+  _globals['_OUTLAWSEVENT']._serialized_start=3888
+  _globals['_OUTLAWSEVENT']._serialized_end=6380
+  _globals['_OUTLAWSEVENT_GANGPICKED']._serialized_start=5066
+  _globals['_OUTLAWSEVENT_GANGPICKED']._serialized_end=5140
+  _globals['_OUTLAWSEVENT_ROUNDSTARTED']._serialized_start=5142
+  _globals['_OUTLAWSEVENT_ROUNDSTARTED']._serialized_end=5187
+  _globals['_OUTLAWSEVENT_OUTLAWPICKED']._serialized_start=5189
+  _globals['_OUTLAWSEVENT_OUTLAWPICKED']._serialized_end=5244
+  _globals['_OUTLAWSEVENT_DEALT']._serialized_start=5246
+  _globals['_OUTLAWSEVENT_DEALT']._serialized_end=5299
+  _globals['_OUTLAWSEVENT_SHAREDTURNED']._serialized_start=5301
+  _globals['_OUTLAWSEVENT_SHAREDTURNED']._serialized_end=5346
+  _globals['_OUTLAWSEVENT_BET']._serialized_start=5348
+  _globals['_OUTLAWSEVENT_BET']._serialized_end=5412
+  _globals['_OUTLAWSEVENT_FOLDED']._serialized_start=5414
+  _globals['_OUTLAWSEVENT_FOLDED']._serialized_end=5436
+  _globals['_OUTLAWSEVENT_DECLINED']._serialized_start=5438
+  _globals['_OUTLAWSEVENT_DECLINED']._serialized_end=5507
+  _globals['_OUTLAWSEVENT_REWARDBOUGHT']._serialized_start=5509
+  _globals['_OUTLAWSEVENT_REWARDBOUGHT']._serialized_end=5609
+  _globals['_OUTLAWSEVENT_CARDUSED']._serialized_start=5612
+  _globals['_OUTLAWSEVENT_CARDUSED']._serialized_end=5838
+  _globals['_OUTLAWSEVENT_COWERED']._serialized_start=5840
+  _globals['_OUTLAWSEVENT_COWERED']._serialized_end=5905
+  _globals['_OUTLAWSEVENT_DIED']._serialized_start=5908
+  _globals['_OUTLAWSEVENT_DIED']._serialized_end=6064
+  _globals['_OUTLAWSEVENT_WANTEDDRAWN']._serialized_start=6066
+  _globals['_OUTLAWSEVENT_WANTEDDRAWN']._serialized_end=6165
+  _globals['_OUTLAWSEVENT_DECKREBUILT']._serialized_start=6167
+  _globals['_OUTLAWSEVENT_DECKREBUILT']._serialized_end=6194
+  _globals['_OUTLAWSEVENT_SEATOUT']._serialized_start=6197
+  _globals['_OUTLAWSEVENT_SEATOUT']._serialized_end=6330
+  _globals['_OUTLAWSEVENT_GAMEOVER']._serialized_start=6332
+  _globals['_OUTLAWSEVENT_GAMEOVER']._serialized_end=6372
 # @@protoc_insertion_point(module_scope)

@@ -3,29 +3,594 @@
 isort:skip_file
 """
 
+import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import sixgun.v1.cards_pb2
+import sys
 import typing
+
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
+else:
+    import typing_extensions
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class OutlawsOptions(google.protobuf.message.Message):
+    """25 Outlaws, for 2 to 5 seats. The rules are in docs/games/outlaws.md. All money is in dollars and
+    moves in chips of 10. A field called `outlaw` is a place in a seat's row: 0, 1 or 2.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    MAX_ROUNDS_FIELD_NUMBER: builtins.int
+    max_rounds: builtins.int
+    """After this many rounds the seats still in rank by money. 1 to 1,000; the default is 100."""
     def __init__(
         self,
+        *,
+        max_rounds: builtins.int | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_rounds", b"_max_rounds", "max_rounds", b"max_rounds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_rounds", b"_max_rounds", "max_rounds", b"max_rounds"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_max_rounds", b"_max_rounds"]) -> typing.Literal["max_rounds"] | None: ...
 
 global___OutlawsOptions = OutlawsOptions
 
 @typing.final
 class OutlawsView(google.protobuf.message.Message):
+    """The table as one viewer knows it."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    class _Phase:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _PhaseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView._Phase.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        PHASE_UNSPECIFIED: OutlawsView._Phase.ValueType  # 0
+        PHASE_DRAFT: OutlawsView._Phase.ValueType  # 1
+        """Pick a gang."""
+        PHASE_PICK: OutlawsView._Phase.ValueType  # 2
+        """Pick the outlaw who plays this hand."""
+        PHASE_BET: OutlawsView._Phase.ValueType  # 3
+        """Call, raise or fold."""
+        PHASE_SHERIFF: OutlawsView._Phase.ValueType  # 4
+        """Facing a sheriff: use the duellist's card, or decline."""
+        PHASE_BUY: OutlawsView._Phase.ValueType  # 5
+        """Buy a reward card, or decline."""
+        PHASE_HOLDUP: OutlawsView._Phase.ValueType  # 6
+        """The dealer holds up a rival, or declines."""
+        PHASE_ANSWER: OutlawsView._Phase.ValueType  # 7
+        """The rival cowers, fights or uses its Fast Horse."""
+        PHASE_DUEL: OutlawsView._Phase.ValueType  # 8
+        """In a duel of two outlaws: use the duellist's card, or decline."""
+        PHASE_OVER: OutlawsView._Phase.ValueType  # 9
+        """Nobody is asked any more."""
+
+    class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
+        """The question that is open. One seat is asked at a time. In every phase but the draft it may
+        also use a free card (Pardon, Up the Sleeve, Bank Job), and is then asked again.
+        """
+
+    PHASE_UNSPECIFIED: OutlawsView.Phase.ValueType  # 0
+    PHASE_DRAFT: OutlawsView.Phase.ValueType  # 1
+    """Pick a gang."""
+    PHASE_PICK: OutlawsView.Phase.ValueType  # 2
+    """Pick the outlaw who plays this hand."""
+    PHASE_BET: OutlawsView.Phase.ValueType  # 3
+    """Call, raise or fold."""
+    PHASE_SHERIFF: OutlawsView.Phase.ValueType  # 4
+    """Facing a sheriff: use the duellist's card, or decline."""
+    PHASE_BUY: OutlawsView.Phase.ValueType  # 5
+    """Buy a reward card, or decline."""
+    PHASE_HOLDUP: OutlawsView.Phase.ValueType  # 6
+    """The dealer holds up a rival, or declines."""
+    PHASE_ANSWER: OutlawsView.Phase.ValueType  # 7
+    """The rival cowers, fights or uses its Fast Horse."""
+    PHASE_DUEL: OutlawsView.Phase.ValueType  # 8
+    """In a duel of two outlaws: use the duellist's card, or decline."""
+    PHASE_OVER: OutlawsView.Phase.ValueType  # 9
+    """Nobody is asked any more."""
+
+    class _Reward:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _RewardEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView._Reward.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        REWARD_UNSPECIFIED: OutlawsView._Reward.ValueType  # 0
+        """No card, or one that is not known to you."""
+        REWARD_HAIR_TRIGGER: OutlawsView._Reward.ValueType  # 1
+        """+1 in this duel. The deck has 6."""
+        REWARD_STEADY_HAND: OutlawsView._Reward.ValueType  # 2
+        """+2 in this duel. The deck has 5."""
+        REWARD_DEAD_EYE: OutlawsView._Reward.ValueType  # 3
+        """+3 in this duel. The deck has 2."""
+        REWARD_FAST_HORSE: OutlawsView._Reward.ValueType  # 4
+        """Get away from a holdup or a sheriff with nothing lost. The deck has 4."""
+        REWARD_PARDON: OutlawsView._Reward.ValueType  # 5
+        """Free: discard all of this outlaw's wanted cards. The deck has 3."""
+        REWARD_UP_THE_SLEEVE: OutlawsView._Reward.ValueType  # 6
+        """Free: set a private card aside, and draw another. The deck has 3."""
+        REWARD_BANK_JOB: OutlawsView._Reward.ValueType  # 7
+        """Free: take $100 from the bank, or all it has, and draw a wanted card. The deck has 2."""
+
+    class Reward(_Reward, metaclass=_RewardEnumTypeWrapper): ...
+    REWARD_UNSPECIFIED: OutlawsView.Reward.ValueType  # 0
+    """No card, or one that is not known to you."""
+    REWARD_HAIR_TRIGGER: OutlawsView.Reward.ValueType  # 1
+    """+1 in this duel. The deck has 6."""
+    REWARD_STEADY_HAND: OutlawsView.Reward.ValueType  # 2
+    """+2 in this duel. The deck has 5."""
+    REWARD_DEAD_EYE: OutlawsView.Reward.ValueType  # 3
+    """+3 in this duel. The deck has 2."""
+    REWARD_FAST_HORSE: OutlawsView.Reward.ValueType  # 4
+    """Get away from a holdup or a sheriff with nothing lost. The deck has 4."""
+    REWARD_PARDON: OutlawsView.Reward.ValueType  # 5
+    """Free: discard all of this outlaw's wanted cards. The deck has 3."""
+    REWARD_UP_THE_SLEEVE: OutlawsView.Reward.ValueType  # 6
+    """Free: set a private card aside, and draw another. The deck has 3."""
+    REWARD_BANK_JOB: OutlawsView.Reward.ValueType  # 7
+    """Free: take $100 from the bank, or all it has, and draw a wanted card. The deck has 2."""
+
+    class _Wanted:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _WantedEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView._Wanted.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        WANTED_UNSPECIFIED: OutlawsView._Wanted.ValueType  # 0
+        WANTED_BLACK_TEN: OutlawsView._Wanted.ValueType  # 1
+        WANTED_RED_TEN: OutlawsView._Wanted.ValueType  # 2
+        WANTED_BLACK_JACK: OutlawsView._Wanted.ValueType  # 3
+        WANTED_RED_JACK: OutlawsView._Wanted.ValueType  # 4
+        WANTED_BLACK_QUEEN: OutlawsView._Wanted.ValueType  # 5
+        WANTED_RED_QUEEN: OutlawsView._Wanted.ValueType  # 6
+        WANTED_BLACK_KING: OutlawsView._Wanted.ValueType  # 7
+        WANTED_RED_KING: OutlawsView._Wanted.ValueType  # 8
+        WANTED_BLACK_ACE: OutlawsView._Wanted.ValueType  # 9
+        WANTED_RED_ACE: OutlawsView._Wanted.ValueType  # 10
+
+    class Wanted(_Wanted, metaclass=_WantedEnumTypeWrapper):
+        """A wanted card's sheriff comes when the shared card has its rank and colour. The sheriff's speed
+        is 2 for a 10, 3 for a Jack or Queen, 4 for a King and 5 for an Ace.
+        """
+
+    WANTED_UNSPECIFIED: OutlawsView.Wanted.ValueType  # 0
+    WANTED_BLACK_TEN: OutlawsView.Wanted.ValueType  # 1
+    WANTED_RED_TEN: OutlawsView.Wanted.ValueType  # 2
+    WANTED_BLACK_JACK: OutlawsView.Wanted.ValueType  # 3
+    WANTED_RED_JACK: OutlawsView.Wanted.ValueType  # 4
+    WANTED_BLACK_QUEEN: OutlawsView.Wanted.ValueType  # 5
+    WANTED_RED_QUEEN: OutlawsView.Wanted.ValueType  # 6
+    WANTED_BLACK_KING: OutlawsView.Wanted.ValueType  # 7
+    WANTED_RED_KING: OutlawsView.Wanted.ValueType  # 8
+    WANTED_BLACK_ACE: OutlawsView.Wanted.ValueType  # 9
+    WANTED_RED_ACE: OutlawsView.Wanted.ValueType  # 10
+
+    class _Category:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _CategoryEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView._Category.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        CATEGORY_UNSPECIFIED: OutlawsView._Category.ValueType  # 0
+        CATEGORY_HIGH_CARD: OutlawsView._Category.ValueType  # 1
+        CATEGORY_PAIR: OutlawsView._Category.ValueType  # 2
+        CATEGORY_STRAIGHT: OutlawsView._Category.ValueType  # 3
+        CATEGORY_FLUSH: OutlawsView._Category.ValueType  # 4
+        CATEGORY_THREE_OF_A_KIND: OutlawsView._Category.ValueType  # 5
+        CATEGORY_STRAIGHT_FLUSH: OutlawsView._Category.ValueType  # 6
+
+    class Category(_Category, metaclass=_CategoryEnumTypeWrapper):
+        """The kinds of three-card hand, from worst to best."""
+
+    CATEGORY_UNSPECIFIED: OutlawsView.Category.ValueType  # 0
+    CATEGORY_HIGH_CARD: OutlawsView.Category.ValueType  # 1
+    CATEGORY_PAIR: OutlawsView.Category.ValueType  # 2
+    CATEGORY_STRAIGHT: OutlawsView.Category.ValueType  # 3
+    CATEGORY_FLUSH: OutlawsView.Category.ValueType  # 4
+    CATEGORY_THREE_OF_A_KIND: OutlawsView.Category.ValueType  # 5
+    CATEGORY_STRAIGHT_FLUSH: OutlawsView.Category.ValueType  # 6
+
+    @typing.final
+    class Who(google.protobuf.message.Message):
+        """Names one outlaw at the table."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        OUTLAW_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        outlaw: builtins.int
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            outlaw: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["outlaw", b"outlaw", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Outlaw(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ALIVE_FIELD_NUMBER: builtins.int
+        SPEED_FIELD_NUMBER: builtins.int
+        SPEED_SHOWN_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        PLAYED_FIELD_NUMBER: builtins.int
+        WANTED_FIELD_NUMBER: builtins.int
+        HAS_REWARD_FIELD_NUMBER: builtins.int
+        REWARD_FIELD_NUMBER: builtins.int
+        REWARD_DECK_FIELD_NUMBER: builtins.int
+        REWARD_AMONG_FIELD_NUMBER: builtins.int
+        alive: builtins.bool
+        speed: builtins.int
+        """1 to 6, or 0 if it is not known to you."""
+        speed_shown: builtins.bool
+        """A duel has shown the speed to everyone."""
+        money: builtins.int
+        played: builtins.bool
+        """It cannot play another hand until all its living gangmates have played one."""
+        has_reward: builtins.bool
+        reward: global___OutlawsView.Reward.ValueType
+        """Known only to its own seat."""
+        reward_deck: builtins.int
+        """With a reward card: what `reward_rebuilds` was when the card was drawn."""
+        @property
+        def wanted(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]:
+            """From low to high."""
+
+        @property
+        def reward_among(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Reward.ValueType]:
+            """Once that deck has been used up and rebuilt, anyone who watched the discards knows which of
+            its cards are still held. These are they, sorted, and this outlaw's card is among them.
+            """
+
+        def __init__(
+            self,
+            *,
+            alive: builtins.bool = ...,
+            speed: builtins.int = ...,
+            speed_shown: builtins.bool = ...,
+            money: builtins.int = ...,
+            played: builtins.bool = ...,
+            wanted: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
+            has_reward: builtins.bool = ...,
+            reward: global___OutlawsView.Reward.ValueType = ...,
+            reward_deck: builtins.int = ...,
+            reward_among: collections.abc.Iterable[global___OutlawsView.Reward.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["alive", b"alive", "has_reward", b"has_reward", "money", b"money", "played", b"played", "reward", b"reward", "reward_among", b"reward_among", "reward_deck", b"reward_deck", "speed", b"speed", "speed_shown", b"speed_shown", "wanted", b"wanted"]) -> None: ...
+
+    @typing.final
+    class Seat(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        GANG_FIELD_NUMBER: builtins.int
+        OUTLAWS_FIELD_NUMBER: builtins.int
+        PUT_AWAY_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        OUT_IN_ROUND_FIELD_NUMBER: builtins.int
+        PLAYING_FIELD_NUMBER: builtins.int
+        CARDS_FIELD_NUMBER: builtins.int
+        SET_ASIDE_FIELD_NUMBER: builtins.int
+        BET_FIELD_NUMBER: builtins.int
+        FOLDED_FIELD_NUMBER: builtins.int
+        RANK_FIELD_NUMBER: builtins.int
+        gang: builtins.int
+        """0 to 4, unset until it is picked. The gangs' speeds are 1 2 3 4 5, 2 2 3 4 4, 1 1 3 5 5,
+        1 3 3 3 5 and 2 2 2 3 6.
+        """
+        money: builtins.int
+        """What its outlaws hold together."""
+        out_in_round: builtins.int
+        """The round at whose end the seat went out, or 0 while it is in."""
+        playing: builtins.int
+        """The outlaw who plays this round's hand, once it is picked."""
+        bet: builtins.int
+        """What it has bet this round, without the ante."""
+        folded: builtins.bool
+        rank: builtins.int
+        """1 is best. 0 until the game is over."""
+        @property
+        def outlaws(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Outlaw]:
+            """The row of three, dead ones included. Empty until the gang is picked."""
+
+        @property
+        def put_away(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """The speeds of the two outlaws who were put away, sorted. Each is 0 if not known to you."""
+
+        @property
+        def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """The two private cards, the higher first. They lie here from the deal to the end of the round."""
+
+        @property
+        def set_aside(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """The card that Up the Sleeve set aside this round, if any. No other seat ever sees it."""
+
+        def __init__(
+            self,
+            *,
+            gang: builtins.int | None = ...,
+            outlaws: collections.abc.Iterable[global___OutlawsView.Outlaw] | None = ...,
+            put_away: collections.abc.Iterable[builtins.int] | None = ...,
+            money: builtins.int = ...,
+            out_in_round: builtins.int = ...,
+            playing: builtins.int | None = ...,
+            cards: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            set_aside: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            bet: builtins.int = ...,
+            folded: builtins.bool = ...,
+            rank: builtins.int = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_gang", b"_gang", "_playing", b"_playing", "gang", b"gang", "playing", b"playing"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_gang", b"_gang", "_playing", b"_playing", "bet", b"bet", "cards", b"cards", "folded", b"folded", "gang", b"gang", "money", b"money", "out_in_round", b"out_in_round", "outlaws", b"outlaws", "playing", b"playing", "put_away", b"put_away", "rank", b"rank", "set_aside", b"set_aside"]) -> None: ...
+        @typing.overload
+        def WhichOneof(self, oneof_group: typing.Literal["_gang", b"_gang"]) -> typing.Literal["gang"] | None: ...
+        @typing.overload
+        def WhichOneof(self, oneof_group: typing.Literal["_playing", b"_playing"]) -> typing.Literal["playing"] | None: ...
+
+    @typing.final
+    class Showdown(google.protobuf.message.Message):
+        """How a pot was won."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        @typing.final
+        class Hand(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+            WHO_FIELD_NUMBER: builtins.int
+            CARDS_FIELD_NUMBER: builtins.int
+            CATEGORY_FIELD_NUMBER: builtins.int
+            WON_FIELD_NUMBER: builtins.int
+            category: global___OutlawsView.Category.ValueType
+            won: builtins.int
+            """Its part of the pot."""
+            @property
+            def who(self) -> global___OutlawsView.Who: ...
+            @property
+            def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+                """The private cards. Empty, with no category, if all the other seats folded."""
+
+            def __init__(
+                self,
+                *,
+                who: global___OutlawsView.Who | None = ...,
+                cards: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+                category: global___OutlawsView.Category.ValueType = ...,
+                won: builtins.int = ...,
+            ) -> None: ...
+            def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+            def ClearField(self, field_name: typing.Literal["cards", b"cards", "category", b"category", "who", b"who", "won", b"won"]) -> None: ...
+
+        ROUND_FIELD_NUMBER: builtins.int
+        SHARED_FIELD_NUMBER: builtins.int
+        HANDS_FIELD_NUMBER: builtins.int
+        round: builtins.int
+        shared: sixgun.v1.cards_pb2.Card.ValueType
+        @property
+        def hands(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Showdown.Hand]:
+            """The seats that did not fold, clockwise from the dealer's left."""
+
+        def __init__(
+            self,
+            *,
+            round: builtins.int = ...,
+            shared: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            hands: collections.abc.Iterable[global___OutlawsView.Showdown.Hand] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["hands", b"hands", "round", b"round", "shared", b"shared"]) -> None: ...
+
+    @typing.final
+    class Holdup(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ROBBER_FIELD_NUMBER: builtins.int
+        RIVAL_FIELD_NUMBER: builtins.int
+        @property
+        def robber(self) -> global___OutlawsView.Who: ...
+        @property
+        def rival(self) -> global___OutlawsView.Who: ...
+        def __init__(
+            self,
+            *,
+            robber: global___OutlawsView.Who | None = ...,
+            rival: global___OutlawsView.Who | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["rival", b"rival", "robber", b"robber"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["rival", b"rival", "robber", b"robber"]) -> None: ...
+
+    @typing.final
+    class Duel(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        class _Outcome:
+            ValueType = typing.NewType("ValueType", builtins.int)
+            V: typing_extensions.TypeAlias = ValueType
+
+        class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView.Duel._Outcome.ValueType], builtins.type):
+            DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+            OUTCOME_UNSPECIFIED: OutlawsView.Duel._Outcome.ValueType  # 0
+            """The duel is still on."""
+            OUTCOME_ATTACKER_WON: OutlawsView.Duel._Outcome.ValueType  # 1
+            OUTCOME_DEFENDER_WON: OutlawsView.Duel._Outcome.ValueType  # 2
+            OUTCOME_ESCAPED: OutlawsView.Duel._Outcome.ValueType  # 3
+            """The defender left the sheriff behind on a Fast Horse."""
+
+        class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper): ...
+        OUTCOME_UNSPECIFIED: OutlawsView.Duel.Outcome.ValueType  # 0
+        """The duel is still on."""
+        OUTCOME_ATTACKER_WON: OutlawsView.Duel.Outcome.ValueType  # 1
+        OUTCOME_DEFENDER_WON: OutlawsView.Duel.Outcome.ValueType  # 2
+        OUTCOME_ESCAPED: OutlawsView.Duel.Outcome.ValueType  # 3
+        """The defender left the sheriff behind on a Fast Horse."""
+
+        @typing.final
+        class Side(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+            WHO_FIELD_NUMBER: builtins.int
+            SPEED_FIELD_NUMBER: builtins.int
+            BONUS_FIELD_NUMBER: builtins.int
+            ROLLS_FIELD_NUMBER: builtins.int
+            speed: builtins.int
+            bonus: builtins.int
+            """From a reward card."""
+            @property
+            def who(self) -> global___OutlawsView.Who:
+                """Unset for a sheriff."""
+
+            @property
+            def rolls(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+                """Each die that it rolled. All but the last gave a tie."""
+
+            def __init__(
+                self,
+                *,
+                who: global___OutlawsView.Who | None = ...,
+                speed: builtins.int = ...,
+                bonus: builtins.int = ...,
+                rolls: collections.abc.Iterable[builtins.int] | None = ...,
+            ) -> None: ...
+            def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+            def ClearField(self, field_name: typing.Literal["bonus", b"bonus", "rolls", b"rolls", "speed", b"speed", "who", b"who"]) -> None: ...
+
+        ROUND_FIELD_NUMBER: builtins.int
+        ATTACKER_FIELD_NUMBER: builtins.int
+        DEFENDER_FIELD_NUMBER: builtins.int
+        WANTED_FIELD_NUMBER: builtins.int
+        OUTCOME_FIELD_NUMBER: builtins.int
+        round: builtins.int
+        wanted: global___OutlawsView.Wanted.ValueType
+        """The card that brought the sheriff, if the attacker is one."""
+        outcome: global___OutlawsView.Duel.Outcome.ValueType
+        @property
+        def attacker(self) -> global___OutlawsView.Duel.Side:
+            """The robber, or the sheriff."""
+
+        @property
+        def defender(self) -> global___OutlawsView.Duel.Side: ...
+        def __init__(
+            self,
+            *,
+            round: builtins.int = ...,
+            attacker: global___OutlawsView.Duel.Side | None = ...,
+            defender: global___OutlawsView.Duel.Side | None = ...,
+            wanted: global___OutlawsView.Wanted.ValueType = ...,
+            outcome: global___OutlawsView.Duel.Outcome.ValueType = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["attacker", b"attacker", "defender", b"defender"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["attacker", b"attacker", "defender", b"defender", "outcome", b"outcome", "round", b"round", "wanted", b"wanted"]) -> None: ...
+
+    SEAT_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SEATS_FIELD_NUMBER: builtins.int
+    PHASE_FIELD_NUMBER: builtins.int
+    ACTOR_FIELD_NUMBER: builtins.int
+    WAITING_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
+    DEALER_FIELD_NUMBER: builtins.int
+    BANK_FIELD_NUMBER: builtins.int
+    POT_FIELD_NUMBER: builtins.int
+    STAKE_FIELD_NUMBER: builtins.int
+    SHARED_FIELD_NUMBER: builtins.int
+    HOLDUP_FIELD_NUMBER: builtins.int
+    DUEL_FIELD_NUMBER: builtins.int
+    SHOWDOWN_FIELD_NUMBER: builtins.int
+    REWARD_DECK_SIZE_FIELD_NUMBER: builtins.int
+    REWARD_DISCARDS_FIELD_NUMBER: builtins.int
+    REWARD_REBUILDS_FIELD_NUMBER: builtins.int
+    WANTED_DECK_SIZE_FIELD_NUMBER: builtins.int
+    WANTED_DISCARDS_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """Your seat. Unset in the public view, and in the view that shows everything."""
+    phase: global___OutlawsView.Phase.ValueType
+    actor: builtins.int
+    """The seat that is asked. Unset once the game is over."""
+    round: builtins.int
+    """From 1. It is 0 in the draft."""
+    dealer: builtins.int
+    bank: builtins.int
+    """The bank, the pot and the seats always hold $1,500 together."""
+    pot: builtins.int
+    stake: builtins.int
+    """The highest bet of this round, without the ante."""
+    shared: sixgun.v1.cards_pb2.Card.ValueType
+    """Unspecified until this round's hand is dealt."""
+    reward_deck_size: builtins.int
+    reward_rebuilds: builtins.int
+    """How often the reward deck has been rebuilt from its discards."""
+    wanted_deck_size: builtins.int
+    @property
+    def options(self) -> global___OutlawsOptions: ...
+    @property
+    def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Seat]: ...
+    @property
+    def waiting(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The seats whose turn comes after the actor's in the draft, the picks, the betting (unless
+        someone raises) or the buying (if they can buy).
+        """
+
+    @property
+    def holdup(self) -> global___OutlawsView.Holdup:
+        """Set while a holdup is under way."""
+
+    @property
+    def duel(self) -> global___OutlawsView.Duel:
+        """The duel that is on, or else the latest one."""
+
+    @property
+    def showdown(self) -> global___OutlawsView.Showdown:
+        """The latest pot that was paid."""
+
+    @property
+    def reward_discards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Reward.ValueType]:
+        """The oldest first."""
+
+    @property
+    def wanted_discards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]:
+        """The oldest first."""
 
     def __init__(
         self,
+        *,
+        seat: builtins.int | None = ...,
+        options: global___OutlawsOptions | None = ...,
+        seats: collections.abc.Iterable[global___OutlawsView.Seat] | None = ...,
+        phase: global___OutlawsView.Phase.ValueType = ...,
+        actor: builtins.int | None = ...,
+        waiting: collections.abc.Iterable[builtins.int] | None = ...,
+        round: builtins.int = ...,
+        dealer: builtins.int = ...,
+        bank: builtins.int = ...,
+        pot: builtins.int = ...,
+        stake: builtins.int = ...,
+        shared: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        holdup: global___OutlawsView.Holdup | None = ...,
+        duel: global___OutlawsView.Duel | None = ...,
+        showdown: global___OutlawsView.Showdown | None = ...,
+        reward_deck_size: builtins.int = ...,
+        reward_discards: collections.abc.Iterable[global___OutlawsView.Reward.ValueType] | None = ...,
+        reward_rebuilds: builtins.int = ...,
+        wanted_deck_size: builtins.int = ...,
+        wanted_discards: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "duel", b"duel", "holdup", b"holdup", "options", b"options", "seat", b"seat", "showdown", b"showdown"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "bank", b"bank", "dealer", b"dealer", "duel", b"duel", "holdup", b"holdup", "options", b"options", "phase", b"phase", "pot", b"pot", "reward_deck_size", b"reward_deck_size", "reward_discards", b"reward_discards", "reward_rebuilds", b"reward_rebuilds", "round", b"round", "seat", b"seat", "seats", b"seats", "shared", b"shared", "showdown", b"showdown", "stake", b"stake", "waiting", b"waiting", "wanted_deck_size", b"wanted_deck_size", "wanted_discards", b"wanted_discards"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_actor", b"_actor"]) -> typing.Literal["actor"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
 
 global___OutlawsView = OutlawsView
 
@@ -33,9 +598,201 @@ global___OutlawsView = OutlawsView
 class OutlawsAction(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class PickGang(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        GANG_FIELD_NUMBER: builtins.int
+        gang: builtins.int
+        def __init__(
+            self,
+            *,
+            gang: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["gang", b"gang"]) -> None: ...
+
+    @typing.final
+    class PickOutlaw(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        OUTLAW_FIELD_NUMBER: builtins.int
+        outlaw: builtins.int
+        def __init__(
+            self,
+            *,
+            outlaw: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["outlaw", b"outlaw"]) -> None: ...
+
+    @typing.final
+    class Call(google.protobuf.message.Message):
+        """Match the stake. This is a check when you owe nothing."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Fold(google.protobuf.message.Message):
+        """Only when you owe something."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class RaiseTo(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        STAKE_FIELD_NUMBER: builtins.int
+        stake: builtins.int
+        """The new stake: 10, 20, 30, 40 or 50."""
+        def __init__(
+            self,
+            *,
+            stake: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["stake", b"stake"]) -> None: ...
+
+    @typing.final
+    class Decline(google.protobuf.message.Message):
+        """Buy nothing, hold up nobody, or use no card in this duel."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Buy(google.protobuf.message.Message):
+        """Pay $30 of this outlaw's own for a reward card."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        OUTLAW_FIELD_NUMBER: builtins.int
+        outlaw: builtins.int
+        def __init__(
+            self,
+            *,
+            outlaw: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["outlaw", b"outlaw"]) -> None: ...
+
+    @typing.final
+    class Cower(google.protobuf.message.Message):
+        """Hand over half the outlaw's money, rounded down to a chip."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Fight(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class UseCard(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        OUTLAW_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        CARD_INDEX_FIELD_NUMBER: builtins.int
+        outlaw: builtins.int
+        """The holder."""
+        card: global___OutlawsView.Reward.ValueType
+        card_index: builtins.int
+        """With Up the Sleeve: which of your `cards` to set aside, 0 or 1. Otherwise 0."""
+        def __init__(
+            self,
+            *,
+            outlaw: builtins.int = ...,
+            card: global___OutlawsView.Reward.ValueType = ...,
+            card_index: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "card_index", b"card_index", "outlaw", b"outlaw"]) -> None: ...
+
+    @typing.final
+    class HoldUp(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        OUTLAW_FIELD_NUMBER: builtins.int
+        RIVAL_SEAT_FIELD_NUMBER: builtins.int
+        RIVAL_OUTLAW_FIELD_NUMBER: builtins.int
+        outlaw: builtins.int
+        """Your robber."""
+        rival_seat: builtins.int
+        rival_outlaw: builtins.int
+        def __init__(
+            self,
+            *,
+            outlaw: builtins.int = ...,
+            rival_seat: builtins.int = ...,
+            rival_outlaw: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["outlaw", b"outlaw", "rival_outlaw", b"rival_outlaw", "rival_seat", b"rival_seat"]) -> None: ...
+
+    PICK_GANG_FIELD_NUMBER: builtins.int
+    PICK_OUTLAW_FIELD_NUMBER: builtins.int
+    CALL_FIELD_NUMBER: builtins.int
+    FOLD_FIELD_NUMBER: builtins.int
+    RAISE_TO_FIELD_NUMBER: builtins.int
+    DECLINE_FIELD_NUMBER: builtins.int
+    BUY_FIELD_NUMBER: builtins.int
+    COWER_FIELD_NUMBER: builtins.int
+    FIGHT_FIELD_NUMBER: builtins.int
+    USE_CARD_FIELD_NUMBER: builtins.int
+    HOLD_UP_FIELD_NUMBER: builtins.int
+    @property
+    def pick_gang(self) -> global___OutlawsAction.PickGang: ...
+    @property
+    def pick_outlaw(self) -> global___OutlawsAction.PickOutlaw: ...
+    @property
+    def call(self) -> global___OutlawsAction.Call: ...
+    @property
+    def fold(self) -> global___OutlawsAction.Fold: ...
+    @property
+    def raise_to(self) -> global___OutlawsAction.RaiseTo: ...
+    @property
+    def decline(self) -> global___OutlawsAction.Decline: ...
+    @property
+    def buy(self) -> global___OutlawsAction.Buy: ...
+    @property
+    def cower(self) -> global___OutlawsAction.Cower: ...
+    @property
+    def fight(self) -> global___OutlawsAction.Fight: ...
+    @property
+    def use_card(self) -> global___OutlawsAction.UseCard: ...
+    @property
+    def hold_up(self) -> global___OutlawsAction.HoldUp: ...
     def __init__(
         self,
+        *,
+        pick_gang: global___OutlawsAction.PickGang | None = ...,
+        pick_outlaw: global___OutlawsAction.PickOutlaw | None = ...,
+        call: global___OutlawsAction.Call | None = ...,
+        fold: global___OutlawsAction.Fold | None = ...,
+        raise_to: global___OutlawsAction.RaiseTo | None = ...,
+        decline: global___OutlawsAction.Decline | None = ...,
+        buy: global___OutlawsAction.Buy | None = ...,
+        cower: global___OutlawsAction.Cower | None = ...,
+        fight: global___OutlawsAction.Fight | None = ...,
+        use_card: global___OutlawsAction.UseCard | None = ...,
+        hold_up: global___OutlawsAction.HoldUp | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["buy", b"buy", "call", b"call", "cower", b"cower", "decline", b"decline", "fight", b"fight", "fold", b"fold", "hold_up", b"hold_up", "kind", b"kind", "pick_gang", b"pick_gang", "pick_outlaw", b"pick_outlaw", "raise_to", b"raise_to", "use_card", b"use_card"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["buy", b"buy", "call", b"call", "cower", b"cower", "decline", b"decline", "fight", b"fight", "fold", b"fold", "hold_up", b"hold_up", "kind", b"kind", "pick_gang", b"pick_gang", "pick_outlaw", b"pick_outlaw", "raise_to", b"raise_to", "use_card", b"use_card"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["pick_gang", "pick_outlaw", "call", "fold", "raise_to", "decline", "buy", "cower", "fight", "use_card", "hold_up"] | None: ...
 
 global___OutlawsAction = OutlawsAction
 
@@ -43,8 +800,431 @@ global___OutlawsAction = OutlawsAction
 class OutlawsEvent(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class GangPicked(google.protobuf.message.Message):
+        """Three of the gang stand in a row, each with $100 from the bank."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        GANG_FIELD_NUMBER: builtins.int
+        SPEEDS_FIELD_NUMBER: builtins.int
+        PUT_AWAY_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        gang: builtins.int
+        @property
+        def speeds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """The row's speeds, then those put away. Each is 0 for all but the seat itself."""
+
+        @property
+        def put_away(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            gang: builtins.int = ...,
+            speeds: collections.abc.Iterable[builtins.int] | None = ...,
+            put_away: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["gang", b"gang", "put_away", b"put_away", "seat", b"seat", "speeds", b"speeds"]) -> None: ...
+
+    @typing.final
+    class RoundStarted(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ROUND_FIELD_NUMBER: builtins.int
+        DEALER_FIELD_NUMBER: builtins.int
+        round: builtins.int
+        dealer: builtins.int
+        def __init__(
+            self,
+            *,
+            round: builtins.int = ...,
+            dealer: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dealer", b"dealer", "round", b"round"]) -> None: ...
+
+    @typing.final
+    class OutlawPicked(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["who", b"who"]) -> None: ...
+
+    @typing.final
+    class Dealt(google.protobuf.message.Message):
+        """A seat antes $10 and gets its private cards."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARDS_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        @property
+        def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            cards: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["cards", b"cards", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class SharedTurned(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        CARD_FIELD_NUMBER: builtins.int
+        card: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            card: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card"]) -> None: ...
+
+    @typing.final
+    class Bet(google.protobuf.message.Message):
+        """A check, a call or a raise."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        PAID_FIELD_NUMBER: builtins.int
+        STAKE_FIELD_NUMBER: builtins.int
+        RAISED_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        paid: builtins.int
+        """What went into the pot just now."""
+        stake: builtins.int
+        """The stake afterwards."""
+        raised: builtins.bool
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            paid: builtins.int = ...,
+            stake: builtins.int = ...,
+            raised: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["paid", b"paid", "raised", b"raised", "seat", b"seat", "stake", b"stake"]) -> None: ...
+
+    @typing.final
+    class Folded(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Declined(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        PHASE_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        phase: global___OutlawsView.Phase.ValueType
+        """What the seat was asked."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            phase: global___OutlawsView.Phase.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["phase", b"phase", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class RewardBought(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        card: global___OutlawsView.Reward.ValueType
+        """Known only to the buyer's seat."""
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+            card: global___OutlawsView.Reward.ValueType = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "who", b"who"]) -> None: ...
+
+    @typing.final
+    class CardUsed(google.protobuf.message.Message):
+        """A reward card is shown and discarded."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        SET_ASIDE_FIELD_NUMBER: builtins.int
+        DRAWN_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        WANTED_FIELD_NUMBER: builtins.int
+        card: global___OutlawsView.Reward.ValueType
+        set_aside: sixgun.v1.cards_pb2.Card.ValueType
+        """With Up the Sleeve, and known only to that seat."""
+        drawn: sixgun.v1.cards_pb2.Card.ValueType
+        money: builtins.int
+        """With Bank Job: what the bank lost."""
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        @property
+        def wanted(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]:
+            """With Pardon: the cards discarded."""
+
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+            card: global___OutlawsView.Reward.ValueType = ...,
+            set_aside: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            drawn: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            money: builtins.int = ...,
+            wanted: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "drawn", b"drawn", "money", b"money", "set_aside", b"set_aside", "wanted", b"wanted", "who", b"who"]) -> None: ...
+
+    @typing.final
+    class Cowered(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        money: builtins.int
+        """What the robber got."""
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+            money: builtins.int = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["money", b"money", "who", b"who"]) -> None: ...
+
+    @typing.final
+    class Died(google.protobuf.message.Message):
+        """The loser of a duel. Its money goes to the winner, or from a sheriff to the bank, and its cards
+        are discarded face up.
+        """
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        REWARD_FIELD_NUMBER: builtins.int
+        WANTED_FIELD_NUMBER: builtins.int
+        money: builtins.int
+        reward: global___OutlawsView.Reward.ValueType
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        @property
+        def wanted(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+            money: builtins.int = ...,
+            reward: global___OutlawsView.Reward.ValueType = ...,
+            wanted: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["money", b"money", "reward", b"reward", "wanted", b"wanted", "who", b"who"]) -> None: ...
+
+    @typing.final
+    class WantedDrawn(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WHO_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        card: global___OutlawsView.Wanted.ValueType
+        """Unspecified if the deck and its discard pile were both empty."""
+        @property
+        def who(self) -> global___OutlawsView.Who: ...
+        def __init__(
+            self,
+            *,
+            who: global___OutlawsView.Who | None = ...,
+            card: global___OutlawsView.Wanted.ValueType = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["who", b"who"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "who", b"who"]) -> None: ...
+
+    @typing.final
+    class DeckRebuilt(google.protobuf.message.Message):
+        """A discard pile is shuffled, and becomes the deck."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SIZE_FIELD_NUMBER: builtins.int
+        size: builtins.int
+        def __init__(
+            self,
+            *,
+            size: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["size", b"size"]) -> None: ...
+
+    @typing.final
+    class SeatOut(google.protobuf.message.Message):
+        """The seat's money goes to the bank, and its cards are discarded face up."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        REWARDS_FIELD_NUMBER: builtins.int
+        WANTED_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        money: builtins.int
+        @property
+        def rewards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Reward.ValueType]: ...
+        @property
+        def wanted(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            money: builtins.int = ...,
+            rewards: collections.abc.Iterable[global___OutlawsView.Reward.ValueType] | None = ...,
+            wanted: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["money", b"money", "rewards", b"rewards", "seat", b"seat", "wanted", b"wanted"]) -> None: ...
+
+    @typing.final
+    class GameOver(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        RANKS_FIELD_NUMBER: builtins.int
+        MONEY_FIELD_NUMBER: builtins.int
+        @property
+        def ranks(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """By seat. 1 is best."""
+
+        @property
+        def money(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """By seat."""
+
+        def __init__(
+            self,
+            *,
+            ranks: collections.abc.Iterable[builtins.int] | None = ...,
+            money: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["money", b"money", "ranks", b"ranks"]) -> None: ...
+
+    GANG_PICKED_FIELD_NUMBER: builtins.int
+    ROUND_STARTED_FIELD_NUMBER: builtins.int
+    OUTLAW_PICKED_FIELD_NUMBER: builtins.int
+    DEALT_FIELD_NUMBER: builtins.int
+    SHARED_TURNED_FIELD_NUMBER: builtins.int
+    BET_FIELD_NUMBER: builtins.int
+    FOLDED_FIELD_NUMBER: builtins.int
+    SHOWDOWN_FIELD_NUMBER: builtins.int
+    DECLINED_FIELD_NUMBER: builtins.int
+    REWARD_BOUGHT_FIELD_NUMBER: builtins.int
+    CARD_USED_FIELD_NUMBER: builtins.int
+    HOLDUP_FIELD_NUMBER: builtins.int
+    COWERED_FIELD_NUMBER: builtins.int
+    DUEL_STARTED_FIELD_NUMBER: builtins.int
+    DUEL_ENDED_FIELD_NUMBER: builtins.int
+    DIED_FIELD_NUMBER: builtins.int
+    WANTED_DRAWN_FIELD_NUMBER: builtins.int
+    REWARDS_REBUILT_FIELD_NUMBER: builtins.int
+    WANTED_REBUILT_FIELD_NUMBER: builtins.int
+    SEAT_OUT_FIELD_NUMBER: builtins.int
+    GAME_OVER_FIELD_NUMBER: builtins.int
+    @property
+    def gang_picked(self) -> global___OutlawsEvent.GangPicked: ...
+    @property
+    def round_started(self) -> global___OutlawsEvent.RoundStarted: ...
+    @property
+    def outlaw_picked(self) -> global___OutlawsEvent.OutlawPicked: ...
+    @property
+    def dealt(self) -> global___OutlawsEvent.Dealt: ...
+    @property
+    def shared_turned(self) -> global___OutlawsEvent.SharedTurned: ...
+    @property
+    def bet(self) -> global___OutlawsEvent.Bet: ...
+    @property
+    def folded(self) -> global___OutlawsEvent.Folded: ...
+    @property
+    def showdown(self) -> global___OutlawsView.Showdown: ...
+    @property
+    def declined(self) -> global___OutlawsEvent.Declined: ...
+    @property
+    def reward_bought(self) -> global___OutlawsEvent.RewardBought: ...
+    @property
+    def card_used(self) -> global___OutlawsEvent.CardUsed: ...
+    @property
+    def holdup(self) -> global___OutlawsView.Holdup: ...
+    @property
+    def cowered(self) -> global___OutlawsEvent.Cowered: ...
+    @property
+    def duel_started(self) -> global___OutlawsView.Duel:
+        """The speeds are shown. A sheriff's wanted card has just been discarded."""
+
+    @property
+    def duel_ended(self) -> global___OutlawsView.Duel: ...
+    @property
+    def died(self) -> global___OutlawsEvent.Died: ...
+    @property
+    def wanted_drawn(self) -> global___OutlawsEvent.WantedDrawn: ...
+    @property
+    def rewards_rebuilt(self) -> global___OutlawsEvent.DeckRebuilt: ...
+    @property
+    def wanted_rebuilt(self) -> global___OutlawsEvent.DeckRebuilt: ...
+    @property
+    def seat_out(self) -> global___OutlawsEvent.SeatOut: ...
+    @property
+    def game_over(self) -> global___OutlawsEvent.GameOver: ...
     def __init__(
         self,
+        *,
+        gang_picked: global___OutlawsEvent.GangPicked | None = ...,
+        round_started: global___OutlawsEvent.RoundStarted | None = ...,
+        outlaw_picked: global___OutlawsEvent.OutlawPicked | None = ...,
+        dealt: global___OutlawsEvent.Dealt | None = ...,
+        shared_turned: global___OutlawsEvent.SharedTurned | None = ...,
+        bet: global___OutlawsEvent.Bet | None = ...,
+        folded: global___OutlawsEvent.Folded | None = ...,
+        showdown: global___OutlawsView.Showdown | None = ...,
+        declined: global___OutlawsEvent.Declined | None = ...,
+        reward_bought: global___OutlawsEvent.RewardBought | None = ...,
+        card_used: global___OutlawsEvent.CardUsed | None = ...,
+        holdup: global___OutlawsView.Holdup | None = ...,
+        cowered: global___OutlawsEvent.Cowered | None = ...,
+        duel_started: global___OutlawsView.Duel | None = ...,
+        duel_ended: global___OutlawsView.Duel | None = ...,
+        died: global___OutlawsEvent.Died | None = ...,
+        wanted_drawn: global___OutlawsEvent.WantedDrawn | None = ...,
+        rewards_rebuilt: global___OutlawsEvent.DeckRebuilt | None = ...,
+        wanted_rebuilt: global___OutlawsEvent.DeckRebuilt | None = ...,
+        seat_out: global___OutlawsEvent.SeatOut | None = ...,
+        game_over: global___OutlawsEvent.GameOver | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bet", b"bet", "card_used", b"card_used", "cowered", b"cowered", "dealt", b"dealt", "declined", b"declined", "died", b"died", "duel_ended", b"duel_ended", "duel_started", b"duel_started", "folded", b"folded", "game_over", b"game_over", "gang_picked", b"gang_picked", "holdup", b"holdup", "kind", b"kind", "outlaw_picked", b"outlaw_picked", "reward_bought", b"reward_bought", "rewards_rebuilt", b"rewards_rebuilt", "round_started", b"round_started", "seat_out", b"seat_out", "shared_turned", b"shared_turned", "showdown", b"showdown", "wanted_drawn", b"wanted_drawn", "wanted_rebuilt", b"wanted_rebuilt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bet", b"bet", "card_used", b"card_used", "cowered", b"cowered", "dealt", b"dealt", "declined", b"declined", "died", b"died", "duel_ended", b"duel_ended", "duel_started", b"duel_started", "folded", b"folded", "game_over", b"game_over", "gang_picked", b"gang_picked", "holdup", b"holdup", "kind", b"kind", "outlaw_picked", b"outlaw_picked", "reward_bought", b"reward_bought", "rewards_rebuilt", b"rewards_rebuilt", "round_started", b"round_started", "seat_out", b"seat_out", "shared_turned", b"shared_turned", "showdown", b"showdown", "wanted_drawn", b"wanted_drawn", "wanted_rebuilt", b"wanted_rebuilt"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["gang_picked", "round_started", "outlaw_picked", "dealt", "shared_turned", "bet", "folded", "showdown", "declined", "reward_bought", "card_used", "holdup", "cowered", "duel_started", "duel_ended", "died", "wanted_drawn", "rewards_rebuilt", "wanted_rebuilt", "seat_out", "game_over"] | None: ...
 
 global___OutlawsEvent = OutlawsEvent
