@@ -22,21 +22,84 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sixgun.v1 import cards_pb2 as sixgun_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sixgun/v1/quickdraw.proto\x12\tsixgun.v1\"\x12\n\x10QuickdrawOptions\"\x0f\n\rQuickdrawView\"\x11\n\x0fQuickdrawAction\"\x10\n\x0eQuickdrawEventb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sixgun/v1/quickdraw.proto\x12\tsixgun.v1\x1a\x15sixgun/v1/cards.proto\"\xa2\x02\n\x10QuickdrawOptions\x12.\n\x04pace\x18\x01 \x01(\x0e\x32 .sixgun.v1.QuickdrawOptions.Pace\x12\x30\n\x05\x66ouls\x18\x02 \x01(\x0e\x32!.sixgun.v1.QuickdrawOptions.Fouls\x12\x19\n\x0c\x61\x63tion_cards\x18\x03 \x01(\x08H\x00\x88\x01\x01\";\n\x04Pace\x12\x14\n\x10PACE_UNSPECIFIED\x10\x00\x12\x0e\n\nPACE_BEATS\x10\x01\x12\r\n\tPACE_LIVE\x10\x02\"C\n\x05\x46ouls\x12\x15\n\x11\x46OULS_UNSPECIFIED\x10\x00\x12\x11\n\rFOULS_REFUSED\x10\x01\x12\x10\n\x0c\x46OULS_CALLED\x10\x02\x42\x0f\n\r_action_cards\"\xc0\x0c\n\rQuickdrawView\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.sixgun.v1.QuickdrawOptions\x12,\n\x05seats\x18\x03 \x03(\x0b\x32\x1d.sixgun.v1.QuickdrawView.Seat\x12-\n\x05phase\x18\x04 \x01(\x0e\x32\x1e.sixgun.v1.QuickdrawView.Phase\x12\x0c\n\x04\x64uel\x18\x05 \x01(\r\x12\x0f\n\x07\x65lapsed\x18\x06 \x01(\r\x12\r\n\x05limit\x18\x07 \x01(\r\x12.\n\x07pending\x18\x08 \x03(\x0b\x32\x1d.sixgun.v1.QuickdrawView.Play\x12\x33\n\tlast_duel\x18\t \x01(\x0b\x32 .sixgun.v1.QuickdrawView.Outcome\x1a;\n\nGunslinger\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x1d\n\x04hand\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1a]\n\x06Reroll\x12\x0c\n\x04\x64ice\x18\x01 \x03(\r\x12\x1f\n\x06\x62\x65\x66ore\x18\x02 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x0e\n\x06\x66\x61nned\x18\x03 \x01(\x08\x12\x14\n\x0copen_to_call\x18\x04 \x01(\x08\x1a\x61\n\x04Play\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x31\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32#.sixgun.v1.QuickdrawView.ActionCard\x12\x10\n\x03\x64ie\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x06\n\x04_die\x1a}\n\x07Outcome\x12\x13\n\x06winner\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x33\n\x06\x66\x61llen\x18\x02 \x01(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x12\x1d\n\x04shot\x18\x03 \x03(\x0e\x32\x0f.sixgun.v1.CardB\t\n\x07_winner\x1a\x83\x04\n\x04Seat\x12\x1e\n\x05\x66\x61\x63\x65s\x18\x01 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x0e\n\x06locked\x18\x02 \x03(\r\x12\x30\n\x03out\x18\x03 \x01(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x12\x34\n\x07reserve\x18\x04 \x03(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x12\x31\n\x04\x64\x65\x61\x64\x18\x05 \x03(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x12\x32\n\x05\x63\x61rds\x18\x06 \x03(\x0e\x32#.sixgun.v1.QuickdrawView.ActionCard\x12\x33\n\x06played\x18\x07 \x03(\x0e\x32#.sixgun.v1.QuickdrawView.ActionCard\x12\x0c\n\x04wait\x18\x08 \x01(\r\x12\x0b\n\x03\x66\x61n\x18\t \x01(\x08\x12\x34\n\x0blast_reroll\x18\n \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawView.Reroll\x12\x30\n\x05\x61sked\x18\x0b \x01(\x0e\x32!.sixgun.v1.QuickdrawView.Question\x12*\n\x06sealed\x18\x0c \x01(\x0b\x32\x1a.sixgun.v1.QuickdrawAction\x12\x18\n\x10gunslingers_left\x18\r \x01(\r\"N\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x0e\n\nPHASE_PICK\x10\x01\x12\x0e\n\nPHASE_DUEL\x10\x02\x12\x0e\n\nPHASE_OVER\x10\x03\"\x83\x01\n\x08Question\x12\x18\n\x14QUESTION_UNSPECIFIED\x10\x00\x12\x11\n\rQUESTION_PICK\x10\x01\x12\x11\n\rQUESTION_LOCK\x10\x02\x12\x11\n\rQUESTION_MOVE\x10\x03\x12\x11\n\rQUESTION_DUCK\x10\x04\x12\x11\n\rQUESTION_CALL\x10\x05\"\x9a\x01\n\nActionCard\x12\x1b\n\x17\x41\x43TION_CARD_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x41\x43TION_CARD_HEAD_START\x10\x01\x12\x1d\n\x19\x41\x43TION_CARD_BUTTERFINGERS\x10\x02\x12\x1e\n\x1a\x41\x43TION_CARD_FAN_THE_HAMMER\x10\x03\x12\x14\n\x10\x41\x43TION_CARD_DUCK\x10\x04\x42\x07\n\x05_seat\"\xef\x05\n\x0fQuickdrawAction\x12/\n\x04pick\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawAction.PickH\x00\x12/\n\x04lock\x18\x02 \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawAction.LockH\x00\x12\x33\n\x06reroll\x18\x03 \x01(\x0b\x32!.sixgun.v1.QuickdrawAction.RerollH\x00\x12:\n\nhead_start\x18\x04 \x01(\x0b\x32$.sixgun.v1.QuickdrawAction.HeadStartH\x00\x12\x41\n\rbutterfingers\x18\x05 \x01(\x0b\x32(.sixgun.v1.QuickdrawAction.ButterfingersH\x00\x12\x41\n\x0e\x66\x61n_the_hammer\x18\x06 \x01(\x0b\x32\'.sixgun.v1.QuickdrawAction.FanTheHammerH\x00\x12\x31\n\x05\x61llow\x18\x07 \x01(\x0b\x32 .sixgun.v1.QuickdrawAction.AllowH\x00\x12/\n\x04\x64uck\x18\x08 \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawAction.DuckH\x00\x12\x38\n\tcall_foul\x18\t \x01(\x0b\x32#.sixgun.v1.QuickdrawAction.CallFoulH\x00\x12\x32\n\x06let_go\x18\n \x01(\x0b\x32 .sixgun.v1.QuickdrawAction.LetGoH\x00\x1a\x1a\n\x04Pick\x12\x12\n\ngunslinger\x18\x01 \x01(\r\x1a\x14\n\x04Lock\x12\x0c\n\x04\x64ice\x18\x01 \x03(\r\x1a\x16\n\x06Reroll\x12\x0c\n\x04\x64ice\x18\x01 \x03(\r\x1a\x0b\n\tHeadStart\x1a\x1c\n\rButterfingers\x12\x0b\n\x03\x64ie\x18\x01 \x01(\r\x1a\x0e\n\x0c\x46\x61nTheHammer\x1a\x07\n\x05\x41llow\x1a\x06\n\x04\x44uck\x1a\n\n\x08\x43\x61llFoul\x1a\x07\n\x05LetGoB\x06\n\x04kind\"\xd3\x0c\n\x0eQuickdrawEvent\x12\x30\n\x05\x64\x65\x61lt\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawEvent.DealtH\x00\x12\x32\n\x06picked\x18\x02 \x01(\x0b\x32 .sixgun.v1.QuickdrawEvent.PickedH\x00\x12\x32\n\x06rolled\x18\x03 \x01(\x0b\x32 .sixgun.v1.QuickdrawEvent.RolledH\x00\x12\x32\n\x06locked\x18\x04 \x01(\x0b\x32 .sixgun.v1.QuickdrawEvent.LockedH\x00\x12\x36\n\x08rerolled\x18\x05 \x01(\x0b\x32\".sixgun.v1.QuickdrawEvent.RerolledH\x00\x12/\n\x06played\x18\x06 \x01(\x0b\x32\x1d.sixgun.v1.QuickdrawView.PlayH\x00\x12\x36\n\x08\x61nswered\x18\x07 \x01(\x0b\x32\".sixgun.v1.QuickdrawEvent.AnsweredH\x00\x12\x34\n\x07\x64\x65layed\x18\x08 \x01(\x0b\x32!.sixgun.v1.QuickdrawEvent.DelayedH\x00\x12\x34\n\x07\x66umbled\x18\t \x01(\x0b\x32!.sixgun.v1.QuickdrawEvent.FumbledH\x00\x12;\n\x0b\x66oul_called\x18\n \x01(\x0b\x32$.sixgun.v1.QuickdrawEvent.FoulCalledH\x00\x12\x31\n\x06let_go\x18\x0b \x01(\x0b\x32\x1f.sixgun.v1.QuickdrawEvent.LetGoH\x00\x12\x36\n\nduel_ended\x18\x0c \x01(\x0b\x32 .sixgun.v1.QuickdrawView.OutcomeH\x00\x12;\n\x0bmatch_ended\x18\r \x01(\x0b\x32$.sixgun.v1.QuickdrawEvent.MatchEndedH\x00\x1a\x83\x01\n\x05\x44\x65\x61lt\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x38\n\x0bgunslingers\x18\x02 \x03(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x12\x32\n\x05\x63\x61rds\x18\x03 \x03(\x0e\x32#.sixgun.v1.QuickdrawView.ActionCard\x1aO\n\x06Picked\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x37\n\ngunslinger\x18\x02 \x01(\x0b\x32#.sixgun.v1.QuickdrawView.Gunslinger\x1a\x44\n\x06Rolled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64uel\x18\x02 \x01(\r\x12\x1e\n\x05\x66\x61\x63\x65s\x18\x03 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1a\x44\n\x06Locked\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12\x1e\n\x05\x66\x61\x63\x65s\x18\x03 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1aw\n\x08Rerolled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12\x1f\n\x06\x62\x65\x66ore\x18\x03 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x1e\n\x05\x61\x66ter\x18\x04 \x03(\x0e\x32\x0f.sixgun.v1.Card\x12\x0e\n\x06\x66\x61nned\x18\x05 \x01(\x08\x1a[\n\x08\x41nswered\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x31\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32#.sixgun.v1.QuickdrawView.ActionCard\x12\x0e\n\x06\x64ucked\x18\x03 \x01(\x08\x1a%\n\x07\x44\x65layed\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04wait\x18\x02 \x01(\r\x1a\x65\n\x07\x46umbled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03\x64ie\x18\x02 \x01(\r\x12\x1f\n\x06\x62\x65\x66ore\x18\x03 \x01(\x0e\x32\x0f.sixgun.v1.Card\x12\x1e\n\x05\x61\x66ter\x18\x04 \x01(\x0e\x32\x0f.sixgun.v1.Card\x1aX\n\nFoulCalled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05right\x18\x02 \x01(\x08\x12\x0c\n\x04\x64ice\x18\x03 \x03(\r\x12\x1f\n\x06\x62\x65\x66ore\x18\x04 \x03(\x0e\x32\x0f.sixgun.v1.Card\x1a\x15\n\x05LetGo\x12\x0c\n\x04seat\x18\x01 \x01(\r\x1a\x41\n\nMatchEnded\x12\x13\n\x06winner\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x0bout_of_time\x18\x02 \x01(\x08\x42\t\n\x07_winnerB\x06\n\x04kindb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.quickdraw_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_QUICKDRAWOPTIONS']._serialized_start=40
-  _globals['_QUICKDRAWOPTIONS']._serialized_end=58
-  _globals['_QUICKDRAWVIEW']._serialized_start=60
-  _globals['_QUICKDRAWVIEW']._serialized_end=75
-  _globals['_QUICKDRAWACTION']._serialized_start=77
-  _globals['_QUICKDRAWACTION']._serialized_end=94
-  _globals['_QUICKDRAWEVENT']._serialized_start=96
-  _globals['_QUICKDRAWEVENT']._serialized_end=112
+  _globals['_QUICKDRAWOPTIONS']._serialized_start=64
+  _globals['_QUICKDRAWOPTIONS']._serialized_end=354
+  _globals['_QUICKDRAWOPTIONS_PACE']._serialized_start=209
+  _globals['_QUICKDRAWOPTIONS_PACE']._serialized_end=268
+  _globals['_QUICKDRAWOPTIONS_FOULS']._serialized_start=270
+  _globals['_QUICKDRAWOPTIONS_FOULS']._serialized_end=337
+  _globals['_QUICKDRAWVIEW']._serialized_start=357
+  _globals['_QUICKDRAWVIEW']._serialized_end=1957
+  _globals['_QUICKDRAWVIEW_GUNSLINGER']._serialized_start=679
+  _globals['_QUICKDRAWVIEW_GUNSLINGER']._serialized_end=738
+  _globals['_QUICKDRAWVIEW_REROLL']._serialized_start=740
+  _globals['_QUICKDRAWVIEW_REROLL']._serialized_end=833
+  _globals['_QUICKDRAWVIEW_PLAY']._serialized_start=835
+  _globals['_QUICKDRAWVIEW_PLAY']._serialized_end=932
+  _globals['_QUICKDRAWVIEW_OUTCOME']._serialized_start=934
+  _globals['_QUICKDRAWVIEW_OUTCOME']._serialized_end=1059
+  _globals['_QUICKDRAWVIEW_SEAT']._serialized_start=1062
+  _globals['_QUICKDRAWVIEW_SEAT']._serialized_end=1577
+  _globals['_QUICKDRAWVIEW_PHASE']._serialized_start=1579
+  _globals['_QUICKDRAWVIEW_PHASE']._serialized_end=1657
+  _globals['_QUICKDRAWVIEW_QUESTION']._serialized_start=1660
+  _globals['_QUICKDRAWVIEW_QUESTION']._serialized_end=1791
+  _globals['_QUICKDRAWVIEW_ACTIONCARD']._serialized_start=1794
+  _globals['_QUICKDRAWVIEW_ACTIONCARD']._serialized_end=1948
+  _globals['_QUICKDRAWACTION']._serialized_start=1960
+  _globals['_QUICKDRAWACTION']._serialized_end=2711
+  _globals['_QUICKDRAWACTION_PICK']._serialized_start=2534
+  _globals['_QUICKDRAWACTION_PICK']._serialized_end=2560
+  _globals['_QUICKDRAWACTION_LOCK']._serialized_start=2562
+  _globals['_QUICKDRAWACTION_LOCK']._serialized_end=2582
+  _globals['_QUICKDRAWACTION_REROLL']._serialized_start=740
+  _globals['_QUICKDRAWACTION_REROLL']._serialized_end=762
+  _globals['_QUICKDRAWACTION_HEADSTART']._serialized_start=2608
+  _globals['_QUICKDRAWACTION_HEADSTART']._serialized_end=2619
+  _globals['_QUICKDRAWACTION_BUTTERFINGERS']._serialized_start=2621
+  _globals['_QUICKDRAWACTION_BUTTERFINGERS']._serialized_end=2649
+  _globals['_QUICKDRAWACTION_FANTHEHAMMER']._serialized_start=2651
+  _globals['_QUICKDRAWACTION_FANTHEHAMMER']._serialized_end=2665
+  _globals['_QUICKDRAWACTION_ALLOW']._serialized_start=2667
+  _globals['_QUICKDRAWACTION_ALLOW']._serialized_end=2674
+  _globals['_QUICKDRAWACTION_DUCK']._serialized_start=2676
+  _globals['_QUICKDRAWACTION_DUCK']._serialized_end=2682
+  _globals['_QUICKDRAWACTION_CALLFOUL']._serialized_start=2684
+  _globals['_QUICKDRAWACTION_CALLFOUL']._serialized_end=2694
+  _globals['_QUICKDRAWACTION_LETGO']._serialized_start=2696
+  _globals['_QUICKDRAWACTION_LETGO']._serialized_end=2703
+  _globals['_QUICKDRAWEVENT']._serialized_start=2714
+  _globals['_QUICKDRAWEVENT']._serialized_end=4333
+  _globals['_QUICKDRAWEVENT_DEALT']._serialized_start=3437
+  _globals['_QUICKDRAWEVENT_DEALT']._serialized_end=3568
+  _globals['_QUICKDRAWEVENT_PICKED']._serialized_start=3570
+  _globals['_QUICKDRAWEVENT_PICKED']._serialized_end=3649
+  _globals['_QUICKDRAWEVENT_ROLLED']._serialized_start=3651
+  _globals['_QUICKDRAWEVENT_ROLLED']._serialized_end=3719
+  _globals['_QUICKDRAWEVENT_LOCKED']._serialized_start=3721
+  _globals['_QUICKDRAWEVENT_LOCKED']._serialized_end=3789
+  _globals['_QUICKDRAWEVENT_REROLLED']._serialized_start=3791
+  _globals['_QUICKDRAWEVENT_REROLLED']._serialized_end=3910
+  _globals['_QUICKDRAWEVENT_ANSWERED']._serialized_start=3912
+  _globals['_QUICKDRAWEVENT_ANSWERED']._serialized_end=4003
+  _globals['_QUICKDRAWEVENT_DELAYED']._serialized_start=4005
+  _globals['_QUICKDRAWEVENT_DELAYED']._serialized_end=4042
+  _globals['_QUICKDRAWEVENT_FUMBLED']._serialized_start=4044
+  _globals['_QUICKDRAWEVENT_FUMBLED']._serialized_end=4145
+  _globals['_QUICKDRAWEVENT_FOULCALLED']._serialized_start=4147
+  _globals['_QUICKDRAWEVENT_FOULCALLED']._serialized_end=4235
+  _globals['_QUICKDRAWEVENT_LETGO']._serialized_start=4237
+  _globals['_QUICKDRAWEVENT_LETGO']._serialized_end=4258
+  _globals['_QUICKDRAWEVENT_MATCHENDED']._serialized_start=4260
+  _globals['_QUICKDRAWEVENT_MATCHENDED']._serialized_end=4325
 # @@protoc_insertion_point(module_scope)

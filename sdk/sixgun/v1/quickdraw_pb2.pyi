@@ -3,48 +3,914 @@
 isort:skip_file
 """
 
+import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import sixgun.v1.cards_pb2
+import sys
 import typing
+
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
+else:
+    import typing_extensions
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class QuickdrawOptions(google.protobuf.message.Message):
+    """9-Shooter Quick Draw, a dice race for two seats. Each seat has nine dice, numbered 0 to 8, whose
+    faces are playing cards, and races to lock the hand shown on the OPPONENT'S gunslinger.
+    docs/games/quickdraw.md has the rules and the faces of each die.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    class _Pace:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _PaceEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuickdrawOptions._Pace.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        PACE_UNSPECIFIED: QuickdrawOptions._Pace.ValueType  # 0
+        """The default: PACE_BEATS."""
+        PACE_BEATS: QuickdrawOptions._Pace.ValueType  # 1
+        """Both seats choose in step, and each choice is sealed until both are in."""
+        PACE_LIVE: QuickdrawOptions._Pace.ValueType  # 2
+        """Actions apply as they arrive. It favours the quicker connection, so it is never rated."""
+
+    class Pace(_Pace, metaclass=_PaceEnumTypeWrapper): ...
+    PACE_UNSPECIFIED: QuickdrawOptions.Pace.ValueType  # 0
+    """The default: PACE_BEATS."""
+    PACE_BEATS: QuickdrawOptions.Pace.ValueType  # 1
+    """Both seats choose in step, and each choice is sealed until both are in."""
+    PACE_LIVE: QuickdrawOptions.Pace.ValueType  # 2
+    """Actions apply as they arrive. It favours the quicker connection, so it is never rated."""
+
+    class _Fouls:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _FoulsEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuickdrawOptions._Fouls.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        FOULS_UNSPECIFIED: QuickdrawOptions._Fouls.ValueType  # 0
+        """The default: FOULS_REFUSED."""
+        FOULS_REFUSED: QuickdrawOptions._Fouls.ValueType  # 1
+        """It is not a legal action."""
+        FOULS_CALLED: QuickdrawOptions._Fouls.ValueType  # 2
+        """It is legal, and the opponent may call it."""
+
+    class Fouls(_Fouls, metaclass=_FoulsEnumTypeWrapper):
+        """What becomes of a re-roll whose dice share neither a rank nor a suit."""
+
+    FOULS_UNSPECIFIED: QuickdrawOptions.Fouls.ValueType  # 0
+    """The default: FOULS_REFUSED."""
+    FOULS_REFUSED: QuickdrawOptions.Fouls.ValueType  # 1
+    """It is not a legal action."""
+    FOULS_CALLED: QuickdrawOptions.Fouls.ValueType  # 2
+    """It is legal, and the opponent may call it."""
+
+    PACE_FIELD_NUMBER: builtins.int
+    FOULS_FIELD_NUMBER: builtins.int
+    ACTION_CARDS_FIELD_NUMBER: builtins.int
+    pace: global___QuickdrawOptions.Pace.ValueType
+    fouls: global___QuickdrawOptions.Fouls.ValueType
+    action_cards: builtins.bool
+    """Whether each seat is dealt three action cards. The default is true."""
     def __init__(
         self,
+        *,
+        pace: global___QuickdrawOptions.Pace.ValueType = ...,
+        fouls: global___QuickdrawOptions.Fouls.ValueType = ...,
+        action_cards: builtins.bool | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_action_cards", b"_action_cards", "action_cards", b"action_cards"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_action_cards", b"_action_cards", "action_cards", b"action_cards", "fouls", b"fouls", "pace", b"pace"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_action_cards", b"_action_cards"]) -> typing.Literal["action_cards"] | None: ...
 
 global___QuickdrawOptions = QuickdrawOptions
 
 @typing.final
 class QuickdrawView(google.protobuf.message.Message):
+    """All that one viewer knows of the table."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    class _Phase:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _PhaseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuickdrawView._Phase.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        PHASE_UNSPECIFIED: QuickdrawView._Phase.ValueType  # 0
+        PHASE_PICK: QuickdrawView._Phase.ValueType  # 1
+        """A seat has no gunslinger out. The dice lie as the last duel left them."""
+        PHASE_DUEL: QuickdrawView._Phase.ValueType  # 2
+        PHASE_OVER: QuickdrawView._Phase.ValueType  # 3
+
+    class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper): ...
+    PHASE_UNSPECIFIED: QuickdrawView.Phase.ValueType  # 0
+    PHASE_PICK: QuickdrawView.Phase.ValueType  # 1
+    """A seat has no gunslinger out. The dice lie as the last duel left them."""
+    PHASE_DUEL: QuickdrawView.Phase.ValueType  # 2
+    PHASE_OVER: QuickdrawView.Phase.ValueType  # 3
+
+    class _Question:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _QuestionEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuickdrawView._Question.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        QUESTION_UNSPECIFIED: QuickdrawView._Question.ValueType  # 0
+        """Nothing."""
+        QUESTION_PICK: QuickdrawView._Question.ValueType  # 1
+        """pick."""
+        QUESTION_LOCK: QuickdrawView._Question.ValueType  # 2
+        """lock."""
+        QUESTION_MOVE: QuickdrawView._Question.ValueType  # 3
+        """reroll, head_start, butterfingers or fan_the_hammer; in PACE_LIVE also call_foul."""
+        QUESTION_DUCK: QuickdrawView._Question.ValueType  # 4
+        """allow or duck, about the first of the pending cards."""
+        QUESTION_CALL: QuickdrawView._Question.ValueType  # 5
+        """call_foul or let_go, about the opponent's last re-roll. Only in PACE_BEATS."""
+
+    class Question(_Question, metaclass=_QuestionEnumTypeWrapper):
+        """What a seat is asked, and the kinds of action that answer it."""
+
+    QUESTION_UNSPECIFIED: QuickdrawView.Question.ValueType  # 0
+    """Nothing."""
+    QUESTION_PICK: QuickdrawView.Question.ValueType  # 1
+    """pick."""
+    QUESTION_LOCK: QuickdrawView.Question.ValueType  # 2
+    """lock."""
+    QUESTION_MOVE: QuickdrawView.Question.ValueType  # 3
+    """reroll, head_start, butterfingers or fan_the_hammer; in PACE_LIVE also call_foul."""
+    QUESTION_DUCK: QuickdrawView.Question.ValueType  # 4
+    """allow or duck, about the first of the pending cards."""
+    QUESTION_CALL: QuickdrawView.Question.ValueType  # 5
+    """call_foul or let_go, about the opponent's last re-roll. Only in PACE_BEATS."""
+
+    class _ActionCard:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _ActionCardEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuickdrawView._ActionCard.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        ACTION_CARD_UNSPECIFIED: QuickdrawView._ActionCard.ValueType  # 0
+        """A card that is there, but not known to you."""
+        ACTION_CARD_HEAD_START: QuickdrawView._ActionCard.ValueType  # 1
+        ACTION_CARD_BUTTERFINGERS: QuickdrawView._ActionCard.ValueType  # 2
+        ACTION_CARD_FAN_THE_HAMMER: QuickdrawView._ActionCard.ValueType  # 3
+        ACTION_CARD_DUCK: QuickdrawView._ActionCard.ValueType  # 4
+
+    class ActionCard(_ActionCard, metaclass=_ActionCardEnumTypeWrapper): ...
+    ACTION_CARD_UNSPECIFIED: QuickdrawView.ActionCard.ValueType  # 0
+    """A card that is there, but not known to you."""
+    ACTION_CARD_HEAD_START: QuickdrawView.ActionCard.ValueType  # 1
+    ACTION_CARD_BUTTERFINGERS: QuickdrawView.ActionCard.ValueType  # 2
+    ACTION_CARD_FAN_THE_HAMMER: QuickdrawView.ActionCard.ValueType  # 3
+    ACTION_CARD_DUCK: QuickdrawView.ActionCard.ValueType  # 4
+
+    @typing.final
+    class Gunslinger(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        NUMBER_FIELD_NUMBER: builtins.int
+        HAND_FIELD_NUMBER: builtins.int
+        number: builtins.int
+        """1 to 12, or 0 when it is not known to you."""
+        @property
+        def hand(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """The four or five cards that the other seat must lock to kill it. Empty when not known."""
+
+        def __init__(
+            self,
+            *,
+            number: builtins.int = ...,
+            hand: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["hand", b"hand", "number", b"number"]) -> None: ...
+
+    @typing.final
+    class Reroll(google.protobuf.message.Message):
+        """A re-roll that a seat chose."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        DICE_FIELD_NUMBER: builtins.int
+        BEFORE_FIELD_NUMBER: builtins.int
+        FANNED_FIELD_NUMBER: builtins.int
+        OPEN_TO_CALL_FIELD_NUMBER: builtins.int
+        fanned: builtins.bool
+        """It was rolled under Fan the Hammer, and so cannot be a foul."""
+        open_to_call: builtins.bool
+        """The opponent can still call it."""
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """In rising order."""
+
+        @property
+        def before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """What each of those dice showed before. A call is judged on these."""
+
+        def __init__(
+            self,
+            *,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+            before: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            fanned: builtins.bool = ...,
+            open_to_call: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["before", b"before", "dice", b"dice", "fanned", b"fanned", "open_to_call", b"open_to_call"]) -> None: ...
+
+    @typing.final
+    class Play(google.protobuf.message.Message):
+        """An action card as it was played."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        DIE_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: global___QuickdrawView.ActionCard.ValueType
+        die: builtins.int
+        """With Butterfingers: the opponent's die that it names."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            card: global___QuickdrawView.ActionCard.ValueType = ...,
+            die: builtins.int | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_die", b"_die", "die", b"die"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_die", b"_die", "card", b"card", "die", b"die", "seat", b"seat"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_die", b"_die"]) -> typing.Literal["die"] | None: ...
+
+    @typing.final
+    class Outcome(google.protobuf.message.Message):
+        """How a duel ended."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WINNER_FIELD_NUMBER: builtins.int
+        FALLEN_FIELD_NUMBER: builtins.int
+        SHOT_FIELD_NUMBER: builtins.int
+        winner: builtins.int
+        """The seat that shot. Unset when both finished at once, and nobody died."""
+        @property
+        def fallen(self) -> global___QuickdrawView.Gunslinger:
+            """The gunslinger that died."""
+
+        @property
+        def shot(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """The faces of the winner's locked dice."""
+
+        def __init__(
+            self,
+            *,
+            winner: builtins.int | None = ...,
+            fallen: global___QuickdrawView.Gunslinger | None = ...,
+            shot: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_winner", b"_winner", "fallen", b"fallen", "winner", b"winner"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_winner", b"_winner", "fallen", b"fallen", "shot", b"shot", "winner", b"winner"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_winner", b"_winner"]) -> typing.Literal["winner"] | None: ...
+
+    @typing.final
+    class Seat(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        FACES_FIELD_NUMBER: builtins.int
+        LOCKED_FIELD_NUMBER: builtins.int
+        OUT_FIELD_NUMBER: builtins.int
+        RESERVE_FIELD_NUMBER: builtins.int
+        DEAD_FIELD_NUMBER: builtins.int
+        CARDS_FIELD_NUMBER: builtins.int
+        PLAYED_FIELD_NUMBER: builtins.int
+        WAIT_FIELD_NUMBER: builtins.int
+        FAN_FIELD_NUMBER: builtins.int
+        LAST_REROLL_FIELD_NUMBER: builtins.int
+        ASKED_FIELD_NUMBER: builtins.int
+        SEALED_FIELD_NUMBER: builtins.int
+        GUNSLINGERS_LEFT_FIELD_NUMBER: builtins.int
+        wait: builtins.int
+        """The rolls that this seat must sit out."""
+        fan: builtins.bool
+        """Its next re-roll may be any set of its unlocked dice."""
+        asked: global___QuickdrawView.Question.ValueType
+        """A sealed question stays here until both seats have answered."""
+        gunslingers_left: builtins.int
+        """The score: the gunslinger that is out and those in reserve."""
+        @property
+        def faces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """The face that each die shows, from die 0. Empty before the first duel."""
+
+        @property
+        def locked(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """The numbers of the locked dice, in rising order."""
+
+        @property
+        def out(self) -> global___QuickdrawView.Gunslinger:
+            """The gunslinger in the duel, which is the other seat's target. Unset when there is none."""
+
+        @property
+        def reserve(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Gunslinger]:
+            """The gunslingers not yet picked, by rising number. Only their own seat knows them."""
+
+        @property
+        def dead(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Gunslinger]:
+            """In the order they died."""
+
+        @property
+        def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___QuickdrawView.ActionCard.ValueType]:
+            """The action cards in hand, in the order of the enum. Only their own seat knows them."""
+
+        @property
+        def played(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___QuickdrawView.ActionCard.ValueType]:
+            """The action cards that have left the hand, oldest first, pending ones included."""
+
+        @property
+        def last_reroll(self) -> global___QuickdrawView.Reroll:
+            """Its latest re-roll in this duel. Unset when there is none."""
+
+        @property
+        def sealed(self) -> global___QuickdrawAction:
+            """Your own answer while the opponent's is awaited. Never set for any other viewer."""
+
+        def __init__(
+            self,
+            *,
+            faces: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            locked: collections.abc.Iterable[builtins.int] | None = ...,
+            out: global___QuickdrawView.Gunslinger | None = ...,
+            reserve: collections.abc.Iterable[global___QuickdrawView.Gunslinger] | None = ...,
+            dead: collections.abc.Iterable[global___QuickdrawView.Gunslinger] | None = ...,
+            cards: collections.abc.Iterable[global___QuickdrawView.ActionCard.ValueType] | None = ...,
+            played: collections.abc.Iterable[global___QuickdrawView.ActionCard.ValueType] | None = ...,
+            wait: builtins.int = ...,
+            fan: builtins.bool = ...,
+            last_reroll: global___QuickdrawView.Reroll | None = ...,
+            asked: global___QuickdrawView.Question.ValueType = ...,
+            sealed: global___QuickdrawAction | None = ...,
+            gunslingers_left: builtins.int = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["last_reroll", b"last_reroll", "out", b"out", "sealed", b"sealed"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["asked", b"asked", "cards", b"cards", "dead", b"dead", "faces", b"faces", "fan", b"fan", "gunslingers_left", b"gunslingers_left", "last_reroll", b"last_reroll", "locked", b"locked", "out", b"out", "played", b"played", "reserve", b"reserve", "sealed", b"sealed", "wait", b"wait"]) -> None: ...
+
+    SEAT_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SEATS_FIELD_NUMBER: builtins.int
+    PHASE_FIELD_NUMBER: builtins.int
+    DUEL_FIELD_NUMBER: builtins.int
+    ELAPSED_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
+    PENDING_FIELD_NUMBER: builtins.int
+    LAST_DUEL_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """Your seat. Unset for a viewer who holds none."""
+    phase: global___QuickdrawView.Phase.ValueType
+    duel: builtins.int
+    """Counts the duels begun, from 1. Rolling again after a standoff begins a new one."""
+    elapsed: builtins.int
+    """The beats completed in PACE_BEATS, or the Moves made by both seats in PACE_LIVE."""
+    limit: builtins.int
+    """The match is scored as it stands when `elapsed` reaches this."""
+    @property
+    def options(self) -> global___QuickdrawOptions:
+        """With every default filled in."""
+
+    @property
+    def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Seat]:
+        """From seat 0."""
+
+    @property
+    def pending(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Play]:
+        """Cards that are played and not yet resolved, in the order they will resolve."""
+
+    @property
+    def last_duel(self) -> global___QuickdrawView.Outcome:
+        """Unset until a duel has ended."""
 
     def __init__(
         self,
+        *,
+        seat: builtins.int | None = ...,
+        options: global___QuickdrawOptions | None = ...,
+        seats: collections.abc.Iterable[global___QuickdrawView.Seat] | None = ...,
+        phase: global___QuickdrawView.Phase.ValueType = ...,
+        duel: builtins.int = ...,
+        elapsed: builtins.int = ...,
+        limit: builtins.int = ...,
+        pending: collections.abc.Iterable[global___QuickdrawView.Play] | None = ...,
+        last_duel: global___QuickdrawView.Outcome | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_seat", b"_seat", "last_duel", b"last_duel", "options", b"options", "seat", b"seat"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_seat", b"_seat", "duel", b"duel", "elapsed", b"elapsed", "last_duel", b"last_duel", "limit", b"limit", "options", b"options", "pending", b"pending", "phase", b"phase", "seat", b"seat", "seats", b"seats"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
 
 global___QuickdrawView = QuickdrawView
 
 @typing.final
 class QuickdrawAction(google.protobuf.message.Message):
+    """One choice. QuickdrawView.Question says which kinds answer which question."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class Pick(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        GUNSLINGER_FIELD_NUMBER: builtins.int
+        gunslinger: builtins.int
+        """The number of a gunslinger in your reserve."""
+        def __init__(
+            self,
+            *,
+            gunslinger: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["gunslinger", b"gunslinger"]) -> None: ...
+
+    @typing.final
+    class Lock(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        DICE_FIELD_NUMBER: builtins.int
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """In any order, each once: unlocked dice that show a card of the target or a Joker. It may be
+            empty, and may not take your locks past the size of the target's hand.
+            """
+
+        def __init__(
+            self,
+            *,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dice", b"dice"]) -> None: ...
+
+    @typing.final
+    class Reroll(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        DICE_FIELD_NUMBER: builtins.int
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """In any order, each once: one or more unlocked dice that share a rank or a suit, where a Joker
+            joins any group. Under Fan the Hammer or FOULS_CALLED they need not match.
+            """
+
+        def __init__(
+            self,
+            *,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dice", b"dice"]) -> None: ...
+
+    @typing.final
+    class HeadStart(google.protobuf.message.Message):
+        """The opponent's wait grows by two rolls."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Butterfingers(google.protobuf.message.Message):
+        """One of the opponent's locked dice is unlocked and re-rolled."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        DIE_FIELD_NUMBER: builtins.int
+        die: builtins.int
+        def __init__(
+            self,
+            *,
+            die: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["die", b"die"]) -> None: ...
+
+    @typing.final
+    class FanTheHammer(google.protobuf.message.Message):
+        """Your next re-roll may be any set of your unlocked dice."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Allow(google.protobuf.message.Message):
+        """Let the Head Start or Butterfingers just played on you take effect."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Duck(google.protobuf.message.Message):
+        """Cancel it with a Duck card."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class CallFoul(google.protobuf.message.Message):
+        """Claim that the opponent's latest re-roll was a foul. In PACE_LIVE that is the latest one when
+        the call arrives, which may be newer than the one in your view.
+        """
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class LetGo(google.protobuf.message.Message):
+        """Make no such claim."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    PICK_FIELD_NUMBER: builtins.int
+    LOCK_FIELD_NUMBER: builtins.int
+    REROLL_FIELD_NUMBER: builtins.int
+    HEAD_START_FIELD_NUMBER: builtins.int
+    BUTTERFINGERS_FIELD_NUMBER: builtins.int
+    FAN_THE_HAMMER_FIELD_NUMBER: builtins.int
+    ALLOW_FIELD_NUMBER: builtins.int
+    DUCK_FIELD_NUMBER: builtins.int
+    CALL_FOUL_FIELD_NUMBER: builtins.int
+    LET_GO_FIELD_NUMBER: builtins.int
+    @property
+    def pick(self) -> global___QuickdrawAction.Pick: ...
+    @property
+    def lock(self) -> global___QuickdrawAction.Lock: ...
+    @property
+    def reroll(self) -> global___QuickdrawAction.Reroll: ...
+    @property
+    def head_start(self) -> global___QuickdrawAction.HeadStart: ...
+    @property
+    def butterfingers(self) -> global___QuickdrawAction.Butterfingers: ...
+    @property
+    def fan_the_hammer(self) -> global___QuickdrawAction.FanTheHammer: ...
+    @property
+    def allow(self) -> global___QuickdrawAction.Allow: ...
+    @property
+    def duck(self) -> global___QuickdrawAction.Duck: ...
+    @property
+    def call_foul(self) -> global___QuickdrawAction.CallFoul: ...
+    @property
+    def let_go(self) -> global___QuickdrawAction.LetGo: ...
     def __init__(
         self,
+        *,
+        pick: global___QuickdrawAction.Pick | None = ...,
+        lock: global___QuickdrawAction.Lock | None = ...,
+        reroll: global___QuickdrawAction.Reroll | None = ...,
+        head_start: global___QuickdrawAction.HeadStart | None = ...,
+        butterfingers: global___QuickdrawAction.Butterfingers | None = ...,
+        fan_the_hammer: global___QuickdrawAction.FanTheHammer | None = ...,
+        allow: global___QuickdrawAction.Allow | None = ...,
+        duck: global___QuickdrawAction.Duck | None = ...,
+        call_foul: global___QuickdrawAction.CallFoul | None = ...,
+        let_go: global___QuickdrawAction.LetGo | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["allow", b"allow", "butterfingers", b"butterfingers", "call_foul", b"call_foul", "duck", b"duck", "fan_the_hammer", b"fan_the_hammer", "head_start", b"head_start", "kind", b"kind", "let_go", b"let_go", "lock", b"lock", "pick", b"pick", "reroll", b"reroll"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allow", b"allow", "butterfingers", b"butterfingers", "call_foul", b"call_foul", "duck", b"duck", "fan_the_hammer", b"fan_the_hammer", "head_start", b"head_start", "kind", b"kind", "let_go", b"let_go", "lock", b"lock", "pick", b"pick", "reroll", b"reroll"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["pick", "lock", "reroll", "head_start", "butterfingers", "fan_the_hammer", "allow", "duck", "call_foul", "let_go"] | None: ...
 
 global___QuickdrawAction = QuickdrawAction
 
 @typing.final
 class QuickdrawEvent(google.protobuf.message.Message):
+    """Something that happened. Only `dealt` has a private form. Sealed choices are told once both are
+    in, seat 0's first, and a re-roll that a card stopped is never told.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class Dealt(google.protobuf.message.Message):
+        """Other viewers see the right number of unknown gunslingers and cards."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        GUNSLINGERS_FIELD_NUMBER: builtins.int
+        CARDS_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        @property
+        def gunslingers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Gunslinger]: ...
+        @property
+        def cards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___QuickdrawView.ActionCard.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            gunslingers: collections.abc.Iterable[global___QuickdrawView.Gunslinger] | None = ...,
+            cards: collections.abc.Iterable[global___QuickdrawView.ActionCard.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["cards", b"cards", "gunslingers", b"gunslingers", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Picked(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        GUNSLINGER_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        @property
+        def gunslinger(self) -> global___QuickdrawView.Gunslinger: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            gunslinger: global___QuickdrawView.Gunslinger | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["gunslinger", b"gunslinger"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["gunslinger", b"gunslinger", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Rolled(google.protobuf.message.Message):
+        """A seat begins a duel: its locks, wait and Fan are cleared, and it rolls all nine dice."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        DUEL_FIELD_NUMBER: builtins.int
+        FACES_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        duel: builtins.int
+        @property
+        def faces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """From die 0."""
+
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            duel: builtins.int = ...,
+            faces: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["duel", b"duel", "faces", b"faces", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Locked(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        DICE_FIELD_NUMBER: builtins.int
+        FACES_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """Empty when the seat chose to lock nothing."""
+
+        @property
+        def faces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """What each of those dice shows."""
+
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+            faces: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dice", b"dice", "faces", b"faces", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Rerolled(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        DICE_FIELD_NUMBER: builtins.int
+        BEFORE_FIELD_NUMBER: builtins.int
+        AFTER_FIELD_NUMBER: builtins.int
+        FANNED_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        fanned: builtins.bool
+        """It used up a Fan the Hammer."""
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        @property
+        def before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+            """What each of those dice showed before, and shows now."""
+
+        @property
+        def after(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+            before: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            after: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            fanned: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["after", b"after", "before", b"before", "dice", b"dice", "fanned", b"fanned", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Answered(google.protobuf.message.Message):
+        """The target of a card has been asked about it."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        CARD_FIELD_NUMBER: builtins.int
+        DUCKED_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        card: global___QuickdrawView.ActionCard.ValueType
+        """The Head Start or Butterfingers."""
+        ducked: builtins.bool
+        """It spent a Duck, and the card has no effect."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            card: global___QuickdrawView.ActionCard.ValueType = ...,
+            ducked: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "ducked", b"ducked", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Delayed(google.protobuf.message.Message):
+        """A seat's wait grew, by a Head Start or a call. Waits drop with no event."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        WAIT_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        wait: builtins.int
+        """The whole wait, in rolls."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            wait: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["seat", b"seat", "wait", b"wait"]) -> None: ...
+
+    @typing.final
+    class Fumbled(google.protobuf.message.Message):
+        """A die was re-rolled against its seat's will, by Butterfingers or a right call. It is unlocked."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        DIE_FIELD_NUMBER: builtins.int
+        BEFORE_FIELD_NUMBER: builtins.int
+        AFTER_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        die: builtins.int
+        before: sixgun.v1.cards_pb2.Card.ValueType
+        after: sixgun.v1.cards_pb2.Card.ValueType
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            die: builtins.int = ...,
+            before: sixgun.v1.cards_pb2.Card.ValueType = ...,
+            after: sixgun.v1.cards_pb2.Card.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["after", b"after", "before", b"before", "die", b"die", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class FoulCalled(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        RIGHT_FIELD_NUMBER: builtins.int
+        DICE_FIELD_NUMBER: builtins.int
+        BEFORE_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        """The caller."""
+        right: builtins.bool
+        """It was a foul: the opponent's `dice` go back to `before`, unlocked."""
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        @property
+        def before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            right: builtins.bool = ...,
+            dice: collections.abc.Iterable[builtins.int] | None = ...,
+            before: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["before", b"before", "dice", b"dice", "right", b"right", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class LetGo(google.protobuf.message.Message):
+        """A seat was asked whether to call a re-roll, and did not."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class MatchEnded(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        WINNER_FIELD_NUMBER: builtins.int
+        OUT_OF_TIME_FIELD_NUMBER: builtins.int
+        winner: builtins.int
+        """Unset for a tie."""
+        out_of_time: builtins.bool
+        """The limit on beats or Moves ended it, with gunslingers left on both sides."""
+        def __init__(
+            self,
+            *,
+            winner: builtins.int | None = ...,
+            out_of_time: builtins.bool = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_winner", b"_winner", "winner", b"winner"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_winner", b"_winner", "out_of_time", b"out_of_time", "winner", b"winner"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_winner", b"_winner"]) -> typing.Literal["winner"] | None: ...
+
+    DEALT_FIELD_NUMBER: builtins.int
+    PICKED_FIELD_NUMBER: builtins.int
+    ROLLED_FIELD_NUMBER: builtins.int
+    LOCKED_FIELD_NUMBER: builtins.int
+    REROLLED_FIELD_NUMBER: builtins.int
+    PLAYED_FIELD_NUMBER: builtins.int
+    ANSWERED_FIELD_NUMBER: builtins.int
+    DELAYED_FIELD_NUMBER: builtins.int
+    FUMBLED_FIELD_NUMBER: builtins.int
+    FOUL_CALLED_FIELD_NUMBER: builtins.int
+    LET_GO_FIELD_NUMBER: builtins.int
+    DUEL_ENDED_FIELD_NUMBER: builtins.int
+    MATCH_ENDED_FIELD_NUMBER: builtins.int
+    @property
+    def dealt(self) -> global___QuickdrawEvent.Dealt: ...
+    @property
+    def picked(self) -> global___QuickdrawEvent.Picked: ...
+    @property
+    def rolled(self) -> global___QuickdrawEvent.Rolled: ...
+    @property
+    def locked(self) -> global___QuickdrawEvent.Locked: ...
+    @property
+    def rerolled(self) -> global___QuickdrawEvent.Rerolled: ...
+    @property
+    def played(self) -> global___QuickdrawView.Play: ...
+    @property
+    def answered(self) -> global___QuickdrawEvent.Answered: ...
+    @property
+    def delayed(self) -> global___QuickdrawEvent.Delayed: ...
+    @property
+    def fumbled(self) -> global___QuickdrawEvent.Fumbled: ...
+    @property
+    def foul_called(self) -> global___QuickdrawEvent.FoulCalled: ...
+    @property
+    def let_go(self) -> global___QuickdrawEvent.LetGo: ...
+    @property
+    def duel_ended(self) -> global___QuickdrawView.Outcome: ...
+    @property
+    def match_ended(self) -> global___QuickdrawEvent.MatchEnded: ...
     def __init__(
         self,
+        *,
+        dealt: global___QuickdrawEvent.Dealt | None = ...,
+        picked: global___QuickdrawEvent.Picked | None = ...,
+        rolled: global___QuickdrawEvent.Rolled | None = ...,
+        locked: global___QuickdrawEvent.Locked | None = ...,
+        rerolled: global___QuickdrawEvent.Rerolled | None = ...,
+        played: global___QuickdrawView.Play | None = ...,
+        answered: global___QuickdrawEvent.Answered | None = ...,
+        delayed: global___QuickdrawEvent.Delayed | None = ...,
+        fumbled: global___QuickdrawEvent.Fumbled | None = ...,
+        foul_called: global___QuickdrawEvent.FoulCalled | None = ...,
+        let_go: global___QuickdrawEvent.LetGo | None = ...,
+        duel_ended: global___QuickdrawView.Outcome | None = ...,
+        match_ended: global___QuickdrawEvent.MatchEnded | None = ...,
     ) -> None: ...
+    def HasField(self, field_name: typing.Literal["answered", b"answered", "dealt", b"dealt", "delayed", b"delayed", "duel_ended", b"duel_ended", "foul_called", b"foul_called", "fumbled", b"fumbled", "kind", b"kind", "let_go", b"let_go", "locked", b"locked", "match_ended", b"match_ended", "picked", b"picked", "played", b"played", "rerolled", b"rerolled", "rolled", b"rolled"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["answered", b"answered", "dealt", b"dealt", "delayed", b"delayed", "duel_ended", b"duel_ended", "foul_called", b"foul_called", "fumbled", b"fumbled", "kind", b"kind", "let_go", b"let_go", "locked", b"locked", "match_ended", b"match_ended", "picked", b"picked", "played", b"played", "rerolled", b"rerolled", "rolled", b"rolled"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["dealt", "picked", "rolled", "locked", "rerolled", "played", "answered", "delayed", "fumbled", "foul_called", "let_go", "duel_ended", "match_ended"] | None: ...
 
 global___QuickdrawEvent = QuickdrawEvent
