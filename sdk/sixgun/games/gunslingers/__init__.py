@@ -1,0 +1,41 @@
+"""Monster Gunslingers, a card game by KC Grifant for 2 to 6 seats. See docs/games/gunslingers.md."""
+
+from typing import TypeAlias
+
+from sixgun.games import bot
+from sixgun.games.gunslingers._aids import (
+    hand_strength,
+    holster_after,
+    known_cards,
+    unseen_cards,
+    win_chance,
+)
+from sixgun.games.gunslingers._game import GAME
+from sixgun.games.gunslingers._tables import CARD_RULES, HAND_SIZES, Action, Event, Options, View
+
+__all__ = [
+    "CARD_RULES",
+    "GAME",
+    "HAND_SIZES",
+    "Action",
+    "Bot",
+    "Event",
+    "Match",
+    "Options",
+    "Result",
+    "Turn",
+    "View",
+    "hand_strength",
+    "holster_after",
+    "known_cards",
+    "unseen_cards",
+    "win_chance",
+]
+
+Turn: TypeAlias = bot.Turn[Options, View, Action, Event]
+Match: TypeAlias = bot.Match[Options]
+Result: TypeAlias = bot.Result[Event]
+
+
+class Bot(bot.Bot[Options, View, Action, Event]):
+    game = GAME

@@ -1,0 +1,87 @@
+"""Which moves a seat has, in order of id. Nothing here reads a card that the seat cannot see."""
+
+from functools import cache, lru_cache
+
+from sixgun.cards import ACE, QUEEN
+from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move, ids
+from sixgun.games.gunslingers._table import Table
+from sixgun.games.gunslingers._tables import (
+    CARDS,
+    HOLSTER,
+    HOLSTER_SIZE,
+    HOLSTER_START,
+    RANKS,
+    STREET,
+    View,
+    bits,
+)
+
+_FLIPS = ids(Kind.FLIP)
+_DISCARDS = dict(zip(CARDS, ids(Kind.DISCARD), strict=True))
+_REVEALS = ids(Kind.REVEAL)
+_SURRENDERS = ids(Kind.SURRENDER)
+_KEEP_OR_REPLACE = ids(Kind.KEEP) + ids(Kind.REPLACE)
+
+_FLIPS_BY_HIDDEN = [[_FLIPS[place] for place in bits(hidden)] for hidden in range(STREET + 1)]
+
+
+def turn_moves(table: Table, seat: int, aces_barred: bool) -> list[int]:
+    hidden = table.hidden
+    street = hidden & STREET
+    holstered = len(table.holsters[seat])
+    by_card = _uses_by_card(street, holstered, aces_barred)
+    moves = _FLIPS_BY_HIDDEN[street][:]
+    for card in table.hands[seat]:
+        # A 6 and a 10 can aim into holsters, which makes too many cases for one table.
+        rank = RANKS[card]
+        if rank == 6:
+            moves += _uses(card, hidden & ~(STREET | HOLSTER[seat]), holstered)
+        elif rank == 10:
+            moves += _uses(card, hidden, holstered)
+        else:
+            moves += by_card[card]
+    return moves
+
+
+def answers(table: Table, seat: int, phase: int) -> list[int]:
+    if phase == View.PHASE_DISCARD:
+        return [_DISCARDS[card] for card in table.hands[seat]]
+    if phase == View.PHASE_REVEAL:
+        return [
+            _REVEALS[own] for own in bits((table.hidden & HOLSTER[seat]) >> HOLSTER_START[seat])
+        ]
+    if phase == View.PHASE_SURRENDER:
+        return list(_SURRENDERS[: len(table.holsters[seat])])
+    return list(_KEEP_OR_REPLACE)
+
+
+@cache
+def _uses_by_card(street: int, holstered: int, aces_barred: bool) -> list[tuple[int, ...]]:
+    def uses(card: int) -> tuple[int, ...]:
+        rank = RANKS[card]
+        if rank == ACE and aces_barred:
+            return tuple(id for id in _uses(card, 0, holstered) if MOVES[id].kind is not Kind.PLAY)
+        targets = ~street & STREET if rank in (4, 8, 9) else street if rank == QUEEN else 0
+        return _uses(card, targets, holstered)
+
+    return [(), *map(uses, CARDS)]
+
+
+@lru_cache(maxsize=1 << 15)
+def _uses(card: int, targets: int, holstered: int) -> tuple[int, ...]:
+    """The ways to play or holster a card, given the places that it may be aimed at."""
+    return tuple(
+        id for id, place in _fitting(card, holstered) if place == NONE or targets >> place & 1
+    )
+
+
+@cache
+def _fitting(card: int, holstered: int) -> list[tuple[int, int]]:
+    """The id and target of each use of a card that suits a holster with this many cards."""
+
+    def fits(move: Move) -> bool:
+        if move.kind is Kind.PLAY:
+            return move.own < holstered
+        return move.kind is not Kind.DISCARD and (move.own != NONE) == (holstered == HOLSTER_SIZE)
+
+    return [(id, move.place) for id, move in enumerate(MOVES) if move.card == card and fits(move)]

@@ -1,0 +1,167 @@
+"""A match: whose turn it is, who must answer, and when a round ends."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from sixgun.games.chance import Chance
+from sixgun.games.gunslingers._legal import answers, turn_moves
+from sixgun.games.gunslingers._moves import MOVES, NONE, Move
+from sixgun.games.gunslingers._narrator import Narrator
+from sixgun.games.gunslingers._rules import RULES
+from sixgun.games.gunslingers._showdown import Showdown
+from sixgun.games.gunslingers._table import Table
+from sixgun.games.gunslingers._tables import HAND_SIZES, STREET, TURN_LIMIT, View, bits
+from sixgun.games.gunslingers._view import build_view
+from sixgun.games.state import State
+
+_TURN = View.PHASE_TURN
+_AFTER = {
+    seats: [(*range(seat + 1, seats), *range(seat)) for seat in range(seats)]
+    for seats in HAND_SIZES
+}
+
+
+class GunslingersState(State[View]):
+    __slots__ = (
+        "_legal",
+        "chance",
+        "extra_turns",
+        "in_play",
+        "phase",
+        "points",
+        "resolving",
+        "resolving_position",
+        "round",
+        "rounds",
+        "seats",
+        "showdown",
+        "table",
+        "turn_seat",
+        "turns_taken",
+        "waiting",
+    )
+
+    table: Table
+
+    def __init__(self, rounds: int, seats: int, chance: Chance) -> None:
+        """A match with no table yet: `start_round` deals one."""
+        self.rounds = rounds
+        self.seats = seats
+        self.chance = chance
+        self.points = [0] * seats
+        self.showdown: Showdown | None = None
+        self.round = self.turn_seat = self.turns_taken = self.extra_turns = 0
+        self.phase = _TURN
+        self.waiting: list[int] = []
+        """The seats that must answer after the one that is being asked."""
+        self.in_play = 0
+        """A card that has been played, and goes on the pile when the turn ends."""
+        self.resolving = 0
+        self.resolving_position = NONE
+        self._legal: Sequence[int] = ()
+        """The actor's moves, once they have been asked for."""
+
+    def legal(self, seat: int) -> Sequence[int]:
+        if seat not in self.actors:
+            return ()
+        if not self._legal:
+            if self.phase == _TURN:
+                self._legal = turn_moves(self.table, seat, self.extra_turns > 0)
+            else:
+                self._legal = answers(self.table, seat, self.phase)
+        return self._legal
+
+    def default(self, seat: int) -> int:
+        moves = self.legal(seat)
+        if self.phase in (View.PHASE_REVEAL, View.PHASE_SURRENDER):
+            return min(moves, key=lambda move: self.table.holsters[seat][MOVES[move].own])
+        # In order of id, the first is the leftmost flip, the lowest discard, or to keep.
+        return moves[0]
+
+    def view(self, viewer: int) -> View:
+        return build_view(self, viewer)
+
+    def scores(self) -> Sequence[int]:
+        return self.points[:]
+
+    def copy(self) -> Self:
+        twin = type(self)(self.rounds, self.seats, self.chance)
+        twin.table = self.table.copy()
+        twin.points = self.points[:]
+        twin.waiting = self.waiting[:]
+        twin.actors = self.actors
+        twin.showdown = self.showdown
+        twin.round = self.round
+        twin.turn_seat = self.turn_seat
+        twin.turns_taken = self.turns_taken
+        twin.extra_turns = self.extra_turns
+        twin.phase = self.phase
+        twin.in_play = self.in_play
+        twin.resolving = self.resolving
+        twin.resolving_position = self.resolving_position
+        return twin
+
+    def after(self, seat: int) -> Sequence[int]:
+        """The other seats, in the order of play."""
+        return _AFTER[self.seats][seat]
+
+    def ask(self, phase: View.Phase.ValueType, cause: Move, seats: list[int]) -> None:
+        """Hold the turn open until each of these seats has answered."""
+        self.phase = phase
+        self.resolving = cause.card
+        self.resolving_position = cause.place
+        self.waiting = seats
+
+    def start_round(self, tell: Narrator | None) -> None:
+        self.turn_seat = self.round % self.seats
+        self.round += 1
+        self.turns_taken = 0
+        self.actors = (self.turn_seat,)
+        if tell is not None:
+            tell.round_started(self.round, self.turn_seat)
+        self.table = Table.deal(self.seats, self.chance.stream(f"round {self.round}"), tell)
+
+    def _apply(self, seat: int, move: int) -> None:
+        self._legal = ()
+        RULES[move](self, seat, MOVES[move])
+        if self.waiting:
+            self.actors = (self.waiting.pop(0),)
+        else:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        table = self.table
+        if self.in_play:
+            table.pile.append(self.in_play)
+            self.in_play = 0
+        if self.resolving:
+            self.phase, self.resolving, self.resolving_position = _TURN, 0, NONE
+        self.turns_taken += 1
+        if not table.hidden & STREET or self.turns_taken == TURN_LIMIT:
+            self._end_round()
+            return
+        if self.extra_turns:
+            self.extra_turns -= 1
+        if not self.extra_turns:
+            self.turn_seat = (self.turn_seat + 1) % self.seats
+        self.actors = (self.turn_seat,)
+
+    def _end_round(self) -> None:
+        table, tell = self.table, self.table.tell
+        if table.hidden & STREET:
+            if tell is not None:
+                tell.turn_limit_reached()
+            for position in bits(table.hidden & STREET):
+                table.flip(None, position)
+        table.show_holsters()
+        self.showdown = Showdown(self.round, table.street, table.holsters)
+        for seat, points in enumerate(self.showdown.points):
+            self.points[seat] += points
+        if tell is not None:
+            tell.showdown(self.showdown)
+        self.extra_turns = 0
+        if self.round < self.rounds:
+            self.start_round(tell)
+        else:
+            self.phase = View.PHASE_OVER
+            self.actors = ()
