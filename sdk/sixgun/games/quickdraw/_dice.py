@@ -1,0 +1,82 @@
+"""Dice as bit masks.
+
+A set of dice has bit `die` set. A set of faces has bit `card - 1` set: every card is on exactly one
+die, so one integer says what all nine dice show.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+from sixgun import cards
+from sixgun.cards import Card
+from sixgun.games.chance import Stream
+from sixgun.games.quickdraw._tables import DICE, GUNSLINGERS
+
+
+def dice_mask(dice: Iterable[int]) -> int:
+    return sum(1 << die for die in dice)
+
+
+def face_mask(faces: Iterable[int]) -> int:
+    return sum(1 << (card - 1) for card in faces)
+
+
+def _for_each_set_of_dice(masks: Iterable[int]) -> list[int]:
+    unions = [0]
+    for mask in masks:
+        unions += [union | mask for union in unions]
+    return unions
+
+
+ALL_DICE = (1 << len(DICE)) - 1
+JOKERS = face_mask(cards.JOKERS)
+
+NUMBERS = [
+    tuple(die for die in range(len(DICE)) if dice >> die & 1) for dice in range(ALL_DICE + 1)
+]
+"""The numbers of the dice in each set."""
+FACES = _for_each_set_of_dice(map(face_mask, DICE))
+"""Every face of the dice in each set."""
+WANTED = {number: face_mask(hand) | JOKERS for number, hand in GUNSLINGERS.items()}
+"""The faces that may be locked against each gunslinger."""
+
+_SIDES = [tuple(face_mask([card]) for card in faces) for faces in DICE]
+_ONE_DIE = [FACES[1 << die] for die in range(len(DICE))]
+_CARDS = (cards.UNKNOWN, *cards.DECK)
+
+
+def roll(shown: int, dice: int, luck: Stream) -> int:
+    """What is shown once these dice are rolled, lowest number first."""
+    shown &= ~FACES[dice]
+    for die in NUMBERS[dice]:
+        shown |= _SIDES[die][luck.below(6)]
+    return shown
+
+
+def faces_of(shown: int, dice: int = ALL_DICE) -> list[Card]:
+    """What each of these dice shows, lowest number first."""
+    return [_CARDS[(shown & _ONE_DIE[die]).bit_length()] for die in NUMBERS[dice]]
+
+
+def dice_showing(faces: int) -> int:
+    return dice_mask(die for die, sides in enumerate(_ONE_DIE) if faces & sides)
+
+
+@cache
+def subsets(dice: int) -> tuple[int, ...]:
+    """In rising order, from the empty set."""
+    return tuple(_for_each_set_of_dice(1 << die for die in NUMBERS[dice]))
+
+
+SUITS = tuple(
+    face_mask(card for card in cards.DECK if cards.suit(card) == suit) for suit in range(4)
+)
+RANKS = tuple(
+    face_mask(card for card in cards.DECK if cards.rank(card) == rank) for rank in range(2, 15)
+)
+
+
+def is_matched(faces: int) -> bool:
+    """Whether the faces share a suit or a rank, Jokers aside."""
+    plain = faces & ~JOKERS
+    return any(plain & group == plain for group in SUITS + RANKS)

@@ -1,0 +1,64 @@
+"""A playable table from a view alone."""
+
+from random import Random
+
+from sixgun.games.chance import RandomChance
+from sixgun.games.quickdraw import _moves as moves
+from sixgun.games.quickdraw._aids import unseen_action_cards, unseen_gunslingers
+from sixgun.games.quickdraw._dice import dice_mask, dice_showing, face_mask
+from sixgun.games.quickdraw._seat import Seat
+from sixgun.games.quickdraw._table import Table
+from sixgun.games.quickdraw._tables import FAN_THE_HAMMER, HEAD_START
+from sixgun.games.quickdraw._views import STANDOFF, Outcome
+from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
+from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
+
+
+def sample(pace: type[Table], view: View, rng: Random) -> Table:
+    """The table with every open question still to be answered."""
+    chance = RandomChance(rng)
+    gunslingers, cards = unseen_gunslingers(view), unseen_action_cards(view)
+    chance.shuffle(gunslingers)
+    chance.shuffle(cards)
+
+    seats = Seat(0), Seat(1)
+    for seat, side in zip(seats, view.seats, strict=True):
+        seat.reserve = tuple(sorted(one.number or gunslingers.pop() for one in side.reserve))
+        seat.cards = tuple(sorted(card or cards.pop() for card in side.cards))
+        seat.luck = chance
+        _copy_what_is_public(side, seat)
+        if seat.out:
+            seats[1 - seat.number].aim_at(seat.out)
+
+    options = Options()
+    options.CopyFrom(view.options)
+    table = pace(options, seats, chance, None)
+    table.duel, table.elapsed = view.duel, view.elapsed
+    table.pending = tuple((play.seat, _move_of(play)) for play in view.pending)
+    table.last_duel = _outcome(view.last_duel) if view.HasField("last_duel") else None
+    table.ask(view.seats[0].asked, view.seats[1].asked)
+    return table
+
+
+def _copy_what_is_public(side: View.Seat, seat: Seat) -> None:
+    seat.out = side.out.number
+    seat.dead = tuple(one.number for one in side.dead)
+    seat.played = tuple(side.played)
+    seat.shown, seat.locked = face_mask(side.faces), dice_mask(side.locked)
+    seat.wait, seat.fan = side.wait, side.fan
+    reroll = side.last_reroll
+    seat.rerolled, seat.before = dice_mask(reroll.dice), face_mask(reroll.before)
+    seat.fanned, seat.open_to_call = reroll.fanned, reroll.open_to_call
+
+
+def _move_of(play: View.Play) -> int:
+    if play.card == HEAD_START:
+        return moves.PLAY_HEAD_START
+    return moves.PLAY_FAN if play.card == FAN_THE_HAMMER else moves.PLAY_BUTTERFINGERS + play.die
+
+
+def _outcome(duel: View.Outcome) -> Outcome:
+    if not duel.HasField("winner"):
+        return STANDOFF
+    shot = face_mask(duel.shot)
+    return Outcome(duel.winner, duel.fallen.number, shot, dice_showing(shot))

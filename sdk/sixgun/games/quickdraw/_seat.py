@@ -1,0 +1,106 @@
+"""One side of the table."""
+
+from typing import TypeAlias
+
+from sixgun.games.chance import Stream
+from sixgun.games.quickdraw._dice import FACES, WANTED
+from sixgun.games.quickdraw._moves import Moves
+from sixgun.games.quickdraw._tables import GUNSLINGERS, ActionCard
+from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
+
+Question: TypeAlias = View.Question.ValueType
+
+NOTHING = View.QUESTION_UNSPECIFIED
+TO_PICK = View.QUESTION_PICK
+TO_LOCK = View.QUESTION_LOCK
+TO_MOVE = View.QUESTION_MOVE
+TO_DUCK = View.QUESTION_DUCK
+TO_CALL = View.QUESTION_CALL
+
+UNSEALED = -1
+
+
+class Seat:
+    """Dice and faces are the masks of `_dice`. Only `luck` is changed in place."""
+
+    __slots__ = (
+        "asked",
+        "before",
+        "cards",
+        "dead",
+        "fan",
+        "fanned",
+        "locked",
+        "luck",
+        "moves",
+        "needed",
+        "number",
+        "open_to_call",
+        "out",
+        "played",
+        "rerolled",
+        "reserve",
+        "sealed",
+        "shown",
+        "wait",
+        "wanted",
+    )
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.luck: Stream  # each duel brings its own
+
+        self.reserve: tuple[int, ...] = ()
+        self.out = 0
+        self.dead: tuple[int, ...] = ()
+        self.cards: tuple[ActionCard, ...] = ()
+        self.played: tuple[ActionCard, ...] = ()
+
+        self.asked = NOTHING
+        self.moves: Moves = ()
+        self.sealed = UNSEALED
+
+        # The target: the faces that may be locked, and how many locks kill it.
+        self.wanted = self.needed = 0
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget all that lasts for one duel."""
+        self.shown = self.locked = self.wait = 0
+        self.fan = False
+        # The latest re-roll: its dice, their earlier faces, and whether a Fan covered it.
+        self.rerolled = self.before = 0
+        self.fanned = self.open_to_call = False
+
+    def aim_at(self, gunslinger: int) -> None:
+        self.wanted = WANTED[gunslinger]
+        self.needed = len(GUNSLINGERS[gunslinger])
+
+    def unlocked_faces(self) -> int:
+        return self.shown & ~FACES[self.locked]
+
+    def is_complete(self) -> bool:
+        return self.locked.bit_count() == self.needed
+
+    def gunslingers_left(self) -> int:
+        return len(self.reserve) + (self.out > 0)
+
+    def spend(self, card: ActionCard) -> None:
+        at = self.cards.index(card)
+        self.cards = self.cards[:at] + self.cards[at + 1 :]
+        self.played += (card,)
+
+    def copy(self) -> "Seat":
+        twin = Seat.__new__(Seat)
+        twin.number = self.number
+        if self.shown:
+            twin.luck = self.luck.copy()
+        twin.reserve, twin.out, twin.dead = self.reserve, self.out, self.dead
+        twin.cards, twin.played = self.cards, self.played
+        twin.asked, twin.moves, twin.sealed = self.asked, self.moves, self.sealed
+        twin.wanted, twin.needed = self.wanted, self.needed
+        twin.shown, twin.locked = self.shown, self.locked
+        twin.wait, twin.fan = self.wait, self.fan
+        twin.rerolled, twin.before = self.rerolled, self.before
+        twin.fanned, twin.open_to_call = self.fanned, self.open_to_call
+        return twin
