@@ -9,7 +9,9 @@ from sixgun.errors import BadSetup
 
 M = TypeVar("M", bound=Message)
 
-_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), 1) | dict.fromkeys(("off", "false", "no", "0"), 0)
+_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), 1) | dict.fromkeys(
+    ("off", "false", "no", "0"), 0
+)
 
 
 def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:

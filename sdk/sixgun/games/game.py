@@ -45,7 +45,7 @@ class Game(ABC, Generic[O, V, A, E]):
     def __init__(self) -> None:
         # print() gives the readable form, and repr() keeps protobuf's text format.
         for kind in (self.view_type, self.action_type, self.event_type):
-            kind.__str__ = lambda message: self.describe(message)  # type: ignore[method-assign,assignment]
+            kind.__str__ = lambda message: self.describe(message)  # type: ignore[method-assign,arg-type]
 
     @abstractmethod
     def settle(self, options: O) -> O:

@@ -1,0 +1,62 @@
+"""What local and online play share in calling a bot: its hooks, its answers and its faults."""
+
+import traceback
+from pathlib import Path
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+
+from sixgun.errors import IllegalAction, MalformedAction
+from sixgun.games import AnyBot, AnyTurn, Bot
+
+BOT_ERRORS = (Exception, SystemExit)
+"""What a bot may raise without ending the process."""
+
+_OWN_FOLDER = str(Path(__file__).parent)
+
+
+def overrides(bot: type[AnyBot], hook: str) -> bool:
+    return any(hook in vars(kind) for kind in bot.__mro__ if kind is not Bot)
+
+
+def legal_move(turn: AnyTurn, answer: object) -> int:
+    """The id of a bot's answer. Raises IllegalAction with words for the bot's author."""
+    game = turn.match.game
+    try:
+        move = game.action_id(answer)
+    except MalformedAction as error:
+        raise IllegalAction(f"it returned {_shown(answer)}, but {error}") from None
+    if move not in turn.moves:
+        choices = "; ".join(map(str, turn.legal[:4])) + ("; ..." if len(turn.moves) > 4 else "")
+        raise IllegalAction(
+            f'it returned "{game.describe_action(answer)}", which is not legal now '
+            f"({len(turn.moves)} legal: {choices})"
+        )
+    return move
+
+
+def batch_answers(turns: list[AnyTurn], answers: object) -> list[object]:
+    """What `act_batch` returned, as one answer for each turn."""
+    try:
+        listed: list[object] = list(answers)  # type: ignore[call-overload]
+    except TypeError:
+        raise IllegalAction(f"act_batch returned {_shown(answers)}, not a list") from None
+    if len(listed) != len(turns):
+        raise IllegalAction(f"act_batch returned {len(listed)} actions for {len(turns)} turns")
+    return listed
+
+
+def explain(error: BaseException) -> str:
+    """A fault for the bot's author: the traceback from their own code on, or else one line."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith((_OWN_FOLDER, "<frozen")):
+        frames = frames.tb_next
+    if frames is None and isinstance(error, IllegalAction):
+        return str(error)
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def _shown(answer: object) -> str:
+    if isinstance(answer, Message):
+        return f"{type(answer).__name__}({text_format.MessageToString(answer, as_one_line=True)})"
+    return repr(answer)[:200]

@@ -1,0 +1,60 @@
+"""Log records as bytes: each follows its length, and the ending seals all before it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from google.protobuf.message import DecodeError
+
+from sixgun.errors import BadLog
+from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
+
+FORMAT_VERSION = 1
+RECORD_LIMIT = 1 << 20
+LOG_LIMIT = 128 << 20
+
+
+def varint(number: int) -> bytes:
+    out = bytearray()
+    while number > 0x7F:
+        out.append(number & 0x7F | 0x80)
+        number >>= 7
+    out.append(number)
+    return bytes(out)
+
+
+def frame(records: Iterable[LogRecord]) -> bytes:
+    parts = []
+    for record in records:
+        body = record.SerializeToString()
+        parts += [varint(len(body)), body]
+    return b"".join(parts)
+
+
+def ending_for(before: bytes | bytearray, result: MatchResult, secret: bytes) -> Ending:
+    return Ending(result=result, secret=secret, sha256=hashlib.sha256(before).digest())
+
+
+def unframe(stream: IO[bytes]) -> Iterator[tuple[LogRecord, bytes]]:
+    """Each record, with its stored bytes and their length prefix."""
+    while prefix := stream.read(1):
+        size = prefix[0] & 0x7F
+        while prefix[-1] & 0x80:
+            if len(prefix) == 3:
+                raise BadLog("a record is longer than the limit of 1 MiB")
+            if not (byte := stream.read(1)):
+                raise BadLog("truncated in the middle of a record")
+            size |= (byte[0] & 0x7F) << 7 * len(prefix)
+            prefix += byte
+        if size > RECORD_LIMIT:
+            raise BadLog("a record is longer than the limit of 1 MiB")
+        body = stream.read(size)
+        if len(body) < size:
+            raise BadLog("truncated in the middle of a record")
+        try:
+            record = LogRecord.FromString(body)
+        except DecodeError:
+            raise BadLog("altered: a record does not parse") from None
+        if record.WhichOneof("kind") is None:
+            raise BadLog("altered: a record is of no known kind")
+        yield record, prefix + body

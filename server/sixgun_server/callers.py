@@ -1,0 +1,27 @@
+"""Who a token speaks for."""
+
+from dataclasses import dataclass
+
+HOUSE = "house:"
+"""A house bot is its own owner, named with this prefix, which no author's name can have."""
+VISITOR = "visitor:"
+"""The same for a person playing in the browser."""
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    owner: str = ""
+    """Set for an owner's token and for a bot's."""
+    bot: str = ""
+    """Set for a bot's token."""
+    admin: bool = False
+    token_id: str = ""
+    """Empty for a token that lives only in a node's memory."""
+
+    @property
+    def is_house(self) -> bool:
+        return self.owner.startswith(HOUSE)
+
+    @property
+    def is_visitor(self) -> bool:
+        return self.owner.startswith(VISITOR)

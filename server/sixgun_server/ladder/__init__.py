@@ -1,0 +1,1 @@
+"""Matchmaking, ratings and tournaments, with no I/O."""

@@ -1,0 +1,29 @@
+"""The server's own log: readable on a terminal, and JSON lines anywhere else."""
+
+import logging
+import sys
+import traceback
+from pathlib import Path
+
+import structlog
+from structlog.typing import Processor
+
+
+def configure_logging(level: int = logging.INFO) -> None:
+    renderer: Processor = structlog.processors.JSONRenderer()
+    stamp = structlog.processors.TimeStamper("iso")
+    if sys.stderr.isatty():
+        renderer = structlog.dev.ConsoleRenderer(repr_native_str=True)
+        stamp = structlog.processors.TimeStamper("%H:%M:%S", utc=False)
+    structlog.configure(
+        processors=[structlog.processors.add_log_level, stamp, renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+    )
+
+
+def where_raised(error: BaseException) -> str:
+    """An exception's kind and frames. Its message could hold a card, so that is left out."""
+    frames = traceback.extract_tb(error.__traceback__)
+    path = " < ".join(f"{Path(f.filename).name}:{f.lineno} {f.name}" for f in reversed(frames))
+    return f"{type(error).__name__} at {path}"

@@ -1,0 +1,1 @@
+"""Thin gRPC servicers: who is calling, limits, errors and paging."""

@@ -1,0 +1,1 @@
+"""Owners, bots, versions, tokens, invites, and the record of voids and bans."""
