@@ -1,0 +1,65 @@
+"""25 Outlaws: three-card poker, holdups and duels for 2 to 5 gangs. See docs/games/outlaws.md."""
+
+from typing import TypeAlias
+
+from sixgun.games import bot
+from sixgun.games.game import Game
+from sixgun.games.outlaws._aids import (
+    duel_odds,
+    fight_odds,
+    hand_strength,
+    possible_speeds,
+    unseen_cards,
+    unseen_rewards,
+)
+from sixgun.games.outlaws._game import Outlaws as _Outlaws
+from sixgun.games.outlaws._hands import HandValue, hand_value
+from sixgun.games.outlaws._tables import (
+    DUEL_BONUSES,
+    GANGS,
+    POKER_DECK,
+    REWARD_COUNTS,
+    SHERIFF_SPEEDS,
+    WANTED_FOR,
+)
+from sixgun.v1 import outlaws_pb2
+
+__all__ = [
+    "DUEL_BONUSES",
+    "GAME",
+    "GANGS",
+    "POKER_DECK",
+    "REWARD_COUNTS",
+    "SHERIFF_SPEEDS",
+    "WANTED_FOR",
+    "Action",
+    "Bot",
+    "Event",
+    "HandValue",
+    "Match",
+    "Options",
+    "Result",
+    "Turn",
+    "View",
+    "duel_odds",
+    "fight_odds",
+    "hand_strength",
+    "hand_value",
+    "possible_speeds",
+    "unseen_cards",
+    "unseen_rewards",
+]
+
+Options: TypeAlias = outlaws_pb2.OutlawsOptions
+View: TypeAlias = outlaws_pb2.OutlawsView
+Action: TypeAlias = outlaws_pb2.OutlawsAction
+Event: TypeAlias = outlaws_pb2.OutlawsEvent
+Turn: TypeAlias = bot.Turn[Options, View, Action, Event]
+Match: TypeAlias = bot.Match[Options]
+Result: TypeAlias = bot.Result[Event]
+
+GAME: Game[Options, View, Action, Event] = _Outlaws()
+
+
+class Bot(bot.Bot[Options, View, Action, Event]):
+    game = GAME

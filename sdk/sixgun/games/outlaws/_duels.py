@@ -1,0 +1,106 @@
+"""Duels, from the showing of speeds to the loser's death."""
+
+from sixgun.games.outlaws._cards import discard_reward, discard_wanted, show_reward
+from sixgun.games.outlaws._records import NOBODY, Duel, Side
+from sixgun.games.outlaws._table import Table
+from sixgun.games.outlaws._tables import DUEL_BONUSES, ROW, SHERIFF_SPEEDS, Wanted
+from sixgun.v1.outlaws_pb2 import OutlawsView as View
+
+DIE = 6
+
+
+def current(table: Table) -> Duel:
+    assert table.duel is not None
+    return table.duel
+
+
+def duellist(table: Table, seat: int) -> int:
+    """The seat's outlaw in the duel that is on."""
+    duel = current(table)
+    defender = duel.defender.outlaw
+    return defender if defender // ROW == seat else duel.attacker.outlaw
+
+
+def face_rival(table: Table, robber: int, rival: int) -> None:
+    _begin(table, Duel(table.round, _step_out(table, robber), _step_out(table, rival)))
+
+
+def face_sheriff(table: Table, outlaw: int, wanted: Wanted) -> None:
+    table.wanted[outlaw] = tuple(card for card in table.wanted[outlaw] if card != wanted)
+    table.wanted_discards += (wanted,)
+    sheriff = Side(NOBODY, SHERIFF_SPEEDS[wanted])
+    _begin(table, Duel(table.round, sheriff, _step_out(table, outlaw), wanted))
+
+
+def add_bonus(table: Table, outlaw: int) -> None:
+    """Hair Trigger, Steady Hand or Dead Eye."""
+    side = Side(outlaw, table.speeds[outlaw], DUEL_BONUSES[show_reward(table, outlaw)])
+    duel = current(table)
+    if outlaw == duel.attacker.outlaw:
+        table.duel = duel._replace(attacker=side)
+    else:
+        table.duel = duel._replace(defender=side)
+
+
+def escape_sheriff(table: Table) -> None:
+    _end(table, current(table)._replace(outcome=View.Duel.OUTCOME_ESCAPED))
+
+
+def shoot(table: Table) -> None:
+    round, attacker, defender, wanted, _ = current(table)
+    # A seat may fight a sheriff and a rival in one round, and each duel has dice of its own.
+    occasion = f"{'sheriff' if wanted else 'holdup'}/{round}"
+    attacking_seat = "law" if wanted else attacker.outlaw // ROW
+    attack_die = table.chance.stream(f"{occasion}/{attacking_seat}")
+    defence_die = table.chance.stream(f"{occasion}/{defender.outlaw // ROW}")
+
+    edge = attacker.speed + attacker.bonus - defender.speed - defender.bonus
+    attack: tuple[int, ...] = ()
+    defence: tuple[int, ...] = ()
+    lead = 0
+    while not lead:
+        attack += (1 + attack_die.below(DIE),)
+        defence += (1 + defence_die.below(DIE),)
+        lead = edge + attack[-1] - defence[-1]
+
+    attacker = Side(attacker.outlaw, attacker.speed, attacker.bonus, attack)
+    defender = Side(defender.outlaw, defender.speed, defender.bonus, defence)
+    if lead > 0:
+        _end(table, Duel(round, attacker, defender, wanted, View.Duel.OUTCOME_ATTACKER_WON))
+        _kill(table, defender.outlaw, attacker.outlaw)
+    else:
+        _end(table, Duel(round, attacker, defender, wanted, View.Duel.OUTCOME_DEFENDER_WON))
+        if not wanted:
+            _kill(table, attacker.outlaw, defender.outlaw)
+
+
+def _step_out(table: Table, outlaw: int) -> Side:
+    table.speed_shown[outlaw] = True
+    return Side(outlaw, table.speeds[outlaw])
+
+
+def _begin(table: Table, duel: Duel) -> None:
+    table.duel = duel
+    if table.narrator is not None:
+        table.narrator.duel_started(duel)
+
+
+def _end(table: Table, duel: Duel) -> None:
+    table.duel = duel
+    if table.narrator is not None:
+        table.narrator.duel_ended(duel)
+
+
+def _kill(table: Table, loser: int, winner: int) -> None:
+    living = table.living[loser // ROW]
+    at = living.index(loser)
+    table.living[loser // ROW] = living[:at] + living[at + 1 :]
+    table.played[loser] = False
+    money, table.money[loser] = table.money[loser], 0
+    if winner == NOBODY:
+        table.bank += money
+    else:
+        table.money[winner] += money
+    reward, wanted = discard_reward(table, loser), discard_wanted(table, loser)
+    if table.narrator is not None:
+        table.narrator.died(loser, money, reward, wanted)

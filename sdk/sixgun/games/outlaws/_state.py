@@ -1,0 +1,49 @@
+"""A table that can be played and looked at."""
+
+from collections.abc import Sequence
+from random import Random
+
+from sixgun.games.outlaws import _flow as flow
+from sixgun.games.outlaws._moves import all_actions
+from sixgun.games.outlaws._table import Table
+from sixgun.games.outlaws._views import build_view
+from sixgun.v1.outlaws_pb2 import OutlawsView as View
+
+_BY_KIND = {
+    "pick_gang": flow.pick_gang,
+    "pick_outlaw": flow.pick_outlaw,
+    "call": flow.call,
+    "fold": flow.fold,
+    "raise_to": flow.raise_to,
+    "decline": flow.decline,
+    "buy": flow.buy,
+    "cower": flow.cower,
+    "fight": flow.fight,
+    "use_card": flow.use_card,
+    "hold_up": flow.hold_up,
+}
+_PLAY = [_BY_KIND[action.WhichOneof("kind") or ""] for action in all_actions()]
+
+
+class OutlawsState(Table):
+    __slots__ = ()
+
+    def legal(self, seat: int) -> Sequence[int]:
+        return self.moves if seat in self.actors else ()
+
+    def default(self, seat: int) -> int:
+        return self.legal(seat)[0]
+
+    def view(self, viewer: int) -> View:
+        return build_view(self, viewer)
+
+    def _apply(self, seat: int, move: int) -> None:
+        _PLAY[move](self, seat, move)
+
+    def rollout(self, rng: Random, limit: int = -1) -> int:
+        random, played = rng.random, 0
+        while (moves := self.moves) and played != limit:
+            move = moves[int(random() * len(moves))]
+            _PLAY[move](self, self.actors[0], move)
+            played += 1
+        return played
