@@ -50,7 +50,7 @@ def declare(connection: Connection, configured: Mapping[str, LadderConfig]) -> N
 
 def state(connection: Connection, name: str, ladder: LadderConfig) -> LadderState:
     row = connection.execute(select(ladders).where(ladders.c.name == name)).one()
-    closings = [row.closed_ms, ladder.closes and round(ladder.closes.timestamp() * 1000)]
+    closings = [row.closed_ms, round(ladder.closes.timestamp() * 1000) if ladder.closes else None]
     return LadderState(row.paused, min((ms for ms in closings if ms is not None), default=None))
 
 

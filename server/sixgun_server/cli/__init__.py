@@ -1,0 +1,24 @@
+"""The `sixgun-server` command. Each command imports what it needs when it runs."""
+
+from importlib.util import find_spec
+
+from sixgun.cli._running import new_app, run
+from sixgun.errors import MissingExtra
+from sixgun_server.cli import admin, bench, data, serve
+
+__all__ = ["main"]
+
+_EXTRA = ("alembic", "filelock", "grpc_health", "grpc_reflection", "jinja2", "prometheus_client")
+
+
+def _need_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise MissingExtra("sixgun-server", "server")
+
+
+def main() -> None:
+    app = new_app("Run a Sixgun server.")
+    app.callback()(_need_extra)
+    for commands in (serve, admin, data, bench):
+        app.add_typer(commands.app)
+    run(app)
