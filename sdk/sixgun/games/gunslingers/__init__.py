@@ -1,4 +1,4 @@
-"""Monster Gunslingers, a card game by KC Grifant for 2 to 6 seats. See docs/games/gunslingers.md."""
+"""Monster Gunslingers, a card game by KC Grifant for 2 to 6 seats."""
 
 from typing import TypeAlias
 

@@ -42,7 +42,7 @@ class Table:
         self.hidden = hidden
         """The places that hold a face-down card."""
         self.seen = seen
-        """Who remembers a face-down card, by card. An entry goes when its card turns up or leaves."""
+        """By card, who remembers it. An entry goes when its card turns up or leaves."""
         self.luck = luck
         self.tell = tell
 
