@@ -108,6 +108,8 @@ def test_the_deal_is_drawn_as_the_docs_say():
 def test_rounds_that_outlast_the_deck_keep_their_cards_and_can_be_sampled(seats):
     rng, story = Random(1), Story()
     state = GAME.start(GAME.options({"rounds": 4}), seats, KeyedChance(b"slow", []), story)
+    table = state.table
+    table.pile, table.deck = table.deck[3:], table.deck[:3]
     while state.actors:
         seat = state.actors[0]
         legal = state.legal(seat)
