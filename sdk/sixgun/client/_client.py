@@ -1,0 +1,14 @@
+"""All the queries, on one connection."""
+
+from sixgun.client._accounts import AccountCalls
+from sixgun.client._ladders import LadderCalls
+from sixgun.client._matches import MatchCalls
+from sixgun.client._tournaments import TournamentCalls
+
+
+class Client(MatchCalls, LadderCalls, TournamentCalls, AccountCalls):
+    """Typed, blocking calls to a server. Use it in a `with`, or `close` it.
+
+    `server`, `token` and `ca` default to SIXGUN_SERVER, SIXGUN_TOKEN and SIXGUN_CA, and then to the
+    saved login; `token=""` sends none. A failed call raises ServerError.
+    """

@@ -1,0 +1,175 @@
+"""Which server to dial, how, and with what token."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+import grpc
+
+from sixgun.client._address import DEFAULT_SERVER, Address, parse_address
+from sixgun.client._errors import translate
+from sixgun.client._logins import Login, saved_login, saved_logins
+from sixgun.errors import BadSetup
+
+Metadata = tuple[tuple[str, str], ...]
+CaFile = str | PathLike[str] | None
+
+_OPTIONS = (
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Despite its name, this is how long one attempt to connect may take.
+    ("grpc.min_reconnect_backoff_ms", 8_000),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    ("grpc.max_receive_message_length", 64 << 20),
+    # Otherwise channels share a socket, and a new one inherits an old one's backoff.
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    address: Address
+    ca: str = field(default="", repr=False)
+    """PEM text. Empty means the public authorities."""
+    login: Login | None = None
+    """What is saved for this server."""
+
+    def channel(self) -> grpc.Channel:
+        if self.address.uses_tls:
+            return grpc.secure_channel(self._uri, self._credentials(), self._options())
+        return grpc.insecure_channel(self._uri, self._options())
+
+    def aio_channel(self) -> grpc.aio.Channel:
+        if self.address.uses_tls:
+            return grpc.aio.secure_channel(self._uri, self._credentials(), self._options())
+        return grpc.aio.insecure_channel(self._uri, self._options())
+
+    @property
+    def _uri(self) -> str:
+        # Without a scheme, gRPC would take a host named `unix` or `dns` for one.
+        return f"dns:///{self.address.target}"
+
+    def _credentials(self) -> grpc.ChannelCredentials:
+        return grpc.ssl_channel_credentials(self.ca.encode() or None)
+
+    def _options(self) -> list[tuple[str, int]]:
+        return [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.address.is_loopback))]
+
+
+def find_endpoint(server: str | None = None, ca: CaFile = None) -> Endpoint:
+    """An argument beats the environment, which beats the saved login."""
+    server = server or os.environ.get("SIXGUN_SERVER")
+    server = server or next((login.server for login in saved_logins()), DEFAULT_SERVER)
+    address, login = parse_address(server), saved_login(server)
+    if not address.scheme and ca and address.is_loopback:
+        address = replace(address, scheme="tls")
+    elif not address.scheme and login and not ca:
+        address = parse_address(login.server)
+    ca = ca or os.environ.get("SIXGUN_CA")
+    return Endpoint(address, _read_ca(Path(ca)) if ca else login.ca if login else "", login)
+
+
+def _read_ca(path: Path) -> str:
+    try:
+        text = path.expanduser().read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise BadSetup(f"cannot read the CA file {path}: {error.strerror}") from None
+    if "-----BEGIN CERTIFICATE-----" not in text:
+        raise BadSetup(f"the CA file {path} holds no PEM certificate")
+    return text
+
+
+def given_token(token: str | None) -> str | None:
+    """The argument, or else the environment's. None leaves it to the saved login."""
+    return token if token is not None else os.environ.get("SIXGUN_TOKEN") or None
+
+
+def bearer(token: str) -> Metadata:
+    token = token.strip()
+    if not (token.isascii() and token.isprintable() and len(token) <= 1000):
+        raise BadSetup("the token is not one that a server gave out: copy it again")
+    return (("authorization", f"Bearer {token}"),) if token else ()
+
+
+class _Paged(Protocol):
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+Paged = TypeVar("Paged", bound=_Paged)
+Page = TypeVar("Page", bound=_Page)
+
+
+class Connection:
+    """The base of `Client`'s parts, each of which holds the calls of one service."""
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        ca: CaFile = None,
+        timeout: float = 30,
+    ) -> None:
+        self._endpoint = find_endpoint(server, ca)
+        token, login = given_token(token), self._endpoint.login
+        if token is None:
+            token = login.token or next(iter(login.bots.values()), "") if login else ""
+        self._metadata = bearer(token)
+        self._timeout = timeout
+        self._channel = self._endpoint.channel()
+
+    @property
+    def server(self) -> str:
+        return str(self._endpoint.address)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(
+        self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    ) -> Response:
+        try:
+            return method(request, metadata=self._metadata, timeout=self._timeout)
+        except grpc.RpcError as error:
+            raise translate(error, self._endpoint.address) from None
+
+    def _pages(
+        self, method: "grpc.UnaryUnaryMultiCallable[Paged, Page]", request: Paged
+    ) -> Iterator[Page]:
+        """Each page is asked for only when the one before has been used."""
+        while True:
+            page = self._call(method, request)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def _stream(
+        self, method: "grpc.UnaryStreamMultiCallable[Request, Response]", request: Request
+    ) -> Iterator[Response]:
+        """It has no deadline: keepalive notices a dead server. Closing it cancels the call."""
+        call = method(request, metadata=self._metadata)
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            raise translate(error, self._endpoint.address) from None
+        finally:
+            call.cancel()

@@ -1,0 +1,5 @@
+from sixgun.client._connection import Connection
+
+
+class MatchCalls(Connection):
+    pass
