@@ -1,13 +1,13 @@
 """The poker evaluator on plain integers, for callers whose cards are known to be sound.
 
 A strength is six hexadecimal digits: the category, then five ranks with the weightiest first.
-Adding up the cards' keys counts every rank and suit at once, and the sum is looked up in two
-tables, one for flushes and one for the rest. Each entry is worked out when first needed.
+A set of ranks is a mask with bit 2 for a two, up to bit 14 for an Ace. Straights, flushes and
+kickers are looked up by mask, in tables whose entries are worked out when first needed.
 """
 
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache
 
 from sixgun.cards import ACE, DECK, rank, suit
 
@@ -30,28 +30,28 @@ class Category(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
+(
+    _HIGH_CARD,
+    _PAIR,
+    _TWO_PAIR,
+    _THREE_OF_A_KIND,
+    _STRAIGHT,
+    _FLUSH,
+    _FULL_HOUSE,
+    _FOUR_OF_A_KIND,
+    _STRAIGHT_FLUSH,
+    _FIVE_OF_A_KIND,
+) = (category << 20 for category in Category)
+
 _HIGH_TO_LOW = range(ACE, 1, -1)
-_STRAIGHTS = [
-    (sum(1 << rank for rank in run), run)
-    for run in [*(list(range(top, top - 5, -1)) for top in range(ACE, 5, -1)), [5, 4, 3, 2, ACE]]
+_RUNS = [*(range(top, top - 5, -1) for top in range(ACE, 5, -1)), (5, 4, 3, 2, ACE)]
+_STRAIGHTS = [(sum(1 << rank for rank in run), run) for run in _RUNS]
+
+# Added up, the keys give a set of ranks for each suit, 16 bits apart, and then the Jokers' count.
+_KEYS = [
+    0,
+    *(1 << 64 if (at := suit(card)) is None else 1 << 16 * at + rank(card) for card in DECK),
 ]
-
-# From its low end, a key has three bits to count each rank (Jokers are rank 0), then for each
-# suit a bit for each rank.
-_COUNT_BITS = 3 * (ACE + 1)
-_SUIT_BITS = ACE + 1
-_COUNTS = (1 << _COUNT_BITS) - 1
-_ONE_SUIT = (1 << _SUIT_BITS) - 1
-
-
-def _key(card: int) -> int:
-    count, its_suit = 1 << 3 * rank(card), suit(card)
-    if its_suit is None:
-        return count
-    return count | 1 << _COUNT_BITS + _SUIT_BITS * its_suit + rank(card)
-
-
-_KEYS = [0, *map(_key, DECK)]
 
 
 def strength(cards: Iterable[int]) -> int:
@@ -59,14 +59,12 @@ def strength(cards: Iterable[int]) -> int:
     key = 0
     for card in cards:
         key += _KEYS[card]
-    best = _by_rank(key & _COUNTS)
-    jokers = key & 7
-    suits = key >> _COUNT_BITS
-    while suits.bit_count() + jokers >= 5:
-        held = suits & _ONE_SUIT
+    jokers = key >> 64
+    suits = key & 0xFFFF, key >> 16 & 0xFFFF, key >> 32 & 0xFFFF, key >> 48 & 0xFFFF
+    best = _without_flush(*suits, jokers)
+    for held in suits:
         if held.bit_count() + jokers >= 5:
             best = max(best, _flush(held, jokers))
-        suits >>= _SUIT_BITS
     return best
 
 
@@ -78,53 +76,61 @@ def ranks_of(strength: int) -> tuple[int, ...]:
     return tuple(rank for shift in (16, 12, 8, 4, 0) if (rank := strength >> shift & 15))
 
 
-def _pack(category: Category, ranks: list[int]) -> int:
-    a, b, c, d, e, *_ = *ranks, 0, 0, 0, 0, 0
-    return category << 20 | a << 16 | b << 12 | c << 8 | d << 4 | e
+def _without_flush(clubs: int, diamonds: int, hearts: int, spades: int, jokers: int) -> int:
+    # The ranks that are held at least once, twice, three times and four times.
+    once = clubs | diamonds | hearts | spades
+    twice = clubs & diamonds | hearts & spades | (clubs | diamonds) & (hearts | spades)
+    thrice = clubs & diamonds & (hearts | spades) | hearts & spades & (clubs | diamonds)
+    all_four = clubs & diamonds & hearts & spades
+    # Outside straights and flushes, Jokers do best by all joining one set. Alone, they are Aces.
+    sets = (1 << ACE,) * jokers + (once, twice, thrice, all_four, 0)
+    singles, pairs, threes, fours, fives = sets[:5]
+    lead = (fives or fours or threes or pairs or singles or 1).bit_length() - 1
+    others = ~(1 << lead)
 
-
-@cache
-def _straight(held: int, jokers: int) -> list[int] | None:
-    return next((run for mask, run in _STRAIGHTS if (mask & ~held).bit_count() <= jokers), None)
+    # Multiplying by 0x11100, say, writes a rank in the first three digits.
+    if fives:
+        return _FIVE_OF_A_KIND | lead * 0x11111
+    if fours:
+        return _FOUR_OF_A_KIND | lead * 0x11110 | _highest(once & others) >> 16
+    second = (twice & others or 1).bit_length() - 1
+    if threes and second:
+        return _FULL_HOUSE | lead * 0x11100 | second * 0x11
+    if run := _straight(once, jokers):
+        return _STRAIGHT | run
+    if threes:
+        return _THREE_OF_A_KIND | lead * 0x11100 | _highest(once & others) >> 12
+    if second:
+        kicker = _highest(once & others & ~(1 << second)) >> 16
+        return _TWO_PAIR | lead * 0x11000 | second * 0x110 | kicker
+    if pairs:
+        return _PAIR | lead * 0x11000 | _highest(once & others) >> 8
+    return _HIGH_CARD | _highest(singles)
 
 
 @cache
 def _flush(held: int, jokers: int) -> int:
     if run := _straight(held, jokers):
-        return _pack(Category.STRAIGHT_FLUSH, run)
-    natural = [rank for rank in _HIGH_TO_LOW if held >> rank & 1]
-    missing = [rank for rank in _HIGH_TO_LOW if not held >> rank & 1]
-    return _pack(Category.FLUSH, sorted(natural + missing[:jokers], reverse=True))
+        return _STRAIGHT_FLUSH | run
+    missing = [1 << rank for rank in _HIGH_TO_LOW if not held >> rank & 1]
+    return _FLUSH | _highest(held + sum(missing[:jokers]))
 
 
-# Large enough for every hand of up to seven cards, and a bound on what longer ones can take.
-@lru_cache(maxsize=1 << 17)
-def _by_rank(counts: int) -> int:
-    jokers = counts & 7
-    held, most, lead = 0, 0, ACE
-    ranks: list[int] = []
-    for each in _HIGH_TO_LOW:
-        if count := counts >> 3 * each & 7:
-            held |= 1 << each
-            ranks += [each] * count
-            # Outside straights and flushes, Jokers do best by all joining the largest set.
-            size = min(count, 5 - jokers)
-            if size > most:
-                most, lead = size, each
-    most += jokers
-    rest = [each for each in ranks if each != lead]
-    best = [lead] * most
-    if most > 3:
-        category = Category.FIVE_OF_A_KIND if most == 5 else Category.FOUR_OF_A_KIND
-        return _pack(category, best + rest)
-    pair = next((each for each in rest if counts >> 3 * each & 7 > 1), 0)
-    if most == 3 and pair:
-        return _pack(Category.FULL_HOUSE, [*best, pair, pair])
-    if run := _straight(held, jokers):
-        return _pack(Category.STRAIGHT, run)
-    if most == 3:
-        return _pack(Category.THREE_OF_A_KIND, best + rest)
-    if pair:
-        kickers = [each for each in rest if each != pair]
-        return _pack(Category.TWO_PAIR, [*best, pair, pair, *kickers])
-    return _pack(Category.PAIR if most == 2 else Category.HIGH_CARD, best + rest)
+@cache
+def _straight(held: int, jokers: int) -> int:
+    """The digits of the best straight, or 0."""
+    for needed, run in _STRAIGHTS:
+        if (needed & ~held).bit_count() <= jokers:
+            return _digits(run)
+    return 0
+
+
+@cache
+def _highest(held: int) -> int:
+    return _digits([rank for rank in _HIGH_TO_LOW if held >> rank & 1])
+
+
+def _digits(ranks: Iterable[int]) -> int:
+    """The first five ranks as five digits, with zeros for any that are missing."""
+    a, b, c, d, e, *_ = *ranks, 0, 0, 0, 0, 0
+    return a << 16 | b << 12 | c << 8 | d << 4 | e
