@@ -185,3 +185,8 @@ def test_more_gunslingers_win_when_time_is_up():
     table.lock(1, ACES)
     assert table.told()[-1] == "Time is up. Seat 1 wins the match."
     assert (table.state.actors, table.state.ranks()) == ((), [2, 1])
+
+
+@pytest.mark.parametrize("viewer", [PUBLIC, EVERYTHING, 2])
+def test_a_viewer_with_no_seat_has_no_moves(viewer):
+    assert not Stacked().state.legal(viewer)

@@ -59,7 +59,7 @@ class Table(State[View]):
         self.actors = ()
 
     def legal(self, seat: int) -> Sequence[int]:
-        return self.seats[seat].moves
+        return self.seats[seat].moves if seat in self.actors else ()
 
     def default(self, seat: int) -> int:
         mine = self.seats[seat]
