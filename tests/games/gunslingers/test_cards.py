@@ -53,6 +53,7 @@ def test_2_draws_two():
     table = Scene("2h", "4s", deck="Qd 3c")
     table.play(0, "holster 2♥ face up")
     assert (table.holster(0, 1), table.hand(0), table.pile) == ("2♥", "3♣ Q♦", "")
+    assert table.told(0)[1] == "Seat 0 draws 3♣ Q♦."
 
 
 def test_3_makes_the_others_discard_in_order_passing_over_empty_hands():

@@ -80,7 +80,7 @@ class Table:
             drawn.append(card)
             count -= 1
         if self.tell is not None and drawn:
-            self.tell.drew(seat, drawn)
+            self.tell.drew(seat, sorted(drawn))
 
     def discard_from_hand(self, seat: int, card: int) -> None:
         self.hands[seat].remove(card)
