@@ -1,0 +1,184 @@
+"""Who plays whom next. docs/ratings.md states the rules."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+PATIENCE_S = 3.0
+"""How long a bot waits for a better table while other authors are busy."""
+
+# A table is chosen among this many owners drawn at random, so its cost does not grow with the
+# ladder, and the pool stays connected.
+_OWNERS_WEIGHED = 12
+# How many matches a bot may run ahead of its share.
+_BURST = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    bot: str
+    owner: str
+    house: bool
+    room: int
+    """How many more matches it may take now."""
+    waited_s: float
+    rating: float = 0
+    uncertainty: float = 350
+
+
+@dataclass(slots=True)
+class _Past:
+    seats: list[int]
+    """How often it has had each seat."""
+    last_table: frozenset[str] = frozenset()
+    opponents: deque[str] = field(default_factory=lambda: deque(maxlen=8))
+    spent: float = 0
+    """Its matches, on the scale of `Matchmaker._earned`."""
+
+
+class _Lobby:
+    """Candidates that still have room, by owner."""
+
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self.room = {candidate.bot: candidate.room for candidate in candidates}
+        self._bots: dict[str, list[Candidate]] = {}
+        for candidate in candidates:
+            self._bots.setdefault(candidate.owner, []).append(candidate)
+        self._owners = list(self._bots)
+
+    def draw(self, rng: Random, owners: int) -> list[Candidate]:
+        drawn = rng.sample(self._owners, min(owners, len(self._owners)))
+        return [candidate for owner in drawn for candidate in self._bots[owner]]
+
+    def seat(self, candidate: Candidate) -> None:
+        self.room[candidate.bot] -= 1
+        if not self.room[candidate.bot]:
+            self._bots[candidate.owner].remove(candidate)
+            if not self._bots[candidate.owner]:
+                self._owners.remove(candidate.owner)
+
+
+class Matchmaker:
+    def __init__(self, seats: int, rng: Random) -> None:
+        self._seats = seats
+        self._rng = rng
+        self._pasts: dict[str, _Past] = {}
+        # A leaky bucket: each table earns every author its share, and costs its players 1.
+        self._earned = 0.0
+
+    def propose(
+        self, candidates: Sequence[Candidate], house_tables: int, connected_owners: int
+    ) -> list[tuple[str, ...]]:
+        """Tables of bot names in seat order, which are then remembered as played.
+
+        `house_tables` is how many may be all house bots, and `connected_owners` counts the
+        ladder's authors, busy ones included.
+        """
+        free = [candidate for candidate in candidates if candidate.room > 0]
+        if len({candidate.owner for candidate in free}) < self._seats:
+            return []
+        for candidate in free:
+            if candidate.bot not in self._pasts:
+                self._pasts[candidate.bot] = _Past([0] * self._seats)
+        self._rng.shuffle(free)
+        queue = [candidate for candidate in free if not candidate.house]
+        queue.sort(key=lambda candidate: (self._is_over_share(candidate), -candidate.waited_s))
+        authors = _Lobby(queue)
+        house = _Lobby([candidate for candidate in free if candidate.house])
+
+        tables = []
+        # One table a turn, so that a bot with much room does not take every opponent.
+        turns = deque(queue)
+        while turns:
+            first = turns.popleft()
+            if authors.room[first.bot] and (
+                table := self._table_for(first, authors, house, connected_owners)
+            ):
+                tables.append(self._seat(table, authors, house))
+                self._charge(table, connected_owners)
+                turns.append(first)
+        for _ in range(house_tables):
+            drawn = house.draw(self._rng, _OWNERS_WEIGHED + self._seats)
+            table = drawn[:1]
+            if not table or not self._fill(table, drawn, may_yield=True):
+                break
+            tables.append(self._seat(table, authors, house))
+        return tables
+
+    def _table_for(
+        self, first: Candidate, authors: _Lobby, house: _Lobby, connected_owners: int
+    ) -> list[Candidate] | None:
+        others = authors.draw(self._rng, _OWNERS_WEIGHED + self._seats)
+        # With no more authors than seats, waiting cannot bring a different table.
+        no_choice = connected_owners <= self._seats
+        patient = first.waited_s >= PATIENCE_S
+        table = [first]
+        if (no_choice or not self._is_over_share(first)) and self._fill(table, others, no_choice):
+            return table
+        # The rules yield only among bots that have all waited in vain.
+        if patient and self._fill(table, [c for c in others if c.waited_s >= PATIENCE_S], True):
+            return table
+        if patient or len(table) >= connected_owners:
+            fillers = house.draw(self._rng, _OWNERS_WEIGHED + self._seats)
+            if self._fill(table, fillers, may_yield=True):
+                return table
+        return None
+
+    def _fill(self, table: list[Candidate], others: list[Candidate], may_yield: bool) -> bool:
+        """Add the best of `others` to the table, and say whether it is now full."""
+        while len(table) < self._seats:
+            owners = {seated.owner for seated in table}
+            allowed = [other for other in others if other.owner not in owners]
+            choices = [other for other in allowed if not self._breaks_a_rule(table, other)]
+            if not choices and not (may_yield and allowed):
+                return False
+            table.append(max(choices or allowed, key=lambda other: self._worth(table, other)))
+        return True
+
+    def _breaks_a_rule(self, table: list[Candidate], other: Candidate) -> bool:
+        if self._is_over_share(other):
+            return True
+        if len(table) + 1 < self._seats:
+            return False
+        bots = {other.bot, *(seated.bot for seated in table)}
+        return any(self._pasts[bot].last_table == bots for bot in bots)
+
+    def _is_over_share(self, candidate: Candidate) -> bool:
+        return self._pasts[candidate.bot].spent - self._earned > _BURST
+
+    def _worth(self, table: list[Candidate], other: Candidate) -> float:
+        """Roughly the variance that the results would remove: most for close, uncertain bots."""
+        worth = 0.0
+        for seated in table:
+            odds = 10 ** (-abs(seated.rating - other.rating) / 400)
+            doubt = seated.uncertainty**2 + other.uncertainty**2
+            meetings = self._pasts[seated.bot].opponents.count(other.bot)
+            worth += odds / (1 + odds) ** 2 * doubt / (1 + meetings)
+        return worth
+
+    def _seat(self, table: list[Candidate], authors: _Lobby, house: _Lobby) -> tuple[str, ...]:
+        for candidate in table:
+            (house if candidate.house else authors).seat(candidate)
+        bots = [candidate.bot for candidate in table]
+        self._rng.shuffle(bots)
+        order = min(
+            (bots[turn:] + bots[:turn] for turn in range(self._seats)),
+            key=lambda order: sum(self._pasts[bot].seats[seat] for seat, bot in enumerate(order)),
+        )
+        together = frozenset(order)
+        for seat, bot in enumerate(order):
+            past = self._pasts[bot]
+            past.seats[seat] += 1
+            past.last_table = together
+            past.opponents.extend(other for other in order if other != bot)
+        return tuple(order)
+
+    def _charge(self, table: list[Candidate], connected_owners: int) -> None:
+        for candidate in table:
+            if not candidate.house:
+                past = self._pasts[candidate.bot]
+                # Matches played while the rule yielded are not held against it later.
+                past.spent = min(max(past.spent, self._earned) + 1, self._earned + _BURST + 2)
+        even = self._seats / max(connected_owners, self._seats)
+        self._earned += min(2 * even, (1 + even) / 2)
