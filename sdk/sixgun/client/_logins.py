@@ -2,13 +2,13 @@
 
 import json
 import os
-import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import typer
 
 from sixgun.client._address import parse_address
+from sixgun.client._files import write_whole
 from sixgun.errors import BadSetup
 
 
@@ -73,15 +73,7 @@ def _others(server: str) -> list[Login]:
 
 
 def _write(logins: list[Login]) -> None:
-    # Tokens are shown once, so the old file stands until the new one is whole.
     path = logins_file().resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # mode 0600
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            json.dump({"logins": [asdict(login) for login in logins]}, file, indent=2)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    text = json.dumps({"logins": [asdict(login) for login in logins]}, indent=2)
+    write_whole(path, f"{text}\n".encode(), mode=0o600)

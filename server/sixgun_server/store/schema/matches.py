@@ -64,5 +64,6 @@ seats = Table(
     Column("forfeited", Boolean, nullable=False),
     Column("ended_ms", BigInteger, nullable=False),
     Index(None, "bot", "ended_ms"),
+    Index(None, "owner", "ended_ms"),
     sqlite_with_rowid=False,
 )
