@@ -1,0 +1,77 @@
+"""Matches, updates and turns as the JSON that the viewer's scripts take."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from sixgun._text import printable
+from sixgun.games import AnyGame, AnyTurn
+from sixgun.v1.log_pb2 import MatchResult, Note, Player
+
+Json = dict[str, Any]
+
+
+def match_data(game: AnyGame, players: Sequence[Player]) -> Json:
+    """What the viewer needs to set a table up."""
+    return {
+        "game": game.name,
+        "title": game.title,
+        "score_unit": game.score_unit,
+        "names": seat_names(players),
+    }
+
+
+def update_data(
+    game: AnyGame,
+    players: Sequence[Player],
+    view: Message | None,
+    events: Iterable[Message] = (),
+    result: MatchResult | None = None,
+) -> Json:
+    """News for one viewer. The view and events are the game's own messages, not envelopes."""
+    return {
+        "view": None if view is None else plain(view),
+        "sentences": sentences(game, events, seat_names(players)),
+        "result": None if result is None else plain(result),
+    }
+
+
+def turn_data(turn: AnyTurn) -> Json:
+    """An update for the seat that is asked, with its choices and the time it has left now."""
+    game = turn.match.game
+    seconds = turn.seconds_left
+    return update_data(game, turn.match.players, turn.view, turn.events) | {
+        "turn_id": turn.id,
+        "legal": [
+            {"id": move, "words": game.describe_action(action), "action": plain(action)}
+            for move, action in zip(turn.moves, turn.legal, strict=True)
+        ],
+        "default": turn.default_move,
+        "seconds_left": None if math.isinf(seconds) else seconds,
+    }
+
+
+def notes_data(notes: Iterable[Note]) -> list[Json]:
+    return [plain(note) for note in notes]
+
+
+def plain(message: Message) -> Json:
+    """Keeps the zeros, such as seat 0. Only a field that can be unset is ever left out."""
+    return MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+
+
+def seat_names(players: Sequence[Player]) -> list[str]:
+    """Bots that share a name are told apart by seat."""
+    names = [printable(player.bot) or "Seat" for player in players]
+    counts = Counter(names)
+    return [f"{name} #{seat}" if counts[name] > 1 else name for seat, name in enumerate(names)]
+
+
+def sentences(game: AnyGame, events: Iterable[Message], names: Sequence[str]) -> list[str]:
+    return [text for event in events if (text := game.describe_event(event, names))]

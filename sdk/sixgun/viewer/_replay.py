@@ -1,0 +1,158 @@
+"""A log as frames: one viewer's table after each record, a page at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
+
+from sixgun._text import printable
+from sixgun.errors import BadLog, BadSetup
+from sixgun.games import EVERYTHING, State
+from sixgun.games.story import Told
+from sixgun.match import MatchLog, parse_log, show_clock
+from sixgun.match._records import unframe
+from sixgun.v1.log_pb2 import Cause, Decision, LoggedEvent, LogRecord
+from sixgun.viewer._data import Json, match_data, plain, seat_names, sentences
+
+PAGE_FRAMES = 200
+
+
+@dataclass(slots=True)
+class _Page:
+    state: State[Any]
+    """The table just after the first of the records."""
+    records: list[bytes] = field(default_factory=list)
+
+
+class Replay:
+    """Verifies a log once, and can then give any page quickly. It is safe to share among threads.
+
+    A log that breaks the rules is kept up to the record at fault. Given as bytes, so is one that
+    fails its hash; one without its ending has no secret to deal from, and raises BadLog.
+    """
+
+    def __init__(self, log: MatchLog | bytes) -> None:
+        self._log, self._problem = opened(log)
+        self._game = self._log.game
+        self._names = seat_names(self._log.header.players)
+        self._pages: list[_Page] = []
+        self._frames = 0
+        self._finished = False
+        try:
+            for moment in self._log.moments():
+                if self._frames % PAGE_FRAMES == 0:
+                    self._pages.append(_Page(moment._state))
+                self._pages[-1].records.append(moment.record.SerializeToString())
+                self._frames += 1
+            self._finished = True
+        except BadLog as error:
+            # The source is a path on this machine, which has no place in a page.
+            self._problem = str(error).removeprefix(f"{self._log.source}: ")
+
+    @property
+    def viewers(self) -> range:
+        """EVERYTHING, PUBLIC and each seat."""
+        return range(EVERYTHING, len(self._names))
+
+    @property
+    def page_count(self) -> int:
+        return len(self._pages)
+
+    def summary(self) -> Json:
+        header = self._log.header
+        clocked = header.HasField("time_control")
+        return match_data(self._game, header.players) | {
+            "match_id": printable(header.match_id),
+            "clock": show_clock(header.time_control) if clocked else None,
+            "frames": self._frames,
+            "page_frames": PAGE_FRAMES,
+            "problem": self._problem,
+            "result": plain(self._log.result) if self._finished else None,
+        }
+
+    def page(self, viewer: int, number: int) -> list[Json]:
+        """Frames, from page 0. The first has a whole view, and the others have its changes."""
+        if viewer not in self.viewers:
+            raise BadSetup(f"this match has no seat {viewer}")
+        if not 0 <= number < self.page_count:
+            raise BadSetup(f"this replay has no page {number}")
+        frames = []
+        before: Json = {}
+        for record, state in self._tables(self._pages[number]):
+            view = plain(state.view(viewer))
+            frames.append(self._frame(record, viewer) | {"changes": changes(before, view)})
+            before = view
+        return frames
+
+    def _tables(self, page: _Page) -> Iterator[tuple[LogRecord, State[Any]]]:
+        state = page.state.copy()
+        for index, record in enumerate(map(LogRecord.FromString, page.records)):
+            if index and record.HasField("decision"):
+                action = getattr(record.decision.action, self._game.name)
+                state.play(record.decision.seat, self._game.action_id(action))
+            yield record, state
+
+    def _frame(self, record: LogRecord, viewer: int) -> Json:
+        if record.HasField("resignation"):
+            return {"sentences": [f"{self._names[record.resignation.seat]} resigns."]}
+        if record.HasField("voiding"):
+            return {"sentences": [f"The match is void: {printable(record.voiding.reason)}"]}
+        decided = record.HasField("decision")
+        logged = record.decision.events if decided else record.opening.events
+        events = (self._told(event).seen_by(viewer) for event in logged)
+        frame: Json = {"sentences": sentences(self._game, events, self._names)}
+        if decided:
+            frame["decision"] = self._decision(record.decision, viewer)
+        return frame
+
+    def _told(self, event: LoggedEvent) -> Told[Any]:
+        name = self._game.name
+        private = {form.seat: getattr(form.event, name) for form in event.private_forms}
+        return Told(getattr(event.public_form, name), private)
+
+    def _decision(self, decision: Decision, viewer: int) -> Json:
+        cause = Cause.Name(decision.cause).removeprefix("CAUSE_").lower()
+        data: Json = {
+            "seat": decision.seat,
+            "turn_id": decision.turn_id,
+            "cause": "failure" if decision.failed else cause,
+        }
+        if self._log.header.HasField("time_control"):
+            data |= {"think_us": decision.think_us, "bank_left_us": decision.bank_left_us}
+        # An action may be sealed or name a hidden card. Others learn of it through its events.
+        if viewer in (EVERYTHING, decision.seat):
+            data["words"] = self._game.describe_action(getattr(decision.action, self._game.name))
+        return data
+
+
+def opened(log: MatchLog | bytes) -> tuple[MatchLog, str | None]:
+    """A log that can be replayed, and what is already known to be wrong with it."""
+    if isinstance(log, MatchLog):
+        return log, None
+    try:
+        return parse_log(log), None
+    except BadLog as error:
+        records = (record for record, _ in unframe(BytesIO(log)))
+        try:
+            first = next(records)
+            last = next(record for record in records if record.HasField("ending"))
+        except (BadLog, StopIteration):
+            raise error from None
+        if not first.HasField("header"):
+            raise
+        return MatchLog(log, first.header, last.ending), str(error)
+
+
+def changes(old: Any, new: Any) -> Any:
+    """An object of what differs, by key or by index, with null for a key that has gone.
+
+    Anything else, such as a list that has shrunk, stands whole.
+    """
+    if isinstance(old, list) and isinstance(new, list) and 0 < len(old) <= len(new):
+        old, new = ({str(index): item for index, item in enumerate(side)} for side in (old, new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    changed = {
+        key: changes(old.get(key), item) for key, item in new.items() if old.get(key) != item
+    }
+    return changed | {key: None for key in old if key not in new}

@@ -1,0 +1,94 @@
+"""A replay as one file, which needs no server and can load nothing."""
+
+import gzip
+import hashlib
+import html
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from itertools import islice
+
+from sixgun.errors import SixgunError
+from sixgun.match import MatchLog
+from sixgun.v1.log_pb2 import Note
+from sixgun.viewer._data import notes_data
+from sixgun.viewer._files import STATIC, scripts, stylesheets
+from sixgun.viewer._replay import Replay, opened
+
+STANDALONE_LIMIT = 10_000
+"""The most decisions in one file, which holds every viewer's table after each of them."""
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}: {names}</title>
+<style>{style}</style>
+</head>
+<body>
+<main class="page">
+<header class="page-head">
+<p class="eyebrow">Sixgun replay</p>
+<h1>{title}</h1>
+<p class="muted">{names}</p>
+</header>
+<div id="viewer"><noscript>This replay needs JavaScript.</noscript></div>
+</main>
+<script type="application/json" id="replay">{data}</script>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def standalone_page(log: MatchLog | bytes, notes: Iterable[Note] = ()) -> str:
+    """HTML to save as UTF-8. Whoever gets the file can read the notes and download the log."""
+    whole, _ = opened(log)
+    decisions = (record for record in whole.records() if record.HasField("decision"))
+    if any(True for _ in islice(decisions, STANDALONE_LIMIT, None)):
+        raise SixgunError(
+            f"a replay page holds at most {STANDALONE_LIMIT:,} decisions, and this match has more: "
+            "replay it as text, or on its server's site"
+        )
+    replay = Replay(log)
+    summary = replay.summary()
+    pages = range(replay.page_count)
+    data = {
+        "summary": summary,
+        "notes": notes_data(notes),
+        "log": _packed(whole.data),
+        "pages": {
+            viewer: [_packed(_json(replay.page(viewer, page)).encode()) for page in pages]
+            for viewer in replay.viewers
+        },
+    }
+    style = _joined(stylesheets(whole.game))
+    script = _joined([*scripts(whole.game), "standalone.js"])
+    return _PAGE.format(
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
+        f"style-src {_hash(style)}; script-src {_hash(script)}",
+        title=html.escape(summary["title"]),
+        names=html.escape(" · ".join(summary["names"])),
+        style=style,
+        script=script,
+        # With no "<" in it, nothing in a name or a note can end the element.
+        data=_json(data).replace("<", r"\u003c"),
+    )
+
+
+def _json(data: object) -> str:
+    return json.dumps(data, separators=(",", ":"))
+
+
+def _packed(data: bytes) -> str:
+    return b64encode(gzip.compress(data, mtime=0)).decode()
+
+
+def _joined(names: Iterable[str]) -> str:
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,133 @@
+// What the three modes share: building elements, the registry of games, and the stage.
+"use strict";
+
+const Sixgun = (() => {
+  const STORY_LENGTH = 60;
+
+  /** Each game's script adds {draw(view, names), question(view), routes(action, view, isDefault)}. */
+  const games = {};
+
+  function build(node, classes, parts) {
+    if (classes.length) node.setAttribute("class", classes.join(" "));
+    for (const part of parts.flat(Infinity)) {
+      if (part === null || part === undefined || part === false) continue;
+      if (part.constructor !== Object) node.append(part);
+      else {
+        for (const [name, value] of Object.entries(part)) {
+          if (value === null || value === undefined || value === false) continue;
+          if (name === "class") node.classList.add(value);
+          else if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+          else node.setAttribute(name, value);
+        }
+      }
+    }
+    return node;
+  }
+
+  /** el("p.muted", {title: "…"}, "text", child): objects are attributes, and strings stay text. */
+  function el(selector, ...parts) {
+    const [tag, ...classes] = selector.split(".");
+    return build(document.createElement(tag || "div"), classes, parts);
+  }
+
+  function svg(selector, ...parts) {
+    const [tag, ...classes] = selector.split(".");
+    return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, parts);
+  }
+
+  function fill(node, ...parts) {
+    node.replaceChildren();
+    return build(node, [], parts);
+  }
+
+  const icon = (path, box = 24) =>
+    svg("svg.icon", { viewBox: `0 0 ${box} ${box}`, "aria-hidden": "true" }, svg("path", { d: path }));
+  const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+  const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+  /** An enum's value in words: words("CATEGORY_TWO_PAIR", "CATEGORY") is "Two pair". */
+  const words = (value, prefix) =>
+    capital(value.slice(prefix.length + 1).toLowerCase().replaceAll("_", " "));
+
+  function standings(match, result) {
+    if (result.voided) return el("h2", "The match is void");
+    const rows = result.seats.map((seat, index) => ({ ...seat, name: match.names[index] }));
+    rows.sort((a, b) => a.rank - b.rank);
+    const winners = rows.filter((row) => row.rank === 1);
+    const fault = (row) =>
+      row.forfeited ? "forfeited" : row.timeouts > 0 && count(row.timeouts, "timeout");
+    const heading = (text, selector = "th") => el(selector, { scope: "col" }, text);
+    return [
+      el("p.eyebrow", "Result"),
+      el("h2", winners.length > 1 ? "A tie for first" : [el("bdi", winners[0].name), " wins"]),
+      el(
+        "table",
+        el("thead", el("tr", heading("#"), heading("Player"), heading(match.score_unit, "th.number"))),
+        el(
+          "tbody",
+          rows.map((row) =>
+            el(
+              "tr",
+              el("td", row.rank),
+              el("td", el("bdi", row.name), " ", fault(row) && el("span.badge.bad", fault(row))),
+              el("td.number", row.score),
+            ),
+          ),
+        ),
+      ),
+    ];
+  }
+
+  /** A table with a bar above it, a dock for controls below, and the story beside. */
+  function stage(root, match) {
+    const bar = el(".bar");
+    const notice = el("p.notice", { role: "status", hidden: "" });
+    const felt = el("section.felt", { "aria-label": "The table", class: match.game });
+    const dock = el(".dock.panel");
+    const result = el("section.result.panel", { "aria-label": "Result", hidden: "" });
+    const story = el("ol.story", { tabindex: 0, "aria-label": "What happened, latest first" });
+    const spoken = el(".visually-hidden", { "aria-live": "polite" });
+    const side = el(".side", result, el("section.telegraph.panel", el("p.eyebrow", "The story"), story));
+    fill(root, el(".viewer", bar, notice, el(".stage", el(".board", felt, dock), side), spoken));
+    let faces = new Map();
+
+    return {
+      bar,
+      felt,
+      dock,
+
+      /** With `animate`, pieces that show another face than before are marked as fresh. */
+      draw(view, animate) {
+        fill(felt, games[match.game].draw(view, match.names));
+        const before = faces;
+        faces = new Map();
+        for (const piece of felt.querySelectorAll("[data-spot][data-face]")) {
+          const { spot, face } = piece.dataset;
+          faces.set(spot, face);
+          if (animate && before.get(spot) !== face) piece.classList.add("fresh");
+        }
+      },
+
+      /** Entries are oldest first, each the content of one item. */
+      tell(entries) {
+        fill(story, entries.slice(-STORY_LENGTH).reverse().map((entry) => el("li", entry)));
+        story.scrollTop = 0;
+      },
+
+      speak: (sentences) => fill(spoken, sentences.join(" ")),
+
+      conclude(outcome) {
+        result.hidden = !outcome;
+        fill(result, outcome && standings(match, outcome));
+      },
+
+      status(text, bad = false) {
+        notice.hidden = !text;
+        notice.classList.toggle("bad", bad);
+        fill(notice, text);
+      },
+    };
+  }
+
+  return { STORY_LENGTH, games, el, svg, fill, icon, capital, count, words, stage };
+})();
