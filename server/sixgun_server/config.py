@@ -1,30 +1,104 @@
-"""What an operator can set."""
+"""What an operator can set. `config_file` reads it, and docs/operating.md explains each key."""
 
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
 from sixgun import games
 from sixgun.games import AnyGame
 from sixgun.match import parse_clock
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import TimeControl
+from sixgun_server import names
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
+
+
+def _not_a_number(value: object) -> object:
+    # Pydantic would read 2027 as seconds since 1970.
+    if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
+        raise ValueError("should be a time with its offset, such as 2030-06-01T18:00:00Z")
+    return value
+
+
+def _ladder_name(name: str) -> str:
+    if not names.NAME.fullmatch(name) or name != name.lower():
+        raise ValueError(f"a ladder's name is in lower case, and {names.NAME_RULE}")
+    return name
+
+
+# gRPC's options and the protocol's counts are 32 bits wide.
+Count = Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_not_a_switch)]
+Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_not_a_switch)]
+Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_not_a_switch)]
+Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_not_a_switch)]
+Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_number)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class LadderConfig(_Section):
     game: str
-    seats: int = 2
+    seats: Positive = 2
     options: dict[str, bool | int | str] = {}
     clock: str = "1+30"
     house_bots: list[str] = ["random", "heuristic"]
-    matches_per_hour: int = 600
+    matches_per_hour: Count = 600
     """For each bot. 0 lifts the cap."""
-    closes: AwareDatetime | None = None
+    closes: Moment | None = None
+
+    @field_validator("game")
+    @classmethod
+    def _known_game(cls, game: str) -> str:
+        return games.get(game).name
+
+    @field_validator("seats")
+    @classmethod
+    def _playable_seats(cls, seats: int, info: ValidationInfo) -> int:
+        if "game" in info.data:
+            games.get(info.data["game"]).check_seats(seats)
+        return seats
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _playable_options(cls, options: object, info: ValidationInfo) -> object:
+        if "game" in info.data and isinstance(options, dict):
+            games.get(info.data["game"]).options(options)
+        return options
+
+    @field_validator("clock")
+    @classmethod
+    def _playable_clock(cls, clock: str) -> str:
+        parse_clock(clock)
+        return clock
+
+    @field_validator("house_bots")
+    @classmethod
+    def _installed_bots(cls, bots: list[str]) -> list[str]:
+        installed = names.house_bot_names()
+        for bot in bots:
+            if bot not in installed:
+                raise ValueError(f"unknown house bot {bot!r}; there are {', '.join(installed)}")
+            if bots.count(bot) > 1:
+                raise ValueError(f"{bot!r} is listed twice")
+        return bots
 
     @cached_property
     def rules(self) -> AnyGame:
@@ -44,17 +118,38 @@ class LadderConfig(_Section):
 
 
 class Limits(_Section):
-    frame_bytes: int = 1 << 20
-    messages_per_second: int = 20_000
-    """For each stream."""
-    outbox_bytes: int = 16 << 20
-    streams_per_owner: int = 32
-    live_matches_per_owner: int = 256
-    challenges_per_owner: int = 4
-    spectators: int = 200
-    """For each node."""
-    page_size: int = 500
-    suspension_minutes: float = 10
+    """`sixgun-server init` copies each field's docstring into the file that it writes."""
+
+    frame_bytes: Positive = 1 << 20
+    """The largest frame or request that the server reads."""
+    messages_per_second: Positive = 20_000
+    """Messages from a bot on one stream."""
+    outbox_bytes: Positive = 16 << 20
+    """What may wait for a bot that is not reading, before its stream is dropped."""
+    streams_per_owner: Positive = 32
+    """Play streams on one node."""
+    live_matches_per_owner: Positive = 256
+    """Matches that an owner's bots play at once."""
+    challenges_per_owner: Count = 4
+    """Challenges that an owner has open at once."""
+    spectators: Count = 200
+    """Live matches being watched on one node."""
+    page_size: Positive = 500
+    """Rows in one page of a query."""
+    suspension_minutes: Minutes = 10
+    """How long a bot that keeps timing out or ignoring offers sits out."""
+    bots_per_owner: Positive = 20
+    """Bots that an author can add. An operator can add more."""
+    versions_per_hour: Positive = 120
+    """New versions of one bot."""
+    failed_logins_per_minute: Positive = 30
+    """Bad tokens and invite codes from one address. Good ones always work."""
+    calls_per_second: Positive = 100
+    """Calls from one owner, or one address without a token. Faster ones are slowed down."""
+    calls_at_once: Positive = 64
+    """Unanswered calls from one owner, or one address without a token."""
+    account_changes_per_minute: Positive = 60
+    """New bots and tokens that one owner asks for."""
 
 
 class Tls(_Section):
@@ -70,12 +165,14 @@ class Config(_Section):
     data: Path = Path("sixgun-data")
     database: str | None = None
     """A URL. Unset means SQLite in the data folder."""
-    host: str = "127.0.0.1"
-    port: int = 7600
-    http_port: int = 7680
+    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    port: Port = 7600
+    http_port: Port = 7680
     tls: Tls | None = None
     insecure: bool = False
     """Allows listening beyond loopback without TLS."""
     limits: Limits = Limits()
     site: Site = Site()
-    ladders: dict[str, LadderConfig] = {name: LadderConfig(game=name) for name in games.NAMES}
+    ladders: dict[Annotated[str, AfterValidator(_ladder_name)], LadderConfig] = Field(
+        default_factory=lambda: {name: LadderConfig(game=name) for name in games.NAMES}
+    )

@@ -1,0 +1,57 @@
+"""What owners, bots, versions and ladders may be called.
+
+Names end up in logs, URLs, file names, terminals and spreadsheets, so they are plain ASCII and
+start with a letter or a digit.
+"""
+
+import re
+from functools import cache
+
+from sixgun.loading import registered_bots
+from sixgun_server.errors import Invalid, Taken
+
+NAME_CHARACTERS = 32
+VERSION_CHARACTERS = 64
+REMARK_CHARACTERS = 200
+
+NAME = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_-]{{0,{NAME_CHARACTERS - 1}}}")
+NAME_RULE = (
+    f"1 to {NAME_CHARACTERS} ASCII letters, digits, '-' and '_', starting with a letter or digit"
+)
+_VERSION = re.compile(rf"[A-Za-z0-9][A-Za-z0-9._+-]{{0,{VERSION_CHARACTERS - 1}}}")
+
+
+@cache
+def house_bot_names() -> tuple[str, ...]:
+    return tuple(registered_bots())
+
+
+def check_name(kind: str, name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise Invalid(f"{_quoted(name)} cannot name {kind}: use {NAME_RULE}")
+
+
+def check_new_name(kind: str, name: str) -> None:
+    check_name(kind, name)
+    # Copies of a house bot are numbered: random-2, random-3.
+    stem = re.sub(r"-\d+$", "", name).lower()
+    if stem in ("house", "visitor", *map(str.lower, house_bot_names())):
+        raise Taken(f"the name {name!r} is kept for the house: choose another")
+
+
+def check_version(version: str) -> None:
+    if not _VERSION.fullmatch(version):
+        raise Invalid(
+            f"{_quoted(version)} cannot name a version: use 1 to {VERSION_CHARACTERS} ASCII "
+            "letters, digits, '.', '_', '+' and '-', starting with a letter or digit"
+        )
+
+
+def check_remark(kind: str, text: str) -> None:
+    """For an operator's reasons and labels."""
+    if len(text) > REMARK_CHARACTERS or not text.isprintable():
+        raise Invalid(f"{kind} is one line of at most {REMARK_CHARACTERS} characters")
+
+
+def _quoted(text: str) -> str:
+    return repr(text if len(text) <= 80 else f"{text[:80]}...")

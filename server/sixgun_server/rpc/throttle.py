@@ -1,0 +1,80 @@
+"""Keeps a flood of calls from taking the time that matches need."""
+
+import asyncio
+import inspect
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+import grpc
+
+from sixgun_server.callers import Caller
+from sixgun_server.config import Limits
+from sixgun_server.errors import OverLimit
+from sixgun_server.rpc.auth import Gate, token_in
+from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.pace import Pace, address_of
+
+
+class Throttle(grpc.aio.ServerInterceptor):
+    """Goes after `Errors`. Calls past the rate wait their turn, so a script that makes one at a
+    time is never refused. A stream counts as a call only until it is let in."""
+
+    def __init__(self, gate: Gate, limits: Limits) -> None:
+        self._gate = gate
+        self._most = limits.calls_at_once
+        self._pace = Pace(limits.calls_per_second, burst=limits.calls_per_second)
+        self._unanswered: Counter[str] = Counter()
+
+    async def intercept_service(
+        self,
+        continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> Any:
+        handler = await continuation(handler_call_details)
+        if handler is None or not handler_call_details.method.startswith("/sixgun."):
+            return handler
+        caller = self._gate.recognise(token_in(handler_call_details.invocation_metadata))
+        if caller.admin or caller.is_house:
+            return handler
+        kinds = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+        kind = next(kind for kind in kinds if getattr(handler, kind))
+        return handler._replace(**{kind: self._paced(getattr(handler, kind), caller, kind)})
+
+    @asynccontextmanager
+    async def turn(self, key: str) -> AsyncIterator[None]:
+        """Wait for the turn of an owner or an address, and count a call of theirs while held."""
+        if self._unanswered[key] >= self._most:
+            raise OverLimit(f"a caller may have {self._most} calls open (limits.calls_at_once)")
+        self._unanswered[key] += 1
+        try:
+            # Spent only when its turn comes, so that abandoned calls leave no debt behind.
+            while wait_s := self._pace.wait_s(key):
+                await asyncio.sleep(wait_s)
+            self._pace.spend(key)
+            yield
+        finally:
+            self._unanswered[key] -= 1
+            if not self._unanswered[key]:
+                del self._unanswered[key]
+
+    def _paced(self, handle: Any, caller: Caller, kind: str) -> Any:
+        def key(context: Context) -> str:
+            # An owner's queries must not keep its bots from reconnecting.
+            return f"{kind == 'stream_stream'} {caller.owner or '@' + address_of(context.peer())}"
+
+        async def call(request: Any, context: Context) -> Any:
+            async with self.turn(key(context)):
+                if kind == "unary_unary":
+                    return await handle(request, context)
+            return await handle(request, context)
+
+        async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
+            async with self.turn(key(context)):
+                pass
+            async with aclosing(handle(request, context)) as responses:
+                async for response in responses:
+                    yield response
+
+        return stream if inspect.isasyncgenfunction(handle) else call
