@@ -7,58 +7,65 @@ __all__ = ["Outlaw"]
 
 
 class Outlaw(outlaws.Bot):
-    """Bets good hands, arms its richest outlaw, and picks only fights that pay on average."""
+    """Bets good hands, arms its richer outlaws, and picks only fights that pay on average."""
 
     def act(self, turn: outlaws.Turn) -> Action:
-        view = turn.view
-        return max(turn.legal, key=lambda action: _merit(view, action))
+        view, legal = turn.view, list(turn.legal)
+        for action in legal:
+            if action.HasField("use_card") and _is_worth_using(view, action.use_card):
+                return action
+        if view.phase == View.PHASE_BET:
+            return _bet(view) or turn.default
+        plain = [action for action in legal if not action.HasField("use_card")]
+        return max(plain, key=lambda action: _merit(view, action))
+
+
+def _is_worth_using(view: View, use: Action.UseCard) -> bool:
+    if use.card == View.REWARD_UP_THE_SLEEVE:
+        return use.card_index == 1 and outlaws.hand_strength(view) < 0.4
+    if use.card == View.REWARD_FAST_HORSE and view.phase == View.PHASE_ANSWER:
+        return _gain_by_fighting_back(view) < 0
+    return True
+
+
+def _bet(view: View) -> Action | None:
+    rivals = sum(bool(seat.cards) and not seat.folded for seat in view.seats) - 1
+    chance = outlaws.hand_strength(view) ** rivals
+    if chance > 0.6 and view.stake < 50:
+        return Action(raise_to=Action.RaiseTo(stake=50))
+    owed = view.stake - view.seats[view.seat].bet
+    return Action(call=Action.Call()) if chance * (view.pot + owed) >= owed else None
 
 
 def _merit(view: View, action: Action) -> float:
-    """Compares the answers to one question. Folding and declining are worth 0."""
+    """Compares the answers to one question. Declining is worth 0."""
     row = view.seats[view.seat].outlaws
     match action.WhichOneof("kind"):
         case "pick_outlaw":
             return _speed(row[action.pick_outlaw.outlaw])
-        case "call":
-            owed = view.stake - view.seats[view.seat].bet
-            return _chance_of_pot(view) * (view.pot + owed) - owed
-        case "raise_to":
-            return 1000 + action.raise_to.stake if _chance_of_pot(view) > 0.6 else -1000
         case "buy":
-            return row[action.buy.outlaw].money - 150
+            return row[action.buy.outlaw].money - 90
         case "hold_up":
             job = action.hold_up
-            return _gain_by_fighting(view, row[job.outlaw], job.rival_seat, job.rival_outlaw) - 30
+            # Every holdup also brings a wanted card, and so perhaps a sheriff.
+            return _gain_by_fighting(view, job.outlaw, job.rival_seat, job.rival_outlaw) - 30
         case "cower":
             return -row[view.holdup.rival.outlaw].money / 2
         case "fight":
-            robber = view.holdup.robber
-            return _gain_by_fighting(
-                view, row[view.holdup.rival.outlaw], robber.seat, robber.outlaw
-            )
-        case "use_card":
-            return _merit_of_card(view, action.use_card)
+            return _gain_by_fighting_back(view)
     return 0
-
-
-def _merit_of_card(view: View, use: Action.UseCard) -> float:
-    if use.card == View.REWARD_FAST_HORSE and view.phase == View.PHASE_ANSWER:
-        return 0
-    if use.card == View.REWARD_UP_THE_SLEEVE and outlaws.hand_strength(view) > 0.4:
-        return -2000
-    return 2000 + use.card_index
 
 
 def _speed(outlaw: View.Outlaw) -> int:
     return outlaw.speed + outlaws.DUEL_BONUSES.get(outlaw.reward, 0)
 
 
-def _chance_of_pot(view: View) -> float:
-    rivals = sum(bool(seat.cards) and not seat.folded for seat in view.seats) - 1
-    return outlaws.hand_strength(view) ** rivals
+def _gain_by_fighting(view: View, own: int, rival_seat: int, rival: int) -> float:
+    mine = view.seats[view.seat].outlaws[own]
+    odds = outlaws.fight_odds(view, _speed(mine), rival_seat, rival)
+    return odds * view.seats[rival_seat].outlaws[rival].money - (1 - odds) * mine.money
 
 
-def _gain_by_fighting(view: View, mine: View.Outlaw, seat: int, outlaw: int) -> float:
-    odds = outlaws.fight_odds(view, _speed(mine), seat, outlaw)
-    return odds * view.seats[seat].outlaws[outlaw].money - (1 - odds) * mine.money
+def _gain_by_fighting_back(view: View) -> float:
+    robber = view.holdup.robber
+    return _gain_by_fighting(view, view.holdup.rival.outlaw, robber.seat, robber.outlaw)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import combinations, product
-from statistics import fmean
 from typing import TypeVar
 
 from sixgun.cards import Card
@@ -60,7 +59,7 @@ def duel_odds(speed: int, rival_speed: int) -> float:
 def fight_odds(view: View, speed: int, rival_seat: int, rival_outlaw: int) -> float:
     """`duel_odds` over every speed that the rival may have, leaving its reward card aside."""
     speeds = possible_speeds(view, rival_seat, rival_outlaw)
-    return fmean([duel_odds(speed, rival_speed) for rival_speed in speeds])
+    return sum(duel_odds(speed, rival_speed) for rival_speed in speeds) / len(speeds)
 
 
 def without(whole: Iterable[T], seen: Iterable[T]) -> list[T]:

@@ -119,7 +119,7 @@ def encode(view: View) -> list[float]:
         put("bet", at, seat.bet / MAX_STAKE)
         if seat.HasField("gang"):
             put("gang", 5 * at + seat.gang)
-        if seat.HasField("playing"):
+        if seat.HasField("playing") and seat.outlaws[seat.playing].alive:
             put("playing", ROW * at + seat.playing)
         for place, outlaw in enumerate(seat.outlaws):
             if not outlaw.alive:

@@ -43,8 +43,8 @@ def number(outlaw: View.Who) -> int:
     return ROW * outlaw.seat + outlaw.outlaw
 
 
-# A record stands in many views in a row. A message that takes in one of these makes its own copy.
-@lru_cache(maxsize=512)
+# A record goes into an event, and then into views. Each of those takes a copy of its own.
+@lru_cache(maxsize=64)
 def duel_message(duel: Duel) -> View.Duel:
     attacker, defender = (
         View.Duel.Side(
@@ -61,7 +61,7 @@ def duel_message(duel: Duel) -> View.Duel:
     )
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=64)
 def showdown_message(showdown: Showdown) -> View.Showdown:
     hands = [
         View.Showdown.Hand(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
+from sixgun.errors import IllegalAction
 from sixgun.games.outlaws import _flow as flow
 from sixgun.games.outlaws._moves import all_actions
 from sixgun.games.outlaws._table import Table
@@ -32,7 +33,9 @@ class OutlawsState(Table):
         return self.moves if seat in self.actors else ()
 
     def default(self, seat: int) -> int:
-        return self.legal(seat)[0]
+        if seat not in self.actors:
+            raise IllegalAction(f"seat {seat} is not asked now")
+        return self.moves[0]
 
     def view(self, viewer: int) -> View:
         return build_view(self, viewer)
