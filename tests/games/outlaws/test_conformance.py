@@ -40,7 +40,7 @@ def test_the_money_totals_1500_in_every_view(seats):
 def test_cards_held_over_from_earlier_decks_stay_secret_and_sample_true(seats):
     """Random games end before a deck runs out, so all but two cards of each are turned up."""
     rng, most_decks = Random(0), 0
-    for seed in range(12 // seats):
+    for seed in range(150 // seats**2):
         state = GAME.start(GAME.options(), seats, KeyedChance(b"%d" % seed, []), None)
         while state.rollout(rng, 1):
             state.reward_discards += tuple(state.reward_deck[2:])
