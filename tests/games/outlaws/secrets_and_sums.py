@@ -33,7 +33,7 @@ def scramble(table, viewer, rng):
     for seat in others:
         _scramble_speeds(table, seat, rng)
     _scramble_poker_cards(table, others, rng)
-    _scramble_rewards(table, others, rng)
+    scramble_rewards(table, others, rng)
     rng.shuffle(table.wanted_deck)
     if table.actors and table.actors[0] != viewer:
         ask_again(table, table.actors[0])
@@ -63,7 +63,7 @@ def _scramble_poker_cards(table, others, rng):
         cards[seat] = tuple(sorted((deck.pop() for _ in cards[seat]), reverse=True))
 
 
-def _scramble_rewards(table, others, rng):
+def scramble_rewards(table, others, rng):
     """Everyone saw which cards went into each deck, so a card can only be another of its deck."""
     holders = [at for at, card in enumerate(table.rewards) if card and at // 3 in others]
     for deck in range(table.reward_rebuilds + 1):

@@ -5,8 +5,9 @@ import pytest
 from sixgun.games import EVERYTHING, PUBLIC
 from sixgun.games.chance import KeyedChance
 from sixgun.games.outlaws import GAME
+from sixgun.games.outlaws._choices import ask_again
 from tests.games.conformance import Conformance, Subject, sent_to
-from tests.games.outlaws.secrets_and_sums import check, scramble
+from tests.games.outlaws.secrets_and_sums import check, scramble, scramble_rewards
 
 
 class TestOutlaws(Conformance):
@@ -69,3 +70,19 @@ def test_a_copy_plays_on_like_its_original_and_leaves_it_alone():
         assert state.view(EVERYTHING) == before
         state.rollout(Random(1))
         assert state.view(EVERYTHING) == twin.view(EVERYTHING)
+
+
+@pytest.mark.parametrize("seats", GAME.seats)
+def test_who_is_asked_next_never_depends_on_a_face_down_card(seats):
+    rng = Random(0)
+    for seed in range(20):
+        state = GAME.start(GAME.options(), seats, KeyedChance(b"%d" % seed, []), None)
+        while state.actors:
+            (seat,), twin = state.actors, state.copy()
+            scramble_rewards(twin, range(seats), rng)
+            ask_again(twin, seat)
+            move = rng.choice(state.legal(seat))
+            state.play(seat, move)
+            if move in twin.legal(seat):
+                twin.play(seat, move)
+                assert (twin.actors, twin.phase) == (state.actors, state.phase)
