@@ -251,6 +251,24 @@ class BotStanding(google.protobuf.message.Message):
 global___BotStanding = BotStanding
 
 @typing.final
+class BotStandings(google.protobuf.message.Message):
+    """Every rated bot of one ladder, as stored beside its leaderboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOTS_FIELD_NUMBER: builtins.int
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___BotStanding]: ...
+    def __init__(
+        self,
+        *,
+        bots: collections.abc.Iterable[global___BotStanding] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots"]) -> None: ...
+
+global___BotStandings = BotStandings
+
+@typing.final
 class HeadToHead(google.protobuf.message.Message):
     """How often a bot finished above, level with and below another in rated matches."""
 
@@ -260,14 +278,11 @@ class HeadToHead(google.protobuf.message.Message):
     WINS_FIELD_NUMBER: builtins.int
     TIES_FIELD_NUMBER: builtins.int
     LOSSES_FIELD_NUMBER: builtins.int
-    VERSION_FIELD_NUMBER: builtins.int
     opponent: builtins.str
     """A bot, in all its versions."""
     wins: builtins.int
     ties: builtins.int
     losses: builtins.int
-    version: builtins.str
-    """The version whose record this is. Empty when it is that of them all."""
     def __init__(
         self,
         *,
@@ -275,9 +290,8 @@ class HeadToHead(google.protobuf.message.Message):
         wins: builtins.int = ...,
         ties: builtins.int = ...,
         losses: builtins.int = ...,
-        version: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["losses", b"losses", "opponent", b"opponent", "ties", b"ties", "version", b"version", "wins", b"wins"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["losses", b"losses", "opponent", b"opponent", "ties", b"ties", "wins", b"wins"]) -> None: ...
 
 global___HeadToHead = HeadToHead
 

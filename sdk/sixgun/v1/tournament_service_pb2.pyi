@@ -181,7 +181,7 @@ class CreateTournamentRequest(google.protobuf.message.Message):
     CLOSE_TIME_FIELD_NUMBER: builtins.int
     MATCHES_PER_PAIRING_FIELD_NUMBER: builtins.int
     name: builtins.str
-    """Up to 40 lower-case letters, digits, hyphens and underscores."""
+    """Up to 32 ASCII letters, digits, hyphens and underscores."""
     ladder: builtins.str
     """A ladder with two seats."""
     matches_per_pairing: builtins.int

@@ -1,0 +1,35 @@
+"""Standings as CSV, for the command and the site."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from sixgun._text import printable
+from sixgun.v1.ladder_service_pb2 import Leaderboard
+from sixgun.v1.tournament_service_pb2 import TournamentStandings
+
+
+def leaderboard_csv(leaderboard: Leaderboard) -> str:
+    columns = ("rank", "bot", "owner", "version", "rating", "low", "high", "matches", "provisional")
+    return _csv(columns, leaderboard.rows)
+
+
+def tournament_csv(standings: TournamentStandings) -> str:
+    columns = ("rank", "bot", "owner", "points", "wins", "ties", "losses", "unplayed")
+    return _csv(columns, standings.rows)
+
+
+def _csv(columns: Sequence[str], rows: Iterable[object]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(column, getattr(row, column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def _cell(column: str, value: object) -> object:
+    if isinstance(value, str):
+        # A spreadsheet would run text that starts like a formula. Numbers keep their minus sign.
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return "" if column == "rank" and not value else value

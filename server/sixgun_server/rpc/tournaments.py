@@ -1,0 +1,112 @@
+"""Creating, entering and following tournaments."""
+
+from typing import TYPE_CHECKING
+
+import grpc
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from sixgun.v1 import tournament_service_pb2 as pb
+from sixgun.v1 import tournament_service_pb2_grpc as service
+from sixgun_server import names
+from sixgun_server.errors import Invalid
+from sixgun_server.hosting.clock import wall_ms
+from sixgun_server.rpc import paging
+from sixgun_server.rpc.errors import Context
+from sixgun_server.store import catalogue, tournaments
+
+if TYPE_CHECKING:
+    from sixgun_server.node import Node
+
+MOST_MATCHES_PER_PAIRING = 1_000
+_YEAR_9999_S = 253_370_764_800
+
+
+def register(node: "Node", server: grpc.aio.Server) -> None:
+    service.add_TournamentServiceServicer_to_server(TournamentService(node), server)
+
+
+class TournamentService(service.TournamentServiceServicer):
+    def __init__(self, node: "Node") -> None:
+        self._node = node
+
+    async def CreateTournament(
+        self, request: pb.CreateTournamentRequest, context: Context
+    ) -> pb.CreateTournamentResponse:
+        await self._node.gate.admin(context)
+        names.check_name("a tournament", request.name)
+        if (seats := catalogue.configured(self._node.config, request.ladder).seats) != 2:
+            raise Invalid(f"a tournament needs a two-seat ladder, and {request.ladder} has {seats}")
+        if not 1 <= request.matches_per_pairing <= MOST_MATCHES_PER_PAIRING:
+            raise Invalid(f"a pairing plays from 1 to {MOST_MATCHES_PER_PAIRING} matches")
+        now_ms = wall_ms()
+        opens_ms = _milliseconds(request.open_time) if request.HasField("open_time") else now_ms
+        closes_ms = _milliseconds(request.close_time)
+        if closes_ms <= max(opens_ms, now_ms):
+            raise Invalid("a tournament's closing time must be in the future, after its opening")
+        tournament = await self._node.db.write(
+            tournaments.create,
+            request.name,
+            request.ladder,
+            opens_ms=opens_ms,
+            closes_ms=closes_ms,
+            matches_per_pairing=request.matches_per_pairing,
+            now_ms=now_ms,
+        )
+        await self._node.refresh()
+        return pb.CreateTournamentResponse(tournament=tournament)
+
+    async def CancelTournament(
+        self, request: pb.CancelTournamentRequest, context: Context
+    ) -> pb.CancelTournamentResponse:
+        await self._node.gate.admin(context)
+        tournament = await self._node.db.write(tournaments.cancel, request.tournament, wall_ms())
+        await self._node.refresh()
+        return pb.CancelTournamentResponse(tournament=tournament)
+
+    async def EnterTournament(
+        self, request: pb.EnterTournamentRequest, context: Context
+    ) -> pb.EnterTournamentResponse:
+        caller = await self._node.gate.owner(context)
+        tournament = await self._node.db.write(
+            tournaments.enter, request.tournament, caller.owner, request.bot, wall_ms()
+        )
+        await self._node.refresh()
+        return pb.EnterTournamentResponse(tournament=tournament)
+
+    async def WithdrawFromTournament(
+        self, request: pb.WithdrawFromTournamentRequest, context: Context
+    ) -> pb.WithdrawFromTournamentResponse:
+        caller = await self._node.gate.owner(context)
+        tournament = await self._node.db.write(
+            tournaments.withdraw, request.tournament, caller.owner, wall_ms()
+        )
+        await self._node.refresh()
+        return pb.WithdrawFromTournamentResponse(tournament=tournament)
+
+    async def ListTournaments(
+        self, request: pb.ListTournamentsRequest, context: Context
+    ) -> pb.ListTournamentsResponse:
+        if request.ladder:
+            catalogue.configured(self._node.config, request.ladder)
+        size = paging.page_size(request.page_size, self._node.config.limits)
+        after = paging.read_token(request.page_token, int, str) if request.page_token else None
+        found = await self._node.db.read(
+            tournaments.list_tournaments, wall_ms(), request.ladder, after, size + 1
+        )
+        page = pb.ListTournamentsResponse(tournaments=found[:size])
+        if len(found) > size:
+            last = found[size - 1]
+            page.next_page_token = paging.page_token(last.open_time.ToMilliseconds(), last.name)
+        return page
+
+    async def GetTournamentStandings(
+        self, request: pb.GetTournamentStandingsRequest, context: Context
+    ) -> pb.GetTournamentStandingsResponse:
+        standings = await self._node.db.read(tournaments.standings, request.tournament, wall_ms())
+        return pb.GetTournamentStandingsResponse(standings=standings)
+
+
+def _milliseconds(time: Timestamp) -> int:
+    if not (0 <= time.seconds < _YEAR_9999_S and 0 <= time.nanos < 10**9):
+        raise Invalid("a tournament's times must be between the years 1970 and 9998")
+    return time.ToMilliseconds()
