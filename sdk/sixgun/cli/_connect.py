@@ -1,3 +1,62 @@
+"""`sixgun connect`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from sixgun.cli._online import Ca, Server
+from sixgun.errors import SixgunError
+
 app = typer.Typer()
+
+
+@app.command()
+def connect(
+    bot: Annotated[
+        str,
+        typer.Argument(metavar="BOT", help="file.py, file.py:Class, module:Class or a name."),
+    ],
+    ladder: Annotated[str, typer.Option(metavar="NAME", help="See `sixgun ladders`.")],
+    server: Server = None,
+    ca: Ca = None,
+    saved_bot: Annotated[
+        str | None,
+        typer.Option("--as", metavar="NAME", help="Which of the login's bots to play as."),
+    ] = None,
+    bot_version: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Each version is rated apart. Default: a hash of BOT."),
+    ] = None,
+    concurrency: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many matches to play at once.")
+    ] = 1,
+    matches: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Stop after this many new matches.")
+    ] = None,
+    save_logs: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Verify each log, and keep it here.")
+    ] = None,
+) -> None:
+    """Play on a server's ladder. The token comes from SIXGUN_TOKEN or the saved login.
+
+    Ctrl-C finishes the live matches, and a second one quits.
+    """
+    from sixgun import client
+    from sixgun.client._connection import find_endpoint
+    from sixgun.client._runner import saved_bot_token
+
+    tally = client.connect(
+        bot,
+        ladder=ladder,
+        server=server,
+        ca=ca,
+        token=saved_bot_token(find_endpoint(server, ca), saved_bot) if saved_bot else None,
+        version=bot_version,
+        concurrency=concurrency,
+        matches=matches,
+        save_logs=save_logs,
+    )
+    print(f"Matches: {tally.matches}, wins: {tally.wins:g}, faults: {tally.faults}.")
+    if tally.unverified:
+        raise SixgunError("not every match could be verified: see above")

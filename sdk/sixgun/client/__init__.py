@@ -2,5 +2,18 @@
 
 from sixgun.client._client import Client
 from sixgun.client._errors import ServerError, Unreachable
+from sixgun.client._reporting import Reporter, Tally
+from sixgun.client._runner import PlayOptions, connect, play_online
+from sixgun.client._shards import Shard
 
-__all__ = ["Client", "ServerError", "Unreachable"]
+__all__ = [
+    "Client",
+    "PlayOptions",
+    "Reporter",
+    "ServerError",
+    "Shard",
+    "Tally",
+    "Unreachable",
+    "connect",
+    "play_online",
+]
