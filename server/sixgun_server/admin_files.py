@@ -43,12 +43,13 @@ def announced(data: Path, local_port: int) -> Iterator[None]:
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner can read, and that appears whole or not at all."""
-    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    os.close(descriptor)
     try:
-        with os.fdopen(handle, "wb") as file:
+        with Path(draft).open("wb") as file:
             yield file
             file.flush()
-            os.fsync(handle)
-        Path(partial).replace(path)
+            os.fsync(file.fileno())
+        Path(draft).replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)

@@ -1,3 +1,199 @@
+"""Registering with a server, and keeping its tokens."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from sixgun._text import printable
+from sixgun.cli._online import AsJson, Ca, Server, client
+from sixgun.cli._running import json_output
+from sixgun.errors import BadSetup
+
+if TYPE_CHECKING:
+    from sixgun.client import Client
+    from sixgun.client._logins import Login
+
 app = typer.Typer()
+
+
+@app.command()
+def register(
+    owner: Annotated[str, typer.Argument(metavar="NAME", help="Your name on the server.")],
+    invite: Annotated[
+        str | None, typer.Option(metavar="CODE", help="From the operator. Default: ask for it.")
+    ] = None,
+    bot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your first bot's name. Default: your own.")
+    ] = None,
+    server: Server = None,
+    ca: Ca = None,
+    as_json: AsJson = False,
+) -> None:
+    """Join a server with an invite code, and save the login."""
+    bot = bot or owner
+    with client(server, ca, token="") as online:
+        if saved := online._endpoint.login:
+            raise _already_logged_in(saved)
+        made = online.register(invite or _ask("Invite code"), owner, bot)
+    # They are shown before they are saved, so that a full disk does not lose them.
+    with json_output(as_json) as emit:
+        tokens = {"owner_token": made.owner_token, "bot_token": made.bot_token}
+        emit({"server": online.server, "owner": owner, "bot": bot} | tokens)
+        print(f"Registered {owner}, with the bot {bot}, at {online.server}.")
+        if not as_json:
+            print(f"  owner's token: {printable(made.owner_token)}")
+            print(f"  bot's token:   {printable(made.bot_token)}")
+        login = _login_of(online, owner)
+        login.token, login.bots[bot] = made.owner_token, made.bot_token
+        _save(login)
+        print("The server cannot show these again. Next: sixgun connect BOT --ladder NAME")
+
+
+@app.command()
+def login(
+    token: Annotated[
+        str | None,
+        typer.Option(
+            "--token",
+            metavar="TOKEN",
+            help="An owner's or a bot's. Default: SIXGUN_TOKEN, or ask for it.",
+        ),
+    ] = None,
+    server: Server = None,
+    ca: Ca = None,
+) -> None:
+    """Check a token that you already have, and save it."""
+    token = (token or os.environ.get("SIXGUN_TOKEN") or _ask("Token")).strip()
+    with client(server, ca, token) as online:
+        me = online.whoami()
+    if me.admin:
+        raise BadSetup("that is an admin token, which is for `sixgun-server admin`")
+    saved = _login_of(online, me.owner.name)
+    if me.bot:
+        saved.bots[me.bot] = token
+    else:
+        saved.token = token
+    print(printable(f"Logged in at {online.server} as {_who(me.owner.name, me.bot)}."))
+    _save(saved)
+    if not saved.bots:
+        command = "rotate-token" if me.owner.bots else "add-bot"
+        print(f"To play, log in with a bot's token too, or get one with: sixgun {command} BOT")
+
+
+@app.command()
+def logout(server: Server = None) -> None:
+    """Forget the tokens saved for a server. They stay valid."""
+    from sixgun.client._connection import find_endpoint
+    from sixgun.client._logins import forget_login
+
+    endpoint = find_endpoint(server)
+    if endpoint.login is None:
+        raise BadSetup(f"no login is saved for {endpoint.address}")
+    forget_login(endpoint.login.server)
+    print(printable(f"Forgot the tokens of {endpoint.login.owner} at {endpoint.address}."))
+
+
+@app.command()
+def whoami(server: Server = None, ca: Ca = None, as_json: AsJson = False) -> None:
+    """Show whose token is in use, and that owner's bots."""
+    with client(server, ca) as online:
+        me = online.whoami()
+    saved = online._endpoint.login
+    held = saved.bots if saved else {}
+    with json_output(as_json) as emit:
+        who = "an admin" if me.admin else _who(me.owner.name, me.bot)
+        print(printable(f"You are {who} at {online.server}."))
+        for bot in me.owner.bots:
+            facts = [
+                f"newest version {bot.newest_version}" if bot.versions else "has never connected",
+                "token saved" if bot.name in held else "token not saved here",
+                *(["banned"] if bot.banned else []),
+            ]
+            print(printable(f"  {bot.name}: {', '.join(facts)}"))
+        bots = [
+            {"name": bot.name, "newest_version": bot.newest_version, "banned": bot.banned}
+            for bot in me.owner.bots
+        ]
+        identity = {"owner": me.owner.name, "bot": me.bot, "admin": me.admin}
+        emit({"server": online.server, **identity, "bots": bots})
+
+
+@app.command()
+def add_bot(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    server: Server = None,
+    ca: Ca = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add another bot to your account, and save its token."""
+    with client(server, ca) as online:
+        owner = online.whoami().owner.name
+        _keep(online, owner, name, online.add_bot(name).token, as_json)
+
+
+@app.command()
+def rotate_token(
+    bot: Annotated[str, typer.Argument(metavar="[BOT]", help="Default: your owner's token.")] = "",
+    server: Server = None,
+    ca: Ca = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace a lost or leaked token. Streams that use the old one end."""
+    with client(server, ca) as online:
+        owner = online.whoami().owner.name
+        rotated = online.rotate_token(bot)
+        _keep(online, owner, rotated.bot, rotated.token, as_json)
+
+
+def _keep(online: "Client", owner: str, bot: str, token: str, as_json: bool) -> None:
+    """Show a new token, and add it to its owner's saved login if there is one."""
+    saved = online._endpoint.login
+    with json_output(as_json) as emit:
+        emit({"owner": owner, "bot": bot, "token": token})
+        if not as_json:
+            print(printable(f"The new token of {_who(owner, bot)}: {token}"))
+        if saved is not None and saved.owner == owner:
+            if bot:
+                saved.bots[bot] = token
+            else:
+                saved.token = token
+            _save(saved)
+
+
+def _login_of(online: "Client", owner: str) -> "Login":
+    """What is saved for the owner on this server, if anything, as the server was just reached."""
+    from sixgun.client._logins import Login
+
+    saved = online._endpoint.login or Login(online.server, owner)
+    if saved.owner != owner:
+        raise _already_logged_in(saved)
+    return Login(online.server, owner, saved.token, saved.bots, online._endpoint.ca)
+
+
+def _already_logged_in(saved: "Login") -> BadSetup:
+    return BadSetup(
+        f"the tokens of {saved.owner} are saved for {saved.server}, and would be lost: "
+        "run `sixgun logout` first, or name another file in SIXGUN_LOGINS"
+    )
+
+
+def _save(login: "Login") -> None:
+    from sixgun.client._logins import logins_file, save_login
+
+    save_login(login)
+    print(f"Saved in {logins_file()}.")
+
+
+def _ask(what: str) -> str:
+    """Unlike an argument, an answer stays out of the shell's history."""
+    piped = not sys.stdin.isatty()
+    answer: str = sys.stdin.readline() if piped else typer.prompt(what, hide_input=True, err=True)
+    if not answer.strip():
+        raise BadSetup(f"no {what.lower()} was given")
+    return answer.strip()
+
+
+def _who(owner: str, bot: str) -> str:
+    return f"{owner}'s bot {bot}" if bot else f"the owner {owner}"

@@ -187,7 +187,7 @@ class ListInvitesRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     page_size: builtins.int
-    """0 means the server's limit."""
+    """0 means 100. The server's limit caps it."""
     page_token: builtins.str
     def __init__(
         self,
@@ -314,7 +314,7 @@ class ListOwnersRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     page_size: builtins.int
-    """0 means the server's limit."""
+    """0 means 100. The server's limit caps it."""
     page_token: builtins.str
     def __init__(
         self,
@@ -535,7 +535,7 @@ class ListSanctionsRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     page_size: builtins.int
-    """0 means the server's limit."""
+    """0 means 100. The server's limit caps it."""
     page_token: builtins.str
     def __init__(
         self,

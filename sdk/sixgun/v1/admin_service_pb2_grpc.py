@@ -225,7 +225,7 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Backup(self, request, context):
-        """The whole database at one moment, which includes the secrets of live matches.
+        """The database at one moment, without its live matches. It holds owners' notes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

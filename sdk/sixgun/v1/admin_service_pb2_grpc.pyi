@@ -113,7 +113,7 @@ class AdminServiceStub:
         sixgun.v1.admin_service_pb2.BackupRequest,
         sixgun.v1.admin_service_pb2.BackupResponse,
     ]
-    """The whole database at one moment, which includes the secrets of live matches."""
+    """The database at one moment, without its live matches. It holds owners' notes."""
 
 class AdminServiceAsyncStub:
     """What an operator does to a running server. Every call needs an admin token. The node that is
@@ -210,7 +210,7 @@ class AdminServiceAsyncStub:
         sixgun.v1.admin_service_pb2.BackupRequest,
         sixgun.v1.admin_service_pb2.BackupResponse,
     ]
-    """The whole database at one moment, which includes the secrets of live matches."""
+    """The database at one moment, without its live matches. It holds owners' notes."""
 
 class AdminServiceServicer(metaclass=abc.ABCMeta):
     """What an operator does to a running server. Every call needs an admin token. The node that is
@@ -339,6 +339,6 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.admin_service_pb2.BackupRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[sixgun.v1.admin_service_pb2.BackupResponse], collections.abc.AsyncIterator[sixgun.v1.admin_service_pb2.BackupResponse]]:
-        """The whole database at one moment, which includes the secrets of live matches."""
+        """The database at one moment, without its live matches. It holds owners' notes."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -1,3 +1,162 @@
+"""Commands for a server's configuration file and its data."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from sixgun.cli._running import complain
+from sixgun.errors import BadLog, BadSetup
+from sixgun_server.admin_files import private_file
+from sixgun_server.cli.reaching import ConfigFile, Data, online
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from sixgun_server.admin_client import AdminClient
+    from sixgun_server.config import Config
+
 app = typer.Typer()
+
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option("--database", metavar="URL", help="Default: SQLite in the data folder."),
+]
+
+
+@app.command()
+def init(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sixgun.toml"),
+) -> None:
+    """Write a commented configuration file."""
+    from sixgun_server.config_template import template
+
+    if file.is_dir():
+        file /= "sixgun.toml"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with file.open("x", encoding="utf-8") as written:
+            written.write(template())
+    except FileExistsError:
+        raise BadSetup(f"{file} already exists: move it away, or name another file") from None
+    print(f"Wrote {file}. Edit it, and then run: sixgun-server serve --config {file}")
+
+
+@app.command()
+def check(config: ConfigFile = None) -> None:
+    """Check the configuration and show what it comes to."""
+    from sixgun.match import show_clock
+    from sixgun_server.config_file import load_config
+    from sixgun_server.store.database import database_url
+    from sixgun_server.tls import server_credentials
+
+    settings = load_config(config)
+    security = "with TLS" if server_credentials(settings) else "without TLS"
+    url = database_url(settings.data, settings.database).set(query={})
+    print(
+        f"Listens on {settings.host}, ports {settings.port} and {settings.http_port}, {security}."
+    )
+    print(f"Keeps its data in {settings.data}{f' and {url}' if settings.database else ''}.")
+    for name, ladder in settings.ladders.items():
+        options = ladder.rules.option_words(getattr(ladder.game_options, ladder.game))
+        facts = [
+            ladder.game,
+            f"{ladder.seats} seats",
+            *(f"{option}={word}" for option, word in options.items()),
+            f"clock {show_clock(ladder.time_control)}",
+            f"house bots {' '.join(ladder.house_bots) or 'none'}",
+            "rated" if ladder.rated else "unrated",
+            *([f"closes {ladder.closes.isoformat()}"] if ladder.closes else []),
+        ]
+        print(f"Ladder {name}: {', '.join(facts)}.")
+
+
+@app.command()
+@online
+def backup(
+    admin: "AdminClient",
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Save a running server's data in one file."""
+    from sixgun_server.store.backup import check
+
+    if file.exists() and not (force and file.is_file()):
+        raise BadSetup(f"{file} already exists: name a new file, or replace one with --force")
+    if not file.parent.is_dir():
+        raise BadSetup(f"there is no folder {file.parent}")
+    with private_file(file) as draft:
+        draft.writelines(admin.backup())
+        draft.flush()
+        check(Path(draft.name))
+    print(f"Wrote {file}, {file.stat().st_size:,} bytes.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    config: ConfigFile = None,
+    data: Data = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Fill a new data folder or database from a backup."""
+    from sixgun_server.config_file import load_config
+    from sixgun_server.store import backup
+    from sixgun_server.store.database import Database
+
+    settings = load_config(config, data=data, database=database)
+    backup.check(file)
+    with closing(Database.open(settings.data, settings.database)) as db:
+        counts = db.transact(backup.restore, file)
+    print(", ".join(f"{counts[table]:,} {table}" for table in ("owners", "bots", "logs")), end="")
+    print(" restored.")
+
+
+@app.command()
+def rebuild(
+    config: ConfigFile = None,
+    data: Data = None,
+    database: DatabaseUrl = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Check each log's hash, and do not replay it.")
+    ] = False,
+) -> None:
+    """Rebuild a stopped server's results and ratings from its logs."""
+    from sixgun_server.config_file import load_config
+    from sixgun_server.store.database import Database, database_url
+
+    settings = load_config(config, data=data, database=database)
+    url = database_url(settings.data, settings.database)
+    if url.drivername == "sqlite" and not Path(url.database or "").exists():
+        raise BadSetup(f"there is no database {url.database}: name it with --config or --data")
+    with closing(Database.open(settings.data, settings.database)) as db:
+        report, bad = db.transact(_rebuild, settings, quick)
+    print("\n".join(report))
+    if bad:
+        raise BadLog(f"bad logs: {bad}. Their results were left as they stood")
+
+
+def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple[list[str], int]:
+    """What to say once it is committed, and how many logs were bad."""
+    from sqlalchemy import select
+
+    from sixgun_server.store import standings
+    from sixgun_server.store.rebuilding import rebuild_results
+    from sixgun_server.store.schema.ladders import ladders
+
+    bad: list[BadLog] = []
+
+    def name_it(error: BadLog) -> None:
+        complain(error)
+        bad.append(error)
+
+    good = rebuild_results(connection, name_it, replay=not quick)
+    report = [f"Rebuilt results from {good:,} logs."]
+    for name in connection.scalars(select(ladders.c.name).order_by(ladders.c.name)).all():
+        if name in settings.ladders:
+            standings.rebuild(connection, name, settings.ladders[name])
+            report.append(f"Refitted {name}.")
+        else:
+            report.append(f"Left the ratings of {name}, which is not in the configuration.")
+    return report, len(bad)

@@ -12,6 +12,7 @@ from sixgun.v1 import admin_service_pb2 as pb
 from sixgun.v1 import admin_service_pb2_grpc as rpc
 from sixgun_server import names
 from sixgun_server.errors import Invalid, NotFound, NotNow
+from sixgun_server.rpc import paging
 from sixgun_server.rpc.errors import Context
 from sixgun_server.store import accounts, backup, invites, ladders, roster, sanctions, tokens
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Key = TypeVar("Key", int, str)
 
 _MOST_USES = 1_000_000
 _LAST_SECOND = 253_402_300_799  # Of the year 9999, where a Timestamp ends.
@@ -56,9 +58,9 @@ class Admin(rpc.AdminServiceServicer):
         self, request: pb.ListInvitesRequest, context: Context
     ) -> pb.ListInvitesResponse:
         await self._node.gate.admin(context)
-        size = self._page_size(request.page_size, request.page_token)
-        found = await self._node.db.read(invites.page, request.page_token, size)
-        more = found[-1].invite_id if len(found) == size else ""
+        size = paging.page_size(request.page_size, self._node.config.limits)
+        found = await self._node.db.read(invites.page, _after(request.page_token, ""), size)
+        more = paging.page_token(found[-1].invite_id) if len(found) == size else ""
         return pb.ListInvitesResponse(invites=found, next_page_token=more)
 
     async def RevokeInvite(
@@ -90,9 +92,9 @@ class Admin(rpc.AdminServiceServicer):
         self, request: pb.ListOwnersRequest, context: Context
     ) -> pb.ListOwnersResponse:
         await self._node.gate.admin(context)
-        size = self._page_size(request.page_size, request.page_token)
-        found = await self._node.db.read(roster.page, request.page_token, size)
-        more = found[-1].name if len(found) == size else ""
+        size = paging.page_size(request.page_size, self._node.config.limits)
+        found = await self._node.db.read(roster.page, _after(request.page_token, ""), size)
+        more = paging.page_token(found[-1].name) if len(found) == size else ""
         return pb.ListOwnersResponse(owners=found, next_page_token=more)
 
     async def IssueToken(
@@ -159,11 +161,9 @@ class Admin(rpc.AdminServiceServicer):
         self, request: pb.ListSanctionsRequest, context: Context
     ) -> pb.ListSanctionsResponse:
         await self._node.gate.admin(context)
-        size, after = self._page_size(request.page_size, request.page_token), request.page_token
-        if after and not (after.isdigit() and len(after) < 19):
-            raise Invalid("that page token is not from this query")
-        found = await self._node.db.read(sanctions.page, int(after or 0), size)
-        more = str(found[-1].number) if len(found) == size else ""
+        size = paging.page_size(request.page_size, self._node.config.limits)
+        found = await self._node.db.read(sanctions.page, _after(request.page_token, 0), size)
+        more = paging.page_token(found[-1].number) if len(found) == size else ""
         return pb.ListSanctionsResponse(sanctions=found, next_page_token=more)
 
     async def SetLadderPaused(
@@ -212,11 +212,10 @@ class Admin(rpc.AdminServiceServicer):
             raise NotFound(f"there is no ladder {name!r}; there are {', '.join(configured)}")
         return await self._node.db.read(ladders.state, name, configured[name])
 
-    def _page_size(self, asked: int, page_token: str) -> int:
-        if page_token and not names.NAME.fullmatch(page_token):
-            raise Invalid("that page token is not from this query")
-        most = self._node.config.limits.page_size
-        return min(asked or most, most)
+
+def _after(page_token: str, first: Key) -> Key:
+    key: Key = paging.read_token(page_token, type(first))[0] if page_token else first
+    return key
 
 
 def _find(connection: Connection, account: pb.AccountName) -> tuple[str, str | None]:

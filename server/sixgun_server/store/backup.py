@@ -2,6 +2,9 @@
 
 It is gzipped JSON lines: a header, then batches of rows with their bytes in base64, then the
 SHA-256 of all the lines before.
+
+It leaves out the journal. That holds the secrets of live matches, and by the time of a restore
+those matches have ended and their deals are public, so they could not be played on fairly.
 """
 
 import asyncio
@@ -19,9 +22,10 @@ from typing import Any
 from sqlalchemy import Connection, Engine, LargeBinary
 
 from sixgun.errors import SixgunError
-from sixgun_server.store import copying
+from sixgun_server.store import copying, tokens
 from sixgun_server.store.database import Database
 from sixgun_server.store.schema import metadata
+from sixgun_server.store.schema.matches import journal
 
 FORMAT_VERSION = 1
 
@@ -74,12 +78,15 @@ def restore(connection: Connection, path: Path) -> dict[str, int]:
             f"{path} has schema {header['schema']} and this Sixgun has schema {ours}: restore it "
             f"with the release that made it, and then upgrade"
         )
-    return copying.write_all(connection, map(_batch, entries))
+    counts = copying.write_all(connection, map(_batch, entries))
+    # One may have been revoked since, and each node writes itself a new one.
+    tokens.revoke(connection, None)
+    return counts
 
 
 def _entries(connection: Connection) -> Generator[object, None, None]:
     yield {"sixgun_backup": FORMAT_VERSION, "schema": copying.schema_version(connection)}
-    for table, columns, rows in copying.read_all(connection):
+    for table, columns, rows in copying.read_all(connection, leave_out={journal}):
         yield {"table": table, "columns": columns, "rows": [tuple(row) for row in rows]}
 
 

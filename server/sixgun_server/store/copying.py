@@ -1,11 +1,11 @@
 """Every row of a database, out of one engine and into either."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import Connection, Engine, delete, insert, select
+from sqlalchemy import Connection, Engine, Table, delete, insert, select
 
 from sixgun.errors import SixgunError
 from sixgun_server.store.schema import metadata
@@ -41,10 +41,10 @@ def schema_version(connection: Connection) -> str:
     return MigrationContext.configure(connection).get_current_revision() or ""
 
 
-def read_all(connection: Connection) -> Iterator[Batch]:
+def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterator[Batch]:
     """Each table after those that it refers to. One with `info={"transient": True}` is left out."""
     for table in metadata.sorted_tables:
-        if not table.info.get("transient"):
+        if table not in leave_out and not table.info.get("transient"):
             columns = [str(column.name) for column in table.columns]
             with connection.execute(select(table).execution_options(yield_per=_ROWS)) as result:
                 for rows in result.partitions():

@@ -1,0 +1,72 @@
+"""The admin service, as the operator's commands call it."""
+
+from collections.abc import Iterator
+
+from sixgun.client import Client
+from sixgun.v1 import admin_service_pb2 as pb
+from sixgun.v1.account_service_pb2 import OwnerAccount
+from sixgun.v1.admin_service_pb2_grpc import AdminServiceStub
+
+
+class AdminClient(Client):
+    def invite(self, uses: int, expires_s: int | None, label: str) -> pb.CreateInviteResponse:
+        request = pb.CreateInviteRequest(uses=uses, label=label)
+        if expires_s is not None:
+            request.expire_time.seconds = expires_s
+        return self._call(self._admin.CreateInvite, request)
+
+    def invites(self) -> Iterator[pb.Invite]:
+        for page in self._pages(self._admin.ListInvites, pb.ListInvitesRequest()):
+            yield from page.invites
+
+    def revoke_invite(self, invite_id: str) -> None:
+        self._call(self._admin.RevokeInvite, pb.RevokeInviteRequest(invite_id=invite_id))
+
+    def create_owner(self, owner: str) -> str:
+        return self._call(self._admin.CreateOwner, pb.CreateOwnerRequest(owner=owner)).token
+
+    def create_bot(self, owner: str, bot: str) -> str:
+        return self._call(self._admin.CreateBot, pb.CreateBotRequest(owner=owner, bot=bot)).token
+
+    def owners(self) -> Iterator[OwnerAccount]:
+        for page in self._pages(self._admin.ListOwners, pb.ListOwnersRequest()):
+            yield from page.owners
+
+    def issue_token(self, account: pb.AccountName) -> str:
+        return self._call(self._admin.IssueToken, pb.IssueTokenRequest(account=account)).token
+
+    def revoke_tokens(self, account: pb.AccountName) -> None:
+        self._call(self._admin.RevokeTokens, pb.RevokeTokensRequest(account=account))
+
+    def rotate_admin_tokens(self) -> str:
+        return self._call(self._admin.RotateAdminTokens, pb.RotateAdminTokensRequest()).token
+
+    def ban(self, account: pb.AccountName, reason: str = "") -> None:
+        self._call(self._admin.Ban, pb.BanRequest(account=account, reason=reason))
+
+    def unban(self, account: pb.AccountName, reason: str = "") -> None:
+        self._call(self._admin.Unban, pb.UnbanRequest(account=account, reason=reason))
+
+    def void(self, match_id: str, reason: str) -> bool:
+        """Whether it was live."""
+        request = pb.VoidMatchRequest(match_id=match_id, reason=reason)
+        return self._call(self._admin.VoidMatch, request).was_live
+
+    def sanctions(self) -> Iterator[pb.Sanction]:
+        for page in self._pages(self._admin.ListSanctions, pb.ListSanctionsRequest()):
+            yield from page.sanctions
+
+    def set_paused(self, ladder: str, paused: bool) -> None:
+        request = pb.SetLadderPausedRequest(ladder=ladder, paused=paused)
+        self._call(self._admin.SetLadderPaused, request)
+
+    def set_closed(self, ladder: str, closed: bool) -> None:
+        request = pb.SetLadderClosedRequest(ladder=ladder, closed=closed)
+        self._call(self._admin.SetLadderClosed, request)
+
+    def backup(self) -> Iterator[bytes]:
+        return (chunk.data for chunk in self._stream(self._admin.Backup, pb.BackupRequest()))
+
+    @property
+    def _admin(self) -> AdminServiceStub:
+        return AdminServiceStub(self._channel)

@@ -1,0 +1,75 @@
+"""The file that `sixgun-server init` writes. A line `#key = value` works without its `#`."""
+
+from sixgun import games
+from sixgun_server.config import LadderConfig, Limits
+
+_TOP = """\
+# A Sixgun server's configuration. A key after a bare # shows its default, or an example.
+# Paths are relative to this file. The environment overrides it: SIXGUN_PORT sets port, and
+# SIXGUN_LIMITS__PAGE_SIZE sets page_size under [limits]. Restart the server after a change.
+
+# Where the database and the admin token are kept.
+#data = "sixgun-data"
+
+# For several nodes, a database that they share. Without this it is SQLite in the data folder.
+#database = "postgresql://sixgun@localhost/sixgun"
+
+# The address that both ports listen on. "0.0.0.0" or "::" opens them to the network, and then
+# needs [tls] below.
+#host = "127.0.0.1"
+
+# For bots and commands.
+#port = 7600
+
+# For the site and /metrics.
+#http_port = 7680
+
+# Allows listening beyond loopback without TLS, as behind a proxy that ends TLS for you.
+#insecure = false
+
+# PEM files: the certificate with its chain, and its key.
+#[tls]
+#certificate = "fullchain.pem"
+#key = "privkey.pem"
+
+[site]
+# Lets visitors play a house bot in their browser.
+#take_a_seat = false
+"""
+
+_LADDERS = """
+# Each [ladders.NAME] is a ladder. Once it has a match, its game, seats and options are fixed.
+"""
+
+_EXPLAINED = """\
+# Seconds: free for each move, and then a bank for the match.
+#clock = "{ladder.clock}"
+# They fill empty seats. With [], authors meet only each other.
+#house_bots = ["random", "heuristic"]
+# For each bot. 0 lifts the cap.
+#matches_per_hour = {ladder.matches_per_hour}
+# When the standings freeze.
+#closes = 2030-06-01T18:00:00Z
+"""
+
+
+def template() -> str:
+    ladders = [_ladder(name, explained=name == games.NAMES[0]) for name in games.NAMES]
+    limits = [
+        f"# {field.description}\n#{key} = {field.default}\n"
+        for key, field in Limits.model_fields.items()
+    ]
+    return "".join([_TOP, _LADDERS, *ladders, "\n[limits]\n", *limits])
+
+
+def _ladder(name: str, explained: bool) -> str:
+    ladder, game = LadderConfig(game=name), games.get(name)
+    lines = [f'\n[ladders.{name}]\ngame = "{name}"\n']
+    if len(game.seats) > 1:
+        lines.append(f"# From {game.seats[0]} to {game.seats[-1]}.\n#seats = {ladder.seats}\n")
+    for option, word in game.option_words(game.options()).items():
+        value = word if word.isdigit() else f'"{word}"'
+        lines.append(f"#options.{option} = {value}\n")
+    if explained:
+        lines.append(_EXPLAINED.format(ladder=ladder))
+    return "".join(lines)
