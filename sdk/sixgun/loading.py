@@ -34,6 +34,9 @@ def load_bot(spec: str, game: AnyGame) -> type[AnyBot]:
         found = _import(spec, where)
     except SixgunError:
         raise
+    except SyntaxError as error:
+        place = f" ({error.filename}, line {error.lineno})" if error.filename else ""
+        raise BadBot(f"{spec} is not valid Python: {error.msg}{place}") from error
     except BOT_ERRORS as error:
         raise BadBot(f"{spec} failed while it was loading:\n{explain(error)}") from error
     if where and name:
@@ -87,6 +90,11 @@ def _import(spec: str, where: str) -> object:
             if not f"{where}.".startswith(f"{error.name}."):
                 raise
             raise BadBot(f"there is no module {where!r} for the bot {spec}") from None
+    return _registered(spec)
+
+
+@cache
+def _registered(spec: str) -> object:
     for entry in entry_points(group=_GROUP, name=spec):
         return entry.load()
     raise BadBot(
@@ -100,9 +108,10 @@ def _import_file(path: Path) -> ModuleType:
     _look_first_in(path.parent)
     name = f"_sixgun_bot_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Cached bytecode would miss an edit that keeps the file's size and falls in the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 
 
@@ -114,7 +123,7 @@ def _look_first_in(folder: Path) -> None:
     others = _bot_folders - {folder}
     for name, module in list(sys.modules.items()) if others else ():
         top = name.partition(".")[0]
-        file = Path(vars(module).get("__file__") or "")
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         if any(file == other / f"{top}.py" or other / top in file.parents for other in others):
             del sys.modules[name]
     _bot_folders.add(folder)

@@ -1,3 +1,116 @@
+"""Starting a bot, and watching it play one match."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from sixgun.cli._playing import (
+    Bots,
+    Clock,
+    FirstFaults,
+    GameName,
+    Options,
+    Seed,
+    clock_from,
+    options_from,
+    seed_or_new,
+    warn,
+)
+
 app = typer.Typer()
+
+
+@app.command()
+def new(
+    game: GameName,
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The bot's file.")] = Path(
+        "my_bot.py"
+    ),
+) -> None:
+    """Write a small working bot, and a test beside it."""
+    import shlex
+
+    from sixgun.lab._starter import write_starter
+
+    bot, test = write_starter(game, file)
+    print(f"Wrote {bot} and {test}. Next:")
+    for command in (
+        ["sixgun", "play", game, str(bot), "heuristic"],
+        ["sixgun", "arena", game, str(bot), "heuristic", "--matches", "1000"],
+        ["pytest", str(test)],
+    ):
+        print(f"  {shlex.join(command)}")
+
+
+@app.command()
+def play(
+    game: GameName,
+    bots: Bots,
+    seed: Seed = None,
+    option: Options = None,
+    log: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the log here, and any notes beside it."),
+    ] = None,
+    clock: Clock = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show only the result.")] = False,
+) -> None:
+    """Play one local match. The bot `human` is you."""
+    import faulthandler
+
+    from sixgun import games, lab
+    from sixgun._saving import save_log
+    from sixgun.errors import BadSetup
+    from sixgun.lab._account import account, result_lines, seat_names
+    from sixgun.lab._hooks import ready
+    from sixgun.lab._local import told_apart
+
+    if log and log.is_dir():
+        raise BadSetup(f"--log takes a file, and {log} is a folder")
+    if log and log.suffix == ".py":
+        raise BadSetup(f"--log takes a file for the log, such as match.sglog, not {log}")
+    faulthandler.enable(2)
+    rules, options, time_control = games.get(game), options_from(option), clock_from(clock)
+    rules.check_seats(len(bots))
+    rules.options(options)
+    seed = seed_or_new(seed)
+    faults = FirstFaults()
+    try:
+        classes = [ready(bot, rules) for bot in bots]
+        # Before the match, which a bot may never let finish.
+        print(f"Seed {seed}", flush=True)
+        played = lab.play(
+            rules,
+            classes,
+            seed=seed,
+            options=options,
+            clock=time_control,
+            names=told_apart(bots),
+            on_fault=faults.add,
+        )
+    except KeyboardInterrupt as interrupt:
+        _show_where_it_was(interrupt)
+        raise typer.Exit(130) from None
+    assert played.log
+    if log:
+        save_log(log, played.log.data, played.log.header.match_id, played.notes)
+    if "human" not in bots:
+        names = seat_names(played.log.header.players)
+        result = result_lines(played.log.game, names, played.result.seats)
+        print(*(result if quiet else account(played.log, played.notes)), sep="\n")
+    faults.sum_up()
+
+
+def _show_where_it_was(interrupt: KeyboardInterrupt) -> None:
+    """Ctrl-C is how an author finds out where a bot is stuck."""
+    import traceback
+
+    import sixgun
+
+    frames = traceback.extract_tb(interrupt.__traceback__)
+    ours = (f"{Path(sixgun.__file__).parent}{os.sep}", "<frozen")
+    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
+    where = "".join(traceback.format_list(theirs)).rstrip()
+    warn(f"\nStopped in:\n{where}" if where else "\nStopped.")

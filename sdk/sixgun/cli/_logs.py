@@ -1,3 +1,206 @@
+"""Reading logs back."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from sixgun.cli._online import Ca, Server
+from sixgun.cli._playing import FirstFaults, counted, warn
+from sixgun.cli._running import complain
+from sixgun.errors import BadLog, BadSetup, SixgunError
+
+if TYPE_CHECKING:
+    from sixgun.match import MatchLog
+    from sixgun.v1.log_pb2 import Note
+
 app = typer.Typer()
+
+_LOG_HELP = "A .sglog file, a .sglog.gz shard, a folder of them, or a match id with --server."
+
+
+@app.command()
+def verify(
+    logs: Annotated[list[str], typer.Argument(metavar="LOG...", help=_LOG_HELP)],
+    server: Server = None,
+    ca: Ca = None,
+) -> None:
+    """Check logs against their hashes and the rules. Exits with 1 if any is bad."""
+    from sixgun.cli._sources import find_logs
+
+    good = bad = 0
+
+    def refuse(error: BadLog) -> None:
+        nonlocal bad
+        bad += 1
+        complain(error)
+
+    for log in find_logs(logs, server, refuse, ca):
+        try:
+            log.verify()
+            good += 1
+        except BadLog as error:
+            refuse(error)
+    if good or bad > 1:
+        print(f"{counted(good, 'log')} verified{f', {bad:,} bad' if bad else ''}")
+    if bad:
+        raise typer.Exit(1)
+
+
+@app.command()
+def replay(
+    source: Annotated[str, typer.Argument(metavar="LOG", help=_LOG_HELP)],
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Show only what this seat knew. From 0.")
+    ] = None,
+    bot: Annotated[
+        str | None,
+        typer.Option("--bot", metavar="BOT", help="Show where this bot would choose otherwise."),
+    ] = None,
+    turn: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop at this turn of the seat's.")
+    ] = None,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Open pdb inside the bot at that turn.")
+    ] = False,
+    views: Annotated[bool, typer.Option("--views", help="Show the table at each turn.")] = False,
+    match: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Among several logs, those whose id starts like this."),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a page to open in a browser.")
+    ] = None,
+    server: Server = None,
+    ca: Ca = None,
+) -> None:
+    """Tell the story of a match, or put a seat's turns to a bot again."""
+    if seat is None and (bot or turn is not None):
+        raise BadSetup(f"{'--bot' if bot else '--turn'} needs --seat, to say whose turns")
+    if debug and (not bot or turn is None):
+        raise BadSetup("--debug needs --bot and --turn")
+    if html and seat is not None:
+        raise BadSetup("--html shows every seat: choose one on the page, not with --seat")
+    bad: list[BadLog] = []
+    logs = _sound_logs(source, match, server, ca, bad)
+    if html:
+        _write_page(html, source, logs)
+    for number, (log, notes) in enumerate(logs):
+        if number:
+            print()
+        _check_place(log, seat, turn)
+        if bot and seat is not None:
+            _show_choices(log, notes, seat, bot, turn, debug, views)
+        else:
+            _show_account(log, notes, seat, turn, views)
+    if bad:
+        raise typer.Exit(1)
+
+
+def _sound_logs(
+    source: str, match: str | None, server: str | None, ca: Path | None, bad: list[BadLog]
+) -> Iterator[tuple["MatchLog", list["Note"]]]:
+    from sixgun.cli._sources import find_with_notes
+
+    def refuse(error: BadLog) -> None:
+        bad.append(error)
+        complain(error)
+
+    seen = False
+    for log, fetch_notes in find_with_notes([source], server, refuse, ca):
+        if not log.header.match_id.startswith(match or ""):
+            continue
+        seen = True
+        try:
+            log.verify()
+        except BadLog as error:
+            refuse(error)
+            continue
+        try:
+            notes = fetch_notes()
+        except SixgunError as error:
+            warn(f"The notes are left out: {error}")
+            notes = []
+        yield log, notes
+    if not seen and not bad:
+        raise BadSetup(f"{source} holds no match whose id starts with {match!r}")
+
+
+def _write_page(file: Path, source: str, logs: Iterator[tuple["MatchLog", list["Note"]]]) -> None:
+    from sixgun.viewer import standalone_page
+
+    if file.name.endswith((".sglog", ".sglog.gz")):
+        raise BadSetup(f"--html takes a file for the page, such as match.html, not {file}")
+    if (first := next(logs, None)) is None:
+        return
+    if next(logs, None):
+        raise BadSetup(
+            f"{source} holds several matches: choose one with --match, "
+            f"such as --match {first[0].header.match_id}"
+        )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(standalone_page(*first), encoding="utf-8")
+    print(f"Wrote {file}")
+
+
+def _check_place(log: "MatchLog", seat: int | None, turn: int | None) -> None:
+    if seat is None:
+        return
+    match, seats = log.header.match_id, len(log.header.players)
+    if not 0 <= seat < seats:
+        raise BadSetup(f"match {match} has seats 0 to {seats - 1}, not {seat}")
+    if turn is not None and not 1 <= turn <= (last := sum(1 for _ in log.turns(seat))):
+        raise BadSetup(f"seat {seat} had {counted(last, 'turn')} in match {match}: no turn {turn}")
+
+
+def _show_account(
+    log: "MatchLog", notes: Sequence["Note"], seat: int | None, stop: int | None, views: bool
+) -> None:
+    from sixgun.games import EVERYTHING
+    from sixgun.lab._account import account, note_lines, turn_lines
+
+    for line in account(log, notes, EVERYTHING if seat is None else seat, views=views, until=stop):
+        print(line)
+    if seat is not None and stop is not None:
+        turn, decision = next(pair for pair in log.turns(seat) if pair[0].id == stop)
+        noted = _note_at(notes, seat, stop)
+        print("", *turn_lines(turn, decision), *note_lines(noted), sep="\n")
+
+
+def _show_choices(
+    log: "MatchLog",
+    notes: Sequence["Note"],
+    seat: int,
+    bot: str,
+    stop: int | None,
+    debug: bool,
+    views: bool,
+) -> None:
+    from sixgun.lab._account import heading, note_lines, turn_lines
+    from sixgun.lab._rerun import rerun
+
+    print(*heading(log), "", sep="\n")
+    faults = FirstFaults()
+    compared = changed = 0
+    for choice in rerun(log, seat, bot, faults.add, stop if debug else None):
+        turn = choice.turn
+        compared += choice.decision is not None
+        changed += choice.differs
+        if views or turn.id == stop:
+            print(*turn_lines(turn, choice.decision), sep="\n")
+        if views or turn.id == stop or choice.differs:
+            print(
+                choice,
+                *note_lines(_note_at(notes, seat, turn.id), "note then"),
+                *note_lines(turn.notes, "note now"),
+                sep="\n",
+            )
+        if turn.id == stop:
+            break
+    print(f"{bot} chooses otherwise on {changed} of {counted(compared, 'turn')}.")
+    faults.sum_up()
+
+
+def _note_at(notes: Sequence["Note"], seat: int, turn_id: int) -> str:
+    return next((note.text for note in notes if (note.seat, note.turn_id) == (seat, turn_id)), "")

@@ -1,0 +1,238 @@
+"""The commands that play many local matches."""
+
+import signal
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sixgun._text import printable
+from sixgun.cli._online import AsJson
+from sixgun.cli._playing import (
+    BOT_HELP,
+    Bots,
+    Clock,
+    GameName,
+    Options,
+    Seed,
+    clock_from,
+    counted,
+    options_from,
+    seed_or_new,
+    warn,
+)
+from sixgun.cli._running import console, json_output
+
+if TYPE_CHECKING:
+    from sixgun.lab import Report
+    from sixgun.lab._contest import Contest
+
+app = typer.Typer()
+
+INTERRUPTED = 130
+NOT_SHOWN_BETTER = 3
+
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes to play on. Default: one a core.")
+]
+Logs = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save each match's log and notes here.")
+]
+HangAfter = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        help="A bot that takes this long over one call forfeits the match. "
+        "Default: 10, plus what the clock allows.",
+    ),
+]
+
+
+@app.command()
+def arena(
+    game: GameName,
+    bots: Bots,
+    matches: Annotated[int, typer.Option(metavar="N", help="How many to play.")] = 1000,
+    seed: Seed = None,
+    option: Options = None,
+    logs: Logs = None,
+    workers: Workers = None,
+    clock: Clock = None,
+    hang_after: HangAfter = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play many local matches, and show each bot's win share."""
+    from sixgun.lab._contest import Contest
+
+    with json_output(as_json) as print_json:
+        contest = Contest(
+            game,
+            bots,
+            range(len(bots)),
+            matches=matches,
+            seed=seed_or_new(seed),
+            options=options_from(option),
+            clock=clock_from(clock),
+            workers=workers,
+            hang_after=hang_after,
+            logs=logs,
+        )
+        finished = _run(contest)
+        report = contest.report()
+        _show(report, finished)
+        print_json(_as_json(report, finished))
+    if not finished:
+        raise typer.Exit(INTERRUPTED)
+
+
+@app.command()
+def compare(
+    game: GameName,
+    new: Annotated[str, typer.Argument(metavar="NEW", help=f"The bot on trial: {BOT_HELP}.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The bot in every other seat.")],
+    seats: Annotated[int, typer.Option(metavar="N", help="Seats at the table.")] = 2,
+    margin: Annotated[
+        float, typer.Option(metavar="SHARE", help="The least gain in win share worth finding.")
+    ] = 0.02,
+    error: Annotated[
+        float, typer.Option(metavar="RATE", help="The most that each wrong verdict may happen.")
+    ] = 0.05,
+    matches: Annotated[
+        int, typer.Option(metavar="N", help="Stop undecided after this many.")
+    ] = 20_000,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help=f"Exit with {NOT_SHOWN_BETTER} unless NEW is better."),
+    ] = False,
+    seed: Seed = None,
+    option: Options = None,
+    logs: Logs = None,
+    workers: Workers = None,
+    clock: Clock = None,
+    hang_after: HangAfter = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play until it is clear whether NEW is better than OLD."""
+    from sixgun.lab._contest import Contest
+    from sixgun.lab._measuring import Judge, one_against_the_rest
+
+    with json_output(as_json) as print_json:
+        contest = Contest(
+            game,
+            [new, old],
+            one_against_the_rest(game, seats),
+            matches=matches,
+            seed=seed_or_new(seed),
+            options=options_from(option),
+            clock=clock_from(clock),
+            workers=workers,
+            hang_after=hang_after,
+            logs=logs,
+        )
+        judge = Judge(contest, margin, error)
+        finished = _run(contest, judge.has_decided)
+        found = judge.comparison()
+        _show(found.report, finished)
+        par, rate = 1 / seats, f"{100 * error:g}%"
+        meaning = {
+            "better": f"A bot that wins {par:.1%} or less gets this at most {rate} of the time.",
+            "not better": f"A bot that wins {par + margin:.1%} or more gets this at most {rate} "
+            "of the time.",
+            "undecided": "Allow more --matches, or look for a larger --margin.",
+        }
+        print(f"\nVerdict: {found.verdict}. {meaning[found.verdict]}")
+        terms = {"verdict": found.verdict, "seats": seats, "margin": margin, "error": error}
+        print_json(terms | _as_json(found.report, finished))
+    if not finished:
+        raise typer.Exit(INTERRUPTED)
+    if check and found.verdict != "better":
+        raise typer.Exit(NOT_SHOWN_BETTER)
+
+
+def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
+    """Play under a progress bar. False if the run was interrupted."""
+    from rich import progress
+
+    screen = console(stderr=True)
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("matches"),
+        progress.TimeRemainingColumn(),
+        console=screen,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+        disable=not screen.is_terminal,
+    )
+    task = bar.add_task("", total=contest.schedule.matches)
+
+    def after_match() -> bool:
+        bar.advance(task)
+        return enough()
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with bar:
+            contest.run(lambda fault: warn(f"{fault}\n"), after_match)
+    except KeyboardInterrupt:
+        return False
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    return True
+
+
+def _show(report: "Report", finished: bool) -> None:
+    from rich.table import Column, Table
+
+    matches, decisions = counted(report.matches, "match", "matches"), f"{report.decisions:,}"
+    print(f"{'' if finished else 'Stopped after '}{matches}, {decisions} decisions", end="")
+    print(f", seed {report.seed}")
+    if not report.matches:
+        return
+    figures = ("Win share", "95% interval", "ms a turn", "Slowest", "Faults")
+    table = Table(
+        Column("Bot", overflow="fold"),
+        *(Column(title, justify="right", no_wrap=True) for title in figures),
+        box=None,
+        pad_edge=False,
+    )
+    for bot in report.bots:
+        table.add_row(
+            printable(bot.name),
+            f"{bot.win_share:.1%}",
+            f"{bot.low:.1%} to {bot.high:.1%}",
+            f"{bot.think_ms:.2f}",
+            f"{bot.slowest_ms:.0f}",
+            f"{bot.faults:,}",
+        )
+    screen = console()
+    if not screen.is_terminal:
+        screen.width = 10_000  # A name must not be folded in a file.
+    screen.print(table)
+    for fault in report.faults:
+        first = fault.first
+        print(printable(f"{first.bot} had {counted(fault.count, 'fault')}: {first.kind}"))
+        print(printable(f"  {fault.command}"))
+
+
+def _as_json(report: "Report", finished: bool) -> dict[str, object]:
+    return {
+        "matches": report.matches,
+        "decisions": report.decisions,
+        "seed": report.seed,
+        "interrupted": not finished,
+        "bots": [asdict(bot) for bot in report.bots],
+        "faults": [
+            {
+                "bot": fault.first.bot,
+                "kind": fault.first.kind,
+                "count": fault.count,
+                "message": fault.first.message,
+                "command": fault.command,
+            }
+            for fault in report.faults
+        ],
+    }

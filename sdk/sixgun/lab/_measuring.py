@@ -1,0 +1,117 @@
+"""How good a bot is, and whether it is better than another."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+
+from sixgun import games
+from sixgun.errors import BadSetup
+from sixgun.games import AnyBot, AnyGame
+from sixgun.lab._contest import Contest
+from sixgun.lab._report import Comparison, FaultReport, Report
+from sixgun.lab._statistics import SequentialTest
+from sixgun.v1.log_pb2 import TimeControl
+
+
+def _print_fault(fault: FaultReport) -> None:
+    print(fault, file=sys.stderr)
+
+
+def arena(
+    game: str | AnyGame,
+    bots: Sequence[str | type[AnyBot]],
+    *,
+    matches: int,
+    seed: int = 0,
+    options: Mapping[str, object] | None = None,
+    clock: TimeControl | None = None,
+    workers: int | None = None,
+    hang_after: float | None = None,
+    logs: str | PathLike[str] | None = None,
+    on_fault: Callable[[FaultReport], object] = _print_fault,
+) -> Report:
+    """Play `matches` matches, each deal once per rotation of the seats.
+
+    Bots given by name play in worker processes, so a script calls this under
+    `if __name__ == "__main__":`. If any is a class they all play in this process, which nothing
+    guards from a hang. `on_fault` hears of the first fault of each kind.
+    """
+    contest = Contest(
+        game,
+        bots,
+        range(len(bots)),
+        matches=matches,
+        seed=seed,
+        options=options,
+        clock=clock,
+        workers=workers,
+        hang_after=hang_after,
+        logs=logs,
+    )
+    contest.run(on_fault)
+    return contest.report()
+
+
+def compare(
+    game: str | AnyGame,
+    new: str | type[AnyBot],
+    old: str | type[AnyBot],
+    *,
+    seats: int = 2,
+    margin: float = 0.02,
+    error: float = 0.05,
+    matches: int = 20_000,
+    seed: int = 0,
+    options: Mapping[str, object] | None = None,
+    clock: TimeControl | None = None,
+    workers: int | None = None,
+    hang_after: float | None = None,
+    logs: str | PathLike[str] | None = None,
+    on_fault: Callable[[FaultReport], object] = _print_fault,
+) -> Comparison:
+    """Play `new` against `old` in every other seat, until there is a verdict or `matches` are up.
+
+    A bot that wins no more than 1 / seats is called better with a chance of at most `error`. One
+    that wins `margin` more than that is called not better with a chance of at most `error`.
+    The other arguments are those of `arena`.
+    """
+    contest = Contest(
+        game,
+        [new, old],
+        one_against_the_rest(game, seats),
+        matches=matches,
+        seed=seed,
+        options=options,
+        clock=clock,
+        workers=workers,
+        hang_after=hang_after,
+        logs=logs,
+    )
+    judge = Judge(contest, margin, error)
+    contest.run(on_fault, judge.has_decided)
+    return judge.comparison()
+
+
+def one_against_the_rest(game: str | AnyGame, seats: int) -> list[int]:
+    (games.get(game) if isinstance(game, str) else game).check_seats(seats)
+    return [0] + [1] * (seats - 1)
+
+
+class Judge:
+    """Feeds the first entrant's share of each whole deal to the sequential test."""
+
+    def __init__(self, contest: Contest, margin: float, error: float) -> None:
+        for name, value in ("margin", margin), ("error", error):
+            if not 0 < value < 0.5:
+                raise BadSetup(f"{name} is a fraction between 0 and 0.5, such as 0.05, not {value}")
+        self._contest = contest
+        self._seats = len(contest.schedule.bots)
+        self._test = SequentialTest(1 / self._seats, margin, error)
+
+    def has_decided(self) -> bool:
+        if self._contest.played % self._seats == 0:
+            self._test.add(sum(self._contest.shares[0][-self._seats :]) / self._seats)
+        return self._test.verdict != "undecided"
+
+    def comparison(self) -> Comparison:
+        return Comparison(self._test.verdict, self._contest.report())

@@ -1,0 +1,52 @@
+"""What a run of many matches found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sixgun.lab._faults import Fault
+from sixgun.lab._statistics import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    name: str
+    win_share: float
+    """From 0 to 1. Tied winners share a win."""
+    low: float
+    high: float
+    """With `low`, the win share's 95% interval."""
+    think_ms: float
+    """The mean over its turns."""
+    slowest_ms: float
+    faults: int
+    forfeits: int
+
+
+@dataclass(frozen=True, slots=True)
+class FaultReport:
+    """One kind of fault in one bot."""
+
+    first: Fault
+    command: str
+    """Plays the match of the first one again."""
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.first}\nTo see it again: {self.command}"
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    matches: int
+    decisions: int
+    seed: int
+    bots: Sequence[Standing]
+    """In the order given."""
+    faults: Sequence[FaultReport]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    verdict: Verdict
+    report: Report
+    """Its bots are the new one and the old one, whose share is the mean over its seats."""
