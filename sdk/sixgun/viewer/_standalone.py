@@ -29,10 +29,10 @@ _PAGE = """<!doctype html>
 </head>
 <body>
 <main class="page">
-<header class="page-head">
-<p class="eyebrow">Sixgun replay</p>
+<header class="page-head replay-head">
 <h1>{title}</h1>
 <p class="muted">{names}</p>
+<p class="eyebrow">Sixgun replay</p>
 </header>
 <div id="viewer"><noscript>This replay needs JavaScript.</noscript></div>
 </main>

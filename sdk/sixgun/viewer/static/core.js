@@ -78,23 +78,25 @@ const Sixgun = (() => {
     ];
   }
 
-  /** A table with a bar above it, a dock for controls below, and the story beside. */
-  function stage(root, match) {
+  /** A table with a bar above it, a dock for controls, and the story beside. */
+  function stage(root, match, mode) {
     const bar = el(".bar");
     const notice = el("p.notice", { role: "status", hidden: "" });
     const felt = el("section.felt", { "aria-label": "The table", class: match.game });
-    const dock = el(".dock.panel");
+    const controls = el(".controls");
+    const latest = el("p.latest", { "aria-hidden": "true" });
     const result = el("section.result.panel", { "aria-label": "Result", hidden: "" });
     const story = el("ol.story", { tabindex: 0, "aria-label": "What happened, latest first" });
     const spoken = el(".visually-hidden", { "aria-live": "polite" });
     const side = el(".side", result, el("section.telegraph.panel", el("p.eyebrow", "The story"), story));
-    fill(root, el(".viewer", bar, notice, el(".stage", el(".board", felt, dock), side), spoken));
+    const dock = el(".dock.panel", latest, controls);
+    fill(root, el(".viewer", { class: mode }, bar, notice, el(".stage", el(".board", felt), dock, side), spoken));
     let faces = new Map();
 
     return {
       bar,
       felt,
-      dock,
+      controls,
 
       /** With `animate`, pieces that show another face than before are marked as fresh. */
       draw(view, animate) {
@@ -114,7 +116,11 @@ const Sixgun = (() => {
         story.scrollTop = 0;
       },
 
-      speak: (sentences) => fill(spoken, sentences.join(" ")),
+      /** The newest sentences, for a narrow screen and for a screen reader. */
+      announce(sentences, aloud = true) {
+        fill(latest, sentences.length > 0 && el("span", Sixgun.pieces.prose(sentences.join(" "))));
+        if (aloud) fill(spoken, sentences.join(" "));
+      },
 
       conclude(outcome) {
         result.hidden = !outcome;

@@ -5,8 +5,8 @@
   const { el, fill } = Sixgun;
   const HURRY_SECONDS = 10;
 
-  function follow(root, match, label) {
-    const stage = Sixgun.stage(root, match);
+  function follow(root, match, mode, label) {
+    const stage = Sixgun.stage(root, match, mode);
     const badge = el("span.badge.on-air", label);
     let entries = [];
     let drawn = false;
@@ -20,7 +20,7 @@
         const entry = sentences.map((sentence) => el("p.sentence", Sixgun.pieces.prose(sentence)));
         entries = [...entries, entry].slice(-Sixgun.STORY_LENGTH);
         stage.tell(entries);
-        stage.speak(sentences);
+        stage.announce(sentences);
       }
       if (result) {
         stage.conclude(result);
@@ -32,20 +32,19 @@
   }
 
   Sixgun.live = (root, match) => {
-    const { stage, update } = follow(root, match, "Live: the public view");
-    stage.dock.hidden = true;
+    const { stage, update } = follow(root, match, "watching", "Live: the public view");
     return { update, status: stage.status };
   };
 
   Sixgun.play = (root, match) => {
-    const { stage, update } = follow(root, match, "You are playing");
+    const { stage, update } = follow(root, match, "seated", "You are playing");
     const panel = el(".prompt");
     const clock = el("span.clock", { role: "timer", "aria-label": "Time left" });
     let withdraw = () => {};
     let ticking;
     let asked = null;
     let hadFocus = false;
-    fill(stage.dock, panel, clock);
+    fill(stage.controls, panel, clock);
 
     function rest(text = "Waiting for the others…") {
       hadFocus ||= root.contains(document.activeElement);

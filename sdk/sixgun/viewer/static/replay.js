@@ -34,7 +34,7 @@
 
   function duration(us) {
     if (us >= 1e6) return `${(us / 1e6).toFixed(1)} s`;
-    return `${(us / 1e3).toFixed(us < 1e4 ? 1 : 0)} ms`;
+    return us < 1e3 ? `${us} µs` : `${(us / 1e3).toFixed(us < 1e4 ? 1 : 0)} ms`;
   }
 
   const viewerWord = (viewer) => ({ [EVERYTHING]: "all", [PUBLIC]: "public" })[viewer] ?? `${viewer}`;
@@ -86,7 +86,7 @@
 
   /** `page(viewer, number)` gives a page of frames, or a promise of one. */
   Sixgun.replay = (root, { summary, page, download, notes = [] }) => {
-    const stage = Sixgun.stage(root, summary);
+    const stage = Sixgun.stage(root, summary, "replaying");
     const framesUpTo = pager(summary, page);
     const last = summary.frames - 1;
     const viewers = [EVERYTHING, PUBLIC, ...summary.names.keys()];
@@ -121,11 +121,12 @@
     fill(
       stage.bar,
       last >= 0 && el("label.viewpoint", el("span.eyebrow", "Showing"), viewerMenu),
+      el("span.muted", summary.clock ? `Clock ${summary.clock} s` : "No clock"),
       trouble ? el("span.badge.bad", "✗ Does not verify") : el("span.badge.good", "✓ Log verified"),
       download && el("a", { href: download, download: `${summary.match_id || "match"}.sglog` }, "Download the log"),
     );
     fill(
-      stage.dock,
+      stage.controls,
       el(
         ".transport",
         { role: "group", "aria-label": "Replay controls" },
@@ -137,13 +138,16 @@
         speed,
       ),
       el(".track", scrubber, counter),
-      el(
-        "p.keys.muted",
-        [["← →", "step"], ["Shift", "ten at a time"], ["Space", "play"], ["E", "everything"], ["P", "public"], [`0–${summary.names.length - 1}`, "a seat"]]
-          .map(([key, does]) => el("span", el("kbd", key), ` ${does}`)),
-        !summary.clock && el("span", "Played with no clock"),
-      ),
     );
+    const keys = {
+      "← →": "step",
+      Shift: "ten at a time",
+      Space: "play",
+      E: "everything",
+      P: "public",
+      [`0–${summary.names.length - 1}`]: "a seat",
+    };
+    stage.felt.after(el("p.keys.muted", Object.entries(keys).map(([key, does]) => el("span", el("kbd", key), ` ${does}`))));
 
     async function show(toMove, toViewer = viewer) {
       const animate = toViewer === viewer && toMove === move + 1;
@@ -167,7 +171,7 @@
       stage.draw(frames.at(-1).view, animate);
       stage.tell(frames.map((frame, index) => entry(frame, first + index, viewer, summary.names, noted)));
       stage.conclude(move === last ? summary.result : null);
-      if (!playing) stage.speak(frames.at(-1).sentences);
+      stage.announce(frames.at(-1).sentences, !playing);
       root.dataset.move = move;
       root.dataset.viewer = viewer;
       // Browsers refuse a page that rewrites its address many times a second.
