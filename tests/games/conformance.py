@@ -85,13 +85,13 @@ def check_secrecy(subject, seats, options):
                 continue
             real.play(seat, move)
             twin.play(seat, move)
-            # A move may reveal a secret, but then the view remembers it.
-            if twin.view(viewer) == real.view(viewer):
+            # A move may reveal a secret, but then an event tells it and the view remembers it.
+            told = [[t.seen_by(viewer) for t in s.events] for s in (real_story, twin_story)]
+            if told[0] == told[1]:
                 assert sent_to(twin, viewer) == sent_to(real, viewer), "a question leaks"
-                told = [[t.seen_by(viewer) for t in s.events] for s in (real_story, twin_story)]
-                if not any(map(subject.reveals, told[0] + told[1])):
-                    assert told[0] == told[1], "an event leaks"
                 assert (viewer in real_story.withdrawn) == (viewer in twin_story.withdrawn)
+            elif not any(map(subject.reveals, told[0] + told[1])):
+                assert twin.view(viewer) != real.view(viewer), "an event leaks"
     assert changed, "scramble changes nothing"
 
 

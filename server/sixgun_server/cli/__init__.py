@@ -1,10 +1,11 @@
 """The `sixgun-server` command. Each command imports what it needs when it runs."""
 
+import os
 from importlib.util import find_spec
 
 from sixgun.cli._running import new_app, run
 from sixgun.errors import MissingExtra
-from sixgun_server.cli import admin, bench, data, serve
+from sixgun_server.cli import admin, bench, data, serve, tournaments
 
 __all__ = ["main"]
 
@@ -17,8 +18,12 @@ def _need_extra() -> None:
 
 
 def main() -> None:
+    # A rating fit must leave a core for play, and gRPC's own complaints repeat ours less clearly.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     app = new_app("Run a Sixgun server.")
     app.callback()(_need_extra)
+    admin.commands.add_typer(tournaments.commands, name="tournament")
     for commands in (serve, admin, data, bench):
         app.add_typer(commands.app)
     run(app)

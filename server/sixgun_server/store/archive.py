@@ -1,7 +1,7 @@
 """Writing finished matches."""
 
 import gzip
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, insert, select
@@ -105,3 +105,21 @@ def last_number(connection: Connection, ladder: str) -> int:
 def stored_log(connection: Connection, match_id: str) -> bytes | None:
     packed = connection.scalar(select(logs.c.log).where(logs.c.match_id == match_id))
     return None if packed is None else gzip.decompress(packed)
+
+
+def ended_since(connection: Connection, ladder: str, bot: str, since_ms: int) -> list[int]:
+    """When each of a bot's recent matches on a ladder ended, in order."""
+    recent = (seats.c.bot == bot) & (seats.c.ended_ms > since_ms) & (seats.c.ladder == ladder)
+    query = select(seats.c.ended_ms).where(recent).order_by(seats.c.ended_ms)
+    return list(connection.scalars(query))
+
+
+def summaries_after(connection: Connection, ladder: str, number: int) -> list[MatchSummary]:
+    later = (matches.c.ladder == ladder) & (matches.c.number > number)
+    query = select(matches.c.summary).where(later).order_by(matches.c.number)
+    return [MatchSummary.FromString(summary) for summary in connection.scalars(query)]
+
+
+def every_log(connection: Connection) -> Iterator[tuple[str, bytes]]:
+    query = select(logs.c.match_id, logs.c.log).execution_options(yield_per=100)
+    return ((match_id, gzip.decompress(packed)) for match_id, packed in connection.execute(query))

@@ -1,0 +1,3 @@
+from sixgun_server.cli import main
+
+main()

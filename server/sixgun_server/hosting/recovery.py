@@ -1,0 +1,69 @@
+"""Getting a match back from what was stored of it."""
+
+from contextlib import suppress
+from io import BytesIO
+from typing import Any
+
+from sqlalchemy import Connection
+
+from sixgun.errors import BadLog
+from sixgun.match import parse_log
+from sixgun.match._records import ending_for, frame, unframe
+from sixgun.match._referee import Referee
+from sixgun.match._replay import referee_for, replay
+from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
+from sixgun.v1.play_service_pb2 import Lapse
+from sixgun_server.hosting import messages
+from sixgun_server.hosting.live_match import notes_of
+from sixgun_server.store import archive
+from sixgun_server.store.archive import Finished
+from sixgun_server.store.journal import Journalled
+
+_UNREPLAYABLE = "the server could not replay this match after a restart"
+
+
+def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
+    """The referee as it stood after a log's last record. Raises if the log does not replay."""
+    records = (record for record, _ in unframe(BytesIO(log)))
+    referee = referee_for(next(records).header, secret)
+    number = 0
+    for number, record in enumerate(records, 1):
+        if not record.HasField("ending"):
+            replay(referee, record, number)
+    if number == 0 or referee.forfeit_due() is not None:
+        raise BadLog("truncated: a record is missing")
+    referee.stepwise = False
+    return referee
+
+
+def voided(kept: Journalled, ladder: str, number: int, now_ms: int) -> Finished:
+    """Close a log that does not replay. Every byte is kept, so it will not verify either."""
+    header = Header()
+    with suppress(BadLog, StopIteration):
+        header = next(unframe(BytesIO(kept.log)))[0].header
+    header.match_id, header.ladder = kept.match_id, ladder
+    at_ms = max(0, now_ms - header.start_time.ToMilliseconds())
+    result = MatchResult(voided=True)
+    log = bytes(kept.log) + frame([LogRecord(voiding=Voiding(reason=_UNREPLAYABLE, at_ms=at_ms))])
+    log += frame([LogRecord(ending=ending_for(log, result, kept.secret))])
+    summary = archive.final_summary(
+        header, result, number=number, decisions=0, at_ms=at_ms, reason=_UNREPLAYABLE
+    )
+    return Finished(summary, log, notes_of(kept))
+
+
+def missed_ending(connection: Connection, match_id: str, bot: str) -> bytes:
+    """For a bot that believes a match live: its End, or a Lapse if it played no such match."""
+    lapse = messages.message(lapse=Lapse(match_id=match_id))
+    try:
+        log = parse_log(archive.stored_log(connection, match_id) or b"")
+    except BadLog:
+        return lapse
+    bots = [player.bot for player in log.header.players]
+    if bot not in bots:
+        return lapse
+    seat = bots.index(bot)
+    events: list[Any] = []
+    with suppress(BadLog):
+        events = replayed(log.data, log.ending.secret).unseen(seat)
+    return messages.end(log.header, log.ending, seat, events)

@@ -1,0 +1,34 @@
+"""What all the ladders hosted by one node share."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sixgun_server.config import Config
+from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.ledger import Committer
+from sixgun_server.metrics import Metrics
+from sixgun_server.store.database import Database
+
+
+@dataclass(frozen=True)
+class Exhibition:
+    """House bots playing among themselves, as they do only in the demo."""
+
+    tables: int = 0
+    """How many such matches each ladder keeps going."""
+    pace_s: float = 0
+    """How long a house bot lingers over a move when no author is at the table."""
+    quotas: dict[str, int] = field(default_factory=dict)
+    """For ladders named here, how many matches are still to finish before play stops."""
+
+
+@dataclass(frozen=True)
+class Services:
+    config: Config
+    db: Database
+    metrics: Metrics
+    clock: PlayClock
+    committer: Committer
+    exhibition: Exhibition
+    owner_load: Counter[str] = field(default_factory=Counter)
+    """Each owner's seats in live and offered matches."""

@@ -1,0 +1,1 @@
+"""House bots, which play over gRPC from processes of their own."""

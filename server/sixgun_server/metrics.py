@@ -1,0 +1,62 @@
+"""What Prometheus scrapes. No label names a bot or a match, so the series stay few."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_QUICK = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_THINKING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+_MATCH = (0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 3600)
+
+OUTCOMES = ("played", "forfeit", "void")
+REFUSALS = ("stale", "illegal", "unknown_match", "invalid")
+
+
+class Metrics:
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def histogram(name: str, about: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
+            return Histogram(name, about, labels, "sixgun", registry=registry, buckets=buckets)
+
+        def counter(name: str, about: str, *labels: str) -> Counter:
+            return Counter(name, about, labels, "sixgun", registry=registry)
+
+        def gauge(name: str, about: str, *labels: str) -> Gauge:
+            return Gauge(name, about, labels, "sixgun", registry=registry)
+
+        self.turn_latency = histogram(
+            "turn_latency_seconds", "From an answer read to the next turn sent.", _QUICK, "ladder"
+        )
+        self.thinking = histogram(
+            "thinking_seconds", "From a turn queued to its answer read.", _THINKING, "ladder"
+        )
+        self.match_duration = histogram(
+            "match_duration_seconds", "From a match's start to its end.", _MATCH, "ladder"
+        )
+        self.commit = histogram("commit_seconds", "One commit of the journal.", _QUICK)
+        self.commit_failures = counter("commit_failures", "Commits that failed.")
+        self.matches = counter("matches", "Finished matches.", "ladder", "outcome")
+        self.timeouts = counter("timeouts", "Moves lost to the clock or a bot's fault.", "ladder")
+        self.refused = counter("refused_actions", "Messages refused.", "ladder", "reason")
+        self.live_matches = gauge("live_matches", "Matches being played.", "ladder")
+        self.connected_bots = gauge("connected_bots", "Bots with an open stream.", "ladder")
+        self.hosted = gauge("ladder_hosted", "1 while this node hosts the ladder.", "ladder")
+        self.loop_lag = gauge(
+            "event_loop_lag_seconds", "The event loop's worst delay in the last 15 to 30 seconds."
+        )
+        self.disk_free = gauge("disk_free_bytes", "Free space where the data folder is.")
+
+
+class LadderMetrics:
+    """One ladder's series. Making them all at once starts them at 0, so that rates are right."""
+
+    def __init__(self, metrics: Metrics, ladder: str) -> None:
+        self.turn_latency = metrics.turn_latency.labels(ladder)
+        self.thinking = metrics.thinking.labels(ladder)
+        self.match_duration = metrics.match_duration.labels(ladder)
+        self.matches = {outcome: metrics.matches.labels(ladder, outcome) for outcome in OUTCOMES}
+        self.timeouts = metrics.timeouts.labels(ladder)
+        self.refused = {reason: metrics.refused.labels(ladder, reason) for reason in REFUSALS}
+        self.live_matches = metrics.live_matches.labels(ladder)
+        self.connected_bots = metrics.connected_bots.labels(ladder)
+        self.hosted = metrics.hosted.labels(ladder)

@@ -1,0 +1,21 @@
+"""Listening on a port, or saying why not."""
+
+import os
+import socket
+
+from sixgun_server.errors import CannotStart
+
+
+def host_and_port(host: str, port: int) -> str:
+    return f"[{host.strip('[]')}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def listen(host: str, port: int, purpose: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]"), port), family=family, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise CannotStart(
+            f"cannot listen for {purpose} on {host_and_port(host, port)}: {cause}"
+        ) from None

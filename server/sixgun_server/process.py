@@ -1,0 +1,43 @@
+"""Running a node as the whole of a process."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from sixgun.errors import SixgunError
+from sixgun_server.config import Config
+from sixgun_server.hosting.services import Exhibition
+from sixgun_server.node import Node
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
+T = TypeVar("T")
+
+
+def run_node(
+    config: Config, main: Callable[[Node], Awaitable[T]], exhibition: Exhibition | None = None
+) -> T:
+    """Run `main` beside a node. SIGTERM and Ctrl-C set `node.stopping`."""
+
+    async def run() -> T:
+        node, loop = Node(config, exhibition), asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(node.stopping.set))
+        async with node:
+            # What start-up made is here to stay, so collections need not keep looking at it.
+            gc.freeze()
+            outcome = await main(node)
+        if node.failed:
+            raise SixgunError("the server stopped after a fault of its own; its log says where")
+        return outcome
+
+    # A commit waits for the GIL after each statement, and by default for 5 ms each time.
+    sys.setswitchinterval(0.0005)
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        return runner.run(run())

@@ -1,0 +1,106 @@
+"""The play stream: checks the bot, then carries frames between gRPC and its ladder."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from sixgun.v1 import play_service_pb2
+from sixgun.v1.play_service_pb2 import PlayRequest
+from sixgun_server.errors import Invalid, OverLimit, Refused
+from sixgun_server.hosting.venue import Link
+from sixgun_server.rpc.errors import Context
+
+if TYPE_CHECKING:
+    from sixgun_server.node import Node
+
+HELLO_S = 10
+LINGER_S = 2
+WRITE_S = 30
+"""gRPC's write has no timeout of its own, and never returns if the bot has stopped reading."""
+
+
+def register(node: "Node", server: grpc.aio.Server) -> None:
+    # With no codec, frames stay bytes: the host has serialised its own, and a bot's that does not
+    # parse gets a proper refusal.
+    async def play(_: Any, context: Context) -> None:
+        await _play(node, context)
+
+    service = play_service_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
+    handlers: Any = {"Play": grpc.stream_stream_rpc_method_handler(play)}
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
+
+
+async def _play(node: "Node", context: Context) -> None:
+    caller = await node.gate.bot(context)
+    link: Link | None = None
+    ended: list[Refused] = []
+
+    def end(error: Refused) -> None:
+        ended.append(error)
+        if link is not None:
+            link.close(error)
+
+    with node.gate.watch(caller, end):
+        await context.write(b"")
+        try:
+            async with asyncio.timeout(HELLO_S):
+                first = await _read(context)
+        except TimeoutError:
+            raise OverLimit(f"no hello came within the limit of {HELLO_S} s") from None
+        if first is None:
+            return
+        if not first.messages or not first.messages[0].HasField("hello"):
+            raise Invalid("a stream's first message must be a hello")
+        hello = first.messages.pop(0).hello
+        venue = node.venue(hello.ladder)
+        await node.gate.admit_version(caller, hello.version)
+        link = await venue.connect(caller, hello)
+        try:
+            if ended:
+                raise ended[0]
+            if first.messages:
+                await link.send(first)
+            await carry(context, link)
+        finally:
+            link.close()
+
+
+async def carry(context: Context, link: Link) -> None:
+    """Until either side is done. gRPC allows one read and one write at a time."""
+    reading = asyncio.create_task(_read_into(context, link))
+    try:
+        while (frame := await link.receive()) is not None:
+            async with asyncio.timeout(WRITE_S):
+                await context.write(frame)
+        # A client whose write races the end of the call can lose unread frames, and so a Goodbye.
+        await asyncio.wait([reading], timeout=LINGER_S)
+    except TimeoutError:
+        raise OverLimit(f"the bot read nothing for the limit of {WRITE_S} s") from None
+    except (grpc.aio.InternalError, asyncio.InvalidStateError):
+        pass  # The bot has gone.
+    finally:
+        reading.cancel()
+    if reading.done() and not reading.cancelled():
+        reading.result()
+
+
+async def _read_into(context: Context, link: Link) -> None:
+    try:
+        while (frame := await _read(context)) is not None:
+            await link.send(frame)
+    except Refused as error:
+        link.close(error)
+    finally:
+        link.close()
+
+
+async def _read(context: Context) -> PlayRequest | None:
+    data = await context.read()
+    if not isinstance(data, bytes):
+        return None
+    try:
+        return PlayRequest.FromString(data)
+    except DecodeError:
+        raise Invalid("a frame does not parse as a PlayRequest") from None

@@ -1,0 +1,1 @@
+"""The HTTP port: the site, its JSON, the metrics and the probes."""
