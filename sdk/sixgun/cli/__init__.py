@@ -1,6 +1,16 @@
 """The `sixgun` command. Each command imports what it needs when it runs, to keep --help quick."""
 
-from sixgun.cli import _account, _connect, _export, _local, _logs, _measuring, _queries
+from sixgun.cli import (
+    _account,
+    _connect,
+    _export,
+    _ladders,
+    _local,
+    _logs,
+    _measuring,
+    _queries,
+    _tournaments,
+)
 from sixgun.cli._running import new_app, run
 
 __all__ = ["main"]
@@ -8,6 +18,16 @@ __all__ = ["main"]
 
 def main() -> None:
     app = new_app("Write, measure and connect bots for three Western games.")
-    for commands in (_local, _measuring, _logs, _export, _connect, _account, _queries):
+    for commands in (
+        _local,
+        _measuring,
+        _logs,
+        _export,
+        _connect,
+        _account,
+        _ladders,
+        _tournaments,
+        _queries,
+    ):
         app.add_typer(commands.app)
     run(app)

@@ -71,7 +71,8 @@ def play(
         raise BadSetup(f"--log takes a file, and {log} is a folder")
     if log and log.suffix == ".py":
         raise BadSetup(f"--log takes a file for the log, such as match.sglog, not {log}")
-    faulthandler.enable(2)
+    if not faulthandler.is_enabled():
+        faulthandler.enable(2)
     rules, options, time_control = games.get(game), options_from(option), clock_from(clock)
     rules.check_seats(len(bots))
     rules.options(options)

@@ -178,8 +178,10 @@ def _show_choices(
     views: bool,
 ) -> None:
     from sixgun.lab._account import heading, note_lines, turn_lines
+    from sixgun.lab._hooks import ready
     from sixgun.lab._rerun import rerun
 
+    ready(bot, log.game)
     print(*heading(log), "", sep="\n")
     faults = FirstFaults()
     compared = changed = 0

@@ -49,7 +49,7 @@ class Worker:
             self.pipe.send((number, lost))
 
     def answers(self) -> Iterator[tuple[int, Played]]:
-        with suppress(EOFError, ConnectionError):
+        with suppress(EOFError, OSError):
             while self.pipe.poll():
                 answer = self.pipe.recv()
                 if isinstance(answer, SixgunError):

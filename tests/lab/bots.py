@@ -1,0 +1,134 @@
+"""Bots with one bad habit each."""
+
+import asyncio
+import os
+import random
+import re
+import signal
+import time
+from pathlib import Path
+
+from sixgun.games import AnyBot
+
+
+def spec(name):
+    return f"{__file__}:{name}"
+
+
+class Steady(AnyBot):
+    def act(self, turn):
+        return turn.rng.choice(turn.legal)
+
+
+class Noting(Steady):
+    def act(self, turn):
+        turn.note(f"thought {turn.match.seat}.{turn.id}\x1b[2J")
+        return super().act(turn)
+
+
+class Waiting(Steady):
+    async def act(self, turn):
+        await asyncio.sleep(0)
+        return super().act(turn)
+
+
+class Batching(AnyBot):
+    @classmethod
+    def act_batch(cls, turns):
+        return [turn.rng.choice(turn.legal) for turn in turns]
+
+
+class Passive(AnyBot):
+    def act(self, turn):
+        return turn.default
+
+
+class GlobalLuck(AnyBot):
+    def act(self, turn):
+        return random.choice(turn.legal)
+
+
+class Untidy(AnyBot):
+    """Depends on all that differs between processes unless it is pinned."""
+
+    @classmethod
+    def setup(cls):
+        cls.taste = random.randrange(1000)
+
+    def act(self, turn):
+        pick = self.taste + hash("dust") + random.randrange(1000)
+        return turn.legal[pick % len(turn.legal)]
+
+
+class Loud(Steady):
+    def act(self, turn):
+        print("yeehaw")
+        os.write(1, b"bang\n")
+        return super().act(turn)
+
+
+class Raising(AnyBot):
+    def act(self, turn):
+        raise ValueError(f"jammed in match {turn.match.id}")
+
+
+class Illegal(AnyBot):
+    def act(self, turn):
+        return "shoot"
+
+
+class Unlucky(Steady):
+    """Does its `mischief` on its second turn, in about one match of four."""
+
+    def act(self, turn):
+        if turn.id == 2 and turn.match.nonce[0] < 64:
+            self.mischief()
+        return super().act(turn)
+
+
+class Exiting(Unlucky):
+    def mischief(self):
+        os._exit(7)
+
+
+class Killed(Unlucky):
+    def mischief(self):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class HangingInC(Unlucky):
+    def mischief(self):
+        re.match("(a*)*b", "a" * 100)
+
+
+class ExitingAtStart(Steady):
+    def on_start(self, match):
+        os._exit(7)
+
+
+class ExitingInSetup(Steady):
+    @classmethod
+    def setup(cls):
+        os._exit(7)
+
+
+class Sleeping(AnyBot):
+    def act(self, turn):
+        time.sleep(600)
+
+
+class SleepingAsync(AnyBot):
+    async def act(self, turn):
+        await asyncio.sleep(600)
+
+
+class Stalling(Steady):
+    """From its sixth match in a process, it leaves a file named for the process, and sleeps."""
+
+    matches = 0
+
+    def on_start(self, match):
+        Stalling.matches += 1
+        if Stalling.matches > 5:
+            Path(f"{os.getpid()}.pid").touch()
+            time.sleep(600)

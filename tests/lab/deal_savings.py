@@ -1,0 +1,41 @@
+"""Measures what repeating deals saves: python -m tests.lab.deal_savings [MATCHES]"""
+
+import sys
+from importlib.resources import files
+from statistics import fmean, variance
+
+from sixgun import games
+from sixgun.lab._contest import Contest
+from sixgun.loading import load_bot
+
+
+def starter(game):
+    names = {}
+    exec(files(f"sixgun.games.{game}").joinpath("starter.py.txt").read_text("utf-8"), names)
+    return names["MyBot"]
+
+
+def slipping(game):
+    class Slipping(load_bot("heuristic", games.get(game))):
+        def act(self, turn):
+            action = super().act(turn)
+            return turn.rng.choice(turn.legal) if turn.rng.random() < 0.05 else action
+
+    return Slipping
+
+
+def main(matches=2000):
+    unset = dict.fromkeys(("options", "clock", "workers", "hang_after", "logs"))
+    for game in games.NAMES:
+        for rival in (starter(game), slipping(game)):
+            contest = Contest(game, ["heuristic", rival], [0, 1], matches=matches, seed=1, **unset)
+            contest.run(print)
+            shares = contest.shares[0]
+            deals = [fmean(shares[at : at + 2]) for at in range(0, matches, 2)]
+            # Matches on fresh deals would have the variance of single matches, and no covariance.
+            saved = 1 - 2 * variance(deals) / variance(shares)
+            print(f"{game}: wins {fmean(shares):.0%} against {rival.__name__}, {saved:.0%} saved")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
