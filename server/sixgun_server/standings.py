@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import CancelledError
 
 import structlog
 
@@ -78,7 +79,7 @@ class Rater:
         since = stored.through if stored and stored.terms == goal.terms else None
         if since is not None and all(played.last_number <= since for played in ledger.versions):
             return  # None of the new matches counts.
-        board = await asyncio.to_thread(self._fit, ledger)
+        board = await asyncio.to_thread(self._fit, ledger, asyncio.current_task())
         changed = board.played_after(since or 0)
         for start in range(0, len(changed), _BOTS_PER_WRITE):
             names = changed[start : start + _BOTS_PER_WRITE]
@@ -86,9 +87,14 @@ class Rater:
             await db.write(store.save_records, ladder, rows)
         await db.write(store.save_board, board, goal)
 
-    def _fit(self, ledger: Ledger) -> Board:
+    def _fit(self, ledger: Ledger, waiting: asyncio.Task[object] | None) -> Board:
+        def checkpoint() -> None:
+            # A stopping server waits for this thread.
+            if waiting is not None and waiting.done():
+                raise CancelledError
+
         began = time.thread_time()
-        board = Board(self._ladder, ledger)
+        board = Board(self._ladder, ledger, checkpoint)
         self._estimates = estimates(board.bots)
         self._fitting_s = time.thread_time() - began
         return board

@@ -4,7 +4,6 @@ from functools import cached_property
 from sixgun import games
 from sixgun.client._connection import Connection
 from sixgun.errors import BadSetup
-from sixgun.games._options import option_words
 from sixgun.match import parse_clock
 from sixgun.v1 import ladder_service_pb2 as pb
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
@@ -60,8 +59,10 @@ class LadderCalls(Connection):
             challenge.time_control.CopyFrom(parse_clock(clock))
         if options:
             host = self.ladder(ladder)
-            usual = option_words(getattr(host.options, host.game))
-            changed = games.get(host.game).options({**usual, **options})
+            game = games.get(host.game)
+            changed = game.options(
+                {**game.option_words(getattr(host.options, game.name)), **options}
+            )
             getattr(challenge.options, host.game).CopyFrom(changed)
         request = pb.PlayChallengeRequest(challenge=challenge)
         for update in self._stream(self._ladders.PlayChallenge, request):

@@ -1,6 +1,6 @@
 """From a ledger to what people read: the leaderboard, and each bot's standing and records."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -45,10 +45,12 @@ class Records:
 class Board:
     """A ledger, fitted. It is good until the ledger's next fold."""
 
-    def __init__(self, ladder: str, ledger: Ledger) -> None:
+    def __init__(
+        self, ladder: str, ledger: Ledger, checkpoint: Callable[[], None] = lambda: None
+    ) -> None:
         self._versions = versions = ledger.versions
         self._pairs = ledger.tally.pairs()
-        fitted = fit(ledger.tally, len(versions))
+        fitted = fit(ledger.tally, len(versions), checkpoint)
         ratings, errors = fitted.ratings.tolist(), fitted.errors.tolist()
 
         self._players: dict[str, list[int]] = {}

@@ -166,18 +166,18 @@ class Matchmaker:
             (bots[turn:] + bots[:turn] for turn in range(self._seats)),
             key=lambda order: sum(self._pasts[bot].seats[seat] for seat, bot in enumerate(order)),
         )
-        together = frozenset(order)
         for seat, bot in enumerate(order):
             past = self._pasts[bot]
             past.seats[seat] += 1
-            past.last_table = together
             past.opponents.extend(other for other in order if other != bot)
         return tuple(order)
 
     def _charge(self, table: list[Candidate], connected_owners: int) -> None:
+        """Note what the rematch and share rules need. They bind authors alone."""
         for candidate in table:
             if not candidate.house:
                 past = self._pasts[candidate.bot]
+                past.last_table = frozenset(seated.bot for seated in table)
                 # Matches played while the rule yielded are not held against it later.
                 past.spent = min(max(past.spent, self._earned) + 1, self._earned + _BURST + 2)
         even = self._seats / max(connected_owners, self._seats)

@@ -4,6 +4,7 @@ Strengths are in natural log-odds here, and in Elo points outside.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -36,12 +37,13 @@ class Fit:
     """The standard error of each one's distance from that mean."""
 
 
-def fit(tally: Tally, players: int) -> Fit:
+def fit(tally: Tally, players: int, checkpoint: Callable[[], None] = lambda: None) -> Fit:
+    """`checkpoint` is called now and then, and may raise to abandon a long fit."""
     if not players:
         return Fit(np.zeros(0), np.zeros(0))
     model = _Model(tally.pairs(), players, tally.seats)
     strengths = model.most_likely()
-    return Fit(_ELO * strengths, _ELO * np.sqrt(model.variances(strengths)))
+    return Fit(_ELO * strengths, _ELO * np.sqrt(model.variances(strengths, checkpoint)))
 
 
 class _Model:
@@ -60,7 +62,7 @@ class _Model:
             chance = expit(self._lead(strengths))
             surprise = self._by_player(self._score - self._pairs.met * chance)
             slope = self._weight * surprise - _PRIOR * strengths
-            curvature = self._laplacian(self._information(chance), _PRIOR)
+            curvature = self._with_prior(self._information(chance))
             scaling = sparse.diags_array(1 / curvature.diagonal())
             step = cg(curvature, slope, rtol=1e-6, M=scaling)[0]
             if np.abs(step).max() < 1e-8:
@@ -70,27 +72,30 @@ class _Model:
             while (height := self._log_posterior(strengths + step)) < floor:
                 step /= 2
             strengths = strengths + step
-        return strengths - strengths.mean()
+        return strengths - float(strengths.mean())
 
-    def variances(self, strengths: Floats) -> Floats:
+    def variances(self, strengths: Floats, checkpoint: Callable[[], None]) -> Floats:
         """The diagonal of the sandwich H⁻¹ B H⁻¹, for strengths measured from their mean."""
         chance = expit(self._lead(strengths))
         information = self._information(chance)
-        # A bot that has never been upset shows no scatter at all, so allow each up to one upset.
-        unseen = np.minimum(self._by_player(information), 1)
-        meat = self._laplacian(self._scatter(chance), _PRIOR + unseen)
-        bread = splu(
-            self._laplacian(information, _PRIOR).tocsc(),
-            permc_spec="MMD_AT_PLUS_A",
-            diag_pivot_thresh=0,
-            options={"SymmetricMode": True},
-        )
-        variances = []
+        # A bot that has never been upset shows no scatter at all. So add up to one upset's worth
+        # for each bot, spread over its opponents.
+        upsets = np.maximum(self._by_player(information), 1)
+        unseen = information / np.minimum(upsets[self._pairs.player], upsets[self._pairs.opponent])
+        meat = self._with_prior(self._scatter(chance) + unseen)
+        # Players are numbered as they arrive. Eliminating them as they stopped meeting newcomers
+        # keeps the factors sparse, and SuperLU's own ordering would hold the GIL for seconds.
+        order = np.argsort(self._pairs.opponent[self._row_starts[1:] - 1], kind="stable")
+        bread = self._with_prior(information)[order][:, order].tocsc()
+        meat = meat[order][:, order]
+        factors = splu(bread, "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        variances = np.empty(self._players)
         for start in range(0, self._players, _COLUMNS_AT_ONCE):
-            width = min(_COLUMNS_AT_ONCE, self._players - start)
-            solved = bread.solve(np.eye(self._players, width, -start) - 1 / self._players)
-            variances.append((solved * (meat @ solved)).sum(axis=0))
-        return np.concatenate(variances)
+            checkpoint()
+            some = order[start : start + _COLUMNS_AT_ONCE]
+            solved = factors.solve(np.eye(self._players, len(some), -start) - 1 / self._players)
+            variances[some] = np.sum(solved * np.asarray(meat @ solved), axis=0)
+        return variances
 
     def _scatter(self, chance: Floats) -> Floats:
         """Each pair's squared residuals, scaled up as clustering by match requires.
@@ -124,12 +129,11 @@ class _Model:
         return self._weight * self._pairs.met * chance * (1 - chance)
 
     def _by_player(self, values: NDArray[np.float64 | np.int32]) -> Floats:
-        return self._matrix(values.astype(np.float64, copy=False)) @ np.ones(self._players)
+        sums = np.bincount(self._pairs.player, values, self._players)
+        return sums.astype(np.float64, copy=False)
 
-    def _laplacian(self, weights: Floats, ridge: Floats | float) -> Matrix:
-        diagonal = sparse.diags_array(self._by_player(weights) + ridge, format="csr")
-        return diagonal - self._matrix(weights)
-
-    def _matrix(self, values: Floats) -> Matrix:
-        shape = (self._players, self._players)
-        return sparse.csr_array((values, self._pairs.opponent, self._row_starts), shape=shape)
+    def _with_prior(self, weights: Floats) -> Matrix:
+        """The Laplacian of the pairs with these weights, plus the prior's precision."""
+        diagonal = sparse.diags_array(self._by_player(weights) + _PRIOR, format="csr")
+        rows = (weights, self._pairs.opponent, self._row_starts)
+        return diagonal - sparse.csr_array(rows, shape=diagonal.shape)

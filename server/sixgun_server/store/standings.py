@@ -146,11 +146,12 @@ def fold_stretch(connection: Connection, ladder: str, ledger: Ledger, goal: Mark
             others.c.bot.in_(banned),
         )
         query = query.where(seats.c.number.not_in(tainted))
-    runs = [
-        Run(Played(*played), *np.divmod(np.fromstring(results, np.int64, sep=" "), _RANKS))
-        for *played, results in connection.execute(query).all()
-    ]
-    ledger.fold(runs, through)
+    ledger.fold([_run(*row) for row in connection.execute(query).all()], through)
+
+
+def _run(*columns: Any) -> Run:
+    *played, results = columns
+    return Run(Played(*played), *np.divmod(np.fromstring(results, np.int64, sep=" "), _RANKS))
 
 
 def draft_records(

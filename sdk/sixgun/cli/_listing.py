@@ -1,0 +1,61 @@
+"""Tables, times and JSON, for the commands that show standings."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sixgun._text import printable
+from sixgun.errors import BadSetup
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
+
+
+def one_format(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise BadSetup("give --csv or --json, not both")
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A heading that starts with > has its column set to the right. Nothing is cut short."""
+    lines = [[heading.lstrip(">") for heading in headings]]
+    lines += [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.rjust(width) if heading.startswith(">") else cell.ljust(width)
+            for heading, cell, width in zip(headings, line, widths, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+
+
+def local_time(time: "Timestamp") -> str:
+    return f"{datetime.fromtimestamp(time.seconds).astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def parse_time(flag: str, text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone()
+    except (ValueError, OverflowError):
+        raise BadSetup(
+            f"{flag} takes a time such as 2030-05-17 or 2030-05-17T18:30Z, not {text!r}"
+        ) from None
+
+
+def as_dict(message: "Message") -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    fields = MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    # Protobuf writes 64-bit integers as strings.
+    return fields | {
+        field.name: getattr(message, field.name)
+        for field in message.DESCRIPTOR.fields
+        if field.type == field.TYPE_UINT64
+    }
