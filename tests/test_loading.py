@@ -35,7 +35,7 @@ def write(path, text):
 
 @pytest.mark.parametrize("text", [BOT, "\ufeff" + BOT, BOT.replace("\n", "\r\n"), BOT.rstrip()])
 def test_a_file_loads_however_it_was_saved(folder, text):
-    assert load_bot(write(folder / "my bot.py", text), GAME).motto == "olé"
+    assert load_bot(write(folder / "My Bot.PY", text), GAME).motto == "olé"
 
 
 def test_a_class_can_be_named_in_a_file_or_a_module(folder):

@@ -6,6 +6,7 @@ import inspect
 import sys
 from functools import cache
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -29,7 +30,7 @@ def load_bot(spec: str, game: AnyGame) -> type[AnyBot]:
 
     A file or an entry point's module may hold a bot for each game.
     """
-    where, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
+    where, _, name = (spec, "", "") if _is_file(spec) else spec.rpartition(":")
     try:
         found = _import(spec, where)
     except SixgunError:
@@ -74,8 +75,12 @@ def bot_version(bot: type[AnyBot]) -> str:
     return digest.hexdigest()[:12]
 
 
+def _is_file(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
 def _import(spec: str, where: str) -> object:
-    if where.endswith(".py"):
+    if _is_file(where):
         path = Path(where).expanduser()
         if not path.is_file():
             raise BadBot(f"there is no bot file {where}")
@@ -107,7 +112,9 @@ def _registered(spec: str) -> object:
 def _import_file(path: Path) -> ModuleType:
     _look_first_in(path.parent)
     name = f"_sixgun_bot_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
+    spec = importlib.util.spec_from_file_location(
+        name, path, loader=SourceFileLoader(name, str(path))
+    )
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     # Cached bytecode would miss an edit that keeps the file's size and falls in the same second.

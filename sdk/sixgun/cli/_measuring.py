@@ -156,6 +156,7 @@ def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
     from rich import progress
 
     screen = console(stderr=True)
+    screen.soft_wrap = True  # A command printed above the bar must stay one line.
     bar = progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
@@ -192,7 +193,7 @@ def _show(report: "Report", finished: bool) -> None:
     print(f", seed {report.seed}")
     if not report.matches:
         return
-    figures = ("Win share", "95% interval", "ms a turn", "Slowest", "Faults")
+    figures = ("Win share", "95% interval", "ms a turn", "Slowest ms", "Faults")
     table = Table(
         Column("Bot", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in figures),
