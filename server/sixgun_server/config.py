@@ -176,3 +176,10 @@ class Config(_Section):
     ladders: dict[Annotated[str, AfterValidator(_ladder_name)], LadderConfig] = Field(
         default_factory=lambda: {name: LadderConfig(game=name) for name in games.NAMES}
     )
+
+    @field_validator("ladders")
+    @classmethod
+    def _some_ladder(cls, ladders: dict[str, LadderConfig]) -> dict[str, LadderConfig]:
+        if not ladders:
+            raise ValueError("declare at least one, as a [ladders.NAME] table with a game")
+        return ladders

@@ -1,0 +1,124 @@
+"""Every call, by everyone who should get nothing from it."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import grpc
+from google.protobuf import descriptor_pool, message_factory
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+from sqlalchemy import select
+
+from sixgun.v1 import play_service_pb2 as play
+from sixgun_server.store import journal
+from sixgun_server.store.schema import metadata
+from tests.server.accounts.town import bearer, reason_of
+
+
+async def served_methods(town):
+    """Asked of the server, so that a new call joins these tests by existing."""
+    ask = reflection_pb2.ServerReflectionRequest(list_services="")
+    stub = reflection_pb2_grpc.ServerReflectionStub(town.channel)
+    [answer] = [answer async for answer in stub.ServerReflectionInfo([ask])]
+    names = [each.name for each in answer.list_services_response.service]
+    pool = descriptor_pool.Default()
+    services = [pool.FindServiceByName(name) for name in names if name.startswith("sixgun.")]
+    return [each for service in services for each in service.methods if not each.client_streaming]
+
+
+def aimed(kind, targets):
+    """A request whose every field that can name one of the targets does."""
+    message = message_factory.GetMessageClass(kind)()
+    for field in kind.fields:
+        if field.name in targets and isinstance(targets[field.name], list):
+            getattr(message, field.name).extend(targets[field.name])
+        elif field.name in targets and not field.message_type:
+            setattr(message, field.name, targets[field.name])
+        elif field.name in ("account", "challenge"):
+            getattr(message, field.name).CopyFrom(aimed(field.message_type, targets))
+    return message
+
+
+async def attempt(town, method, targets, token):
+    """The reason for a refusal or else "", and the bytes of the first answer or of the refusal."""
+    path = f"/{method.containing_service.full_name}/{method.name}"
+    request = aimed(method.input_type, targets).SerializeToString()
+    call = town.channel.unary_stream(path)(request, metadata=bearer(token))
+    try:
+        return "", await call.read() or b""
+    except grpc.aio.AioRpcError as error:
+        return reason_of(error), error.details().encode()
+    finally:
+        call.cancel()
+
+
+def every_row(connection):
+    return {table.name: connection.execute(select(table)).all() for table in metadata.sorted_tables}
+
+
+async def test_no_call_but_an_admins_changes_what_is_anothers(town):
+    ann, bob, eve = [await town.author(name) for name in ("ann", "bob", "eve")]
+    match_id = await town.play_match(ann, bob)
+    await town.leaderboard()
+    closes = datetime.now(UTC) + timedelta(days=2)
+    await town.admin.create_tournament(
+        "cup", "main", matches_per_pairing=2, opens=closes - timedelta(days=1), closes=closes
+    )
+    await town.client(ann.owner_token).enter_tournament("cup", "ann-bot")
+    targets = {
+        "owner": "ann",
+        "bot": "ann-bot",
+        "bots": ["ann-bot", "bob-bot"],
+        "match_id": match_id,
+        "ladder": "main",
+        "tournament": "cup",
+        "invite_id": (await town.admin.invite(1, None, "")).invite.invite_id,
+        "reason": "spite",
+        "paused": True,
+        "closed": True,
+    }
+    before = await town.node.db.read(every_row)
+    methods = await served_methods(town)
+    assert len(methods) > 30
+    for method in methods:
+        for token in ("", eve.bot_token, eve.owner_token):
+            reason, _ = await attempt(town, method, targets, token)
+            assert reason != "INTERNAL", method.name
+            if method.containing_service.name == "AdminService":
+                assert reason == ("FORBIDDEN" if token else "BAD_TOKEN"), method.name
+            assert await town.node.db.read(every_row) == before, method.name
+
+
+async def test_each_token_does_only_its_own_job(town):
+    ann = await town.author("ann")
+    methods = {method.name: method for method in await served_methods(town)}
+    for name, targets in (("AddBot", {"bot": "new"}), ("RotateToken", {})):
+        assert (await attempt(town, methods[name], targets, ann.bot_token))[0] == "FORBIDDEN"
+    for token in (ann.owner_token, town.node.gate.admin_token()):
+        assert (await town.dial(token).failure())[0] == "FORBIDDEN"
+    assert (await town.dial("").failure())[0] == "BAD_TOKEN"
+
+
+async def test_no_call_shows_anothers_cards_nonce_or_notes(town):
+    ann, bob, eve = [await town.author(name) for name in ("ann", "bob", "eve")]
+    finished, (anns, bobs) = await town.start_match(ann, bob)
+    await asyncio.gather(anns.play_to_the_end("ann's plan"), bobs.play_to_the_end())
+    live, _ = await town.start_match(ann, bob)
+    anns = await town.connect(ann.bot_token)
+    start = await anns.next("start")
+    assert isinstance(start, play.Start) and start.header.match_id == live
+
+    public = await town.client().events(live)
+    private = [each for each in await town.client(ann.bot_token).events(live) if each not in public]
+    [kept] = await town.node.db.read(journal.load, "main")
+    hidden = [b"ann's plan", start.nonce, kept.secret, kept.secret.hex().encode()]
+    assert private
+    assert (await town.client(ann.owner_token).notes(finished))[0].text == "ann's plan"
+
+    others = ("", eve.owner_token, eve.bot_token, bob.owner_token, bob.bot_token)
+    for method in await served_methods(town):
+        for match_id in (live, finished):
+            targets = {"match_id": match_id, "bot": "ann-bot", "owner": "ann", "ladder": "main"}
+            secrets = hidden + [each.SerializeToString() for each in private if match_id == live]
+            for token in others:
+                _, said = await attempt(town, method, targets, token)
+                assert not [secret for secret in secrets if secret in said], method.name

@@ -1,0 +1,156 @@
+import gzip
+import stat
+from contextlib import closing
+
+import pytest
+from sqlalchemy import delete, select, update
+
+from sixgun.match import parse_log
+from sixgun.match._records import frame
+from sixgun.v1.admin_service_pb2 import AccountName
+from sixgun.v1.play_service_pb2 import Resign
+from sixgun_server.store import accounts, archive, backup, copying, journal, roster
+from sixgun_server.store.database import Database
+from sixgun_server.store.rebuilding import rebuild_results
+from sixgun_server.store.schema.matches import logs, matches, seats
+from sixgun_server.store.schema.standings import bot_records, standings
+from tests.server.accounts.town import command, open_town, refused
+
+LADDER = {"SIXGUN_LADDERS__MAIN__GAME": "gunslingers"}
+
+
+async def season(town):
+    """Matches that ended in each way, a void and a ban. Returns two of its authors."""
+    ann, bob, cat, eve = [await town.author(name) for name in ("ann", "bob", "cat", "eve")]
+    played = [
+        await town.play_match(*pair)
+        for pair in [(ann, bob), (ann, cat), (bob, cat), (ann, eve)] * 2
+    ]
+    await town.admin.void(played[0], "after the fact")
+    assert await town.admin.void((await town.start_match(ann, bob))[0], "while live")
+    match_id, (anns, _) = await town.start_match(ann, cat)
+    await anns.send(resign=Resign(match_id=match_id))
+    await anns.next("end")
+    await town.admin.ban(AccountName(owner="eve"))
+    return ann, bob
+
+
+def results(connection):
+    return [sorted(connection.execute(select(table)).all()) for table in (matches, seats)]
+
+
+def opened(config):
+    return closing(Database.open(config.data, config.database))
+
+
+def where(config):
+    return ["--data", config.data, *(["--database", config.database] if config.database else [])]
+
+
+async def test_a_restored_backup_gives_the_same_leaderboard(server_config, tmp_path):
+    file = tmp_path / "night.sgbackup"
+    async with open_town(server_config) as town:
+        ann, bob = await season(town)
+        board, history = await town.leaderboard(), await town.admin.matches()
+        old_admin_token = town.node.gate.admin_token()
+        await town.start_match(ann, bob)
+        await command("sixgun-server", "backup", file, "--data", server_config.data)
+    assert len(board.rows) == 3 and stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert b'"journal"' not in gzip.decompress(file.read_bytes())
+
+    moved = server_config.model_copy(update={"data": tmp_path / "moved", "database": None})
+    said = await command("sixgun-server", "restore", file, *where(moved))
+    assert said == "4 owners, 4 bots, 10 logs restored.\n"
+    async with open_town(moved) as town:
+        assert await town.leaderboard() == board
+        assert await town.admin.matches() == history
+        assert await town.admin.matches(live=True) == []
+        assert await town.client(ann.owner_token).notes(history[-1].match_id)
+        async with refused("BAD_TOKEN"):
+            await town.client(old_admin_token).owners()
+        assert (await town.admin.match(await town.play_match(ann, bob))).number == 11
+    assert "already holds data" in await command(
+        "sixgun-server", "restore", file, *where(moved), fails=True
+    )
+
+
+async def test_a_rebuild_gives_the_same_results_and_leaderboard(server_config):
+    async with open_town(server_config) as town:
+        await season(town)
+        board, before = await town.leaderboard(), await town.node.db.read(results)
+        await command("sixgun-server", "rebuild", *where(server_config), fails=True, **LADDER)
+    with opened(server_config) as db:
+        for table in (matches, standings, bot_records):
+            db.transact(lambda c, table=table: c.execute(delete(table)))
+        db.transact(lambda c: c.execute(update(seats).values(rank=1)))
+    said = await command("sixgun-server", "rebuild", *where(server_config), **LADDER)
+    assert said == "Rebuilt results from 10 logs.\nRefitted main.\n"
+    async with open_town(server_config) as town:
+        assert await town.admin.leaderboard("main") == board
+        assert await town.node.db.read(results) == before
+
+
+async def test_a_rebuild_names_each_bad_log_and_keeps_its_result(server_config):
+    async with open_town(server_config) as town:
+        authors = await town.author("ann"), await town.author("bob")
+        ids = [await town.play_match(*authors) for _ in range(5)]
+    with opened(server_config) as db:
+        stored = [db.transact(archive.stored_log, match_id) for match_id in ids]
+        records = list(parse_log(stored[3]).records())
+        records[-1].ending.result.seats[0].score += 1
+        spoilt = [b"not gzip", *map(gzip.compress, (stored[1][:-50], stored[4], frame(records)))]
+        for match_id, data in zip(ids, spoilt, strict=False):
+            change = update(logs).where(logs.c.match_id == match_id).values(log=data)
+            db.transact(lambda c, change=change: c.execute(change))
+        before, bad = db.transact(results), []
+        assert db.transact(rebuild_results, bad.append) == 1
+        assert db.transact(results) == before
+    causes = ["damaged", "truncated", "another match", "the result is not what the rules give"]
+    for match_id, cause, error in zip(ids[:4], causes, bad, strict=True):
+        assert match_id in str(error) and cause in str(error)
+    said = await command("sixgun-server", "rebuild", *where(server_config), fails=True, **LADDER)
+    assert ids[0] in said and "bad logs: 4" in said
+
+
+async def test_a_copy_takes_live_matches_with_it(server_config, tmp_path):
+    async with open_town(server_config) as town:
+        authors = await town.author("ann"), await town.author("bob")
+        match_id, _ = await town.start_match(*authors)
+    with opened(server_config) as old, closing(Database.open(tmp_path / "new")) as new:
+        with copying.snapshot(old.engine) as source:
+            new.transact(copying.write_all, copying.read_all(source))
+        assert [kept.match_id for kept in new.transact(journal.load, "main")] == [match_id]
+
+
+def test_a_snapshot_sees_one_moment_and_holds_up_no_writer(database, tmp_path):
+    database.transact(accounts.ensure_bot, "ann", "annie")
+    with copying.snapshot(database.engine) as source, closing(Database.open(tmp_path / "b")) as new:
+        batches = copying.read_all(source)
+        first = next(batches)
+        database.transact(accounts.ensure_bot, "bob", "bobby")
+        counts = new.transact(copying.write_all, [first, *batches])
+    assert (counts["owners"], counts["bots"], counts["tokens"]) == (1, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda data: b"", "not a Sixgun backup"),
+        (lambda data: b"SQLite format 3", "not a Sixgun backup"),
+        (lambda data: gzip.compress(b"other\n"), "not a Sixgun backup"),
+        (lambda data: data[:-20], "cut short"),
+        (lambda data: data[:-8] + bytes(8), "damaged"),
+        (lambda data: gzip.compress(gzip.decompress(data).replace(b"annie", b"x")), "SHA-256"),
+        (lambda data: gzip.compress(gzip.decompress(data).rsplit(b"{", 1)[0]), "SHA-256"),
+    ],
+)
+def test_a_spoilt_backup_is_named_as_such(database, tmp_path, spoil, complaint):
+    database.transact(accounts.ensure_bot, "ann", "annie")
+    file = tmp_path / "spoilt"
+    file.write_bytes(spoil(b"".join(backup.chunks(database.engine))))
+    with pytest.raises(backup.BadBackup, match=complaint):
+        backup.check(file)
+    with closing(Database.open(tmp_path / "new")) as new:
+        with pytest.raises(backup.BadBackup, match=complaint):
+            new.transact(backup.restore, file)
+        assert new.transact(roster.page, "", 10) == []
