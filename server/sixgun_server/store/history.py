@@ -124,11 +124,15 @@ def _index_to_walk(wanted: Filter) -> tuple[Table, list[Condition]]:
 
 
 def _tests(wanted: Filter, walked: Table) -> list[Condition]:
-    """Other tables are reached by subqueries, so that the planner cannot walk them instead."""
+    """Written so that the planner finds no other index to walk, whose range could be longer:
+    other tables are reached by subqueries, and text is compared after appending nothing to it."""
 
     def equal(table: Table, *names: str) -> list[Condition]:
-        values = {name: getattr(wanted, name) for name in names}
-        return [table.c[name] == value for name, value in values.items() if value not in ("", None)]
+        return [
+            (table.c[name] + "" if isinstance(value, str) else table.c[name]) == value
+            for name in names
+            if (value := getattr(wanted, name)) not in ("", None)
+        ]
 
     of_match = equal(matches, "ladder", "game", "tournament", "rated", "voided")
     if walked is matches:
