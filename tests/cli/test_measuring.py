@@ -33,6 +33,14 @@ def test_the_command_given_with_a_crash_reproduces_it(tmp_path):
     sixgun(tmp_path, *shlex.split(fault["command"])[1:], status=7)
 
 
+def test_neither_a_breakpoint_nor_a_base_exception_floods_the_terminal(tmp_path):
+    words = ["gunslingers", "random", spec("Cancelled"), "random", "--matches", 6, "--seed", 0]
+    done = sixgun(tmp_path, "arena", *words)
+    assert done.stderr.count("ended its process") == 1
+    assert "Traceback" not in done.stderr
+    assert "Pdb" not in done.stdout
+
+
 def test_the_command_given_with_an_exception_plays_that_very_match(tmp_path):
     done = sixgun(tmp_path, "arena", "outlaws", "random", spec("Raising"), "--matches", 4, "--json")
     (fault,) = json.loads(done.stdout)["faults"]

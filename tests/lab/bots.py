@@ -96,6 +96,12 @@ class Killed(Unlucky):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+class Cancelled(Unlucky):
+    def mischief(self):
+        breakpoint()
+        raise asyncio.CancelledError
+
+
 class HangingInC(Unlucky):
     def mischief(self):
         re.match("(a*)*b", "a" * 100)

@@ -121,6 +121,7 @@ def _inherited_settings() -> Iterator[None]:
 def _work(schedule: Schedule, pipe: Connection, doing: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    sys.breakpointhook = lambda *_, **__: None  # There is no terminal to stop at.
     # What a bot printed before it was killed is the best clue to why.
     sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
 
@@ -141,7 +142,14 @@ def _work(schedule: Schedule, pipe: Connection, doing: Any) -> None:
         pipe.send(None)
         while True:
             number, lost = pipe.recv()
-            pipe.send(schedule.play(number, classes, lost, entering))
+            try:
+                played = schedule.play(number, classes, lost, entering)
+            except BaseException:
+                if doing[_SEAT] == NOBODY:
+                    raise
+                # The parent reports the bot once, where Python would print a traceback each time.
+                os._exit(1)
+            pipe.send(played)
 
 
 def _end_with_parent() -> None:
