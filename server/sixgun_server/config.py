@@ -131,9 +131,9 @@ class Limits(_Section):
     live_matches_per_owner: Positive = 256
     """Matches that an owner's bots play at once."""
     challenges_per_owner: Count = 4
-    """Challenges that an owner has open at once."""
+    """Challenges that an owner has open on one ladder."""
     spectators: Count = 200
-    """Live matches being watched on one node."""
+    """Matches being watched, and downloads under way, on one node."""
     page_size: Positive = 500
     """Rows in one page of a query."""
     suspension_minutes: Minutes = 10
@@ -147,7 +147,7 @@ class Limits(_Section):
     calls_per_second: Positive = 100
     """Calls from one owner, or one address without a token. Faster ones are slowed down."""
     calls_at_once: Positive = 64
-    """Unanswered calls from one owner, or one address without a token."""
+    """Open calls from one owner, or one address without a token."""
     account_changes_per_minute: Positive = 60
     """New bots and tokens that one owner asks for."""
 

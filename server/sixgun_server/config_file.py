@@ -151,6 +151,8 @@ def _unknown(key: Key) -> str:
     known: Iterable[str] = (_SECTIONS[key[0]] if len(key) > 1 else Config).model_fields
     if len(key) > 1 and key[-1] in Config.model_fields:
         return "this key belongs at the top of the file, above every [table]"
+    if len(key) == 1 and (homes := [n for n, s in _SECTIONS.items() if key[0] in s.model_fields]):
+        return f"this key belongs under [{homes[0].replace('ladders', 'ladders.NAME')}]"
     if near := get_close_matches(key[-1].lower(), known, 1):
         return f"unknown key; did you mean {near[0]}?"
     return f"unknown key; the keys here are {', '.join(known)}"

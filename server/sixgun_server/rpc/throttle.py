@@ -19,13 +19,13 @@ from sixgun_server.rpc.pace import Pace, address_of
 
 class Throttle(grpc.aio.ServerInterceptor):
     """Goes after `Errors`. Calls past the rate wait their turn, so a script that makes one at a
-    time is never refused. A stream counts as a call only until it is let in."""
+    time is never refused."""
 
     def __init__(self, gate: Gate, limits: Limits) -> None:
         self._gate = gate
         self._most = limits.calls_at_once
         self._pace = Pace(limits.calls_per_second, burst=limits.calls_per_second)
-        self._unanswered: Counter[str] = Counter()
+        self._open: Counter[str] = Counter()
 
     async def intercept_service(
         self,
@@ -40,14 +40,15 @@ class Throttle(grpc.aio.ServerInterceptor):
             return handler
         kinds = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
         kind = next(kind for kind in kinds if getattr(handler, kind))
-        return handler._replace(**{kind: self._paced(getattr(handler, kind), caller, kind)})
+        paced = self._paced(getattr(handler, kind), caller, playing=kind == "stream_stream")
+        return handler._replace(**{kind: paced})
 
     @asynccontextmanager
-    async def turn(self, key: str) -> AsyncIterator[None]:
+    async def _turn(self, key: str) -> AsyncIterator[None]:
         """Wait for the turn of an owner or an address, and count a call of theirs while held."""
-        if self._unanswered[key] >= self._most:
+        if self._open[key] >= self._most:
             raise OverLimit(f"a caller may have {self._most} calls open (limits.calls_at_once)")
-        self._unanswered[key] += 1
+        self._open[key] += 1
         try:
             # Spent only when its turn comes, so that abandoned calls leave no debt behind.
             while wait_s := self._pace.wait_s(key):
@@ -55,26 +56,28 @@ class Throttle(grpc.aio.ServerInterceptor):
             self._pace.spend(key)
             yield
         finally:
-            self._unanswered[key] -= 1
-            if not self._unanswered[key]:
-                del self._unanswered[key]
+            self._open[key] -= 1
+            if not self._open[key]:
+                del self._open[key]
 
-    def _paced(self, handle: Any, caller: Caller, kind: str) -> Any:
+    def _paced(self, handle: Any, caller: Caller, playing: bool) -> Any:
         def key(context: Context) -> str:
-            # An owner's queries must not keep its bots from reconnecting.
-            return f"{kind == 'stream_stream'} {caller.owner or '@' + address_of(context.peer())}"
+            return caller.owner or f"@{address_of(context.peer())}"
 
         async def call(request: Any, context: Context) -> Any:
-            async with self.turn(key(context)):
-                if kind == "unary_unary":
-                    return await handle(request, context)
-            return await handle(request, context)
+            async with self._turn(key(context)):
+                return await handle(request, context)
 
         async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
-            async with self.turn(key(context)):
-                pass
-            async with aclosing(handle(request, context)) as responses:
+            async with self._turn(key(context)), aclosing(handle(request, context)) as responses:
                 async for response in responses:
                     yield response
 
-        return stream if inspect.isasyncgenfunction(handle) else call
+        async def play(request: Any, context: Context) -> Any:
+            # Counted apart, so that an owner's queries cannot keep its bots from reconnecting,
+            # and only until it is let in, since the gate counts open streams.
+            async with self._turn(f"play {key(context)}"):
+                pass
+            return await handle(request, context)
+
+        return stream if inspect.isasyncgenfunction(handle) else play if playing else call

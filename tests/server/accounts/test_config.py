@@ -134,6 +134,8 @@ LADDER = '[ladders.a]\ngame = "gunslingers"\n'
         ("port = 70000", "port: should be less than or equal to 65535"),
         ("port = true", "port: should be a number"),
         ("port = 1\nport = 2", "not valid TOML: Cannot overwrite a value (at"),
+        ('key = "k"', "key: this key belongs under [tls]"),
+        ("seats = 3", "seats: this key belongs under [ladders.NAME]"),
         ("limits = 3", "limits: should be a table"),
         ("[limits]\nport = 1", "limits.port: this key belongs at the top"),
         ("[limits]\npage_size = 0", "limits.page_size: should be greater than or equal to 1"),

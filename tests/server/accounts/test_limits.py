@@ -5,6 +5,8 @@ import pytest
 
 from sixgun.v1 import account_service_pb2, play_service_pb2
 from sixgun.v1.account_service_pb2_grpc import AccountServiceStub
+from sixgun.v1.match_service_pb2 import WatchMatchRequest
+from sixgun.v1.match_service_pb2_grpc import MatchServiceStub
 from sixgun_server.config import Limits
 from tests.server.accounts.town import bearer, open_town, reason_of, refused
 
@@ -92,3 +94,15 @@ async def test_calls_made_one_at_a_time_are_slowed_and_never_refused(limited):
         for _ in range(30):
             await stranger.ladders()
         assert loop.time() - began > 0.45
+
+
+async def test_one_caller_cannot_take_every_spectators_place(limited):
+    async with limited(calls_at_once=1) as town:
+        ann, bob = await town.author("ann"), await town.author("bob")
+        request = WatchMatchRequest(match_id=(await town.start_match(ann, bob))[0])
+        watch = MatchServiceStub(town.channel).WatchMatch
+        first = watch(request)
+        await first.read()
+        with pytest.raises(grpc.aio.AioRpcError, match=r"limits\.calls_at_once"):
+            await watch(request).read()
+        await watch(request, metadata=bearer(ann.owner_token)).read()
