@@ -99,7 +99,7 @@ class Leaderboard(google.protobuf.message.Message):
         owner: builtins.str
         version: builtins.str
         rating: builtins.float
-        """On the Elo scale, where 0 is the mean of all versions on the ladder."""
+        """On the Elo scale, where 0 is the mean of the ladder's pool."""
         low: builtins.float
         """The rating's 95% interval."""
         high: builtins.float

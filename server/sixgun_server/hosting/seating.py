@@ -76,11 +76,8 @@ class Seating:
                 self._seat_challenge(challenge, held, now, now_ms)
         if self.free and not self.state.paused:
             underway = list(self.pairings.values())
-            for tournament, bots in list(
-                self.tournaments.due(self.present.keys(), underway, now_ms)
-            ):
-                if not any(self.present[bot].is_suspended(now) for bot in bots):
-                    self._offer_or_hold(self._fixture(bots, tournament), held)
+            for tournament, bots in self.tournaments.due(self._tournament_room, underway, now_ms):
+                self._offer_or_hold(self._fixture(bots, tournament), held)
             if not self.state.is_closed(now_ms):
                 self._seat_ladder(held, now, now_ms)
         for entrant in self.free.values():
@@ -111,6 +108,14 @@ class Seating:
             if entrant.caller.owner == challenge.owner and self._hour_room(entrant, now_ms) < 1:
                 return f"{bot} has reached the ladder's limit of matches an hour"
         return None
+
+    def _tournament_room(self, bot: str) -> int | None:
+        entrant = self.present.get(bot)
+        if entrant is None or not (entrant.concurrency and entrant.matches_wanted):
+            return None
+        if entrant.is_suspended(self._tables.clock.now()):
+            return None
+        return int(min(entrant.room, self._owner_room(entrant)))
 
     def _seat_ladder(self, held: set[str], now: float, now_ms: int) -> None:
         candidates = []

@@ -1,7 +1,7 @@
 """The tournaments of a hosted ladder. All of it is reloaded from the database after a restart."""
 
 import asyncio
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.hosting.clock import wall_ms
@@ -28,12 +28,18 @@ class Tournaments:
             for summary in self._ended_meanwhile:
                 self._record(summary)
 
-    def due(self, present: Set[str], underway: Sequence[Pairing], now_ms: int) -> Iterator[Pairing]:
-        """The matches that could be offered now, beside those that are offered or live."""
+    def due(
+        self, room: Callable[[str], int | None], underway: Sequence[Pairing], now_ms: int
+    ) -> Iterator[Pairing]:
+        """The matches to offer or to keep a seat for, beside those that are offered or live.
+
+        `room` says how many more matches a bot can take, or None if it is not there to play.
+        """
         for name, running in self._running.items():
             if running.opens_ms <= now_ms < running.closes_ms:
+                rooms = {bot: n for bot in running.schedule.bots if (n := room(bot)) is not None}
                 busy = (bots for tournament, bots in underway if tournament == name)
-                for bots in running.schedule.due(present, busy):
+                for bots in running.schedule.due(rooms, busy):
                     yield name, bots
 
     def ended(self, summary: MatchSummary) -> None:

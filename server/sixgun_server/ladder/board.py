@@ -15,10 +15,9 @@ from sixgun.v1.ladder_service_pb2 import (
     VersionStanding,
 )
 from sixgun_server.ladder.ledger import Ledger, Played
-from sixgun_server.ladder.ratings import Z_95, fit
+from sixgun_server.ladder.ratings import SETTLED_MATCHES, Z_95, fit
 from sixgun_server.ladder.tally import Sums, sum_by
 
-SETTLED_MATCHES = 30
 HISTORY_POINTS = 100
 _NEWER_SHOWN = 3
 

@@ -22,6 +22,7 @@ Matrix: TypeAlias = "sparse.csr_array[np.float64]"
 PRIOR_SD = 350.0
 """How far from the mean an unknown bot is expected to be, in Elo points."""
 Z_95 = 1.96
+SETTLED_MATCHES = 30
 
 _ELO = 400 / math.log(10)
 _PRIOR = (_ELO / PRIOR_SD) ** 2
@@ -32,9 +33,9 @@ _COLUMNS_AT_ONCE = 64
 @dataclass(frozen=True, slots=True)
 class Fit:
     ratings: Floats
-    """By player. Their mean is 0."""
+    """By player, from the pool's mean."""
     errors: Floats
-    """The standard error of each one's distance from that mean."""
+    """The standard error of each."""
 
 
 def fit(tally: Tally, players: int, checkpoint: Callable[[], None] = lambda: None) -> Fit:
@@ -53,6 +54,10 @@ class _Model:
         self._weight = 1 / (seats - 1)
         self._score = pairs.wins + pairs.ties / 2
         self._row_starts = np.searchsorted(pairs.player, np.arange(players + 1))
+        # Each one's part in the pool's mean. A newcomer's is small, or its luck would move every
+        # rating and its uncertainty would widen every interval.
+        counted = np.minimum(self._weight * self._by_player(pairs.met), SETTLED_MATCHES)
+        self._shares: Floats = counted / counted.sum()
 
     def most_likely(self) -> Floats:
         """Newton's method, always from zero so that the answer depends on the results alone."""
@@ -72,7 +77,7 @@ class _Model:
             while (height := self._log_posterior(strengths + step)) < floor:
                 step /= 2
             strengths = strengths + step
-        return strengths - float(strengths.mean())
+        return strengths - float(self._shares @ strengths)
 
     def variances(self, strengths: Floats, checkpoint: Callable[[], None]) -> Floats:
         """The diagonal of the sandwich H⁻¹ B H⁻¹, for strengths measured from their mean."""
@@ -93,7 +98,9 @@ class _Model:
         for start in range(0, self._players, _COLUMNS_AT_ONCE):
             checkpoint()
             some = order[start : start + _COLUMNS_AT_ONCE]
-            solved = factors.solve(np.eye(self._players, len(some), -start) - 1 / self._players)
+            solved = factors.solve(
+                np.eye(self._players, len(some), -start) - self._shares[order, None]
+            )
             variances[some] = np.sum(solved * np.asarray(meat @ solved), axis=0)
         return variances
 

@@ -1,6 +1,6 @@
 """A two-seat round robin: what is left to play, and how the entries stand."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations
@@ -21,11 +21,11 @@ class Meetings:
 
 class Schedule:
     def __init__(self, bots: Sequence[str], per_pairing: int, results: Iterable[Meetings]) -> None:
+        self.bots = bots
         self._per_pairing = per_pairing
         self._places = {bot: place for place, bot in enumerate(bots)}
         self._played: Counter[tuple[str, ...]] = Counter()
-        # Each pairing is listed under its earlier entry, until it is played out.
-        self._unfinished = {bot: set(bots[place + 1 :]) for place, bot in enumerate(bots)}
+        self._unfinished = {bot: set(bots) - {bot} for bot in bots}
         for met in results:
             self.record(met.first, met.second, met.wins + met.ties + met.losses)
 
@@ -36,20 +36,43 @@ class Schedule:
             self._unfinished.get(second, set()).discard(first)
 
     def due(
-        self, present: Set[str], underway: Iterable[tuple[str, ...]]
+        self, room: Mapping[str, int], underway: Iterable[tuple[str, ...]]
     ) -> Iterator[tuple[str, str]]:
-        """The next match, in seat order, of each pairing whose bots are both present."""
-        busy = Counter(underway)
-        for bot in self._unfinished:
-            if bot not in present:
-                continue
-            for other in sorted(self._unfinished[bot] & present):
-                # With an odd number of matches, this shares out the extra first seats.
-                odd = (self._places[bot] + self._places[other]) % 2
-                orders = [(bot, other), (other, bot)][:: 1 if odd else -1]
-                counts = [self._played[order] + busy[order] for order in orders]
-                if sum(counts) < self._per_pairing:
-                    yield orders[counts[0] > counts[1]]
+        """Matches in seat order, given how many more each present bot can take.
+
+        First come as many as fit. Then, for each bot that still has room, comes one against a busy
+        opponent, for which it should keep a seat.
+        """
+        spare, busy = Counter(room), Counter(underway)
+
+        def begun(first: str, second: str) -> int:
+            return self._played[first, second] + busy[first, second]
+
+        def next_match(bot: str, among: Set[str]) -> tuple[str, str] | None:
+            # The pairing that is furthest behind goes first, in case time runs out.
+            others = self._unfinished[bot] & among
+            met = ((begun(bot, other) + begun(other, bot), other) for other in others)
+            fewest, other = min(met, default=(self._per_pairing, bot))
+            if fewest >= self._per_pairing:
+                return None
+            # With an odd number of matches, this shares out the extra first seats.
+            apart = self._places[bot] - self._places[other]
+            one, two = (bot, other) if (apart > 0) == (apart % 2 == 0) else (other, bot)
+            return (one, two) if begun(one, two) <= begun(two, one) else (two, one)
+
+        free = {bot for bot in room if room[bot] > 0}
+        turns = deque(bot for bot in self.bots if bot in free)
+        while turns:
+            bot = turns.popleft()
+            if bot in free and (match := next_match(bot, free)):
+                yield match
+                busy[match] += 1
+                spare.subtract(match)
+                free -= {seated for seated in match if not spare[seated]}
+                turns.append(bot)
+        for bot in sorted(free):
+            if match := next_match(bot, room.keys() - free):
+                yield match
 
 
 def standings(

@@ -87,7 +87,15 @@ def test_a_match_counts_once_for_a_seat_whatever_the_table():
     # Beating three bots at one table, 30 times, is as much as beating each alone 10 times.
     together = fitted([[0, 1, 2, 3]] * 30, [[1, 2, 2, 2]] * 30)
     apart = fitted([[0, 1], [0, 2], [0, 3]] * 10, [[1, 2]] * 30)
-    assert together.ratings == pytest.approx(apart.ratings)
+    assert np.diff(together.ratings) == pytest.approx(np.diff(apart.ratings), abs=1e-6)
+
+
+def test_a_newcomer_hardly_moves_the_others_or_widens_their_intervals():
+    tables, ranks = [[0, 1]] * 200, [[1, 2], [2, 1]] * 100
+    before, after = fitted(tables, ranks), fitted([*tables, [2, 0]], [*ranks, [1, 2]])
+    assert after.ratings[:2] == pytest.approx(before.ratings, abs=5)
+    assert after.errors[:2] == pytest.approx(before.errors, rel=0.15)
+    assert after.errors[2] > 200
 
 
 def test_pools_that_never_met_are_not_claimed_to_be_comparable():
