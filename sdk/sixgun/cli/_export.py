@@ -1,0 +1,67 @@
+"""`sixgun export`."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sixgun.cli._online import Ca, Server
+from sixgun.cli._running import complain
+from sixgun.errors import BadLog, BadSetup
+
+app = typer.Typer()
+
+
+@app.command()
+def export(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="LOG...", help="Log files, shards, folders of them, or match ids."),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out",
+            metavar="FILE",
+            help="A .jsonl or .parquet file. Default: JSON Lines on standard output.",
+        ),
+    ] = None,
+    per_match: Annotated[
+        bool, typer.Option("--per-match", help="Write a row per match, not per decision.")
+    ] = False,
+    server: Server = None,
+    ca: Ca = None,
+) -> None:
+    """Turn logs into training data. A bad log is reported and skipped, and the exit status is 1."""
+    from sixgun._text import printable
+    from sixgun.cli._sources import find_logs
+    from sixgun.lab import export as exporting
+
+    skipped = 0
+
+    def skip(error: BadLog) -> None:
+        nonlocal skipped
+        skipped += 1
+        complain(error)
+
+    logs = find_logs(sources, server, skip, ca)
+    if out is None or out == Path("-"):
+        try:
+            exporting.export(logs, sys.stdout.buffer, per_match=per_match, on_bad=skip)
+        except BrokenPipeError:
+            # The reader has all that it wants. Python's last flush must not fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    else:
+        if out.exists() and any(
+            path.exists() and path.samefile(out) for path in map(Path, sources)
+        ):
+            raise BadSetup(f"{out} is one of the inputs: give --out another name")
+        # Unwind, so that the unfinished file is removed.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        rows = exporting.export(logs, out, per_match=per_match, on_bad=skip)
+        print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {printable(str(out))}", file=sys.stderr)
+    if skipped:
+        raise typer.Exit(1)
