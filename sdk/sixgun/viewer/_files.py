@@ -10,7 +10,7 @@ STATIC = Path(__file__).with_name("static")
 
 def stylesheets(game: AnyGame) -> list[str]:
     """In the order to load them. The first is the theme, which any page can use alone."""
-    return ["theme.css", "viewer.css", "pieces.css", f"games/{game.name}.css"]
+    return ["theme.css", "viewer.css", "felt.css", "pieces.css", f"games/{game.name}.css"]
 
 
 def scripts(game: AnyGame) -> list[str]:

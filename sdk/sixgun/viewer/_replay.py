@@ -1,6 +1,7 @@
 """A log as frames: one viewer's table after each record, a page at a time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
@@ -132,15 +133,14 @@ def opened(log: MatchLog | bytes) -> tuple[MatchLog, str | None]:
     try:
         return parse_log(log), None
     except BadLog as error:
-        records = (record for record, _ in unframe(BytesIO(log)))
-        try:
-            first = next(records)
-            last = next(record for record in records if record.HasField("ending"))
-        except (BadLog, StopIteration):
-            raise error from None
-        if not first.HasField("header"):
-            raise
-        return MatchLog(log, first.header, last.ending), str(error)
+        header, length = None, 0
+        with suppress(BadLog):
+            for record, raw in unframe(BytesIO(log)):
+                length += len(raw)
+                header = record.header if header is None else header
+                if record.HasField("ending") and header.format_version:
+                    return MatchLog(log[:length], header, record.ending), str(error)
+        raise
 
 
 def changes(old: Any, new: Any) -> Any:

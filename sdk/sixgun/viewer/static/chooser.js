@@ -26,10 +26,9 @@
 
   /** Offers the turn on the felt and in `panel`. Gives a function that takes the offer back. */
   Sixgun.chooser = (felt, panel, game, turn, choose) => {
-    const routes = turn.legal.flatMap(({ id, action, words }) => {
-      const known = game.routes(action, turn.view, id === turn.default);
-      return (known ?? [[{ button: Sixgun.capital(words) }]]).map((route) => ({ route, id }));
-    });
+    const routes = turn.legal.flatMap(({ id, action }) =>
+      game.routes(action, turn.view, id === turn.default).map((route) => ({ route, id })),
+    );
     const pieces = [...felt.querySelectorAll("[data-spot]")];
     const listening = new AbortController();
     let taken = [];
@@ -39,7 +38,10 @@
       piece.classList.toggle("chosen", chosen);
       const usable = legal || chosen;
       piece.setAttribute("role", usable ? "button" : "img");
-      for (const [name, value] of [["tabindex", 0], ["aria-pressed", chosen]]) {
+      for (const [name, value] of [
+        ["tabindex", 0],
+        ["aria-pressed", chosen],
+      ]) {
         if (usable) piece.setAttribute(name, value);
         else piece.removeAttribute(name);
       }
@@ -49,7 +51,8 @@
       const steps = nextSteps(routes, taken);
       const buttons = new Map();
       for (const step of steps) {
-        if (step.button && (!buttons.has(step.button) || !step.disabled)) buttons.set(step.button, step);
+        if (step.button && (!buttons.has(step.button) || !step.disabled))
+          buttons.set(step.button, step);
       }
       const focused = document.activeElement;
       const hadFocus = felt.contains(focused) || panel.contains(focused);
@@ -60,26 +63,45 @@
       const button = (step) =>
         el(
           "button",
-          { type: "button", class: step.primary && "primary", disabled: step.disabled && "", onclick: () => take(step) },
+          {
+            type: "button",
+            class: step.primary && "primary",
+            disabled: step.disabled && "",
+            onclick: () => take(step),
+          },
           step.button,
         );
       fill(
         panel,
-        el("p.question", { role: "status" }, steps.find((step) => step.ask)?.ask ?? game.question(turn.view)),
+        el(
+          "p.question",
+          { role: "status" },
+          steps.find((step) => step.ask)?.ask ?? game.question(turn.view),
+        ),
         el(
           ".choices",
           [...buttons.values()].map(button),
-          taken.length > 0 && el("button.undo", { type: "button", onclick: () => retake([]) }, "Start over"),
+          taken.length > 0 &&
+            el("button.undo", { type: "button", onclick: () => retake([]) }, "Start over"),
         ),
       );
       if (hadFocus && !focused.matches("[data-spot][tabindex]")) {
-        (felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus();
+        (felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus({
+          preventScroll: true,
+        });
       }
+    }
+
+    function inSight(piece) {
+      const { top, bottom } = piece.getBoundingClientRect();
+      return top >= 0 && bottom <= panel.getBoundingClientRect().top;
     }
 
     function retake(steps) {
       taken = steps;
       offer();
+      const legal = [...felt.querySelectorAll(".legal")];
+      if (!legal.some(inSight)) legal.at(-1)?.scrollIntoView({ block: "nearest" });
     }
 
     function take(step) {
@@ -93,7 +115,8 @@
       const step = nextSteps(routes, taken).find((each) => each.spot === spot);
       const index = taken.findIndex((each) => each.spot === spot);
       if (step) take(step);
-      else if (index >= 0) retake(taken[index].loose ? taken.toSpliced(index, 1) : taken.slice(0, index));
+      else if (index >= 0)
+        retake(taken[index].loose ? taken.toSpliced(index, 1) : taken.slice(0, index));
       else {
         // A change of mind starts again from this piece, but never plays a move by itself.
         const opening = nextSteps(routes, []).find((each) => each.spot === spot);
@@ -103,7 +126,7 @@
 
     function onKey(event) {
       if (event.key === "Escape") retake([]);
-      else if ((event.key === "Enter" || event.key === " ") && felt.contains(event.target)) {
+      else if ((event.key === "Enter" || event.key === " ") && pieces.includes(event.target)) {
         event.preventDefault();
         if (!event.repeat) touch(event);
       }

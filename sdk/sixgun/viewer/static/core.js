@@ -2,9 +2,14 @@
 "use strict";
 
 const Sixgun = (() => {
-  const STORY_LENGTH = 60;
+  const STORY_LENGTH = 40;
 
-  /** Each game's script adds {draw(view, names), question(view), routes(action, view, isDefault)}. */
+  /**
+   * Each game's script adds, under its name:
+   * - draw(view, names): the table's elements. A piece that can be clicked has a `data-spot`.
+   * - question(view): what the seat is asked, in a sentence.
+   * - routes(action, view, isDefault): the ways to choose a legal action, as chooser.js reads them.
+   */
   const games = {};
 
   function build(node, classes, parts) {
@@ -41,40 +46,57 @@ const Sixgun = (() => {
   }
 
   const icon = (path, box = 24) =>
-    svg("svg.icon", { viewBox: `0 0 ${box} ${box}`, "aria-hidden": "true" }, svg("path", { d: path }));
+    svg(
+      "svg.icon",
+      { viewBox: `0 0 ${box} ${box}`, "aria-hidden": "true" },
+      svg("path", { d: path }),
+    );
   const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
   const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
   /** An enum's value in words: words("CATEGORY_TWO_PAIR", "CATEGORY") is "Two pair". */
   const words = (value, prefix) =>
-    capital(value.slice(prefix.length + 1).toLowerCase().replaceAll("_", " "));
+    capital(
+      value
+        .slice(prefix.length + 1)
+        .toLowerCase()
+        .replaceAll("_", " "),
+    );
+
+  function verdict(match, result) {
+    if (result.voided) return "The match is void";
+    const winners = match.names.filter((_, seat) => result.seats[seat].rank === 1);
+    return winners.length > 1 ? "A tie for first" : `${winners[0]} wins`;
+  }
 
   function standings(match, result) {
-    if (result.voided) return el("h2", "The match is void");
     const rows = result.seats.map((seat, index) => ({ ...seat, name: match.names[index] }));
     rows.sort((a, b) => a.rank - b.rank);
-    const winners = rows.filter((row) => row.rank === 1);
     const fault = (row) =>
       row.forfeited ? "forfeited" : row.timeouts > 0 && count(row.timeouts, "timeout");
     const heading = (text, selector = "th") => el(selector, { scope: "col" }, text);
     return [
       el("p.eyebrow", "Result"),
-      el("h2", winners.length > 1 ? "A tie for first" : [el("bdi", winners[0].name), " wins"]),
-      el(
-        "table",
-        el("thead", el("tr", heading("#"), heading("Player"), heading(match.score_unit, "th.number"))),
+      el("h2", verdict(match, result)),
+      !result.voided &&
         el(
-          "tbody",
-          rows.map((row) =>
-            el(
-              "tr",
-              el("td", row.rank),
-              el("td", el("bdi", row.name), " ", fault(row) && el("span.badge.bad", fault(row))),
-              el("td.number", row.score),
+          "table",
+          el(
+            "thead",
+            el("tr", heading("#"), heading("Player"), heading(match.score_unit, "th.number")),
+          ),
+          el(
+            "tbody",
+            rows.map((row) =>
+              el(
+                "tr",
+                el("td", row.rank),
+                el("td", el("bdi", row.name), " ", fault(row) && el("span.badge.bad", fault(row))),
+                el("td.number", row.score),
+              ),
             ),
           ),
         ),
-      ),
     ];
   }
 
@@ -88,9 +110,23 @@ const Sixgun = (() => {
     const result = el("section.result.panel", { "aria-label": "Result", hidden: "" });
     const story = el("ol.story", { tabindex: 0, "aria-label": "What happened, latest first" });
     const spoken = el(".visually-hidden", { "aria-live": "polite" });
-    const side = el(".side", result, el("section.telegraph.panel", el("p.eyebrow", "The story"), story));
+    const side = el(
+      ".side",
+      result,
+      el("section.telegraph.panel", el("p.eyebrow", "The story"), story),
+    );
     const dock = el(".dock.panel", latest, controls);
-    fill(root, el(".viewer", { class: mode }, bar, notice, el(".stage", el(".board", felt), dock, side), spoken));
+    fill(
+      root,
+      el(
+        ".viewer",
+        { class: mode },
+        bar,
+        notice,
+        el(".stage", el(".board", felt), dock, side),
+        spoken,
+      ),
+    );
     let faces = new Map();
 
     return {
@@ -100,7 +136,9 @@ const Sixgun = (() => {
 
       /** With `animate`, pieces that show another face than before are marked as fresh. */
       draw(view, animate) {
+        const unfolded = felt.querySelector("details[open]") !== null;
         fill(felt, games[match.game].draw(view, match.names));
+        felt.querySelector("details")?.toggleAttribute("open", unfolded);
         const before = faces;
         faces = new Map();
         for (const piece of felt.querySelectorAll("[data-spot][data-face]")) {
@@ -112,8 +150,14 @@ const Sixgun = (() => {
 
       /** Entries are oldest first, each the content of one item. */
       tell(entries) {
-        fill(story, entries.slice(-STORY_LENGTH).reverse().map((entry) => el("li", entry)));
-        story.scrollTop = 0;
+        fill(
+          story,
+          entries
+            .slice(-STORY_LENGTH)
+            .reverse()
+            .map((entry) => el("li", entry)),
+        );
+        requestAnimationFrame(() => story.scrollTo(0, 0));
       },
 
       /** The newest sentences, for a narrow screen and for a screen reader. */
@@ -125,6 +169,7 @@ const Sixgun = (() => {
       conclude(outcome) {
         result.hidden = !outcome;
         fill(result, outcome && standings(match, outcome));
+        if (outcome) for (const line of [latest, spoken]) fill(line, `${verdict(match, outcome)}.`);
       },
 
       status(text, bad = false) {

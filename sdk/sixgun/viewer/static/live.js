@@ -80,9 +80,12 @@
       }
       // Redrawing drops the focus, which would send a keyboard back to the top of the page.
       if (hadFocus && document.activeElement === document.body) {
-        (stage.felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus({ preventScroll: true });
+        (stage.felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus({
+          preventScroll: true,
+        });
       }
       hadFocus = false;
+      stage.felt.querySelector(".own")?.scrollIntoView({ block: "nearest" });
       root.dataset.turn = turn.turn_id;
     }
 
@@ -100,7 +103,11 @@
       turn(data, choose) {
         rest();
         update(data);
-        ask(data, choose, data.seconds_left === null ? null : performance.now() + data.seconds_left * 1000);
+        ask(
+          data,
+          choose,
+          data.seconds_left === null ? null : performance.now() + data.seconds_left * 1000,
+        );
       },
     };
   };

@@ -7,10 +7,16 @@ Sixgun.pieces = (() => {
 
   // Shapes are drawn in a box of 24.
   const SUITS = {
-    C: ["clubs", "M12 1a5.2 5.2 0 0 0-4.4 8A5.3 5.3 0 1 0 11 16.6Q10.8 21 8 23h8q-2.8-2-3-6.4A5.3 5.3 0 1 0 16.4 9 5.2 5.2 0 0 0 12 1z"],
+    C: [
+      "clubs",
+      "M12 1a5.2 5.2 0 0 0-4.4 8A5.3 5.3 0 1 0 11 16.6Q10.8 21 8 23h8q-2.8-2-3-6.4A5.3 5.3 0 1 0 16.4 9 5.2 5.2 0 0 0 12 1z",
+    ],
     D: ["diamonds", "M12 0q4 7 9.5 12Q16 17 12 24 8 17 2.5 12 8 7 12 0z"],
     H: ["hearts", "M12 23C9 17 1 13 1 7.5 1 1 10-.5 12 6.5 14-.5 23 1 23 7.5 23 13 15 17 12 23z"],
-    S: ["spades", "M12 0C9 6 1.5 9 1.5 14.5c0 5 7 6.2 9.5 2Q10.8 21 8 23.5h8q-2.8-2.5-3-7c2.5 4.2 9.5 3 9.5-2C22.5 9 15 6 12 0z"],
+    S: [
+      "spades",
+      "M12 0C9 6 1.5 9 1.5 14.5c0 5 7 6.2 9.5 2Q10.8 21 8 23.5h8q-2.8-2.5-3-7c2.5 4.2 9.5 3 9.5-2C22.5 9 15 6 12 0z",
+    ],
   };
   const STAR = "m12 1 3 7.6 8 .5-6.2 5.2 2 7.9L12 17.8l-6.8 4.4 2-7.9L1 9.1l8-.5z";
   const RANKS = { T: "10", J: "Jack", Q: "Queen", K: "King", A: "Ace" };
@@ -23,9 +29,15 @@ Sixgun.pieces = (() => {
     5: [[28, 62], [45]],
     6: [[26, 45, 64], []],
     7: [[26, 45, 64], [35.5]],
-    8: [[26, 45, 64], [35.5, 54.5]],
+    8: [
+      [26, 45, 64],
+      [35.5, 54.5],
+    ],
     9: [[22, 37.3, 52.7, 68], [45]],
-    T: [[22, 37.3, 52.7, 68], [29.7, 60.3]],
+    T: [
+      [22, 37.3, 52.7, 68],
+      [29.7, 60.3],
+    ],
   };
   const DIE_PIPS = [[4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
 
@@ -38,13 +50,22 @@ Sixgun.pieces = (() => {
   ];
   const FACES = [
     [["cloth", "M18.5 33q11.5 3 23 0l-1 8L30 55 19.5 41z"]],
-    [["cloth", "M21 44q9 6 18 0l-9 13z"], ["hair", "M30 35.5c-3-2-8-1-8 7 3-3 6-2 8-4 2 2 5 1 8 4 0-8-5-9-8-7z"]],
     [
-      ["hair", "M19 23c-5 8-2 17-7 24 6 3 10-1 10-6-2-6-1-11 2-16zM41 23c5 8 2 17 7 24-6 3-10-1-10-6 2-6 1-11-2-16z"],
+      ["cloth", "M21 44q9 6 18 0l-9 13z"],
+      ["hair", "M30 35.5c-3-2-8-1-8 7 3-3 6-2 8-4 2 2 5 1 8 4 0-8-5-9-8-7z"],
+    ],
+    [
+      [
+        "hair",
+        "M19 23c-5 8-2 17-7 24 6 3 10-1 10-6-2-6-1-11 2-16zM41 23c5 8 2 17 7 24-6 3-10-1-10-6 2-6 1-11-2-16z",
+      ],
       ["cloth", "M23 45q7 5 14 0l-7 11z"],
       ["lips", "M26 38.5q4-2 8 0-4 3.5-8 0z"],
     ],
-    [["cloth", "M22 47h16l-8 12z"], ["hair", "M19 31q2 6 6 5 5-3 10 0 4 1 6-5c1 12-4 20-11 21-7-1-12-9-11-21z"]],
+    [
+      ["cloth", "M22 47h16l-8 12z"],
+      ["hair", "M19 31q2 6 6 5 5-3 10 0 4 1 6-5c1 12-4 20-11 21-7-1-12-9-11-21z"],
+    ],
   ];
   const COURT = { J: [0, 0], Q: [3, 2], K: [0, 1] };
 
@@ -62,7 +83,11 @@ Sixgun.pieces = (() => {
 
   /** One of sixteen faces, always the same for a number. */
   const portrait = (number) =>
-    svg("svg.portrait", { viewBox: "0 0 60 60", "aria-hidden": "true" }, figure(number % 4, (number + (number >> 2)) % 4));
+    svg(
+      "svg.portrait",
+      { viewBox: "0 0 60 60", "aria-hidden": "true" },
+      figure(number % 4, (number + (number >> 2)) % 4),
+    );
 
   const tombstone = () =>
     svg(
@@ -73,7 +98,10 @@ Sixgun.pieces = (() => {
     );
 
   const shape = (d, x, y, size, turn = 0) =>
-    svg("path", { d, transform: `translate(${x} ${y}) rotate(${turn}) scale(${size / 24}) translate(-12 -12)` });
+    svg("path", {
+      d,
+      transform: `translate(${x} ${y}) rotate(${turn}) scale(${size / 24}) translate(-12 -12)`,
+    });
 
   /** "CARD_TH" as its rank, its index "10", its suit's shape and colour, and its name. */
   function read(value) {
@@ -81,7 +109,13 @@ Sixgun.pieces = (() => {
     if (rank === "X") return { rank, index: "", d: STAR, colour: "wild", name: "Joker" };
     const [suitName, d] = SUITS[suit];
     const colour = "DH".includes(suit) ? "red" : "black";
-    return { rank, index: rank === "T" ? "10" : rank, d, colour, name: `${RANKS[rank] ?? rank} of ${suitName}` };
+    return {
+      rank,
+      index: rank === "T" ? "10" : rank,
+      d,
+      colour,
+      name: `${RANKS[rank] ?? rank} of ${suitName}`,
+    };
   }
 
   const cardName = (value) => (value === UNKNOWN ? "unknown card" : read(value).name);
@@ -102,7 +136,12 @@ Sixgun.pieces = (() => {
   }
 
   const indexText = (index, x, y, width) =>
-    svg("text", { x, y }, index.length > 1 && { textLength: width, lengthAdjust: "spacingAndGlyphs" }, index);
+    svg(
+      "text",
+      { x, y },
+      index.length > 1 && { textLength: width, lengthAdjust: "spacingAndGlyphs" },
+      index,
+    );
 
   /** The card carries two faces. The stylesheet picks the plainer one when the card is small. */
   function card(value, ...parts) {
@@ -124,32 +163,51 @@ Sixgun.pieces = (() => {
         "svg",
         { viewBox: "0 0 64 90", "aria-hidden": "true" },
         svg("g.full", corner(0), corner(180), centre(face)),
-        svg("g.plain", indexText(face.index, 23, 36, 36), face.index ? shape(face.d, 36, 64, 36) : shape(face.d, 32, 45, 46)),
+        svg(
+          "g.plain",
+          indexText(face.index, 23, 36, 36),
+          face.index ? shape(face.d, 36, 64, 36) : shape(face.d, 32, 45, 46),
+        ),
       ),
       parts,
     );
   }
 
   const dieBody = (label, drawing, parts) =>
-    el(".die", { role: "img", "aria-label": label }, svg("svg", { viewBox: "0 0 48 48", "aria-hidden": "true" }, drawing), parts);
+    el(
+      ".die",
+      { role: "img", "aria-label": label },
+      svg("svg", { viewBox: "0 0 48 48", "aria-hidden": "true" }, drawing),
+      parts,
+    );
 
   /** A die whose face is a playing card. */
   function die(value, ...parts) {
     const { index, d, colour, name } = read(value);
-    const drawing = index ? [indexText(index, 24, 22, 24), shape(d, 24, 34, 17)] : shape(d, 24, 24, 32);
+    const drawing = index
+      ? [indexText(index, 24, 22, 24), shape(d, 24, 34, 17)]
+      : shape(d, 24, 24, 32);
     return dieBody(name, drawing, [{ class: colour, "data-face": value }, parts]);
   }
 
   function pipDie(number, ...parts) {
-    const pip = (at) => svg("circle", { cx: 13 + 11 * (at % 3), cy: 13 + 11 * Math.floor(at / 3), r: 4.3 });
-    return dieBody(`rolled ${number}`, DIE_PIPS[number - 1].map(pip), [{ "data-face": number }, parts]);
+    const pip = (at) =>
+      svg("circle", { cx: 13 + 11 * (at % 3), cy: 13 + 11 * Math.floor(at / 3), r: 4.3 });
+    return dieBody(`rolled ${number}`, DIE_PIPS[number - 1].map(pip), [
+      { "data-face": number },
+      parts,
+    ]);
   }
 
   /** An amount, beside a stack that grows with it. */
   function chips(dollars) {
     const height = Math.min(5, Math.ceil(Math.sqrt(dollars / 15)));
     const stack = Array.from({ length: height }, () => el("i"));
-    return el("span.chips", height > 0 && el("span.stack", { "aria-hidden": "true" }, stack), `$${dollars}`);
+    return el(
+      "span.chips",
+      height > 0 && el("span.stack", { "aria-hidden": "true" }, stack),
+      `$${dollars}`,
+    );
   }
 
   const slot = (...parts) => el(".slot", parts);
@@ -160,7 +218,9 @@ Sixgun.pieces = (() => {
   const prose = (sentence) =>
     sentence
       .split(/((?:10|[2-9JQKA])[♣♦♥♠])/)
-      .map((part, index) => (index % 2 ? el("b.inline-card", { class: /[♦♥]/.test(part) && "red" }, part) : part));
+      .map((part, index) =>
+        index % 2 ? el("b.inline-card", { class: /[♦♥]/.test(part) && "red" }, part) : part,
+      );
 
   function seat({ view, names, number, acting, tags, score }, ...parts) {
     return el(
@@ -189,5 +249,21 @@ Sixgun.pieces = (() => {
     return [rail("far", seats.slice(0, far)), middle, rail("near", seats.slice(far))];
   }
 
-  return { UNKNOWN, STAR, card, cardName, die, pipDie, chips, portrait, tombstone, slot, tag, captioned, prose, seat, around };
+  return {
+    UNKNOWN,
+    STAR,
+    card,
+    cardName,
+    die,
+    pipDie,
+    chips,
+    portrait,
+    tombstone,
+    slot,
+    tag,
+    captioned,
+    prose,
+    seat,
+    around,
+  };
 })();

@@ -37,7 +37,8 @@
     return us < 1e3 ? `${us} µs` : `${(us / 1e3).toFixed(us < 1e4 ? 1 : 0)} ms`;
   }
 
-  const viewerWord = (viewer) => ({ [EVERYTHING]: "all", [PUBLIC]: "public" })[viewer] ?? `${viewer}`;
+  const viewerWord = (viewer) =>
+    ({ [EVERYTHING]: "all", [PUBLIC]: "public" })[viewer] ?? `${viewer}`;
   const address = (move, viewer) => `#move=${move}&view=${viewerWord(viewer)}`;
 
   /** Gives a function from a viewer and a move to the frames that the story shows, that move last. */
@@ -77,9 +78,14 @@
           move === 0 && "The opening",
         ),
       ),
-      decision?.cause in CAUSES && el("p", el("span.badge.bad", `${CAUSES[decision.cause]}: default move`)),
+      decision?.cause in CAUSES &&
+        el("p", el("span.badge.bad", `${CAUSES[decision.cause]}: default move`)),
       frame.sentences.map((sentence) => el("p.sentence", Sixgun.pieces.prose(sentence))),
-      timed && el("p.timing", `Took ${duration(decision.think_us)}, with ${duration(decision.bank_left_us)} in the bank`),
+      timed &&
+        el(
+          "p.timing",
+          `Took ${duration(decision.think_us)}, with ${duration(decision.bank_left_us)} in the bank`,
+        ),
       note && el("p.note", el("span.eyebrow", "Note"), note),
     ];
   }
@@ -90,7 +96,9 @@
     const framesUpTo = pager(summary, page);
     const last = summary.frames - 1;
     const viewers = [EVERYTHING, PUBLIC, ...summary.names.keys()];
-    const trouble = summary.problem && `This log does not verify (${summary.problem}). It is shown as far as it can be replayed.`;
+    const trouble =
+      summary.problem &&
+      `This log does not verify (${summary.problem}). It is shown as far as it can be replayed.`;
     let move = 0;
     let viewer = EVERYTHING;
     let noted = new Map();
@@ -98,7 +106,11 @@
     let timer, addressTimer;
     let latest = 0;
 
-    const viewerNames = ["Everything", "The public view", ...summary.names.map((name, seat) => `Seat ${seat}: ${name}`)];
+    const viewerNames = [
+      "Everything",
+      "The public view",
+      ...summary.names.map((name, seat) => `Seat ${seat}: ${name}`),
+    ];
     const viewerMenu = el(
       "select",
       { onchange: () => show(move, Number(viewerMenu.value)) },
@@ -107,14 +119,24 @@
     const speed = el(
       "select.speed",
       { "aria-label": "Speed" },
-      [0.5, 1, 2, 4, 10].map((value) => el("option", { value, selected: value === 1 && "" }, `${value}×`)),
+      [0.5, 1, 2, 4, 10].map((value) =>
+        el("option", { value, selected: value === 1 && "" }, `${value}×`),
+      ),
     );
     const scrubber = el("input.scrubber", {
-      type: "range", min: 0, max: last, "aria-label": "Move", oninput: () => jump(Number(scrubber.value)),
+      type: "range",
+      min: 0,
+      max: last,
+      "aria-label": "Move",
+      oninput: () => jump(Number(scrubber.value)),
     });
     const counter = el("span.counter");
     const control = (name, label, key, onclick) =>
-      el("button", { type: "button", "aria-label": label, title: `${label} (${key})`, onclick }, icon(ICONS[name]));
+      el(
+        "button",
+        { type: "button", "aria-label": label, title: `${label} (${key})`, onclick },
+        icon(ICONS[name]),
+      );
     const playButton = control("play", "Play", "Space", () => play(!playing));
     playButton.classList.add("primary");
 
@@ -123,7 +145,12 @@
       last >= 0 && el("label.viewpoint", el("span.eyebrow", "Showing"), viewerMenu),
       el("span.muted", summary.clock ? `Clock ${summary.clock} s` : "No clock"),
       trouble ? el("span.badge.bad", "✗ Does not verify") : el("span.badge.good", "✓ Log verified"),
-      download && el("a", { href: download, download: `${summary.match_id || "match"}.sglog` }, "Download the log"),
+      download &&
+        el(
+          "a",
+          { href: download, download: `${summary.match_id || "match"}.sglog` },
+          "Download log",
+        ),
     );
     fill(
       stage.controls,
@@ -147,7 +174,12 @@
       P: "public",
       [`0–${summary.names.length - 1}`]: "a seat",
     };
-    stage.felt.after(el("p.keys.muted", Object.entries(keys).map(([key, does]) => el("span", el("kbd", key), ` ${does}`))));
+    stage.felt.after(
+      el(
+        "p.keys.muted",
+        Object.entries(keys).map(([key, does]) => el("span", el("kbd", key), ` ${does}`)),
+      ),
+    );
 
     async function show(toMove, toViewer = viewer) {
       const animate = toViewer === viewer && toMove === move + 1;
@@ -169,14 +201,17 @@
       const first = move + 1 - frames.length;
       stage.status(trouble, true);
       stage.draw(frames.at(-1).view, animate);
-      stage.tell(frames.map((frame, index) => entry(frame, first + index, viewer, summary.names, noted)));
-      stage.conclude(move === last ? summary.result : null);
+      stage.tell(
+        frames.map((frame, index) => entry(frame, first + index, viewer, summary.names, noted)),
+      );
       stage.announce(frames.at(-1).sentences, !playing);
+      stage.conclude(move === last ? summary.result : null);
       root.dataset.move = move;
       root.dataset.viewer = viewer;
       // Browsers refuse a page that rewrites its address many times a second.
       clearTimeout(addressTimer);
-      if (ticket > 1) addressTimer = setTimeout(() => history.replaceState(null, "", address(move, viewer)), 150);
+      if (ticket > 1)
+        addressTimer = setTimeout(() => history.replaceState(null, "", address(move, viewer)), 150);
       clearTimeout(timer);
       if (move === last) play(false);
       else if (playing) timer = setTimeout(() => show(move + 1), MOVE_MS / speed.value);
@@ -187,7 +222,11 @@
       if (on === playing) return;
       playing = on;
       const label = on ? "Pause" : "Play";
-      fill(playButton, { "aria-label": label, title: `${label} (Space)` }, icon(on ? ICONS.pause : ICONS.play));
+      fill(
+        playButton,
+        { "aria-label": label, title: `${label} (Space)` },
+        icon(on ? ICONS.pause : ICONS.play),
+      );
       if (on) show(move === last ? 0 : move + 1);
     }
 
@@ -208,7 +247,9 @@
     function onKey(event) {
       const { key, target } = event;
       if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (target.matches("input:not(.scrubber), textarea, select")) return;
+      // Stepping goes on working straight after a choice from one of the viewer's own menus.
+      const stepping = root.contains(target) && (key === "ArrowLeft" || key === "ArrowRight");
+      if (target.matches("input:not(.scrubber), textarea, select") && !stepping) return;
       const stride = event.shiftKey ? 10 : 1;
       const moves = { ArrowLeft: move - stride, ArrowRight: move + stride, Home: 0, End: last };
       const chosen = { e: EVERYTHING, p: PUBLIC }[key.toLowerCase()] ?? Number.parseInt(key, 10);

@@ -3,7 +3,21 @@
 
 Sixgun.games.outlaws = (() => {
   const { el, words, icon } = Sixgun;
-  const { UNKNOWN, STAR, card, cardName, pipDie, chips, portrait, tombstone, slot, tag, captioned, seat, around } = Sixgun.pieces;
+  const {
+    UNKNOWN,
+    STAR,
+    card,
+    cardName,
+    pipDie,
+    chips,
+    portrait,
+    tombstone,
+    slot,
+    tag,
+    captioned,
+    seat,
+    around,
+  } = Sixgun.pieces;
 
   // As printed on the gangs' cards. A view names a gang only by its number.
   const GANG_SPEEDS = ["1 2 3 4 5", "2 2 3 4 4", "1 1 3 5 5", "1 3 3 3 5", "2 2 2 3 6"];
@@ -52,23 +66,51 @@ Sixgun.games.outlaws = (() => {
     const { outlaws, playing } = view.seats[number];
     const outlaw = outlaws[place];
     const { alive, speed, money, wanted } = outlaw;
-    const role = isWho(view.holdup?.robber, number, place) ? "robber" : isWho(view.holdup?.rival, number, place) && "held up";
-    const state = !alive ? "dead" : role || (playing === place ? "playing" : outlaw.played && "played");
-    const label = [`Seat ${number}'s outlaw ${place}`, state, `speed ${speed || "unknown"}`, `$${money}`];
+    const role = isWho(view.holdup?.robber, number, place)
+      ? "robber"
+      : isWho(view.holdup?.rival, number, place) && "held up";
+    const state = !alive
+      ? "dead"
+      : role || (playing === place ? "playing" : outlaw.played && "played");
+    const label = [
+      `Seat ${number}'s outlaw ${place}`,
+      state,
+      `speed ${speed || "unknown"}`,
+      `$${money}`,
+    ];
     return el(
       ".member",
       el(
         ".outlaw",
-        { "data-spot": outlawSpot(number, place), role: "img", "aria-label": label.filter(Boolean).join(", ") },
+        {
+          "data-spot": outlawSpot(number, place),
+          role: "img",
+          "aria-label": label.filter(Boolean).join(", "),
+        },
         { "data-state": state },
         alive ? portrait(face(view, { seat: number, outlaw: place })) : tombstone(),
         el("span.place", place),
-        el("span.pace", { class: outlaw.speed_shown && "public", title: outlaw.speed_shown ? "Speed, known to all" : "Speed, still secret" }, speed || "?"),
+        el(
+          "span.pace",
+          {
+            class: outlaw.speed_shown && "public",
+            title: outlaw.speed_shown ? "Speed, known to all" : "Speed, still secret",
+          },
+          speed || "?",
+        ),
         el("span.state", alive && state),
         el("span.purse", alive ? `$${money}` : "R.I.P."),
       ),
-      outlaw.has_reward && el("span.reward", { class: outlaw.reward in REWARDS && "known" }, rewardName(outlaw.reward)),
-      wanted.length > 0 && el(".posters", wanted.map(poster)),
+      el(
+        ".belongings",
+        outlaw.has_reward &&
+          el(
+            "span.reward",
+            { class: outlaw.reward in REWARDS && "known" },
+            rewardName(outlaw.reward),
+          ),
+        wanted.map(poster),
+      ),
     );
   }
 
@@ -79,18 +121,42 @@ Sixgun.games.outlaws = (() => {
       view.round > 0 && view.dealer === number && tag("Dealer"),
       gang.out_in_round > 0 && tag(`Out in round ${gang.out_in_round}`, "alarm"),
     ];
-    const cards = [0, 1].map((index) => (gang.cards[index] ? card(gang.cards[index], { "data-spot": cardSpot(number, index) }) : slot()));
-    const aside = gang.set_aside.map((value) => el("p.caption", value === UNKNOWN ? "Swapped a card" : `Set aside the ${cardName(value)}`));
+    const cards = [0, 1].map((index) =>
+      gang.cards[index]
+        ? card(gang.cards[index], { "data-spot": cardSpot(number, index) })
+        : slot(),
+    );
+    const aside = gang.set_aside.map((value) =>
+      el("p.caption", value === UNKNOWN ? "Swapped a card" : `Set aside the ${cardName(value)}`),
+    );
     const putAway = gang.put_away.some(Boolean) ? ` · put away ${gang.put_away.join(" ")}` : "";
     return seat(
-      { view, names, number, acting: view.actor === number, tags, score: picked && chips(gang.money) },
+      {
+        view,
+        names,
+        number,
+        acting: view.actor === number,
+        tags,
+        score: picked && chips(gang.money),
+      },
       { "data-gang": gang.gang, class: gang.out_in_round > 0 && "out" },
       picked
         ? [
             el(
               ".camp",
-              el(".gang", gang.outlaws.map((_, place) => drawOutlaw(view, number, place))),
-              el(".poker", { class: gang.folded && "folded" }, el(".pair", cards), gang.folded ? tag("Folded") : view.phase === "PHASE_BET" && gang.bet > 0 && chips(gang.bet), aside),
+              el(
+                ".gang",
+                gang.outlaws.map((_, place) => drawOutlaw(view, number, place)),
+              ),
+              el(
+                ".poker",
+                { class: gang.folded && "folded" },
+                el(".pair", cards),
+                gang.folded
+                  ? tag("Folded")
+                  : view.phase === "PHASE_BET" && gang.bet > 0 && chips(gang.bet),
+                aside,
+              ),
             ),
             el("p.caption.speeds", `Gang ${gang.gang}: ${GANG_SPEEDS[gang.gang]}${putAway}`),
           ]
@@ -99,14 +165,24 @@ Sixgun.games.outlaws = (() => {
   }
 
   function draft(view) {
-    const free = [...GANG_SPEEDS.keys()].filter((gang) => !view.seats.some((each) => each.gang === gang));
+    const free = [...GANG_SPEEDS.keys()].filter(
+      (gang) => !view.seats.some((each) => each.gang === gang),
+    );
     return el(
       ".row.draft",
       free.map((gang) =>
         el(
           ".gang-card",
-          { "data-spot": `gang ${gang}`, "data-gang": gang, role: "img", "aria-label": `Gang ${gang}, speeds ${GANG_SPEEDS[gang]}` },
-          el(".faces", [0, 1, 2].map((place) => portrait(3 * gang + place))),
+          {
+            "data-spot": `gang ${gang}`,
+            "data-gang": gang,
+            role: "img",
+            "aria-label": `Gang ${gang}, speeds ${GANG_SPEEDS[gang]}`,
+          },
+          el(
+            ".faces",
+            [0, 1, 2].map((place) => portrait(3 * gang + place)),
+          ),
           el("b", `Gang ${gang}`),
           GANG_SPEEDS[gang],
         ),
@@ -125,22 +201,44 @@ Sixgun.games.outlaws = (() => {
         el(".cameo", portrait(who ? face(view, who) : SHERIFF_FACE), !who && icon(STAR)),
         rolls.length > 0 && pipDie(rolls.at(-1), { "data-spot": `${spot} ${view.duel.round}` }),
       ),
-      el("p.caption.who", who ? [el("bdi", names[who.seat]), `'s ${who.outlaw}`] : "The sheriff"),
-      speed !== undefined && el("p.caption", `Speed ${speed || "?"}`, bonus > 0 && ` + ${bonus}`, ties.length > 0 && `, tied on ${ties.join(", ")}`),
+      el(
+        "p.caption.who",
+        who
+          ? [el("bdi", names[who.seat]), el("span.visually-hidden", `, outlaw ${who.outlaw}`)]
+          : "The sheriff",
+      ),
+      el(
+        "p.caption",
+        `Speed ${speed || "?"}`,
+        bonus > 0 && ` + ${bonus}`,
+        ties.length > 0 && `, tied on ${ties.join(", ")}`,
+      ),
     );
   }
 
   function gunfight(view, names) {
     const { duel, holdup } = view;
     const box = (title, current, ...sides) =>
-      el(".scene.gunfight", { class: current && "current" }, el("p.heading", title), el(".sides", sides[0], el("b.versus", "vs"), sides[1]));
+      el(
+        ".scene.gunfight",
+        { class: current && "current" },
+        el("p.heading", title),
+        el(".sides", sides[0], el("b.versus", "vs"), sides[1]),
+      );
     if (view.phase === "PHASE_ANSWER") {
-      const side = (who) => duellist(view, names, { who, speed: view.seats[who.seat].outlaws[who.outlaw].speed, rolls: [] });
+      const side = (who) =>
+        duellist(view, names, {
+          who,
+          speed: view.seats[who.seat].outlaws[who.outlaw].speed,
+          rolls: [],
+        });
       return box("Hands up!", true, side(holdup.robber), side(holdup.rival));
     }
     if (!duel) return el(".scene.empty", el("p.caption", "No duel yet"));
     const on = duel.outcome === "OUTCOME_UNSPECIFIED";
-    const title = on ? "Draw!" : `${duel.outcome === "OUTCOME_ESCAPED" ? "Getaway" : "Duel"} in round ${duel.round}`;
+    const title = on
+      ? "Draw!"
+      : `${duel.outcome === "OUTCOME_ESCAPED" ? "Getaway" : "Duel"} in round ${duel.round}`;
     return box(
       title,
       on,
@@ -154,16 +252,24 @@ Sixgun.games.outlaws = (() => {
     const winner = ({ who, cards, category, won }) =>
       el(
         ".winner",
-        cards.length > 0 && el(".row", [...cards, showdown.shared].map((value) => card(value))),
+        cards.length > 0 &&
+          el(
+            ".row",
+            [...cards, showdown.shared].map((value) => card(value)),
+          ),
         el("p.caption.who", el("bdi", names[who.seat])),
         el("p.caption", `${cards.length ? words(category, "CATEGORY") : "Unopposed"}, $${won}`),
       );
-    return el(".scene", el("p.heading", `Pot of round ${showdown.round}`), el(".row", showdown.hands.filter((hand) => hand.won > 0).map(winner)));
+    return el(
+      ".scene",
+      el("p.heading", `Pot of round ${showdown.round}`),
+      el(".row", showdown.hands.filter((hand) => hand.won > 0).map(winner)),
+    );
   }
 
   function saloon(view, names) {
-    const pile = (name, size, discards) =>
-      el("span", { title: discards.length > 0 && `Discarded: ${discards.join(", ")}` }, `${name} deck ${size}, ${discards.length} discarded`);
+    const pile = (name, discards) =>
+      el("p.caption", `${name} discards: ${discards.join(", ") || "none"}`);
     return [
       el(
         ".saloon",
@@ -171,16 +277,25 @@ Sixgun.games.outlaws = (() => {
         el(
           ".kitty",
           captioned("Bank", chips(view.bank)),
-          captioned("Shared", view.shared === UNKNOWN ? slot() : card(view.shared, { "data-spot": "shared" })),
-          captioned(view.phase === "PHASE_BET" ? `Pot, stake $${view.stake}` : "Pot", chips(view.pot)),
+          captioned(
+            "Shared",
+            view.shared === UNKNOWN ? slot() : card(view.shared, { "data-spot": "shared" }),
+          ),
+          captioned(
+            view.phase === "PHASE_BET" ? `Pot, stake $${view.stake}` : "Pot",
+            chips(view.pot),
+          ),
         ),
         gunfight(view, names),
       ),
       el(
-        "p.caption",
-        pile("Reward", view.reward_deck_size, view.reward_discards.map(rewardName)),
-        " · ",
-        pile("Wanted", view.wanted_deck_size, view.wanted_discards.map(wantedName)),
+        "details",
+        el(
+          "summary.caption",
+          `Reward deck ${view.reward_deck_size} · Wanted deck ${view.wanted_deck_size}`,
+        ),
+        pile("Reward", view.reward_discards.map(rewardName)),
+        pile("Wanted", view.wanted_discards.map(wantedName)),
       ),
     ];
   }
@@ -200,13 +315,22 @@ Sixgun.games.outlaws = (() => {
     if (pick_gang) return [{ spot: `gang ${pick_gang.gang}` }];
     if (pick_outlaw || buy) return [own(pick_outlaw ?? buy)];
     if (hold_up) {
-      return [own(hold_up), { spot: outlawSpot(hold_up.rival_seat, hold_up.rival_outlaw), ask: "Choose the rival to hold up." }];
+      return [
+        own(hold_up),
+        {
+          spot: outlawSpot(hold_up.rival_seat, hold_up.rival_outlaw),
+          ask: "Choose the rival to hold up.",
+        },
+      ];
     }
     if (use_card) {
       const [name, effect] = REWARDS[use_card.card];
       const use = { button: `Outlaw ${use_card.outlaw}'s ${name}: ${effect}` };
       if (use_card.card !== "REWARD_UP_THE_SLEEVE") return [use];
-      return [use, { spot: cardSpot(view.seat, use_card.card_index), ask: "Choose the card to set aside." }];
+      return [
+        use,
+        { spot: cardSpot(view.seat, use_card.card_index), ask: "Choose the card to set aside." },
+      ];
     }
     if (raise_to) return [{ button: `Raise to $${raise_to.stake}` }];
     if (action.call) {
@@ -217,5 +341,9 @@ Sixgun.games.outlaws = (() => {
     return [{ button: Sixgun.capital(Object.keys(action)[0]) }];
   }
 
-  return { draw, question: (view) => PHASES[view.phase][1], routes: (action, view) => [route(action, view)] };
+  return {
+    draw,
+    question: (view) => PHASES[view.phase][1],
+    routes: (action, view) => [route(action, view)],
+  };
 })();

@@ -3,9 +3,11 @@
 
 Sixgun.games.quickdraw = (() => {
   const { el, icon, count } = Sixgun;
-  const { STAR, card, cardName, die, portrait, tombstone, tag, captioned, seat, around } = Sixgun.pieces;
+  const { STAR, card, cardName, die, portrait, tombstone, tag, captioned, seat, around } =
+    Sixgun.pieces;
 
-  const PADLOCK = "M12 2a5 5 0 0 0-5 5v3H5v12h14V10h-2V7a5 5 0 0 0-5-5zm0 2.5A2.5 2.5 0 0 1 14.5 7v3h-5V7A2.5 2.5 0 0 1 12 4.5z";
+  const PADLOCK =
+    "M12 2a5 5 0 0 0-5 5v3H5v12h14V10h-2V7a5 5 0 0 0-5-5zm0 2.5A2.5 2.5 0 0 1 14.5 7v3h-5V7A2.5 2.5 0 0 1 12 4.5z";
   const CARDS = {
     ACTION_CARD_HEAD_START: ["Head Start", "they wait two rolls"],
     ACTION_CARD_BUTTERFINGERS: ["Butterfingers", "they lose a lock"],
@@ -19,7 +21,12 @@ Sixgun.games.quickdraw = (() => {
     QUESTION_DUCK: "Duck or allow",
     QUESTION_CALL: "May call a foul",
   };
-  const BUTTONS = { allow: "Allow it", duck: "Duck", call_foul: "Call a foul", let_go: "Let it go" };
+  const BUTTONS = {
+    allow: "Allow it",
+    duck: "Duck",
+    call_foul: "Call a foul",
+    let_go: "Let it go",
+  };
 
   const dieSpot = (number, index) => `die ${number} ${index}`;
   const cardSpot = (number, kind) => `card ${number} ${kind}`;
@@ -27,23 +34,41 @@ Sixgun.games.quickdraw = (() => {
 
   /** `hit` holds the faces that the other seat has locked. */
   function gunslingerCard(gunslinger, hit, ...parts) {
-    if (!gunslinger.number) return el(".gunslinger.hidden", { role: "img", "aria-label": "An unknown gunslinger" }, icon(STAR));
+    if (!gunslinger.number)
+      return el(
+        ".gunslinger.hidden",
+        { role: "img", "aria-label": "An unknown gunslinger" },
+        icon(STAR),
+      );
     return el(
       ".gunslinger",
-      { role: "img", "aria-label": `Gunslinger ${gunslinger.number}: ${handWords(gunslinger)}`, "data-cloth": gunslinger.number % 3 },
+      {
+        role: "img",
+        "aria-label": `Gunslinger ${gunslinger.number}: ${handWords(gunslinger)}`,
+        "data-cloth": gunslinger.number % 3,
+      },
       el(".likeness", portrait(gunslinger.number), el("b", `No. ${gunslinger.number}`)),
-      el(".bounty", gunslinger.hand.map((value) => card(value, { class: hit.includes(value) && "hit" }))),
+      el(
+        ".bounty",
+        gunslinger.hand.map((value) => card(value, { class: hit.includes(value) && "hit" })),
+      ),
       parts,
     );
   }
 
   function tray({ faces, locked }, number) {
-    if (!faces.length) return el(".tray.idle", el("p.caption", "The dice are in the cup"));
     const drawDie = (value, index) => {
       const held = locked.includes(index);
       const label = `Seat ${number}'s die ${index}: ${cardName(value)}${held ? ", locked" : ""}`;
       const lock = held && el("span.padlock", icon(PADLOCK));
-      return captioned(index, die(value, { "data-spot": dieSpot(number, index), "aria-label": label, class: held && "locked" }, lock));
+      return captioned(
+        index,
+        die(
+          value,
+          { "data-spot": dieSpot(number, index), "aria-label": label, class: held && "locked" },
+          lock,
+        ),
+      );
     };
     return el(".tray", faces.map(drawDie));
   }
@@ -51,17 +76,36 @@ Sixgun.games.quickdraw = (() => {
   function remarks({ wait, fan, last_reroll: roll, played }) {
     return el(
       ".remarks",
-      roll && el(".last-roll", el("p.caption", roll.fanned ? "Last fanned" : "Last re-rolled"), el(".row", roll.before.map((value) => die(value)))),
+      roll &&
+        el(
+          ".last-roll",
+          el("p.caption", roll.fanned ? "Last fanned" : "Last re-rolled"),
+          el(
+            ".row",
+            roll.before.map((value) => die(value)),
+          ),
+        ),
       wait > 0 && tag(`Waits ${count(wait, "roll")}`, "alarm"),
       fan && tag("Fan the Hammer", "gold"),
-      played.length > 0 && el("p.caption", `Played ${played.map((kind) => CARDS[kind][0]).join(", ")}`),
+      played.length > 0 &&
+        el("p.caption", `Played ${played.map((kind) => CARDS[kind][0]).join(", ")}`),
     );
   }
 
   function actionCard(kind, number) {
-    if (!(kind in CARDS)) return el(".trick.hidden", { role: "img", "aria-label": "An unknown action card" }, icon(STAR));
+    if (!(kind in CARDS))
+      return el(
+        ".trick.hidden",
+        { role: "img", "aria-label": "An unknown action card" },
+        icon(STAR),
+      );
     const [name, effect] = CARDS[kind];
-    return el(".trick", { "data-spot": cardSpot(number, kind), role: "img", "aria-label": `${name}: ${effect}` }, el("b", name), effect);
+    return el(
+      ".trick",
+      { "data-spot": cardSpot(number, kind), role: "img", "aria-label": `${name}: ${effect}` },
+      el("b", name),
+      effect,
+    );
   }
 
   function sealedWords(action) {
@@ -77,15 +121,37 @@ Sixgun.games.quickdraw = (() => {
       Array.from({ length: side.gunslingers_left }, () => icon(STAR)),
       side.dead.map(tombstone),
     ];
-    const score = el("span.lives", { role: "img", "aria-label": `${count(side.gunslingers_left, "gunslinger")} left` }, stars);
-    const reserve = side.reserve.map((each) => gunslingerCard(each, [], { "data-spot": `gunslinger ${each.number}` }));
+    const score = el(
+      "span.lives",
+      { role: "img", "aria-label": `${count(side.gunslingers_left, "gunslinger")} left` },
+      stars,
+    );
+    const reserve = side.reserve.map((each) =>
+      gunslingerCard(each, [], { "data-spot": `gunslinger ${each.number}` }),
+    );
     return seat(
-      { view, names, number, acting, tags: acting && tag(side.sealed ? sealedWords(side.sealed) : DOING[side.asked], "gold"), score },
-      el(".bench", tray(side, number), remarks(side)),
+      {
+        view,
+        names,
+        number,
+        acting,
+        tags: acting && tag(side.sealed ? sealedWords(side.sealed) : DOING[side.asked], "gold"),
+        score,
+      },
+      side.faces.length > 0 && el(".bench", tray(side, number), remarks(side)),
       el(
         ".kit",
-        el(".row.reserve", { role: "group", "aria-label": "Gunslingers in reserve" }, reserve),
-        el(".row", { role: "group", "aria-label": "Action cards" }, side.cards.map((kind) => actionCard(kind, number))),
+        el(
+          ".row.reserve",
+          { class: side.asked === "QUESTION_PICK" && view.seat === number && "picking" },
+          { role: "group", "aria-label": "Gunslingers in reserve" },
+          reserve,
+        ),
+        el(
+          ".row",
+          { role: "group", "aria-label": "Action cards" },
+          side.cards.map((kind) => actionCard(kind, number)),
+        ),
       ),
     );
   }
@@ -96,24 +162,49 @@ Sixgun.games.quickdraw = (() => {
     const duelling = view.phase === "PHASE_DUEL";
     const hit = duelling ? rival.locked.map((index) => rival.faces[index]) : [];
     const fallen = !out && view.seats[number].dead.at(-1);
-    const aimer = view.seat === 1 - number ? "Your target" : [el("bdi", names[1 - number]), "'s target"];
+    const aimer =
+      view.seat === 1 - number ? "Your target" : [el("bdi", names[1 - number]), "'s target"];
     const progress = duelling && out && `: ${hit.length} of ${out.hand.length} locked`;
     return captioned(
-      out ? [aimer, progress] : [el("bdi", names[number]), fallen ? "'s gunslinger fell" : " has nobody out"],
-      out || fallen ? gunslingerCard(out ?? fallen, hit, fallen && [{ class: "fallen" }, el("b.bang", "Bang!")]) : el(".gunslinger.absent"),
+      out
+        ? [aimer, progress]
+        : [el("bdi", names[number]), fallen ? "'s gunslinger fell" : " has nobody out"],
+      out || fallen
+        ? gunslingerCard(out ?? fallen, hit, fallen && [{ class: "fallen" }, el("b.bang", "Bang!")])
+        : el(".gunslinger.absent"),
     );
   }
 
   function draw(view, names) {
     const near = view.seat ?? 0;
-    const title = { PHASE_PICK: "Who steps out?", PHASE_OVER: "The dust settles" }[view.phase] ?? `Duel ${view.duel}`;
+    const title =
+      { PHASE_PICK: "Who steps out?", PHASE_OVER: "The dust settles" }[view.phase] ??
+      `Duel ${view.duel}`;
     const pending = view.pending.map((play) =>
-      el("p.pending", el("bdi", names[play.seat]), ` plays ${CARDS[play.card][0]}`, play.die !== undefined && ` on die ${play.die}`),
+      el(
+        "p.pending",
+        el("bdi", names[play.seat]),
+        ` plays ${CARDS[play.card][0]}`,
+        play.die !== undefined && ` on die ${play.die}`,
+      ),
     );
     const middle = el(
       ".middle",
-      el("h2.sign", title, el("small", `${view.options.pace === "PACE_LIVE" ? "move" : "beat"} ${view.elapsed} of ${view.limit}`)),
-      el(".standoff", inTheStreet(view, names, 1 - near), el("b.versus", "vs"), inTheStreet(view, names, near)),
+      el(
+        "h2.sign",
+        title,
+        view.elapsed > 0 &&
+          el(
+            "small",
+            `${view.options.pace === "PACE_LIVE" ? "move" : "beat"} ${view.elapsed} of ${view.limit}`,
+          ),
+      ),
+      el(
+        ".standoff",
+        inTheStreet(view, names, 1 - near),
+        el("b.versus", "vs"),
+        inTheStreet(view, names, near),
+      ),
       pending,
     );
     return around(view, (number) => drawSeat(view, names, number), middle);
@@ -125,7 +216,9 @@ Sixgun.games.quickdraw = (() => {
     return {
       QUESTION_PICK: "Choose the gunslinger to send out.",
       QUESTION_LOCK: "Choose the dice to lock.",
-      QUESTION_MOVE: free ? "Choose the dice to re-roll." : "Choose dice of one rank or suit to re-roll.",
+      QUESTION_MOVE: free
+        ? "Choose the dice to re-roll."
+        : "Choose dice of one rank or suit to re-roll.",
       QUESTION_DUCK: `${CARDS[view.pending[0]?.card]?.[0]} is played on you.`,
       QUESTION_CALL: "Did their last re-roll mix ranks and suits?",
     }[asked];
@@ -136,12 +229,18 @@ Sixgun.games.quickdraw = (() => {
     if (kind === "pick") return [[{ spot: `gunslinger ${gunslinger}` }]];
     if (kind === "lock" || kind === "reroll") {
       if (!dice.length) return [[{ button: "Lock nothing" }]];
-      const chosen = { spots: dice.map((each) => dieSpot(view.seat, each)), button: kind === "lock" ? "Lock" : "Roll" };
+      const chosen = {
+        spots: dice.map((each) => dieSpot(view.seat, each)),
+        button: kind === "lock" ? "Lock" : "Roll",
+      };
       const shortcut = [{ button: kind === "lock" ? "Lock all I can" : "Roll the largest group" }];
       return isDefault ? [chosen, shortcut] : [chosen];
     }
     const held = { spot: cardSpot(view.seat, `ACTION_CARD_${kind.toUpperCase()}`) };
-    if (kind === "butterfingers") return [[held, { spot: dieSpot(1 - view.seat, index), ask: "Choose one of their locked dice." }]];
+    if (kind === "butterfingers")
+      return [
+        [held, { spot: dieSpot(1 - view.seat, index), ask: "Choose one of their locked dice." }],
+      ];
     if (kind === "duck") return [[held], [{ button: BUTTONS.duck }]];
     return [[kind in BUTTONS ? { button: BUTTONS[kind] } : held]];
   }
