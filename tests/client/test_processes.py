@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -18,7 +19,8 @@ from sixgun.match import read_logs
 from sixgun_server.testing import server
 from tests.cli.local import COMMAND, refusal, sixgun
 
-STUB_BOT = Path(__file__).parents[2] / "examples" / "stub_bot.py"
+ROOT = Path(__file__).parents[2]
+STUB_BOT = ROOT / "examples" / "stub_bot.py"
 BOT = """
 import time
 from pathlib import Path
@@ -42,6 +44,7 @@ LADDERS = {
         "clock": "600+600",
         "house_bots": ["random"],
     },
+    "gunslingers": {"game": "gunslingers", "clock": "600+600", "house_bots": ["random"]},
     "private": {"game": "gunslingers", "options": {"rounds": 4}, "house_bots": []},
 }
 
@@ -193,6 +196,19 @@ def test_each_mistake_gets_one_line(name, tmp_path, monkeypatch):
     assert "token" in connect()
     monkeypatch.delenv("SIXGUN_TOKEN")
     assert "set SIXGUN_TOKEN" in connect()
+
+
+def test_the_examples_in_the_docs_run(name, tmp_path):
+    pages = [
+        (ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("bots.md", "queries.md")
+    ]
+    script = tmp_path / "examples.py"
+    script.write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", "".join(pages))))
+    with running(tmp_path, sys.executable, script) as process:
+        said = process.stdout.read()
+        assert process.wait() == 0, said
+    assert "faults=0" in said
+    assert list(read_logs(tmp_path / "logs"))
 
 
 def test_the_stub_bot_and_the_sdk_play_on_through_a_crash_of_the_server(name, host, tmp_path):

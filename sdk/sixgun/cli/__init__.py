@@ -1,5 +1,7 @@
 """The `sixgun` command. Each command imports what it needs when it runs, to keep --help quick."""
 
+import os
+
 from sixgun.cli import (
     _account,
     _connect,
@@ -17,6 +19,8 @@ __all__ = ["main"]
 
 
 def main() -> None:
+    # gRPC's own complaints repeat ours less clearly.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     app = new_app("Write, measure and connect bots for three Western games.")
     for commands in (
         _local,

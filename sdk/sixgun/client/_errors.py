@@ -1,5 +1,7 @@
 """A failed call, in one line."""
 
+from typing import Any
+
 import grpc
 
 from sixgun._text import printable
@@ -31,10 +33,11 @@ class Unreachable(ServerError):
 
 def translate(error: grpc.RpcError, address: Address) -> ServerError:
     code, details = error.code(), printable(error.details() or "")
-    trailers: dict[str, object] = {key: value for key, value in error.trailing_metadata() or ()}  # type: ignore[misc,has-type]  # noqa: C416
+    pairs: Any = error.trailing_metadata() or ()
+    trailers = dict(list(pairs))
     if _REASON_KEY in trailers:
         reasons = dict(errors_pb2.ErrorReason.items())
-        reason = reasons.get(str(trailers[_REASON_KEY]), errors_pb2.ERROR_REASON_UNSPECIFIED)
+        reason = reasons.get(trailers[_REASON_KEY], errors_pb2.ERROR_REASON_UNSPECIFIED)
         return ServerError(details, reason)
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
         return Unreachable(f"the server at {address} did not answer in time")
@@ -50,7 +53,7 @@ def _cause(details: str, address: Address) -> str:
     text = details.lower()
     if "connection refused" in text:
         return "nothing is listening there"
-    if "resolv" in text or "dns" in text:
+    if "errors resolving" in text or "dns resolution" in text:
         return "there is no host of that name"
     if "certificate_verify_failed" in text:
         return "its certificate is not trusted; if it has a private CA, name that with --ca"
@@ -58,7 +61,7 @@ def _cause(details: str, address: Address) -> str:
         return "its certificate is for another name"
     if "wrong_version_number" in text:
         return f"it does not use TLS; to do without, write plain://{address.target}"
-    if "http1.x" in text:
+    if "http1.x" in text or "alpn" in text:
         return "that is a web port, not the gRPC port"
     if "timed out" in text or "timeout" in text:
         return "it does not answer"

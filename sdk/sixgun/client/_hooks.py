@@ -169,8 +169,11 @@ class Hooks:
                 self._fault(call.hook, seat, [turn], move)
                 move = None
             self._on_answer(question, move, turn.notes)
-        # At the front, so that one match's `on_end` comes before the next one's `on_start`.
-        self._ready.extendleft(call.seats)
+        for seat in call.seats:
+            seat.busy = seat.result is not None or seat.has_question
+            if seat.busy:
+                # At the front, so that one match's `on_end` comes before the next one's `on_start`.
+                self._ready.appendleft(seat)
 
     def _fault(self, hook: str, seat: Seat, turns: list[AnyTurn], error: BaseException) -> None:
         if len(turns) > 1:
