@@ -117,8 +117,12 @@ class Node:
         config, stack = self.config, self._stack
         self.db = Database.open(config.data, config.database)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
-        await self.db.write(ladders.declare, config.ladders)
         self.gate = Gate(config, self.db)
+        self._rpc = RpcServer(self)
+        self.port, self.local_port = self._rpc.port, self._rpc.local_port
+        listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
+        self.http_port: int = listener.getsockname()[1]
+        await self.db.write(ladders.declare, config.ladders)
         await self.gate.start()
 
         clock, committer = PlayClock(), Committer(self.db, self.metrics)
@@ -129,12 +133,8 @@ class Node:
         services = Services(config, self.db, self.metrics, clock, committer, self.exhibition)
         self.ownership = Ownership(services)
 
-        self._rpc = RpcServer(self)
         stack.push_async_callback(self._rpc.stop)
-        self.port, self.local_port = self._rpc.port, self._rpc.local_port
         await self._rpc.start()
-        listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
-        self.http_port: int = listener.getsockname()[1]
         await stack.enter_async_context(serving_http(self, listener))
         stack.enter_context(admin_files.announced(config.data, self.local_port))
 

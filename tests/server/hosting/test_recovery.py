@@ -1,0 +1,146 @@
+import asyncio
+import threading
+
+import pytest
+from sqlalchemy import func, select, update
+
+from sixgun.errors import BadLog
+from sixgun.games.gunslingers._state import GunslingersState
+from sixgun.v1.play_service_pb2 import Goodbye
+from sixgun_server.callers import Caller
+from sixgun_server.errors import DatabaseAway
+from sixgun_server.store import journal
+from sixgun_server.store.schema import matches as schema
+from tests.server.puppet import saloon, until
+
+
+async def come_back(puppet):
+    await puppet.connect(live_match_ids=[puppet.match_id], concurrency=0)
+    assert await puppet.expect("start") == puppet.start
+
+
+async def test_a_match_resumes_after_a_restart_and_leaves_no_rows(server_config):
+    async with saloon(server_config) as here:
+        first, second = await here.table()
+        await first.answer(await first.expect("turn"), note="kept")
+        turn = await second.expect("turn")
+        await here.stop()
+        await here.start()
+        await come_back(first)
+        await come_back(second)
+        again = await second.expect("turn")
+        assert (again.turn_id, again.view, again.events) == (1, turn.view, turn.events)
+        await second.answer(again)
+        await asyncio.gather(first.play_out(), second.play_out())
+        await here.log(first.match_id)
+        read = here.node.db.read
+        assert await read(lambda c: c.scalar(select(func.count()).select_from(schema.journal))) == 0
+        assert await read(lambda c: c.scalar(select(schema.logs.c.notes)))
+
+
+async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
+    async with saloon(server_config) as here:
+        first, second = await here.table()
+        turn = await first.expect("turn")
+        writing, proceed, write = threading.Event(), threading.Event(), journal.write
+
+        def held(connection, entries):
+            writing.set()
+            assert proceed.wait(60)
+            write(connection, entries)
+
+        monkeypatch.setattr(journal, "write", held)
+        await first.answer(turn)
+        await until(writing.is_set)
+        await first.answer(turn, turn_id=9)
+        venue = here.node.venue("main")
+        watching = venue.watch(first.match_id)
+        told = [
+            asyncio.ensure_future(each)
+            for each in (
+                second.expect("turn"),
+                first.expect("refusal"),
+                venue.events(Caller(), first.match_id, 0, 100),
+                anext(watching),
+            )
+        ]
+        early, _ = await asyncio.wait(told, timeout=0.5)
+        proceed.set()
+        assert not early
+        await asyncio.gather(*told)
+        await watching.aclose()
+
+
+@pytest.mark.parametrize("committed", [False, True], ids=["failed", "uncertain"])
+async def test_play_carries_on_from_the_journal_after_a_bad_commit(
+    server_config, monkeypatch, committed
+):
+    async with saloon(server_config) as here:
+        first, second = await here.table()
+        turn = await first.expect("turn")
+        transact = here.node.db.transact
+
+        def failing(work, *args):
+            if work is not journal.write:
+                return transact(work, *args)
+            monkeypatch.undo()
+            if committed:
+                transact(work, *args)
+            raise DatabaseAway("disk I/O error")
+
+        monkeypatch.setattr(here.node.db, "transact", failing)
+        await first.answer(turn)
+        for puppet in (first, second):
+            assert (await puppet.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
+        assert here.metric("commit_failures_total") == 1
+        await until(lambda: here.node.ready)
+        await come_back(first)
+        await come_back(second)
+        asked = second if committed else first
+        await asked.answer(await asked.expect("turn"))
+        await asyncio.gather(first.play_out(), second.play_out())
+        await here.log(first.match_id)
+
+
+@pytest.mark.parametrize("kind", [journal.SECRET, journal.RECORDS])
+async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, kind):
+    async with saloon(server_config) as here:
+        spoilt, _ = await here.table("ann", "bob")
+        first, second = await here.table("cal", "dot")
+        rows = (schema.journal.c.match_id == spoilt.match_id) & (schema.journal.c.kind == kind)
+        damage = update(schema.journal).where(rows).values(data=b"\x07" * 32)
+        await here.node.db.write(lambda connection: connection.execute(damage))
+        await here.stop()
+        await here.start()
+        assert here.metric("matches_total", ladder="main", outcome="void") == 1
+        await spoilt.connect(live_match_ids=[spoilt.match_id], concurrency=0)
+        if kind == journal.SECRET:
+            assert (await spoilt.expect("end")).ending.result.voided
+        else:
+            await spoilt.expect("lapse")
+        with pytest.raises(BadLog):
+            await here.log(spoilt.match_id)
+        await come_back(first)
+        await come_back(second)
+        end, _ = await asyncio.gather(first.play_out(), second.play_out())
+        assert not end.ending.result.voided
+
+
+async def test_a_fault_in_the_rules_voids_its_match_and_logs_no_card(
+    server_config, monkeypatch, capsys
+):
+    async with saloon(server_config) as here:
+        first, second = await here.table()
+        turn = await first.expect("turn")
+
+        def broken(*_):
+            raise KeyError("the ace of spades")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(GunslingersState, "_apply", broken)
+            await first.answer(turn)
+            assert (await second.expect("end")).ending.result.voided
+        assert (await here.log(first.match_id)).result.voided
+        logged = "".join(capsys.readouterr())
+        assert "KeyError" in logged
+        assert "ace of spades" not in logged

@@ -1,0 +1,160 @@
+"""A bot that a test works by hand, over a real stream and with no SDK in between."""
+
+import asyncio
+import os
+from collections import deque
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import grpc
+
+from sixgun.match import parse_log
+from sixgun.v1 import play_service_pb2 as play
+from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
+from sixgun_server.config import LadderConfig
+from sixgun_server.node import Node
+from sixgun_server.store import accounts, archive
+
+PATIENCE_S = 60
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_S):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+class Puppet:
+    def __init__(self, address, token, ladder="main"):
+        self.address, self.token, self.ladder = address, token, ladder
+        self.heard = []
+        self._unread = deque()
+        self._channel = None
+
+    async def dial(self):
+        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        self._channel = grpc.aio.insecure_channel(self.address, options)
+        metadata = [("authorization", f"Bearer {self.token}")]
+        self.call = PlayServiceStub(self._channel).Play(metadata=metadata)
+        self._unread.clear()
+        assert not (await self.call.read()).messages
+
+    async def connect(self, **hello):
+        await self.dial()
+        terms = {"ladder": self.ladder, "version": "1", "concurrency": 1, "match_limit": 1}
+        await self.send(hello=terms | hello)
+        await self.expect("welcome")
+        return self
+
+    async def hang_up(self):
+        if self._channel is not None:
+            await self._channel.close()
+
+    async def send(self, **kind):
+        await self.call.write(play.PlayRequest(messages=[kind]))
+
+    async def next(self):
+        """The next message, or None when the stream has ended in good order."""
+        while not self._unread:
+            async with asyncio.timeout(PATIENCE_S):
+                frame = await self.call.read()
+            if frame is grpc.aio.EOF:
+                return None
+            self._unread += frame.messages
+            self.heard += frame.messages
+        return self._unread.popleft()
+
+    async def expect(self, kind):
+        """The next message, which must be of this kind. Reasons for waiting may come between."""
+        while (message := await self.next()) and message.HasField("waiting") and kind != "waiting":
+            pass
+        assert message is not None and message.WhichOneof("kind") == kind, message
+        return getattr(message, kind)
+
+    async def skip_to(self, kind):
+        while not (message := await self.next()).HasField(kind):
+            pass
+        return getattr(message, kind)
+
+    async def accept(self):
+        self.offer, self.nonce = await self.expect("offer"), os.urandom(32)
+        await self.send(accept={"match_id": self.offer.match_id, "nonce": self.nonce})
+
+    async def answer(self, turn, **fields):
+        cited = {"match_id": turn.match_id, "turn_id": turn.turn_id}
+        await self.send(answer=cited | {"action": turn.default_action} | fields)
+
+    async def play_out(self):
+        """Play default moves until a match ends."""
+        while not (message := await self.next()).HasField("end"):
+            if message.HasField("turn"):
+                await self.answer(message.turn)
+        return message.end
+
+    async def failure(self):
+        """The status and details that end the stream."""
+        try:
+            while await self.next():
+                pass
+        except grpc.aio.AioRpcError as error:
+            return error.code(), error.details()
+        raise AssertionError("the stream ended in good order")
+
+
+class Saloon:
+    """A node in the test's own loop, and puppets for it."""
+
+    def __init__(self, config):
+        self.config = config
+        self.puppets = []
+        self._running = AsyncExitStack()
+
+    async def start(self):
+        self.node = await self._running.enter_async_context(Node(self.config))
+        for puppet in self.puppets:
+            puppet.address = self.node.address
+
+    async def stop(self):
+        for puppet in self.puppets:
+            await puppet.hang_up()
+        await self._running.aclose()
+
+    async def puppet(self, bot, owner=None):
+        token = await self.node.db.write(accounts.ensure_bot, owner or bot, bot)
+        await self.node.refresh()
+        self.puppets.append(Puppet(self.node.address, token))
+        return self.puppets[-1]
+
+    async def table(self, *names, **hello):
+        """New bots that have been seated together, in seat order."""
+        names = names or ["ann", "bob", "cal"][: self.config.ladders["main"].seats]
+        return await seat([await (await self.puppet(name)).connect(**hello) for name in names])
+
+    async def log(self, match_id):
+        log = parse_log(await self.node.db.read(archive.stored_log, match_id))
+        log.verify()
+        return log
+
+    def metric(self, name, **labels):
+        return self.node.metrics.registry.get_sample_value(f"sixgun_{name}", labels)
+
+
+async def seat(puppets):
+    for puppet in puppets:
+        await puppet.accept()
+    for puppet in puppets:
+        puppet.start = await puppet.expect("start")
+        puppet.match_id = puppet.start.header.match_id
+    return sorted(puppets, key=lambda puppet: puppet.start.seat)
+
+
+@asynccontextmanager
+async def saloon(config, limits=None, **ladder):
+    """`ladder` has keys for the one ladder, `main`."""
+    main = LadderConfig(**{"game": "gunslingers", "house_bots": [], "clock": "60+600"} | ladder)
+    changes = {"ladders": {"main": main}, "limits": config.limits.model_copy(update=limits)}
+    running = Saloon(config.model_copy(update=changes))
+    try:
+        await running.start()
+        yield running
+    finally:
+        await running.stop()
