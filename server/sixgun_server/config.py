@@ -150,6 +150,14 @@ class Limits(_Section):
     """Open calls from one owner, or one address without a token."""
     account_changes_per_minute: Positive = 60
     """New bots and tokens that one owner asks for."""
+    site_requests_per_second: Positive = 20
+    """Pages and JSON for one address, and five times that for all. Faster ones are slowed down."""
+    visitors: Count = 16
+    """People playing in their browsers on one node."""
+    visitors_per_address: Positive = 4
+    """The same from one address."""
+    visitor_away_seconds: Positive = 60
+    """How long a visitor who has left the page keeps the seat, before resigning."""
 
 
 class Tls(_Section):
@@ -159,6 +167,8 @@ class Tls(_Section):
 
 class Site(_Section):
     take_a_seat: bool = False
+    address: str | None = None
+    """Where the site tells bots to connect. Unset means the page's own host, and `port`."""
 
 
 class Config(_Section):

@@ -86,7 +86,8 @@ def _read(path: Path) -> Table:
     tls = values.get("tls")
     for table, key in ((values, "data"), (tls, "certificate"), (tls, "key")):
         if isinstance(table, dict) and isinstance(table.get(key), str):
-            if not table[key].isprintable():
+            # In double quotes, TOML reads C:\temp as having a tab in it.
+            if any(character < " " for character in table[key]):
                 raise CannotStart(f"{path}: {key}: put a path with backslashes in 'single quotes'")
             table[key] = str(path.parent / os.path.expanduser(table[key]))  # noqa: PTH111
     database = values.get("database")

@@ -35,6 +35,8 @@ _TOP = """\
 [site]
 # Lets visitors play a house bot in their browser.
 #take_a_seat = false
+# Where the site tells bots to connect. Without this it is the page's own host, and the port above.
+#address = "bots.example.org:443"
 """
 
 _LADDERS = """

@@ -24,9 +24,9 @@ class Pace:
         """How long until the key may do one more."""
         return max(0.0, self._rested.get(key, float("-inf")) - self._slack - self._clock() - 1e-6)
 
-    def spend(self, key: str) -> None:
+    def spend(self, key: str, at_least_s: float = 0) -> None:
         now = self._clock()
-        self._rested[key] = max(now, self._rested.pop(key, now)) + self._gap
+        self._rested[key] = max(now, self._rested.pop(key, now)) + max(self._gap, at_least_s)
         if len(self._rested) > _REMEMBERED:
             del self._rested[next(iter(self._rested))]
 

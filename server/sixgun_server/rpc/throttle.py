@@ -2,9 +2,11 @@
 
 import asyncio
 import inspect
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
@@ -16,6 +18,17 @@ from sixgun_server.rpc.auth import Gate, token_in
 from sixgun_server.rpc.errors import Context
 from sixgun_server.rpc.pace import Pace, address_of
 
+_SHARE = 0.25
+"""How much of the time one caller's queries may keep the server busy."""
+# A call that took longer met a stall, which was not its caller's doing.
+_LONGEST_CHARGED_S = 0.25
+
+
+@dataclass
+class _Line:
+    open: int = 0
+    front: asyncio.Lock = field(default_factory=asyncio.Lock)
+
 
 class Throttle(grpc.aio.ServerInterceptor):
     """Goes after `Errors`. Calls past the rate wait their turn, so a script that makes one at a
@@ -25,7 +38,7 @@ class Throttle(grpc.aio.ServerInterceptor):
         self._gate = gate
         self._most = limits.calls_at_once
         self._pace = Pace(limits.calls_per_second, burst=limits.calls_per_second)
-        self._open: Counter[str] = Counter()
+        self._lines: defaultdict[str, _Line] = defaultdict(_Line)
 
     async def intercept_service(
         self,
@@ -44,39 +57,61 @@ class Throttle(grpc.aio.ServerInterceptor):
         return handler._replace(**{kind: paced})
 
     @asynccontextmanager
-    async def _turn(self, key: str) -> AsyncIterator[None]:
+    async def turn(self, key: str) -> AsyncIterator[None]:
         """Wait for the turn of an owner or an address, and count a call of theirs while held."""
-        if self._open[key] >= self._most:
-            raise OverLimit(f"a caller may have {self._most} calls open (limits.calls_at_once)")
-        self._open[key] += 1
-        try:
-            # Spent only when its turn comes, so that abandoned calls leave no debt behind.
-            while wait_s := self._pace.wait_s(key):
-                await asyncio.sleep(wait_s)
-            self._pace.spend(key)
+        with self._line(key) as line:
+            async with line.front:
+                await self._rest(key)
+                self._pace.spend(key)
             yield
+
+    @asynccontextmanager
+    async def _query(self, key: str) -> AsyncIterator[None]:
+        """A turn that lasts until the answer, and is paid for by the time that it took."""
+        with self._line(key) as line:
+            async with line.front:
+                await self._rest(key)
+                began = time.monotonic()
+                try:
+                    yield
+                finally:
+                    took_s = min(time.monotonic() - began, _LONGEST_CHARGED_S)
+                    self._pace.spend(key, at_least_s=took_s / _SHARE)
+
+    @contextmanager
+    def _line(self, key: str) -> Iterator[_Line]:
+        line = self._lines[key]
+        if line.open >= self._most:
+            raise OverLimit(f"a caller may have {self._most} calls open (limits.calls_at_once)")
+        line.open += 1
+        try:
+            yield line
         finally:
-            self._open[key] -= 1
-            if not self._open[key]:
-                del self._open[key]
+            line.open -= 1
+            if not line.open:
+                del self._lines[key]
+
+    async def _rest(self, key: str) -> None:
+        if wait_s := self._pace.wait_s(key):
+            await asyncio.sleep(wait_s)
 
     def _paced(self, handle: Any, caller: Caller, playing: bool) -> Any:
         def key(context: Context) -> str:
             return caller.owner or f"@{address_of(context.peer())}"
 
         async def call(request: Any, context: Context) -> Any:
-            async with self._turn(key(context)):
+            async with self._query(key(context)):
                 return await handle(request, context)
 
         async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
-            async with self._turn(key(context)), aclosing(handle(request, context)) as responses:
+            async with self.turn(key(context)), aclosing(handle(request, context)) as responses:
                 async for response in responses:
                     yield response
 
         async def play(request: Any, context: Context) -> Any:
             # Counted apart, so that an owner's queries cannot keep its bots from reconnecting,
             # and only until it is let in, since the gate counts open streams.
-            async with self._turn(f"play {key(context)}"):
+            async with self.turn(f"play {key(context)}"):
                 pass
             return await handle(request, context)
 

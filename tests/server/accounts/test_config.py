@@ -120,6 +120,7 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
     config = load('data="d"\ndatabase="sqlite:///x.db"\n[tls]\ncertificate="c"\nkey="/etc/k"')
     assert (config.data, config.database) == (tmp_path / "d", f"sqlite:///{tmp_path}/x.db")
     assert config.tls == Tls(certificate=tmp_path / "c", key=Path("/etc/k"))
+    assert load('data = "my\u00a0data"').data == tmp_path / "my\u00a0data"
     assert load('data = "d"', data=Path("here")).data == Path("here")
 
 
@@ -176,7 +177,7 @@ def test_the_template_says_what_the_defaults_are(load, tmp_path):
     default = Config(data=tmp_path / "sixgun-data")
     assert load(template()) == default
     spelt_out = load(re.sub(r"(?m)^#(?=\S)", "", template()))
-    examples = {"database", "tls", "ladders"}
+    examples = {"database": True, "tls": True, "ladders": True, "site": {"address"}}
     assert spelt_out.model_dump(exclude=examples) == default.model_dump(exclude=examples)
     for name, ladder in default.ladders.items():
         assert spelt_out.ladders[name].game_options == ladder.game_options

@@ -8,6 +8,7 @@ from sixgun.v1.account_service_pb2_grpc import AccountServiceStub
 from sixgun.v1.match_service_pb2 import WatchMatchRequest
 from sixgun.v1.match_service_pb2_grpc import MatchServiceStub
 from sixgun_server.config import Limits
+from sixgun_server.store import roster
 from tests.server.accounts.town import bearer, open_town, reason_of, refused
 
 
@@ -106,3 +107,19 @@ async def test_one_caller_cannot_take_every_spectators_place(limited):
         with pytest.raises(grpc.aio.AioRpcError, match=r"limits\.calls_at_once"):
             await watch(request).read()
         await watch(request, metadata=bearer(ann.owner_token)).read()
+
+
+async def test_costly_queries_are_spaced_out(town, monkeypatch):
+    answering, loop, read = [], asyncio.get_running_loop(), town.node.db.read
+
+    async def slowly(query, *args):
+        if query is roster.owner:
+            answering.append(loop.time())
+            await asyncio.sleep(0.2)
+        return await read(query, *args)
+
+    eve = town.client((await town.author("eve")).owner_token)
+    monkeypatch.setattr(town.node.db, "read", slowly)
+    await asyncio.gather(*(eve.whoami() for _ in range(4)))
+    # Three calls of 0.2 s cost 2.4 s, of which the burst covers one.
+    assert answering[-1] - answering[0] > 1.4
