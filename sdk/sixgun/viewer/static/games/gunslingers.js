@@ -128,12 +128,20 @@ Sixgun.games.gunslingers = (() => {
     );
   }
 
-  function showdown({ round, hands }, names) {
+  function showdown(view, names) {
+    const { round, street, hands } = view.last_showdown;
+    const gone = view.phase !== "PHASE_OVER";
     return el(
       ".showdown",
       el("p.caption", `Showdown of round ${round}`),
       el(
         ".row",
+        gone &&
+          el(
+            ".shown",
+            street.map((value) => card(value)),
+            el("p", "Street"),
+          ),
         hands.map((shown, number) =>
           el(
             ".shown",
@@ -186,7 +194,7 @@ Sixgun.games.gunslingers = (() => {
             ),
           ),
       ),
-      view.last_showdown && showdown(view.last_showdown, names),
+      view.last_showdown && showdown(view, names),
     );
     return around(view, (number) => drawSeat(view, names, number), middle);
   }
