@@ -1,27 +1,115 @@
-"""The routes of the HTTP port."""
+"""The routes of the HTTP port, and what every answer goes through."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
+from starlette.types import Message, Receive, Scope, Send
+
+from sixgun_server.web.api import Api
+from sixgun_server.web.assets import assets
+from sixgun_server.web.door import Door
+from sixgun_server.web.pages import Pages
+from sixgun_server.web.refusals import refuse
+from sixgun_server.web.site import Site, address, encoding, takes_gzip
+from sixgun_server.web.sockets import socket_route
+from sixgun_server.web.spectators import Spectators
+from sixgun_server.web.visitors import Visitors
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
 
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    b"content-security-policy": _POLICY,
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
+    b"cache-control": b"no-cache",
+}
+_PROBES = ("/metrics", "/healthz", "/readyz")
+_ROBOTS = "User-agent: *\nDisallow: /api/\nDisallow: /matches\nDisallow: /play\n"
 
-def create_app(node: "Node") -> Starlette:
-    async def metrics(_: Request) -> Response:
-        return Response(generate_latest(node.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    async def alive(_: Request) -> Response:
+class App:
+    def __init__(self, node: "Node") -> None:
+        self._node = node
+        self._site = site = Site(node)
+        self._door = door = Door(node.gate, node.config.limits)
+        self._visitors = Visitors(site)
+        self._router = Router(
+            [
+                Route("/metrics", self._metrics),
+                Route("/healthz", self._alive),
+                Route("/readyz", self._ready),
+                Route("/robots.txt", lambda _: PlainTextResponse(_ROBOTS)),
+                Route("/static/{name:path}", _static),
+                socket_route("/sockets/watch/{match_id}", Spectators(site).watch, door),
+                socket_route("/sockets/play/{ladder}", self._visitors.play, door),
+                *Pages(site).routes(),
+                *Api(site).routes(),
+            ]
+        )
+
+    async def close(self) -> None:
+        await self._visitors.close()
+        await self._site.close()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # With an app in its scope, the router raises for a wrong address or method.
+        scope["app"] = self
+        if scope["type"] != "http":
+            await self._router(scope, receive, send)
+            return
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = list((_HEADERS | dict(message["headers"])).items())
+            await send(message)
+
+        request = Request(scope)
+        try:
+            async with self._turn(request):
+                await self._router(scope, receive, send_guarded)
+        except Exception as error:
+            await refuse(self._site, request, error)(scope, receive, send_guarded)
+
+    def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
+        path = request.scope["path"]
+        if path in _PROBES:
+            return nullcontext()
+        enter = self._door.file if path.startswith("/static/") else self._door.request
+        return enter(address(request))
+
+    async def _metrics(self, _: Request) -> Response:
+        data = generate_latest(self._node.metrics.registry)
+        return Response(data, media_type=CONTENT_TYPE_LATEST)
+
+    async def _alive(self, _: Request) -> Response:
         return PlainTextResponse("alive\n")
 
-    async def ready(_: Request) -> Response:
-        return PlainTextResponse("ready\n") if node.ready else PlainTextResponse("not ready\n", 503)
+    async def _ready(self, _: Request) -> Response:
+        if self._node.ready:
+            return PlainTextResponse("ready\n")
+        return PlainTextResponse("not ready\n", 503)
 
-    return Starlette(
-        routes=[Route("/metrics", metrics), Route("/healthz", alive), Route("/readyz", ready)]
-    )
+
+async def _static(request: Request) -> Response:
+    asset = assets().get(request.path_params["name"])
+    if asset is None:
+        raise HTTPException(404)
+    zipped, tag = takes_gzip(request), f'W/"{asset.digest}"'
+    headers = {"ETag": tag}
+    # During an upgrade, a page from another node may ask for a version that this one lacks.
+    if request.query_params.get("v") == asset.digest:
+        headers["Cache-Control"] = "public, max-age=31536000, immutable"
+    if request.headers.get("if-none-match") == tag:
+        return Response(status_code=304, headers=headers)
+    data = asset.zipped if zipped else asset.plain
+    return Response(data, media_type=asset.media_type, headers=headers | encoding(zipped))

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from sixgun_server.web.app import create_app
+from sixgun_server.web.app import App
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
+
+_SOCKET_MESSAGE_BYTES = 1024
 
 
 class _Server(uvicorn.Server):
@@ -23,10 +25,14 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving_http(node: "Node", listener: socket.socket) -> AsyncIterator[None]:
-    tls = node.config.tls
+    tls, app = node.config.tls, App(node)
     server = _Server(
         uvicorn.Config(
-            create_app(node),
+            app,
+            ws="websockets-sansio",
+            ws_max_size=_SOCKET_MESSAGE_BYTES,
+            # Compressing a push again for each spectator would be work for the event loop.
+            ws_per_message_deflate=False,
             lifespan="off",
             log_config=None,
             log_level="critical",
@@ -43,3 +49,4 @@ async def serving_http(node: "Node", listener: socket.socket) -> AsyncIterator[N
     finally:
         server.should_exit = True
         await serving
+        await app.close()

@@ -1,0 +1,62 @@
+"""Where ratings fall in a drawing, in per cent of its width or height."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count, groupby
+from typing import NamedTuple, Protocol
+
+from sixgun.v1.ladder_service_pb2 import RatingPoint
+
+_MOST_STEPS = 6
+
+
+class Interval(Protocol):
+    low: float
+    high: float
+
+
+class Scale:
+    """Round numbers that take in 0 and every interval."""
+
+    def __init__(self, intervals: Iterable[Interval]) -> None:
+        ends = [0.0, *(end for each in intervals for end in (each.low, each.high))]
+        low, high = min(ends), max(ends)
+        steps = (factor * 10**power for power in count(1) for factor in (1, 2, 5))
+        step = next(step for step in steps if step * _MOST_STEPS > high - low)
+        self.ticks = range(int(low // step) * step, (int(high // step) + 1) * step + 1, step)
+
+    def at(self, rating: float) -> float:
+        first, last = self.ticks[0], self.ticks[-1]
+        return round(100 * (rating - first) / (last - first), 1)
+
+
+class Stretch(NamedTuple):
+    """A run of one version in a rating chart, whose origin is at the top left."""
+
+    version: str
+    line: str
+    band: str
+    start: float
+    end: float
+    height: float
+    """Of its last rating."""
+
+
+def stretches(points: Sequence[RatingPoint], scale: Scale) -> list[Stretch]:
+    """Across the chart are the bot's matches, so that a spell away leaves no gap."""
+    most = max(1, *(point.matches for point in points))
+
+    def across(point: RatingPoint) -> float:
+        return round(100 * point.matches / most, 1)
+
+    def down(rating: float) -> float:
+        return round(100 - scale.at(rating), 1)
+
+    found = []
+    for version, grouped in groupby(points, lambda point: point.version):
+        run = list(grouped)
+        line = [f"{across(point)},{down(point.rating)}" for point in run]
+        band = [f"{across(point)},{down(point.high)}" for point in run]
+        band += [f"{across(point)},{down(point.low)}" for point in reversed(run)]
+        ends = across(run[0]), across(run[-1]), down(run[-1].rating)
+        found.append(Stretch(version, " ".join(line), " ".join(band), *ends))
+    return found

@@ -1,0 +1,55 @@
+"""Keeps a crowd on the site from taking the time that matches need."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+from sixgun_server.config import Limits
+from sixgun_server.errors import Unavailable
+from sixgun_server.rpc.auth import Gate
+from sixgun_server.rpc.pace import Pace
+from sixgun_server.rpc.throttle import Throttle
+
+FULL_SPEED_ADDRESSES = 5
+"""The whole site's rate is that of this many addresses."""
+MOST_QUEUED = 512
+
+
+class Door:
+    """Requests past a rate wait their turn, and are refused only when too many are waiting."""
+
+    def __init__(self, gate: Gate, limits: Limits) -> None:
+        rate = limits.site_requests_per_second
+        self._cheap = Throttle(gate, limits)
+        self._dear = Throttle(gate, limits.model_copy(update={"calls_per_second": rate}))
+        self._everyone = Pace(rate * FULL_SPEED_ADDRESSES, burst=rate * FULL_SPEED_ADDRESSES)
+        self._line = asyncio.Lock()
+        self._queued = 0
+
+    @asynccontextmanager
+    async def request(self, address: str) -> AsyncIterator[None]:
+        async with self._dear.turn(address):
+            await self._queue()
+            yield
+
+    def file(self, address: str) -> AbstractAsyncContextManager[None]:
+        return self._cheap.turn(address)
+
+    @asynccontextmanager
+    async def socket(self, address: str) -> AsyncIterator[None]:
+        """Counted apart from requests, so that open tables do not keep pages from loading."""
+        async with self._dear.turn(f"socket {address}"):
+            await self._queue()
+            yield
+
+    async def _queue(self) -> None:
+        if self._queued >= MOST_QUEUED:
+            raise Unavailable("the site is busy; try again shortly")
+        self._queued += 1
+        try:
+            async with self._line:
+                if wait_s := self._everyone.wait_s(""):
+                    await asyncio.sleep(wait_s)
+                self._everyone.spend("")
+        finally:
+            self._queued -= 1

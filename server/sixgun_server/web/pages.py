@@ -1,0 +1,164 @@
+"""The pages: each gathers its messages here, and a worker prints them."""
+
+from contextlib import suppress
+from math import ceil
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from sixgun import games
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun.v1.match_service_pb2 import ListMatchesRequest
+from sixgun.v1.tournament_service_pb2 import ListTournamentsRequest
+from sixgun_server.errors import NotFound, Unavailable
+from sixgun_server.hosting.clock import wall_ms
+from sixgun_server.ports import host_and_port
+from sixgun_server.store import catalogue, history, standings, tournaments
+from sixgun_server.web import visitors
+from sixgun_server.web.site import Site, ask, question
+
+LEADERS = 5
+ROWS = 100
+MATCHES = 50
+RECENT = 10
+LIVE = 9
+
+
+class Pages:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._config = site.node.config
+        self._read = site.node.db.read
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/", self.home),
+            Route("/ladders", lambda _: RedirectResponse("/")),
+            Route("/ladders/{ladder}", self.ladder),
+            Route("/ladders/{ladder}/bots/{bot}", self.bot),
+            Route("/matches", self.matches),
+            Route("/matches/{match_id}", self.match),
+            Route("/tournaments", self.tournaments),
+            Route("/tournaments/{tournament}", self.tournament),
+            Route("/rules", lambda _: RedirectResponse(f"/rules/{games.NAMES[0]}")),
+            Route("/rules/{game}", self.rules),
+            Route("/connect", self.connect),
+            Route("/play", self.saloon),
+            Route("/play/{ladder}", self.seat),
+        ]
+
+    async def home(self, request: Request) -> Response:
+        boards = []
+        for ladder in await self._read(catalogue.all_ladders, self._config, wall_ms()):
+            board = await self._read(standings.leaderboard, ladder.name)
+            boards.append((ladder, board, len(board.rows)))
+            del board.rows[LEADERS:]
+        live, recent = await self._live(*self._config.ladders), await self._recent()
+        return await self._site.page(request, "home.html", boards=boards, live=live, recent=recent)
+
+    async def ladder(self, request: Request) -> Response:
+        name, page = request.path_params["ladder"], request.query_params.get("page", "1")
+        ladder = await self._read(catalogue.ladder, self._config, name, wall_ms())
+        board = await self._read(standings.leaderboard, name)
+        pages = max(1, ceil(len(board.rows) / ROWS))
+        if page not in map(str, range(1, pages + 1)):
+            raise NotFound(f"this leaderboard has no page {page[:20]!r}")
+        del board.rows[int(page) * ROWS :]
+        del board.rows[: (int(page) - 1) * ROWS]
+        return await self._site.page(
+            request,
+            "ladder.html",
+            ladder=ladder,
+            board=board,
+            page=int(page),
+            pages=pages,
+            live=await self._live(name),
+            recent=await self._recent(ladder=name),
+        )
+
+    async def bot(self, request: Request) -> Response:
+        ladder, name = request.path_params["ladder"], request.path_params["bot"]
+        version = request.query_params.get("version", "")
+        catalogue.configured(self._config, ladder)
+        return await self._site.page(
+            request,
+            "bot.html",
+            bot=await self._read(standings.bot_standing, ladder, name),
+            version=version,
+            records=(await self._read(standings.head_to_head, ladder, name, version))[:ROWS],
+            points=await self._read(standings.rating_history, ladder, name),
+            live=await self._live(ladder, bot=name),
+            recent=await self._recent(ladder=ladder, bot=name, version=version),
+            most_rows=ROWS,
+        )
+
+    async def matches(self, request: Request) -> Response:
+        known = ListMatchesRequest.DESCRIPTOR.fields_by_name
+        filters = {name: text for name, text in request.query_params.items() if name in known}
+        asked = question(ListMatchesRequest, {"page_size": str(MATCHES)} | filters)
+        found = await ask(self._site.matches.ListMatches, asked)
+        filters.pop("page_token", None)
+        return await self._site.page(
+            request, "matches.html", asked=asked, filters=filters, found=found
+        )
+
+    async def match(self, request: Request) -> Response:
+        match = await self._site.match(request.path_params["match_id"])
+        return await self._site.page(request, "match.html", match=match)
+
+    async def tournaments(self, request: Request) -> Response:
+        asked = ListTournamentsRequest(page_token=request.query_params.get("page_token", ""))
+        found = await ask(self._site.tournaments.ListTournaments, asked)
+        return await self._site.page(request, "tournaments.html", found=found)
+
+    async def tournament(self, request: Request) -> Response:
+        name = request.path_params["tournament"]
+        table = await self._read(tournaments.standings, name, wall_ms())
+        recent = await self._recent(tournament=name)
+        return await self._site.page(request, "tournament.html", table=table, recent=recent)
+
+    async def rules(self, request: Request) -> Response:
+        game = request.path_params["game"]
+        if game not in games.NAMES:
+            raise NotFound(f"there is no game {game[:80]!r}")
+        return await self._site.page(request, "rules.html", name=game)
+
+    async def connect(self, request: Request) -> Response:
+        host = request.url.hostname or self._config.host
+        return await self._site.page(
+            request,
+            "connect.html",
+            server=self._config.site.address or host_and_port(host, self._site.node.port),
+            ladders=await self._read(catalogue.all_ladders, self._config, wall_ms()),
+        )
+
+    async def saloon(self, request: Request) -> Response:
+        tables = {name: self._config.ladders[name].seats for name in visitors.ladders(self._config)}
+        return await self._site.page(request, "saloon.html", tables=tables)
+
+    async def seat(self, request: Request) -> Response:
+        name = request.path_params["ladder"]
+        ladder = visitors.ladder(self._config, name)
+        return await self._site.page(
+            request,
+            "seat.html",
+            ladder=name,
+            seats=ladder.seats,
+            opponents=ladder.house_bots,
+            clock=visitors.CLOCK,
+            away_s=self._config.limits.visitor_away_seconds,
+        )
+
+    async def _recent(self, **wanted: str) -> list[MatchSummary]:
+        filters = history.Filter(**wanted)  # type: ignore[arg-type]
+        return (await self._read(history.list_matches, filters, None, RECENT))[0]
+
+    async def _live(self, *ladders: str, bot: str = "") -> list[MatchSummary]:
+        """A few from each. A ladder that is between hosts does not keep a page from showing."""
+        found = []
+        for ladder in ladders:
+            with suppress(Unavailable):
+                venue = self._site.node.venue(ladder)
+                found += await venue.live_matches(bot, ceil(LIVE / len(ladders)))
+        return found

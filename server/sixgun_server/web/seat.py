@@ -1,0 +1,188 @@
+"""A visitor at a table: a bot's stream on one side, and a browser on the other."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from sixgun import games, viewer
+from sixgun.errors import MalformedAction
+from sixgun.games import AnyGame
+from sixgun.games.chance import NONCE_BYTES
+from sixgun.v1 import play_service_pb2 as pb
+from sixgun.v1.game_pb2 import GameAction
+from sixgun.v1.match_pb2 import Challenge
+from sixgun_server.callers import Caller
+from sixgun_server.errors import Invalid, NotFound, NotNow, Refused, Unavailable
+from sixgun_server.hosting.venue import Link, Venue
+from sixgun_server.rpc.pace import Pace
+from sixgun_server.store import archive
+from sixgun_server.web import replays
+from sixgun_server.web.rendering import compact
+from sixgun_server.web.site import Site
+from sixgun_server.web.sockets import race
+
+_DEAL_S = 60
+
+Uint32 = Annotated[int, Field(ge=0, lt=1 << 32)]
+
+
+class Order(BaseModel):
+    resign: bool = False
+    turn_id: Uint32 = 0
+    move: Uint32 = 0
+
+
+class Seat:
+    def __init__(self, site: Site, venue: Venue, caller: Caller, game: AnyGame) -> None:
+        self.caller = caller
+        self._site = site
+        self._venue = venue
+        self._game = game
+        self._link: Link | None = None
+        self._start = pb.Start()
+        self._match_id = ""
+        self._over = False
+
+    async def play(self, socket: WebSocket, hello: pb.Hello, challenge: Challenge | None) -> None:
+        """Until the match ends or the browser goes. Call `keep` after it, whatever happened."""
+        self._match_id = "".join(hello.live_match_ids)
+        self._link = await self._venue.connect(self.caller, hello)
+        await race(self._tell(socket), self._listen(socket), self._deal(challenge))
+
+    async def keep(self, away_s: float) -> None:
+        """Hold the seat for a browser that may come back, to any node, and resign if none does."""
+        if self._link is None:
+            return
+        try:
+            with suppress(Refused):
+                if self._match_id and not self._over:
+                    try:
+                        await asyncio.wait_for(self._wait_for_the_end(), away_s)
+                    except TimeoutError:
+                        await self._send(resign=pb.Resign(match_id=self._match_id))
+        finally:
+            self._link.close()
+
+    async def _wait_for_the_end(self) -> None:
+        """Of the match, or of this stream, which a browser that comes back replaces."""
+        async for message in self._messages():
+            if message.WhichOneof("kind") in ("end", "lapse"):
+                return
+
+    async def _deal(self, challenge: Challenge | None) -> None:
+        """Never returns, as the match goes on after it is dealt."""
+        if challenge is not None:
+            try:
+                async with aclosing(self._venue.challenge(self.caller, challenge)) as matches:
+                    await asyncio.wait_for(anext(matches), _DEAL_S)
+            except TimeoutError:
+                raise NotNow("the house bots are busy at other tables: try again shortly") from None
+            except NotNow as refusal:
+                # A pause passes, and house bots take a moment to connect after the server starts.
+                raise Unavailable(str(refusal)) from None
+        await asyncio.Event().wait()
+
+    async def _tell(self, socket: WebSocket) -> None:
+        async for message in self._messages():
+            if (told := await self._translate(message)) is not None:
+                await socket.send_text(told)
+            if self._over:
+                return
+
+    async def _translate(self, message: pb.ServerMessage) -> str | None:
+        site = self._site
+        match message.WhichOneof("kind"):
+            case "offer":
+                self._match_id = message.offer.match_id
+                nonce = secrets.token_bytes(NONCE_BYTES)
+                await self._send(accept=pb.Accept(match_id=self._match_id, nonce=nonce))
+            case "start":
+                self._start = message.start
+                return compact(self._table(message.start))
+            case "turn":
+                return await site.printer.run(_turn, self._start, message.turn)
+            case "withdrawal":
+                return compact({"withdrawn": {"timed_out": message.withdrawal.timed_out}})
+            case "refusal" if message.refusal.reason == pb.Refusal.REASON_ILLEGAL:
+                return compact({"refused": message.refusal.detail})
+            case "end":
+                self._over = True
+                log = await site.node.db.read(archive.stored_log, self._match_id)
+                last = await site.replayer.run(replays.last_update, message.end, log)
+                return compact(self._table(message.end) | {"update": last, "over": True})
+            case "lapse":
+                self._over = True
+                raise NotFound("that match is no longer on: deal again")
+            case "goodbye" if message.goodbye.reason == pb.Goodbye.REASON_REPLACED:
+                raise NotNow("this match has moved to another window")
+            case "goodbye":
+                raise Unavailable("the server is restarting")
+        return None
+
+    def _table(self, told: pb.Start | pb.End) -> dict[str, Any]:
+        table = viewer.match_data(self._game, told.header.players)
+        return {"match": table | {"match_id": told.header.match_id, "seat": told.seat}}
+
+    async def _listen(self, socket: WebSocket) -> None:
+        rate = self._site.node.config.limits.site_requests_per_second
+        pace = Pace(rate, burst=rate)
+        while True:
+            try:
+                order = Order.model_validate_json(await heard(socket))
+                action = GameAction(**{self._game.name: self._game.action(order.move)})
+            except (ValidationError, MalformedAction):
+                raise Invalid("that is neither a move of this game nor a resignation") from None
+            if order.resign:
+                await self._send(resign=pb.Resign(match_id=self._match_id))
+            else:
+                answer = pb.Answer(match_id=self._match_id, turn_id=order.turn_id, action=action)
+                await self._send(answer=answer)
+            pace.spend("")
+            await asyncio.sleep(pace.wait_s(""))
+
+    async def _messages(self) -> AsyncIterator[pb.ServerMessage]:
+        assert self._link is not None
+        while (frame := await self._link.receive()) is not None:
+            for message in pb.PlayResponse.FromString(frame).messages:
+                yield message
+
+    async def _send(self, **kind: Any) -> None:
+        assert self._link is not None
+        await self._link.send(pb.PlayRequest(messages=[pb.BotMessage(**kind)]))
+
+
+async def heard(socket: WebSocket) -> str:
+    message = await socket.receive()
+    if message["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return str(message.get("text") or "")
+
+
+def _turn(start: pb.Start, asked: pb.Turn) -> str:
+    """A job for a worker: a turn may offer hundreds of actions."""
+    header = start.header
+    name = header.game
+    match = games.Match(
+        id=header.match_id,
+        game=games.get(name),
+        options=getattr(header.options, name),
+        seat=start.seat,
+        players=header.players,
+        time_control=header.time_control,
+        nonce=start.nonce,
+    )
+    turn: games.AnyTurn = games.Turn(
+        match,
+        asked.turn_id,
+        getattr(asked.view, name),
+        asked.legal_ids,
+        asked.default_id,
+        [getattr(event, name) for event in asked.events],
+        lambda: asked.left_ms / 1000,
+    )
+    return compact({"turn": viewer.turn_data(turn)})

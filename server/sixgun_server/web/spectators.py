@@ -1,0 +1,135 @@
+"""Live tables. All who watch a match share one public feed, which is turned into JSON once."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+import structlog
+from google.protobuf.message import Message
+from starlette.websockets import WebSocket
+
+from sixgun import games, viewer
+from sixgun.v1.log_pb2 import MatchResult
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.errors import NotFound, Refused
+from sixgun_server.hosting.updates import Updates
+from sixgun_server.logs import where_raised
+from sixgun_server.web.rendering import compact
+from sixgun_server.web.site import Site
+from sixgun_server.web.sockets import hung_up, race
+
+if TYPE_CHECKING:
+    from sixgun_server.node import Node
+
+log = structlog.get_logger()
+
+STORY_LENGTH = 30
+"""The events in one push, and the sentences for someone who comes late."""
+_GAP_S = 0.1
+# Pushes grow rarer as the audience grows, which bounds their share of the event loop.
+_GAP_PER_MATCH_S = 0.02
+_GAP_PER_SPECTATOR_S = 0.001
+
+_OVER = compact({"over": True})
+
+
+class Spectators:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._feeds: dict[str, _Feed] = {}
+
+    async def watch(self, socket: WebSocket) -> None:
+        node = self._site.node
+        with node.spectator():
+            match = await self._site.match(socket.path_params["match_id"])
+            if match.HasField("result"):
+                await socket.send_text(_OVER)
+                return
+            feed = self._feeds.get(match.match_id)
+            if feed is None or feed.task.done():
+                feed = self._feeds[match.match_id] = _Feed(node, match, self._gap_s)
+            pushes = feed.join()
+            try:
+                await race(_relay(pushes, socket), hung_up(socket))
+            finally:
+                feed.audience.remove(pushes)
+                if not feed.audience:
+                    feed.task.cancel()
+                    if self._feeds.get(match.match_id) is feed:
+                        del self._feeds[match.match_id]
+
+    def _gap_s(self) -> float:
+        watching = sum(len(feed.audience) for feed in self._feeds.values())
+        return max(_GAP_S, _GAP_PER_MATCH_S * len(self._feeds) + _GAP_PER_SPECTATOR_S * watching)
+
+
+async def _relay(pushes: Updates[str], socket: WebSocket) -> None:
+    while True:
+        await socket.send_text(push := await pushes.get())
+        if push is _OVER:
+            return
+
+
+class _Feed:
+    def __init__(self, node: "Node", match: MatchSummary, gap_s: Callable[[], float]) -> None:
+        self.audience: set[Updates[str]] = set()
+        self._match = match
+        self._game = games.get(match.game)
+        self._gap_s = gap_s
+        self._view: Message | None = None
+        self._events: deque[Message] = deque(maxlen=STORY_LENGTH)
+        self._told: deque[str] = deque(maxlen=STORY_LENGTH)
+        self._shown: dict[str, object] | None = None
+        self._next_at = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self.task = asyncio.create_task(self._follow(node))
+
+    def join(self) -> Updates[str]:
+        self.audience.add(pushes := Updates[str]())
+        pushes.put(compact({"match": viewer.match_data(self._game, self._match.players)}))
+        if self._shown is not None:
+            pushes.put(compact({"update": self._shown | {"sentences": list(self._told)}}))
+        return pushes
+
+    async def _follow(self, node: "Node") -> None:
+        loop, name = asyncio.get_running_loop(), self._game.name
+        try:
+            watch = node.venue(self._match.ladder).watch(self._match.match_id)
+            async with aclosing(watch) as updates:
+                async for update in updates:
+                    self._events.extend(getattr(event, name) for event in update.events)
+                    if update.HasField("view"):
+                        self._view = getattr(update.view, name)
+                    if update.match.HasField("result"):
+                        self._show(update.match.result)
+                    elif self._timer is None:
+                        self._timer = loop.call_at(max(loop.time(), self._next_at), self._show)
+            self._push(_OVER)
+        except NotFound:  # It has just ended.
+            self._push(_OVER)
+        except Exception as error:
+            if not isinstance(error, Refused):
+                log.error("a live table failed", error=where_raised(error))
+                error = Refused("the server failed; its log says where")
+            for pushes in self.audience:
+                pushes.close(error)
+        finally:
+            if self._timer is not None:
+                self._timer.cancel()
+
+    def _show(self, result: MatchResult | None = None) -> None:
+        if result is None:
+            self._timer, self._next_at = None, asyncio.get_running_loop().time() + self._gap_s()
+        shown = viewer.update_data(
+            self._game, self._match.players, self._view, self._events, result
+        )
+        self._shown = shown
+        self._told.extend(shown["sentences"])
+        self._events.clear()
+        self._push(compact({"update": shown}))
+
+    def _push(self, text: str) -> None:
+        for pushes in self.audience:
+            pushes.put(text)

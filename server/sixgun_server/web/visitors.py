@@ -1,0 +1,130 @@
+"""Take a seat: who may sit down, and what becomes of a seat that is left.
+
+A visitor is known only by a key that the browser keeps, so any node can give the seat back.
+"""
+
+import asyncio
+import hashlib
+import random
+from collections import Counter
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+from starlette.websockets import WebSocket
+
+from sixgun.match import parse_clock
+from sixgun.v1.match_pb2 import Challenge, MatchSummary
+from sixgun.v1.play_service_pb2 import Hello
+from sixgun_server.callers import VISITOR, Caller
+from sixgun_server.config import Config, LadderConfig
+from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit
+from sixgun_server.house.keeper import house_bots
+from sixgun_server.store import catalogue
+from sixgun_server.web.seat import Seat, heard
+from sixgun_server.web.site import Site, address
+
+CLOCK = parse_clock("60+600")
+_GREETING_S = 30
+
+
+class Greeting(BaseModel):
+    key: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    opponent: Annotated[str, Field(max_length=64)] = ""
+    match_id: Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")] = ""
+    """The match that the browser was playing, which may have ended since."""
+
+
+def ladders(config: Config) -> list[str]:
+    if not config.site.take_a_seat:
+        raise NotFound("this server has no seats for visitors")
+    return [name for name, settings in config.ladders.items() if settings.house_bots]
+
+
+def ladder(config: Config, name: str) -> LadderConfig:
+    open_to_visitors, settings = ladders(config), catalogue.configured(config, name)
+    if name not in open_to_visitors:
+        raise NotFound(f"ladder {name} has no house bots to play against")
+    return settings
+
+
+class Visitors:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._config = site.node.config
+        # Each seat's address, from its greeting until its match ends or it is resigned.
+        self._taken: dict[Seat, str] = {}
+        self._kept: set[asyncio.Task[None]] = set()
+
+    async def close(self) -> None:
+        """Nobody resigns: the matches go on after a restart, or on another node."""
+        for task in self._kept:
+            task.cancel()
+        await asyncio.gather(*self._kept, return_exceptions=True)
+
+    async def play(self, socket: WebSocket) -> None:
+        name = socket.path_params["ladder"]
+        settings = ladder(self._config, name)
+        try:
+            greeting = Greeting.model_validate_json(
+                await asyncio.wait_for(heard(socket), _GREETING_S)
+            )
+        except (ValidationError, TimeoutError):
+            raise Invalid("the first message must be a greeting with a key") from None
+        caller, proof = _identity(greeting.key)
+        venue = self._site.node.venue(name)
+        live = await venue.live_matches(caller.bot, 1)
+        if live and not _is_seated(live[0], caller, proof):
+            raise NotNow("another visitor has that name: deal again")
+        hello = Hello(ladder=name, version=proof)
+        seat = Seat(self._site, venue, caller, settings.rules)
+        challenge = None
+        if match_id := live[0].match_id if live else greeting.match_id:
+            hello.live_match_ids.append(match_id)
+        else:
+            challenge = _challenge(name, settings, caller, greeting.opponent)
+            self._check_room(address(socket))
+            hello.concurrency = hello.match_limit = 1
+        self._taken[seat] = address(socket)
+        try:
+            await seat.play(socket, hello, challenge)
+        finally:
+            task = asyncio.create_task(self._keep(seat))
+            self._kept.add(task)
+            task.add_done_callback(self._kept.discard)
+
+    def _check_room(self, asking: str) -> None:
+        limits = self._config.limits
+        # After a reload, the seat that was left stands here for a moment beside the new one.
+        addresses = Counter({seat.caller: at for seat, at in self._taken.items()}.values())
+        if addresses.total() >= limits.visitors:
+            raise OverLimit(f"every seat is taken: this server has {limits.visitors} for visitors")
+        if addresses[asking] >= limits.visitors_per_address:
+            most = limits.visitors_per_address
+            raise OverLimit(f"your address has reached its limit of {most} seats")
+
+    async def _keep(self, seat: Seat) -> None:
+        try:
+            await seat.keep(self._config.limits.visitor_away_seconds)
+        finally:
+            del self._taken[seat]
+
+
+def _identity(key: str) -> tuple[Caller, str]:
+    """The name is short enough to guess a key for, so the seat's version holds the rest."""
+    digest = hashlib.sha256(key.encode()).hexdigest()
+    name = f"visitor-{int(digest[32:], 16) % 10**6:06}"
+    return Caller(owner=VISITOR + name, bot=name), digest[:32]
+
+
+def _is_seated(match: MatchSummary, caller: Caller, proof: str) -> bool:
+    return any(player.bot == caller.bot and player.version == proof for player in match.players)
+
+
+def _challenge(name: str, settings: LadderConfig, caller: Caller, opponent: str) -> Challenge:
+    """The chosen opponent, other house bots to fill the table, and seats drawn by lot."""
+    if opponent and opponent not in settings.house_bots:
+        raise Invalid(f"the house bots here are {', '.join(settings.house_bots)}")
+    house = house_bots(settings)
+    rivals = sorted(house, key=lambda bot: house[bot] != opponent)[: settings.seats - 1]
+    bots = random.sample([caller.bot, *rivals], settings.seats)
+    return Challenge(ladder=name, bots=bots, time_control=CLOCK)

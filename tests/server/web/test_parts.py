@@ -1,0 +1,95 @@
+import asyncio
+import gzip
+import os
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from sixgun.v1.ladder_service_pb2 import RatingPoint
+from sixgun_server.config import LadderConfig, Limits
+from sixgun_server.errors import OverLimit, Refused, Unavailable
+from sixgun_server.web import charts, replays, worker
+from sixgun_server.web.door import Door
+from tests.server.web.stock import finished, player
+
+
+@pytest.fixture
+async def hand():
+    hired = worker.Worker()
+    yield hired
+    await hired.close()
+
+
+async def test_a_worker_is_another_process_and_is_replaced_when_it_dies(hand):
+    first = await hand.run(os.getpid)
+    with pytest.raises(Unavailable):
+        await hand.run(os._exit, 1)
+    assert await hand.run(os.getpid) not in (first, os.getpid())
+
+
+async def test_a_failed_job_keeps_its_message_to_itself(hand):
+    with pytest.raises(Refused, match=r"^the server failed; its log says where$"):
+        await hand.run(int, "ace of spades")
+
+
+async def test_a_job_that_runs_too_long_is_stopped(hand, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(Unavailable):
+        patched.setattr(worker, "LONGEST_JOB_S", 0.1)
+        await hand.run(time.sleep, 600)
+    assert await hand.run(abs, -2) == 2
+
+
+async def test_a_workers_queue_is_bounded_and_answers_in_order(hand):
+    jobs = (hand.run(abs, -number) for number in range(worker.MOST_WAITING + 1))
+    *answers, last = await asyncio.gather(*jobs, return_exceptions=True)
+    assert answers == list(range(worker.MOST_WAITING)) and isinstance(last, Unavailable)
+
+
+async def test_an_address_past_its_rate_waits_while_another_is_served():
+    door, served = Door(None, Limits(site_requests_per_second=1, calls_at_once=2)), []
+
+    async def request(address):
+        async with door.request(address):
+            served.append(address)
+
+    requests = [asyncio.create_task(request(address)) for address in "aaaab"]
+    await requests[-1]
+    assert served == ["a", "b"] and isinstance(requests[3].exception(), OverLimit)
+    for task in requests:
+        task.cancel()
+
+
+def test_only_the_last_few_replays_are_kept(monkeypatch):
+    monkeypatch.setattr(replays, "KEPT", 2)
+    monkeypatch.setattr(replays, "_kept", {})
+    log = finished("main", LadderConfig(game="gunslingers"), 1, [player("ann"), player("bob")]).log
+    for match_id in "abac":
+        replays.summary(match_id, gzip.compress(log))
+    assert replays.summary("a", None) == replays.summary("c", None)
+    with pytest.raises(replays.NeedsLog):
+        replays.summary("b", None)
+
+
+@pytest.mark.parametrize(
+    ("ends", "ticks"),
+    [
+        ([], [0, 10]),
+        ([(-130, 20), (40, 95)], [-150, -100, -50, 0, 50, 100]),
+        ([(300, 1900)], [0, 500, 1000, 1500, 2000]),
+    ],
+)
+def test_a_scale_takes_in_zero_and_every_interval(ends, ticks):
+    scale = charts.Scale(SimpleNamespace(low=low, high=high) for low, high in ends)
+    assert list(scale.ticks) == ticks
+    assert (scale.at(ticks[0]), scale.at(ticks[-1])) == (0, 100)
+
+
+def test_a_chart_has_a_stretch_for_each_version():
+    points = [
+        RatingPoint(version=version, matches=matches, rating=rating, low=rating, high=rating + 5)
+        for version, matches, rating in (("a", 10, 0), ("a", 20, 25), ("b", 40, 40))
+    ]
+    first, second = charts.stretches(points, charts.Scale(points))
+    assert (first.line, second.line) == ("25.0,100.0 50.0,50.0", "100.0,20.0")
+    assert first.band == "25.0,90.0 50.0,40.0 50.0,50.0 25.0,100.0"
