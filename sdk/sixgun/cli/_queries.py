@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sixgun._text import printable
+from sixgun.cli._listing import as_dict, parse_time
 from sixgun.cli._online import AsJson, Ca, Server, client
-from sixgun.errors import BadSetup, SixgunError
+from sixgun.errors import SixgunError
 
 if TYPE_CHECKING:
     from sixgun.client import Shard
@@ -57,13 +58,13 @@ def matches(
             opponent=opponent,
             rated=rated,
             voided=voided,
-            since=_time("--since", since),
-            until=_time("--until", until),
+            since=parse_time("--since", since) if since else None,
+            until=parse_time("--until", until) if until else None,
             page_size=min(limit, 500) or 500,
         )
         listed = islice(found, min(limit, sys.maxsize) or None)
         if as_json:
-            print(json.dumps({"matches": [_as_dict(match) for match in listed]}))
+            print(json.dumps({"matches": [as_dict(match) for match in listed]}))
             return
         match = None
         for match in listed:
@@ -136,15 +137,6 @@ def download(
         print(f"New logs in {folder}: {logs}.")
 
 
-def _time(flag: str, text: str | None) -> datetime | None:
-    try:
-        return None if text is None else datetime.fromisoformat(text.strip()).astimezone()
-    except (ValueError, OverflowError):
-        raise BadSetup(
-            f"{flag} takes a time such as 2030-05-17 or 2030-05-17T18:30Z, not {text!r}"
-        ) from None
-
-
 def _line(match: "MatchSummary") -> str:
     """Finished matches list their bots from first to last, each with its score."""
     over = match.HasField("result")
@@ -167,13 +159,3 @@ def _line(match: "MatchSummary") -> str:
     ]
     parts = [match.match_id, f"{time:%Y-%m-%d %H:%M}", match.ladder, bots, *remarks]
     return printable("  ".join(filter(None, parts)))
-
-
-def _as_dict(match: "MatchSummary") -> dict[str, object]:
-    from google.protobuf.json_format import MessageToDict
-
-    fields = MessageToDict(
-        match, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
-    # Protobuf writes 64-bit integers as strings.
-    return fields | {"number": match.number}

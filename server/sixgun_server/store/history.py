@@ -16,7 +16,7 @@ from sixgun.v1.match_service_pb2 import PackedLog
 from sixgun_server.store.archive import stored_log
 from sixgun_server.store.schema.matches import logs, matches, seats
 
-SCAN = 10_000
+SCAN = 5_000
 """The rows that one page may look at, which bounds its time whatever the filters are."""
 _BATCH_LOGS = 64
 _BATCH_BYTES = 512 << 10
