@@ -1,12 +1,10 @@
 """What a node leaves in its data folder so that `sixgun-server admin` needs no setup there."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
+from sixgun._files import whole_file
 from sixgun_server.errors import CannotStart
 
 TOKEN = "admin-token"
@@ -24,7 +22,7 @@ def read(data: Path, name: str) -> str:
 def write(data: Path, name: str, text: str) -> None:
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with private_file(data / name) as file:
+        with whole_file(data / name, private=True) as file:
             file.write(f"{text}\n".encode())
     except OSError as error:
         raise CannotStart(f"cannot write {data / name}: {error.strerror}") from None
@@ -38,18 +36,3 @@ def announced(data: Path, local_port: int) -> Iterator[None]:
         yield
     finally:
         (data / ADDRESS).unlink(missing_ok=True)
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that appears whole or not at all."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    os.close(descriptor)
-    try:
-        with Path(draft).open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

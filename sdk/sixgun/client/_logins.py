@@ -7,8 +7,8 @@ from pathlib import Path
 
 import typer
 
+from sixgun._files import whole_file
 from sixgun.client._address import parse_address
-from sixgun.client._files import write_whole
 from sixgun.errors import BadSetup
 
 
@@ -76,4 +76,5 @@ def _write(logins: list[Login]) -> None:
     path = logins_file().resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     text = json.dumps({"logins": [asdict(login) for login in logins]}, indent=2)
-    write_whole(path, f"{text}\n".encode(), mode=0o600)
+    with whole_file(path, private=True) as file:
+        file.write(f"{text}\n".encode())

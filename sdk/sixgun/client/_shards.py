@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from sixgun.client._files import write_whole
+from sixgun._files import whole_file
 from sixgun.v1.match_service_pb2 import PackedLog
 
 _SHARD_BYTES = 32 << 20
@@ -58,7 +58,8 @@ def write_shards(
         first, last = run[0].number, run[-1].number
         path = folder / f"{quote(ladder, safe='')}-{first:09}-{last:09}.sglog.gz"
         folder.mkdir(parents=True, exist_ok=True)
-        write_whole(path, b"".join(log.gzip for log in run))
+        with whole_file(path) as file:
+            file.writelines(log.gzip for log in run)
         return Shard(path, first, last)
 
     run: list[PackedLog] = []

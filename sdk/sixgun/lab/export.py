@@ -1,14 +1,12 @@
 """Match logs as training data, in JSON Lines or Parquet. docs/training.md lists the columns."""
 
-import os
-import secrets
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from sixgun._files import whole_file
 from sixgun.errors import BadLog, BadSetup
 from sixgun.lab._rows import (
     DECISION_COLUMNS,
@@ -50,7 +48,8 @@ def export(
     if first is None:
         # A mistyped source must not cost the last export.
         raise BadLog(f"there is no good log to export, so {path} was not written")
-    with _whole_file(path) as file:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as file:
         return write(_rows(chain([first], good), per_match), columns, file)
 
 
@@ -109,22 +108,3 @@ def _check_replaceable(path: Path) -> None:
         raise BadSetup(f"{path} is not a regular file, so an export cannot replace it")
     if any(read_logs(path, on_bad=lambda _: None)):
         raise BadSetup(f"{path} holds a match log, which an export will not overwrite")
-
-
-@contextmanager
-def _whole_file(path: Path) -> Iterator[IO[bytes]]:
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.errno is None or error.filename not in (None, str(draft)):
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sixgun._files import whole_file
 from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup
-from sixgun_server.admin_files import private_file
 from sixgun_server.cli.reaching import ConfigFile, Data, online
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def backup(
         raise BadSetup(f"{file} already exists: name a new file, or replace one with --force")
     if not file.parent.is_dir():
         raise BadSetup(f"there is no folder {file.parent}")
-    with private_file(file) as draft:
+    with whole_file(file, private=True) as draft:
         draft.writelines(admin.backup())
         draft.flush()
         check(Path(draft.name))
