@@ -58,6 +58,14 @@ def test_holster_after_agrees_with_the_rules():
     assert kinds == {"holster", "play", "surrender"}
 
 
+def test_a_holster_after_a_trade_counts_the_card_that_went_to_main_street():
+    view = Scene("8c", "", street="Kh 5d [2c] [3c] [9s]", holsters=["[5s] [Kd]", ""]).view(0)
+    assert str(gunslingers.hand_strength(view, parse("Kh Kd"))) == "two pair (K K 5 5)"
+    assert gunslingers.win_chance(view, Random(0), parse("Kh Kd")) > 0.5
+    view = Scene("8c", "", street="Kh 5d [2c] [3c] [9s]", holsters=["[X1] [Kd]", ""]).view(0)
+    assert str(gunslingers.hand_strength(view, parse("Kh Kd"))) == "pair (K K 5)"
+
+
 def test_win_chance_matches_a_count_of_outs():
     view = Scene("", "", street="2h 7h 9c Qd [3s]", holsters=["[Ah] [4h]", "Qs Qc"]).view(0)
     # Of the 44 unseen cards that can stay on Main Street, 7 hearts make a flush and pair nothing.

@@ -28,14 +28,13 @@ def hand_strength(view: View, holster: Iterable[int] | None = None) -> HandValue
 
     A face-down Joker on Main Street does not count, since it is replaced when it turns up.
     """
-    if holster is None:
-        holster = known_cards(view.seats[_own_seat(view)].holster)
-    return best_hand([*_street(view), *holster])
+    street, mine = _street_and_holster(view, holster)
+    return best_hand(street + mine)
 
 
 def holster_after(view: View, action: Action) -> list[Card]:
     """The cards that your holster would hold right after one of your legal actions."""
-    holster = known_cards(view.seats[_own_seat(view)].holster)
+    holster = _holster(view)
     if action.HasField("holster"):
         if action.holster.HasField("give_up"):
             del holster[action.holster.give_up]
@@ -57,8 +56,7 @@ def win_chance(
     if samples < 1:
         raise BadSetup(f"win_chance needs at least 1 sample, not {samples}")
     me = _own_seat(view)
-    mine = list(known_cards(view.seats[me].holster) if holster is None else holster)
-    street = _street(view)
+    street, mine = _street_and_holster(view, holster)
     best_hand(street + mine)  # Refuses a holster that repeats a card or holds an unknown one.
     others = [[place.card for place in seat.holster] for seat in view.seats]
     del others[me]
@@ -78,12 +76,22 @@ def win_chance(
     return won / samples
 
 
-def _street(view: View) -> list[int]:
-    return [
+def _street_and_holster(view: View, holster: Iterable[int] | None) -> tuple[list[int], list[int]]:
+    street: list[int] = [
         card
         for place in view.street
         if (card := place.card) and (place.face_up or not is_joker(card))
     ]
+    mine: list[int] = list(_holster(view) if holster is None else holster)
+    if holster is not None and any(card in street for card in mine):
+        # An 8 took it from Main Street, and put the card that has left the holster in its place.
+        given = [card for card in _holster(view) if card not in mine and not is_joker(card)]
+        street = [card for card in street if card not in mine] + given[:1]
+    return street, mine
+
+
+def _holster(view: View) -> list[Card]:
+    return known_cards(view.seats[_own_seat(view)].holster)
 
 
 def _own_seat(view: View) -> int:
