@@ -54,7 +54,7 @@ Sixgun.games.outlaws = (() => {
     const [, colour, rank] = wanted.split("_");
     const label = `Wanted: ${wantedName(wanted)}`;
     return el(
-      "span.poster",
+      "span.handbill",
       { class: colour.toLowerCase(), role: "img", "aria-label": label, title: label },
       el("small", "Wanted"),
       rank === "TEN" ? "10" : rank[0],
@@ -223,7 +223,7 @@ Sixgun.games.outlaws = (() => {
         ".scene.gunfight",
         { class: current && "current" },
         el("p.heading", title),
-        el(".sides", sides[0], el("b.versus", "vs"), sides[1]),
+        el(".sides", sides[0], el("b.against", "vs"), sides[1]),
       );
     if (view.phase === "PHASE_ANSWER") {
       const side = (who) =>
@@ -234,7 +234,7 @@ Sixgun.games.outlaws = (() => {
         });
       return box("Hands up!", true, side(holdup.robber), side(holdup.rival));
     }
-    if (!duel) return el(".scene.empty", el("p.caption", "No duel yet"));
+    if (!duel) return el(".scene", el("p.caption", "No duel yet"));
     const on = duel.outcome === "OUTCOME_UNSPECIFIED";
     const title = on
       ? "Draw!"
@@ -248,7 +248,7 @@ Sixgun.games.outlaws = (() => {
   }
 
   function lastPot({ showdown }, names) {
-    if (!showdown) return el(".scene.empty", el("p.caption", "No pot paid yet"));
+    if (!showdown) return el(".scene", el("p.caption", "No pot paid yet"));
     const winner = ({ who, cards, category, won }) =>
       el(
         ".winner",

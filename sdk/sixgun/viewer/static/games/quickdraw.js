@@ -202,7 +202,7 @@ Sixgun.games.quickdraw = (() => {
       el(
         ".standoff",
         inTheStreet(view, names, 1 - near),
-        el("b.versus", "vs"),
+        el("b.against", "vs"),
         inTheStreet(view, names, near),
       ),
       pending,
