@@ -85,8 +85,10 @@ def _street_and_holster(view: View, holster: Iterable[int] | None) -> tuple[list
     mine: list[int] = list(_holster(view) if holster is None else holster)
     if holster is not None and any(card in street for card in mine):
         # An 8 took it from Main Street, and put the card that has left the holster in its place.
-        given = [card for card in _holster(view) if card not in mine and not is_joker(card)]
-        street = [card for card in street if card not in mine] + given[:1]
+        given = [card for card in _holster(view) if card not in mine]
+        if len(given) == 1 and len(mine) == len(_holster(view)):
+            street = [card for card in street if card not in mine]
+            street += [card for card in given if not is_joker(card)]
     return street, mine
 
 
