@@ -1,10 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 GENERATOR := .venv-generator
+PEERS := .venv-benchmarks
+BENCHMARKS ?= peers commands crowd history ratings site listing
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 
-.PHONY: demo test lint proto proto-check
+.PHONY: demo test lint benchmarks proto proto-check
 
 demo: $(VENV)/.server
 	$(VENV)/bin/sixgun-server demo $(ARGS)
@@ -17,6 +19,10 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+benchmarks: $(PEERS)/.ready
+	$(PEERS)/bin/sixgun-server bench
+	for name in $(BENCHMARKS); do $(PEERS)/bin/python -m tests.benchmarks.$$name || exit; done
 
 PROTOC = PATH="$(CURDIR)/$(GENERATOR)/bin:$$PATH" python -m grpc_tools.protoc -Iproto
 
@@ -37,4 +43,9 @@ $(VENV)/.server $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt
 $(GENERATOR)/.ready: tools/generator.txt
 	$(PYTHON) -m venv $(GENERATOR)
 	$(GENERATOR)/bin/pip install --quiet -r $<
+	touch $@
+
+$(PEERS)/.ready: pyproject.toml constraints.txt tests/benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet -c constraints.txt -e '.[server]' -r tests/benchmarks/requirements.txt
 	touch $@

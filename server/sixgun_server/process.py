@@ -10,12 +10,8 @@ from typing import TypeVar
 from sixgun.errors import SixgunError
 from sixgun_server.config import Config
 from sixgun_server.hosting.services import Exhibition
+from sixgun_server.loops import new_event_loop
 from sixgun_server.node import Node
-
-if sys.platform == "win32":
-    from asyncio import new_event_loop
-else:
-    from uvloop import new_event_loop
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""`sixgun-server bench`: real play beside the least that gRPC and the disk could cost."""

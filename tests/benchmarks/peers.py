@@ -1,0 +1,112 @@
+"""Local play beside RLCard, and rollouts beside OpenSpiel: python -m tests.benchmarks.peers
+
+Each contender is a function that plays one whole game and returns how many moves it counts. They
+take turns on one core, so that a change in the machine's speed falls on all of them alike.
+"""
+
+import time
+from itertools import count
+from random import Random
+from statistics import median
+
+import pyspiel
+import rlcard
+from rlcard.agents import RandomAgent
+
+from sixgun import games, lab
+from sixgun.games.chance import RandomChance
+
+ROUNDS = 7
+SLICE_S = 0.25
+
+
+def rlcard_play():
+    env = rlcard.make("limit-holdem", config={"seed": 1})
+    rng = Random(1)
+
+    def play():
+        state, _ = env.reset()
+        moves = 0
+        while not env.is_over():
+            state, _ = env.step(rng.choice(list(state["legal_actions"])))
+            moves += 1
+        return moves
+
+    return play
+
+
+def rlcard_agents():
+    env = rlcard.make("limit-holdem", config={"seed": 1})
+    env.set_agents([RandomAgent(env.num_actions) for _ in range(env.num_players)])
+
+    def play():
+        before = env.timestep
+        env.run(is_training=True)
+        return env.timestep - before
+
+    return play
+
+
+def local_play(game, keep_log):
+    seeds = count()
+    return lambda: lab.play(game, ["random"] * 2, seed=next(seeds), keep_log=keep_log).decisions
+
+
+def open_spiel(count_chance):
+    """A card dealt or drawn is a move of its own there, and part of a decision in Sixgun."""
+    game, random = pyspiel.load_game("crazy_eights"), Random(1).random
+
+    def play():
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            # Its chance outcomes are equally likely, or nearly, so this quickest way will do.
+            moves = state.legal_actions()
+            state.apply_action(moves[int(random() * len(moves))])
+        if count_chance:
+            return state.move_number()
+        return sum(move.player >= 0 for move in state.full_history())
+
+    return play
+
+
+def rollouts(name):
+    game, rng = games.get(name), Random(1)
+    options = game.options()
+    return lambda: game.start(options, 2, RandomChance(rng), None).rollout(rng)
+
+
+def rate(play):
+    moves, began = 0, time.process_time()
+    while (spent := time.process_time() - began) < SLICE_S:
+        moves += play()
+    return moves / spent
+
+
+def compare(title, contenders):
+    """The first is the yardstick."""
+    rounds = [[rate(play) for play in contenders.values()] for _ in range(1 + ROUNDS)][1:]
+    print(title)
+    for place, name in enumerate(contenders):
+        speed = median(rates[place] for rates in rounds)
+        ratio = median(rates[place] / rates[0] for rates in rounds)
+        print(f"  {name:46}{speed:9,.0f} a second{ratio:6.2f}x")
+
+
+if __name__ == "__main__":
+    compare(
+        "Local play, with views",
+        {
+            "RLCard limit-holdem, env.step": rlcard_play(),
+            "RLCard limit-holdem, env.run with RandomAgent": rlcard_agents(),
+            **{name: local_play(name, keep_log=False) for name in games.NAMES},
+            "gunslingers, keeping the log": local_play("gunslingers", keep_log=True),
+        },
+    )
+    compare(
+        "Rollouts on integer moves",
+        {
+            "OpenSpiel crazy_eights, every move": open_spiel(count_chance=True),
+            "OpenSpiel crazy_eights, players' moves": open_spiel(count_chance=False),
+            **{name: rollouts(name) for name in games.NAMES},
+        },
+    )

@@ -1,0 +1,21 @@
+"""A server's use of the machine, from its own /metrics (which has these on Linux)."""
+
+import time
+
+from sixgun_server.bench.measuring import metric
+
+
+def megabytes(server):
+    return metric(server, "process_resident_memory_bytes") / 1e6
+
+
+def cpu_seconds(server):
+    return metric(server, "process_cpu_seconds_total")
+
+
+def restart_seconds(server):
+    """From a crash to a new process that hosts its ladders again."""
+    server.kill()
+    began = time.perf_counter()
+    server.start()
+    return time.perf_counter() - began
