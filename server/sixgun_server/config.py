@@ -1,6 +1,8 @@
 """What an operator can set. `config_file` reads it, and docs/operating.md explains each key."""
 
+import re
 from functools import cached_property
+from ipaddress import IPv6Address
 from pathlib import Path
 from typing import Annotated
 
@@ -150,7 +152,7 @@ class Limits(_Section):
     """Open calls from one owner, or one address without a token."""
     account_changes_per_minute: Positive = 60
     """New bots and tokens that one owner asks for."""
-    site_requests_per_second: Positive = 20
+    site_requests_per_second: Positive = 10
     """Pages and JSON for one address, and five times that for all. Faster ones are slowed down."""
     visitors: Count = 16
     """People playing in their browsers on one node."""
@@ -171,6 +173,25 @@ class Site(_Section):
     """Where the site tells bots to connect. Unset means the page's own host, and `port`."""
 
 
+class Cluster(_Section):
+    """These matter only with PostgreSQL."""
+
+    address: str | None = None
+    """The host name or IP address at which other nodes dial this one. Unset means `host`."""
+    port: Port = 0
+    lease_seconds: Annotated[float, Field(ge=2, le=600), BeforeValidator(_not_a_switch)] = 8
+
+    @field_validator("address")
+    @classmethod
+    def _only_a_host(cls, address: str | None) -> str | None:
+        if address and not re.fullmatch(r"[A-Za-z0-9._-]+", address):
+            try:
+                IPv6Address(address.removeprefix("[").removesuffix("]"))
+            except ValueError:
+                raise ValueError("should be a host name or IP address, with no port") from None
+        return address or None
+
+
 class Config(_Section):
     data: Path = Path("sixgun-data")
     database: str | None = None
@@ -183,6 +204,7 @@ class Config(_Section):
     """Allows listening beyond loopback without TLS."""
     limits: Limits = Limits()
     site: Site = Site()
+    cluster: Cluster = Cluster()
     ladders: dict[Annotated[str, AfterValidator(_ladder_name)], LadderConfig] = Field(
         default_factory=lambda: {name: LadderConfig(game=name) for name in games.NAMES}
     )

@@ -10,13 +10,14 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from sixgun_server.config import Config, LadderConfig, Limits, Site, Tls
+from sixgun_server.config import Cluster, Config, LadderConfig, Limits, Site, Tls
 from sixgun_server.errors import CannotStart
 
 DEFAULT_FILE = Path("sixgun.toml")
 
 _PREFIX = "SIXGUN_"
 _SECTIONS: dict[str, type[BaseModel]] = {
+    "cluster": Cluster,
     "ladders": LadderConfig,
     "limits": Limits,
     "site": Site,

@@ -37,6 +37,15 @@ _TOP = """\
 #take_a_seat = false
 # Where the site tells bots to connect. Without this it is the page's own host, and the port above.
 #address = "bots.example.org:443"
+
+# These matter only with PostgreSQL.
+[cluster]
+# The host name or IP address at which other nodes dial this one. Without this it is the host above.
+#address = "10.0.0.5"
+# For other nodes alone. 0 takes a free one, which they learn from the database.
+#port = 0
+# How long a silent node keeps its ladders.
+#lease_seconds = 8
 """
 
 _LADDERS = """

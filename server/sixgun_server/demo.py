@@ -100,6 +100,8 @@ async def _narrate(node: Node, tally: _Tally) -> None:
 
 
 async def _count(node: Node, tally: _Tally, wanted: int) -> None:
+    if len(node.ownership.hosts) < len(node.config.ladders):
+        raise CannotStart("--matches needs every ladder, and another node has some")
     for name, ladder in node.config.ladders.items():
         state = await node.db.read(ladders.state, name, ladder)
         if state.paused or state.is_closed(time.time_ns() // 1_000_000):

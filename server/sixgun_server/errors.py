@@ -50,6 +50,12 @@ class Unavailable(Refused):
     reason = errors_pb2.ERROR_REASON_UNAVAILABLE
 
 
+def refused(reason: "errors_pb2.ErrorReason.ValueType", detail: str) -> Refused:
+    """The error that another node raised."""
+    kinds = {kind.reason: kind for kind in Refused.__subclasses__() if kind.__module__ == __name__}
+    return kinds.get(reason, Refused)(detail)
+
+
 class DatabaseAway(Unavailable):
     """The database cannot be reached or written. A write may or may not have been committed."""
 

@@ -40,7 +40,9 @@ class Metrics:
         self.refused = counter("refused_actions", "Messages refused.", "ladder", "reason")
         self.live_matches = gauge("live_matches", "Matches being played.", "ladder")
         self.connected_bots = gauge("connected_bots", "Bots with an open stream.", "ladder")
+        self.waiting_bots = gauge("waiting_bots", "Authors' bots that find no opponent.", "ladder")
         self.hosted = gauge("ladder_hosted", "1 while this node hosts the ladder.", "ladder")
+        self.relayed = gauge("relayed_streams", "Play streams passed to another node.", "ladder")
         self.loop_lag = gauge(
             "event_loop_lag_seconds", "The event loop's worst delay in the last 15 to 30 seconds."
         )
@@ -59,4 +61,6 @@ class LadderMetrics:
         self.refused = {reason: metrics.refused.labels(ladder, reason) for reason in REFUSALS}
         self.live_matches = metrics.live_matches.labels(ladder)
         self.connected_bots = metrics.connected_bots.labels(ladder)
+        self.waiting_bots = metrics.waiting_bots.labels(ladder)
         self.hosted = metrics.hosted.labels(ladder)
+        self.relayed = metrics.relayed.labels(ladder)

@@ -23,13 +23,14 @@ from sixgun_server.metrics import Metrics
 from sixgun_server.ports import host_and_port, listen
 from sixgun_server.rpc.auth import Gate
 from sixgun_server.rpc.serving import RpcServer
-from sixgun_server.store import ladders, revision
+from sixgun_server.store import history, ladders, revision
 from sixgun_server.store.database import Database
 from sixgun_server.web.serving import serving_http
 
 log = structlog.get_logger()
 
 _POLL_S = 0.5
+_REPORT_S = 0.25
 _HAND_OVER_S = 3.0
 
 
@@ -81,14 +82,23 @@ class Node:
 
     async def live_match(self, match_id: str) -> MatchSummary | None:
         """Raises Unavailable rather than call a match unknown while its ladder may be away."""
-        away = None
-        for ladder in self.config.ladders:
+
+        async def ask(ladder: str) -> MatchSummary | Unavailable | None:
             try:
-                if found := await self.venue(ladder).live_match(match_id):
-                    return found
+                return await self.venue(ladder).live_match(match_id)
             except Unavailable as error:
-                away = error
-        if away is not None:
+                return error
+
+        asking, away = [asyncio.create_task(ask(name)) for name in self.ownership.ladders], None
+        try:
+            for answer in asyncio.as_completed(asking):
+                if isinstance(found := await answer, MatchSummary):
+                    return found
+                away = away or found
+        finally:
+            for task in asking:
+                task.cancel()
+        if away is not None and await self.db.read(history.summary, match_id) is None:
             raise away
         return None
 
@@ -115,7 +125,7 @@ class Node:
 
     async def _start(self) -> None:
         config, stack = self.config, self._stack
-        self.db = Database.open(config.data, config.database)
+        self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
         self.gate = Gate(config, self.db)
         self._rpc = RpcServer(self)
@@ -125,24 +135,28 @@ class Node:
         await self.db.write(ladders.declare, config.ladders)
         await self.gate.start()
 
-        clock, committer = PlayClock(), Committer(self.db, self.metrics)
+        clock = PlayClock()
+        committer = Committer(self.db, self.metrics, clock)
         self.metrics.loop_lag.set_function(clock.worst_lag)
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
         self._run(clock.run())
         self._run(committer.run())
         services = Services(config, self.db, self.metrics, clock, committer, self.exhibition)
-        self.ownership = Ownership(services)
+        self.ownership = _ownership(services)
 
         stack.push_async_callback(self._rpc.stop)
         await self._rpc.start()
         await stack.enter_async_context(serving_http(self, listener))
         stack.enter_context(admin_files.announced(config.data, self.local_port))
 
+        await self.ownership.start(stack)
         stack.push_async_callback(self._hand_over)
+        self._run(self.ownership.keep())
         await self.ownership.take_up()
         await self._rpc.set_ready(self.ready)
         self._run(self.ownership.run())
         self._run(self._poll())
+        self._run(self._report())
         self._run(keep_house(self))
         log.info("listening", address=self.address, site=self.site_url)
 
@@ -159,6 +173,11 @@ class Node:
                 self._database_answers = True
             except DatabaseAway:
                 self._database_answers = False
+
+    async def _report(self) -> None:
+        """Apart from the polling, which hangs if the database does."""
+        while True:
+            await asyncio.sleep(_REPORT_S)
             await self._rpc.set_ready(self.ready)
 
     def _run(self, work: Coroutine[Any, Any, None]) -> None:
@@ -179,3 +198,12 @@ class Node:
 
         task = asyncio.create_task(guarded())
         self._stack.push_async_callback(stop)
+
+
+def _ownership(services: Services) -> Ownership:
+    if not services.db.shared:
+        return Ownership(services)
+    # It needs the postgres extra.
+    from sixgun_server.cluster.membership import Membership
+
+    return Membership(services)

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 
 import structlog
+from sqlalchemy import Connection
 
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import DatabaseAway
@@ -12,6 +14,7 @@ from sixgun_server.ladder.board import Board, estimates
 from sixgun_server.ladder.ledger import Ledger
 from sixgun_server.ladder.ratings import PRIOR_SD
 from sixgun_server.logs import where_raised
+from sixgun_server.store import leases
 from sixgun_server.store import standings as store
 from sixgun_server.store.database import Database
 
@@ -25,7 +28,10 @@ log = structlog.get_logger()
 
 
 class Rater:
-    def __init__(self, db: Database, ladder_name: str, ladder_config: LadderConfig) -> None:
+    def __init__(
+        self, db: Database, ladder_name: str, ladder_config: LadderConfig, epoch: int = 0
+    ) -> None:
+        self._epoch = epoch
         self._db, self._ladder, self._config = db, ladder_name, ladder_config
         self._stale = asyncio.Event()
         self._refitting = asyncio.Lock()
@@ -84,8 +90,12 @@ class Rater:
         for start in range(0, len(changed), _BOTS_PER_WRITE):
             names = changed[start : start + _BOTS_PER_WRITE]
             rows = await db.read(store.draft_records, board, names)
-            await db.write(store.save_records, ladder, rows)
-        await db.write(store.save_board, board, goal)
+            await db.write(self._fenced, store.save_records, ladder, rows)
+        await db.write(self._fenced, store.save_board, board, goal)
+
+    def _fenced(self, connection: Connection, save: Callable[..., None], *args: object) -> None:
+        leases.fence(connection, {self._ladder: self._epoch})
+        save(connection, *args)
 
     def _fit(self, ledger: Ledger, waiting: asyncio.Task[object] | None) -> Board:
         def checkpoint() -> None:

@@ -1,18 +1,18 @@
 """The server's certificate, and the rule that tokens cross no network in the clear by accident."""
 
-import ipaddress
 import ssl
 
 import grpc
 
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart
+from sixgun_server.ports import is_loopback
 
 
 def server_credentials(config: Config) -> grpc.ServerCredentials | None:
     """None means plain text, which is refused beyond loopback unless `insecure` is set."""
     if config.tls is None:
-        if not (config.insecure or _is_loopback(config.host)):
+        if not (config.insecure or is_loopback(config.host)):
             raise CannotStart(
                 f"host: listening on {config.host} without TLS would send tokens and cards in "
                 "the clear; set tls.certificate and tls.key, or pass --insecure"
@@ -35,10 +35,3 @@ def server_credentials(config: Config) -> grpc.ServerCredentials | None:
             "and its own key, without a passphrase"
         ) from None
     return grpc.ssl_server_credentials([(pem["key"], pem["certificate"])])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -73,6 +73,11 @@ async def test_every_match_finishes_and_its_log_has_all_that_was_told(server_con
     for bot in bots:
         restarts = sum(m.goodbye.reason == Goodbye.REASON_RESTARTING for m in bot.heard)
         assert bool(restarts) == (ending == "stop")
+    check_logs(bots, logs)
+
+
+def check_logs(bots, logs):
+    for bot in bots:
         for match_id, log in logs.items():
             assert bot.ends[match_id].ending == log.ending
             assert not any(seat.timeouts for seat in log.result.seats)

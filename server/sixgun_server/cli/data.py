@@ -48,16 +48,21 @@ def check(config: ConfigFile = None) -> None:
     """Check the configuration and show what it comes to."""
     from sixgun.match import show_clock
     from sixgun_server.config_file import load_config
-    from sixgun_server.store.database import database_url
+    from sixgun_server.ports import node_hosts
+    from sixgun_server.store.database import database_url, shown
     from sixgun_server.tls import server_credentials
 
     settings = load_config(config)
     security = "with TLS" if server_credentials(settings) else "without TLS"
-    url = database_url(settings.data, settings.database).set(query={})
+    url = database_url(settings.data, settings.database)
+    dialled = node_hosts(settings)[1] if url.drivername == "postgresql" else None
     print(
         f"Listens on {settings.host}, ports {settings.port} and {settings.http_port}, {security}."
     )
-    print(f"Keeps its data in {settings.data}{f' and {url}' if settings.database else ''}.")
+    print(f"Keeps its data in {settings.data}{f' and {shown(url)}' if settings.database else ''}.")
+    if dialled:
+        port = f"port {settings.cluster.port}" if settings.cluster.port else "a free port"
+        print(f"Other nodes dial it at {dialled}, on {port}.")
     for name, ladder in settings.ladders.items():
         options = ladder.rules.option_words(getattr(ladder.game_options, ladder.game))
         facts = [
@@ -114,6 +119,42 @@ def restore(
 
 
 @app.command()
+def move(
+    config: ConfigFile = None,
+    data: Data = None,
+    database: Annotated[
+        str | None,
+        typer.Option("--database", metavar="URL", help="The empty PostgreSQL database to fill."),
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="Default: the SQLite file in the data folder."),
+    ] = None,
+) -> None:
+    """Copy a stopped server's SQLite database into PostgreSQL, live matches included."""
+    from sixgun_server.config_file import load_config
+    from sixgun_server.store import copying
+    from sixgun_server.store.database import SQLITE_FILE, Database, database_url, shown
+
+    settings = load_config(config, data=data, database=database)
+    url = database_url(settings.data, settings.database)
+    if url.drivername != "postgresql":
+        raise BadSetup("name the database to move to: --database postgresql://...")
+    source = source or settings.data / SQLITE_FILE
+    if not source.is_file():
+        raise BadSetup(f"there is no database {source}: name it with --config, --data or --from")
+    with (
+        closing(Database.open_file(source)) as old,
+        closing(Database.open(settings.data, settings.database)) as new,
+        copying.snapshot(old.engine) as rows,
+    ):
+        counts = new.transact(copying.write_all, copying.read_all(rows))
+    moved = ", ".join(f"{counts[table]:,} {table}" for table in ("owners", "bots", "logs"))
+    print(f"Moved {moved} and {counts['journal']:,} rows of live matches to {shown(url)}.")
+    print(f"Give every node that database from now on. {source} is no longer needed.")
+
+
+@app.command()
 def rebuild(
     config: ConfigFile = None,
     data: Data = None,
@@ -141,10 +182,11 @@ def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple
     """What to say once it is committed, and how many logs were bad."""
     from sqlalchemy import select
 
-    from sixgun_server.store import standings
+    from sixgun_server.store import leases, standings
     from sixgun_server.store.rebuilding import rebuild_results
     from sixgun_server.store.schema.ladders import ladders
 
+    leases.shut_out_nodes(connection)
     bad: list[BadLog] = []
 
     def name_it(error: BadLog) -> None:

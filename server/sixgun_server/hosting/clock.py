@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 TICK_S = 0.025
 STALL_S = 1.0
@@ -18,7 +19,7 @@ def wall_ms() -> int:
 
 
 class PlayClock:
-    """Keeps pace with real time, but only for as long as the event loop does."""
+    """Keeps pace with real time, but only for as long as the event loop and the database do."""
 
     def __init__(self) -> None:
         self.on_tick: list[Callable[[float], None]] = []
@@ -27,12 +28,38 @@ class PlayClock:
         self._ticked_at = time.monotonic()
         self._time = 0.0
         self._lags = [0.0, 0.0]
+        self._holds = 0
+
+    @property
+    def held(self) -> bool:
+        return self._holds > 0
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Stand still meanwhile, and count it as a stall."""
+        self._advance(time.monotonic())
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._advance(time.monotonic())
+            self._holds -= 1
+            self._stalled()
+
+    @contextmanager
+    def held_if_slow(self) -> Iterator[None]:
+        """For waiting on the database, which may hang rather than fail."""
+        with ExitStack() as stack:
+            loop = asyncio.get_running_loop()
+            timer = loop.call_later(STALL_S, lambda: stack.enter_context(self.holding()))
+            stack.callback(timer.cancel)
+            yield
 
     def now(self) -> float:
         real = time.monotonic()
         gap = real - self._ticked_at
         if gap <= _MOST_PER_TICK_S:
-            return self._time + gap
+            return self._time if self._holds else self._time + gap
         # Whoever asks first after a stall finds it, so no answer is charged for it.
         self._advance(real)
         return self._time
@@ -54,8 +81,12 @@ class PlayClock:
 
     def _advance(self, real: float) -> None:
         gap, self._ticked_at = real - self._ticked_at, real
-        self._time += min(gap, _MOST_PER_TICK_S)
+        if not self._holds:
+            self._time += min(gap, _MOST_PER_TICK_S)
         self._lags[1] = max(self._lags[1], gap - TICK_S)
         if gap > STALL_S:
-            for listener in self.on_stall:
-                listener()
+            self._stalled()
+
+    def _stalled(self) -> None:
+        for listener in self.on_stall:
+            listener()

@@ -22,6 +22,7 @@ from sixgun_server.hosting import recovery
 from sixgun_server.hosting.challenges import OpenChallenge
 from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.hosting.entrant import Entrant
+from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ledger import Ledger
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.live_match import LiveMatch
@@ -46,14 +47,15 @@ _SEATING_EVERY_S = 0.25
 class Host:
     """A `Venue`. After a failed commit it closes, and a new one starts from the journal."""
 
-    def __init__(self, name: str, services: Services, last_row: int, last_number: int) -> None:
-        self.name = name
+    def __init__(self, lease: Lease, services: Services, last_row: int, last_number: int) -> None:
+        self.lease = lease
+        self.name = name = lease.ladder
         self.began_after = last_number
         """The number of the last match that was stored before this host began."""
         self.closed = asyncio.Event()
-        self.rater = Rater(services.db, name, services.config.ladders[name])
+        self.rater = Rater(services.db, name, services.config.ladders[name], lease.epoch)
         self._services = services
-        self._ledger = Ledger(services.committer, name, last_row, last_number, self.close)
+        self._ledger = Ledger(services.committer, lease, last_row, last_number, self.close)
         self._metrics = LadderMetrics(services.metrics, name)
         self._tables = Tables(self._ledger, services.clock, self._metrics, self._ended)
         self._offers = Offers(self._tables, self._accepted, self._lapsed)
@@ -66,10 +68,11 @@ class Host:
         self._seating_due = False
 
     @classmethod
-    async def recover(cls, name: str, services: Services) -> Self:
+    async def recover(cls, lease: Lease, services: Services) -> Self:
+        name = lease.ladder
         journalled = await services.db.read(journal.load, name)
         last_row = max((kept.rows[-1] for kept in journalled), default=0)
-        host = cls(name, services, last_row, await services.db.read(archive.last_number, name))
+        host = cls(lease, services, last_row, await services.db.read(archive.last_number, name))
         try:
             for kept in journalled:
                 host._restore(kept)
@@ -81,6 +84,14 @@ class Host:
             raise
         host._open()
         return host
+
+    @property
+    def live_count(self) -> int:
+        return len(self._tables.live)
+
+    def excuse(self, bot: str) -> None:
+        """Its stream was lost by the node that relayed it."""
+        self._lobby.excuse(bot)
 
     async def refresh(self) -> None:
         """Take up what an operator or an author has changed in the database."""
@@ -118,6 +129,7 @@ class Host:
             self._metrics.hosted,
             self._metrics.live_matches,
             self._metrics.connected_bots,
+            self._metrics.waiting_bots,
         ):
             gauge.set(0)
 
@@ -234,6 +246,7 @@ class Host:
             self._metrics.connected_bots.set(len(self._seating.present))
             if until > self._seat_at:
                 self._seat_at = until + _SEATING_EVERY_S
+                self._metrics.waiting_bots.set(self._seating.without_opponent())
                 self._seat_soon()
 
     def _seat_soon(self) -> None:

@@ -13,12 +13,15 @@ from typing import Any
 import structlog
 
 from sixgun_server.errors import DatabaseAway, Unavailable
+from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.lease import Lease
 from sixgun_server.logs import where_raised
 from sixgun_server.metrics import Metrics
 from sixgun_server.store import journal
 from sixgun_server.store.archive import Finished
 from sixgun_server.store.database import Database
 from sixgun_server.store.journal import Entry
+from sixgun_server.store.leases import LeaseLost
 
 log = structlog.get_logger()
 
@@ -29,18 +32,19 @@ class Ledger:
     def __init__(
         self,
         committer: "Committer",
-        ladder: str,
+        lease: Lease,
         last_row: int,
         last_number: int,
         on_failure: Callable[[], None],
     ) -> None:
-        self.ladder = ladder
+        self.lease = lease
+        self.ladder = lease.ladder
         self.on_failure = on_failure
         self.abandoned = False
         self._committer = committer
         self._last_row = last_row
         self._last_number = last_number
-        self._entry = Entry(ladder)
+        self._entry = Entry(self.ladder, lease.epoch)
         self._tellings: list[_Telling] = []
         self._waiters: set[asyncio.Future[None]] = set()
 
@@ -85,7 +89,7 @@ class Ledger:
 
     def take(self) -> tuple[Entry, list[_Telling]]:
         taken = self._entry, self._tellings
-        self._entry, self._tellings = Entry(self.ladder), []
+        self._entry, self._tellings = Entry(self.ladder, self.lease.epoch), []
         return taken
 
 
@@ -97,8 +101,9 @@ def _release(waiter: asyncio.Future[None]) -> None:
 class Committer:
     """One for each node, so that all its ladders share each commit."""
 
-    def __init__(self, db: Database, metrics: Metrics) -> None:
+    def __init__(self, db: Database, metrics: Metrics, clock: PlayClock) -> None:
         self._db = db
+        self._clock = clock
         self._metrics = metrics
         self._ready: set[Ledger] = set()
         self._woken = asyncio.Event()
@@ -115,24 +120,31 @@ class Committer:
             ready, self._ready = self._ready, set()
             taken = [(ledger, *ledger.take()) for ledger in ready if not ledger.abandoned]
             entries = [entry for _, entry, _ in taken if entry.rows or entry.finished]
-            stored = not entries or await self._commit(entries)
+            failed = await self._commit(entries) if entries else set()
             for ledger, _, tellings in taken:
-                if not stored:
+                # Once its lease is over, another node may have moved on from what this one knows.
+                if ledger.ladder in failed or not ledger.lease.holds():
                     ledger.on_failure()
                 elif not ledger.abandoned:
                     self._tell(ledger, tellings)
 
-    async def _commit(self, entries: list[Entry]) -> bool:
+    async def _commit(self, entries: list[Entry]) -> set[str]:
+        """Returns the ladders whose entries may not have been stored."""
         began = time.perf_counter()
         try:
-            await self._db.write(journal.write, entries)
+            with self._clock.held_if_slow():
+                await self._db.write(journal.write, entries)
+        except LeaseLost as lost:
+            log.warning("a commit was fenced off", ladders=sorted(lost.ladders))
+            rest = [entry for entry in entries if entry.ladder not in lost.ladders]
+            return lost.ladders | (await self._commit(rest) if rest else set())
         except Exception as error:
             self._metrics.commit_failures.inc()
             cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
             log.error("cannot save moves, so play stops until that is mended", cause=cause)
-            return False
+            return {entry.ladder for entry in entries}
         self._metrics.commit.observe(time.perf_counter() - began)
-        return True
+        return set()
 
     def _tell(self, ledger: Ledger, tellings: list[_Telling]) -> None:
         try:

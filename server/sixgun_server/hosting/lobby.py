@@ -96,6 +96,9 @@ class Lobby:
         for entrant in self.entrants.values():
             entrant.grace_until = until
 
+    def excuse(self, bot: str) -> None:
+        self.entrants[bot].grace_until = self._tables.clock.now() + GRACE_S
+
     def see_off(self, entrant: Entrant) -> None:
         """Say goodbye to a bot, if it wants no more matches and has none left."""
         if entrant.seats or entrant.offers or entrant.resuming:

@@ -1,14 +1,17 @@
-"""Which ladders this node hosts. With SQLite that is all of them."""
+"""Which ladders this node hosts. With SQLite that is all of them; see also cluster/membership."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 import structlog
 
 from sixgun_server.errors import DatabaseAway, NotFound, Unavailable
 from sixgun_server.hosting.host import Host
+from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.venue import Venue
 from sixgun_server.logs import where_raised
+from sixgun_server.metrics import LadderMetrics
 from sixgun_server.store import revision
 
 log = structlog.get_logger()
@@ -20,6 +23,13 @@ class Ownership:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._hosts: dict[str, Host] = {}
+        # Alerts need the series of a ladder that this node has never hosted, too.
+        for ladder in services.config.ladders:
+            LadderMetrics(services.metrics, ladder)
+
+    @property
+    def ladders(self) -> list[str]:
+        return list(self._services.config.ladders)
 
     @property
     def hosts(self) -> list[Host]:
@@ -30,19 +40,28 @@ class Ownership:
         return len(self.hosts) == len(self._services.config.ladders)
 
     def venue(self, ladder: str) -> Venue:
-        if ladder not in self._services.config.ladders:
-            known = ", ".join(self._services.config.ladders)
+        return self.hosted(ladder)
+
+    def hosted(self, ladder: str) -> Host:
+        if ladder not in self._hosts and ladder not in self.ladders:
+            known = ", ".join(self.ladders)
             raise NotFound(f"there is no ladder {ladder[:80]!r}; the ladders are {known}")
         host = self._hosts.get(ladder)
         if host is None or host.closed.is_set():
             raise Unavailable(f"ladder {ladder} is restarting; try again shortly")
         return host
 
+    async def start(self, stack: AsyncExitStack) -> None:
+        """A lone node has nobody to join."""
+
+    async def keep(self) -> None:
+        """Nor any lease to renew."""
+
     async def take_up(self) -> None:
         """Host each ladder that has no host."""
         for ladder in self._services.config.ladders:
             if ladder not in self._hosts or self._hosts[ladder].closed.is_set():
-                await self._host(ladder)
+                await self._host(Lease(ladder))
 
     async def run(self) -> None:
         while True:
@@ -52,11 +71,21 @@ class Ownership:
     async def hand_over(self) -> None:
         await asyncio.gather(*(host.hand_over() for host in self.hosts))
 
-    async def _host(self, ladder: str) -> None:
+    async def _host(self, lease: Lease) -> None:
+        db, host = self._services.db, None
         try:
-            # This shows that the disk takes writes, and comes after any commit still under way.
-            await self._services.db.write(revision.bump)
-            self._hosts[ladder] = await Host.recover(ladder, self._services)
+            if not db.shared:
+                # This shows that the disk takes writes, and comes after any commit still under
+                # way. Between nodes, claiming the lease has done as much.
+                await db.write(revision.bump)
+            host = await Host.recover(lease, self._services)
+            if not lease.holds():
+                raise DatabaseAway("its lease ran out during the recovery")
+            self._hosts[lease.ladder] = host
+            # The node passes on changes only to the hosts that it knows of.
+            await host.refresh()
         except Exception as error:
+            if host is not None:
+                host.close()
             cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
-            log.error("cannot host the ladder yet", ladder=ladder, cause=cause)
+            log.error("cannot host the ladder yet", ladder=lease.ladder, cause=cause)

@@ -8,6 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Connection, Engine, Table, delete, insert, select
 
 from sixgun.errors import SixgunError
+from sixgun_server.store import leases
 from sixgun_server.store.schema import metadata
 
 # Small, because a row can hold a whole log.
@@ -32,6 +33,7 @@ def snapshot(engine: Engine) -> Iterator[Connection]:
     with engine.connect() as connection:
         if engine.dialect.name == "postgresql":
             connection.execution_options(isolation_level="REPEATABLE READ")
+            connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
             # It sits idle while a slow reader catches up, and locks no row.
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10min'")
         yield connection
@@ -53,8 +55,10 @@ def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterat
 
 def write_all(connection: Connection, batches: Iterable[Batch]) -> dict[str, int]:
     """Fill a new database, and count each table's rows."""
+    leases.shut_out_nodes(connection)
     for table in metadata.sorted_tables:
-        if table.name != _PREFILLED and connection.execute(select(table).limit(1)).first():
+        lasting = table.name != _PREFILLED and not table.info.get("transient")
+        if lasting and connection.execute(select(table).limit(1)).first():
             raise NotEmpty("the database already holds data: give a new data folder or database")
     connection.execute(delete(metadata.tables[_PREFILLED]))
     counts = dict.fromkeys(metadata.tables, 0)

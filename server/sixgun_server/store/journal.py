@@ -6,7 +6,7 @@ from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from sixgun_server.store import archive
+from sixgun_server.store import archive, leases
 from sixgun_server.store.archive import Finished
 from sixgun_server.store.schema.matches import journal
 
@@ -24,6 +24,7 @@ class Entry:
     """One ladder's part of a commit."""
 
     ladder: str
+    epoch: int = 0
     rows: list[Row] = field(default_factory=list)
     finished: list[Finished] = field(default_factory=list)
     spent_rows: list[int] = field(default_factory=list)
@@ -40,6 +41,7 @@ class Journalled:
 
 
 def write(connection: Connection, entries: Sequence[Entry]) -> None:
+    leases.fence(connection, {entry.ladder: entry.epoch for entry in entries})
     # These go straight to the driver, many rows to a statement. Its executemany would give up
     # the GIL for each row, and wait to get it back from a busy event loop.
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"

@@ -1,0 +1,92 @@
+"""Connections to PostgreSQL, which unlike a file can restart, hang or be shared."""
+
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DisconnectionError
+
+from sixgun.errors import MissingExtra
+from sixgun_server.errors import CannotStart
+
+try:
+    import cryptography  # noqa: F401
+    import psycopg
+except ImportError:
+    raise MissingExtra("PostgreSQL", "postgres") from None
+
+# The URL's own parameters come before these.
+_PARAMETERS = {
+    "application_name": "sixgun",
+    "client_encoding": "utf8",
+    "connect_timeout": "5",
+    "keepalives_idle": "30",
+}
+_TRUSTED_FOR_S = 0.25
+"""A connection that has been idle for longer is tried before use, since it may have gone stale."""
+_MIGRATING = int.from_bytes(b"sixgun")
+
+
+class Connections:
+    def __init__(self, url: URL, size: int, isolation: str, timeout_s: float | None) -> None:
+        """The server ends a statement, or an idle transaction, that lasts for `timeout_s`."""
+        self._timeout_ms = round((timeout_s or 0) * 1000)
+        self._open: set[psycopg.Connection[Any]] = set()
+        self.engine = create_engine(
+            url.set(drivername="postgresql+psycopg", query=_PARAMETERS | dict(url.query)),
+            # Parameters hold cards and secrets, so they stay out of error messages.
+            hide_parameters=True,
+            isolation_level=isolation,
+            pool_size=size,
+            pool_use_lifo=True,
+        )
+        event.listen(self.engine, "connect", self._set_up, insert=True)
+        event.listen(self.engine, "close", lambda connection, _: self._open.discard(connection))
+        event.listen(self.engine, "checkin", _note_the_time)
+        event.listen(self.engine, "checkout", self._try_if_idle)
+
+    def hang_up(self) -> None:
+        """Wake every thread that is waiting for a server which says nothing."""
+        for connection in self._open.copy():
+            with suppress(psycopg.Error, OSError):
+                borrowed = socket.socket(fileno=connection.fileno())
+                try:
+                    borrowed.shutdown(socket.SHUT_RDWR)
+                finally:
+                    borrowed.detach()
+
+    def _set_up(self, connection: psycopg.Connection[Any], _: Any) -> None:
+        self._open.add(connection)
+        # Whatever the server's default is, a commit must be on disk when it returns.
+        connection.execute(
+            "SELECT set_config('statement_timeout', %(ms)s, false), "
+            "set_config('idle_in_transaction_session_timeout', %(ms)s, false), "
+            "CASE current_setting('synchronous_commit') "
+            "WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END",
+            {"ms": str(self._timeout_ms)},
+        )
+        connection.commit()
+
+    def _try_if_idle(self, connection: Any, record: Any, _: Any) -> None:
+        now = time.monotonic()
+        if now - record.info.get("used_at", now) > _TRUSTED_FOR_S:
+            try:
+                self.engine.dialect.do_ping(connection)
+            except psycopg.Error:
+                raise DisconnectionError from None
+
+
+def _note_the_time(connection: Any, record: Any) -> None:
+    if connection is not None:
+        record.info["used_at"] = time.monotonic()
+
+
+def prepare_to_migrate(connection: Connection) -> None:
+    """Nodes that start together take turns from here."""
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise CannotStart(f"the database's encoding is {encoding}: create it with UTF8")
+    connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATING})")

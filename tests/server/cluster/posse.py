@@ -1,0 +1,121 @@
+"""Several nodes on one database: in the test's own loop, or each in a process."""
+
+import asyncio
+import os
+import signal
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from sixgun.client import Client
+from sixgun_server import testing
+from sixgun_server.config import Cluster, LadderConfig
+from sixgun_server.node import Node
+from sixgun_server.store import accounts
+from tests.server.puppet import PATIENCE_S, Puppet
+
+
+def ladders(*names, **keys):
+    ladder = {"game": "gunslingers", "house_bots": [], "clock": "60+600"} | keys
+    return {name: LadderConfig(**ladder) for name in names}
+
+
+def hosted(node):
+    return sorted(host.name for host in node.ownership.hosts)
+
+
+class Posse:
+    """Nodes in the test's own loop. The first hosts every ladder until another has settled."""
+
+    def __init__(self, config):
+        self.config = config.model_copy(update={"ladders": ladders("main")})
+        self.puppets, self.running = [], {}
+        self._started = 0
+
+    async def start(self, lease_s=30, **changes):
+        self._started += 1
+        own = {"data": self.config.data / str(self._started)}
+        own["cluster"] = Cluster(lease_seconds=lease_s)
+        stack = AsyncExitStack()
+        node = await stack.enter_async_context(Node(self.config.model_copy(update=own | changes)))
+        self.running[node] = stack
+        return node
+
+    async def stop(self, node):
+        await self.running.pop(node).aclose()
+
+    async def puppet(self, node, bot, ladder="main"):
+        token = await node.db.write(accounts.ensure_bot, bot, bot)
+        self.puppets.append(Puppet(f"127.0.0.1:{node.local_port}", token, ladder))
+        return self.puppets[-1]
+
+
+@asynccontextmanager
+async def posse(config):
+    running = Posse(config)
+    try:
+        yield running
+    finally:
+        for puppet in running.puppets:
+            await puppet.hang_up()
+        await asyncio.gather(*map(running.stop, list(running.running)))
+
+
+@contextmanager
+def processes(url, count, **settings):
+    """The first hosts `main`."""
+    with ExitStack() as stack:
+        yield [stack.enter_context(testing.server(database=url, **settings)) for _ in range(count)]
+
+
+@contextmanager
+def frozen(server):
+    os.kill(server.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(server.pid, signal.SIGCONT)
+
+
+def fetch(server, path):
+    try:
+        with build_opener(ProxyHandler({})).open(server.http_url + path, timeout=60) as response:
+            return response.status, response.read().decode()
+    except HTTPError as error:
+        with error:
+            return error.code, ""
+
+
+def hosts_main(server):
+    return 'sixgun_ladder_hosted{ladder="main"} 1.0' in fetch(server, "/metrics")[1]
+
+
+def readiness(server):
+    """By gRPC's health check, and by HTTP."""
+    with Client(server.address) as client:
+        health = health_pb2_grpc.HealthStub(client._channel)
+        status = health.Check(health_pb2.HealthCheckRequest(), timeout=60).status
+    return status == health_pb2.HealthCheckResponse.SERVING, fetch(server, "/readyz")[0] == 200
+
+
+async def eventually(blocking_condition):
+    async with asyncio.timeout(PATIENCE_S):
+        while not await asyncio.to_thread(blocking_condition):
+            await asyncio.sleep(0.1)
+
+
+async def come_back(puppet):
+    """Dial until the ladder has a host again."""
+    async with asyncio.timeout(PATIENCE_S):
+        while True:
+            await puppet.hang_up()
+            try:
+                await puppet.connect(live_match_ids=[puppet.match_id], concurrency=0)
+                break
+            except grpc.aio.AioRpcError as error:
+                assert error.code() == grpc.StatusCode.UNAVAILABLE
+                await asyncio.sleep(0.1)
+    assert await puppet.expect("start") == puppet.start

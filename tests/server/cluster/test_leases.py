@@ -1,0 +1,183 @@
+"""Fencing, and how ladders spread over nodes."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from random import Random
+
+import pytest
+from sqlalchemy import update
+
+from sixgun.v1.play_service_pb2 import Goodbye
+from sixgun_server.cluster import spread
+from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.lease import Lease
+from sixgun_server.hosting.ledger import Committer, Ledger
+from sixgun_server.metrics import Metrics
+from sixgun_server.standings import Rater
+from sixgun_server.store import journal, leases, standings
+from sixgun_server.store import ladders as stored_ladders
+from sixgun_server.store.database import Database
+from sixgun_server.store.leases import LeaseLost, Member, Roll
+from sixgun_server.store.schema.cluster import nodes
+from tests.server.cluster.posse import come_back, hosted, ladders, posse
+from tests.server.puppet import seat, until
+
+
+def member(name, *hosts):
+    return Member(name, "here", "127.0.0.1", 1, "", "", list(hosts or ("main", "side")))
+
+
+def lapse(connection, node):
+    connection.execute(update(nodes).where(nodes.c.id == node).values(expires_ms=0))
+
+
+@pytest.fixture
+def shared(database):
+    """Node a has both ladders, and b has none."""
+    database.transact(leases.declare, ["main", "side"])
+    for name in "ab":
+        database.transact(leases.renew, member(name), 600)
+    assert [database.transact(leases.claim, each, "a") for each in ("main", "side")] == [1, 1]
+    return database
+
+
+def test_a_lease_can_be_taken_only_once_it_has_lapsed(shared):
+    assert shared.transact(leases.claim, "main", "b") is None
+    shared.transact(lapse, "a")
+    assert shared.transact(leases.claim, "main", "b") == 2
+    assert shared.transact(leases.renew, member("a"), 600).owners == {"main": "b"}
+    with pytest.raises(LeaseLost) as lost:
+        shared.transact(leases.fence, {"main": 1, "side": 1})
+    assert lost.value.ladders == {"main", "side"}
+
+
+async def test_a_commit_under_way_holds_up_a_claim_but_no_renewal(shared):
+    lane = shared.lane("other")
+    with shared.lane("writer").engine.begin() as writing:
+        leases.fence(writing, {"main": 1})
+        await lane.run(leases.renew, member("a"), 600)
+        await lane.run(lapse, "a")
+        claiming = asyncio.ensure_future(lane.run(leases.claim, "main", "b"))
+        assert not (await asyncio.wait([claiming], timeout=0.5))[0]
+    assert await claiming == 2
+
+
+def test_a_node_frozen_in_a_transaction_loses_its_locks(shared, server_config):
+    def freeze(connection):
+        leases.fence(connection, {"main": 1})
+        shared.transact(lapse, "a")
+        assert shared.transact(leases.claim, "main", "b") == 2
+        journal.write(connection, [journal.Entry("main", 1, [("main", 1, "m", 1, b"")])])
+
+    opened = Database.open(server_config.data, server_config.database, lease_s=2)
+    with closing(opened), pytest.raises(DatabaseAway):
+        opened.transact(freeze)
+    assert shared.transact(journal.load, "main") == []
+
+
+async def settle(database, *held, write):
+    """What each ledger came to."""
+    committer, outcomes = Committer(database, Metrics(), PlayClock()), {}
+    for lease in held:
+        ledger = Ledger(committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"}))
+        if write:
+            ledger.append("m", journal.SECRET, b"")
+        ledger.then(outcomes.update, {lease.ladder: "told"})
+    running = asyncio.create_task(committer.run())
+    await until(lambda: len(outcomes) == len(held))
+    running.cancel()
+    return outcomes
+
+
+async def test_a_lost_ladder_is_not_written_and_does_not_fail_the_others(shared):
+    shared.transact(leases.release, "main", 1)
+    assert shared.transact(leases.claim, "main", "b") == 2
+    outcomes = await settle(shared, Lease("main", 1), Lease("side", 1), write=True)
+    assert outcomes == {"main": "shut", "side": "told"}
+    assert [len(shared.transact(journal.load, each)) for each in ("main", "side")] == [0, 1]
+
+
+async def test_nothing_is_told_past_the_deadline_even_with_nothing_to_write(shared):
+    outcomes = await settle(shared, Lease("main", 1, time.monotonic()), Lease("side"), write=False)
+    assert outcomes == {"main": "shut", "side": "told"}
+
+
+async def test_standings_are_fenced_too(shared, server_config):
+    shared.transact(stored_ladders.declare, server_config.ladders)
+    config = server_config.ladders["main"]
+    assert shared.transact(leases.claim, "main", "a") == 2
+    with pytest.raises(LeaseLost):
+        await Rater(shared, "main", config, 1).refit()
+    assert shared.transact(standings.stored_mark, "main") is None
+    await Rater(shared, "main", config, 2).refit()
+    assert shared.transact(standings.stored_mark, "main")
+
+
+def test_nodes_with_any_ladder_lists_come_to_rest():
+    for seed in range(200):
+        come_to_rest(Random(seed), list("uvwxyz"))
+
+
+def come_to_rest(rng, names):
+    lists = {node: rng.sample(names, rng.choice([1, 3, 6, 6])) for node in "abcd"}
+    members = {node: member(node, *hosts) for node, hosts in lists.items()}
+    roll = Roll(members, dict.fromkeys(members, 9.0), dict.fromkeys(lists["a"], "a"))
+    for _ in range(20):
+        shares = [(ladder, node) for node in members for ladder in spread.share(roll, node)]
+        assert sorted(dict(shares)) == sorted(ladder for ladder, _ in shares)
+        roll.owners.update(shares)
+        assert roll.owners.keys() == spread.ladders(roll)
+        assert not any(spread.surplus(roll, node, settled_s=10) for node in members)
+        if not (spare := [each for node in members for each in spread.surplus(roll, node, 8)]):
+            break
+        del roll.owners[rng.choice(spare)]
+    load = Counter(roll.owners.values())
+    for ladder, owner in roll.owners.items():
+        assert ladder in lists[owner]
+        assert all(load[owner] <= load[node] + 1 for node in members if ladder in lists[node])
+
+
+async def test_a_new_node_is_given_a_quiet_ladder_and_a_stopping_one_hands_over(server_config):
+    async with posse(server_config) as here:
+        both = ladders("main", "side")
+        old = await here.start(lease_s=5, ladders=both)
+        bots = await seat([await (await here.puppet(old, n)).connect() for n in ("ann", "bob")])
+        # With so long a lease, only a hand-over can free its ladder within the test's patience.
+        new = await here.start(lease_s=600, ladders=both)
+        await until(lambda: hosted(new))
+        assert (hosted(old), hosted(new)) == (["main"], ["side"])
+        await here.stop(new)
+        await until(lambda: hosted(old) == ["main", "side"])
+        await asyncio.gather(*(bot.play_out() for bot in bots))
+
+
+async def test_a_node_serves_a_ladder_that_only_another_lists(server_config):
+    async with posse(server_config) as here:
+        old, new = await here.start(), await here.start(ladders=ladders("main", "added"))
+        await until(lambda: "added" in old.ownership._remote)
+        assert (hosted(old), hosted(new)) == (["main"], ["added"])
+        await (await here.puppet(old, "ann", "added")).connect()
+
+
+async def test_a_relayed_stream_ends_when_the_epoch_changes(server_config):
+    async with posse(server_config) as here:
+        owner, other = await here.start(), await here.start()
+        bots = await seat([await (await here.puppet(other, n)).connect() for n in ("ann", "bob")])
+        # The owner is not told, so the other node has to notice for itself.
+        await other.db.write(leases.claim, "main", owner.ownership.member.id)
+        for bot in bots:
+            assert (await bot.skip_to("goodbye")).reason == Goodbye.REASON_RESTARTING
+        for bot in bots:
+            await come_back(bot)
+        await asyncio.gather(*(bot.play_out() for bot in bots))
+
+
+async def test_loopback_is_refused_beside_a_node_on_another_machine(server_config, database):
+    database.transact(leases.renew, replace(member("far"), machine="far.example"), 600)
+    async with posse(server_config) as here:
+        with pytest.raises(CannotStart, match=r"cluster.address: a node on far.example"):
+            await here.start()

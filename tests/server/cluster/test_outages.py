@@ -1,0 +1,198 @@
+"""Real server processes and a real PostgreSQL, killed, frozen and restarted during play."""
+
+import asyncio
+import json
+import time
+from contextlib import asynccontextmanager, contextmanager
+from datetime import datetime
+from itertools import cycle
+
+import grpc
+import pytest
+
+from sixgun.client import Client
+from sixgun.v1 import log_pb2
+from sixgun.v1.play_service_pb2 import Goodbye
+from tests.server.cluster.posse import (
+    come_back,
+    eventually,
+    fetch,
+    frozen,
+    hosts_main,
+    processes,
+    readiness,
+)
+from tests.server.puppet import Puppet, seat, until
+from tests.server.test_crashes import MATCHES, Witness, check_logs
+
+MAIN = {"game": "gunslingers", "options": {"rounds": 12}, "house_bots": [], "clock": "2+3"}
+SHORT = {"lease_seconds": 4}
+
+
+class Roamer(Witness):
+    """Dials the next node each time, as behind a load balancer, and stays for the whole test."""
+
+    def __init__(self, servers, token):
+        super().__init__("", token)
+        self._addresses = cycle([server.address for server in servers])
+        self.hurry = False
+
+    async def dial(self):
+        self.address = next(self._addresses)
+        await super().dial()
+
+    async def answer(self, turn):
+        if not self.hurry:
+            await asyncio.sleep(0.03)
+        await super().answer(turn)
+
+
+@asynccontextmanager
+async def playing(anns, bobs):
+    """Yields a way to wait for more play. Then the matches finish, and their logs are checked."""
+    bots = [Roamer(anns, anns[0].add_bot("ann")), Roamer(bobs, bobs[0].add_bot("bob"))]
+
+    async def more_play():
+        turns = len(bots[0].turns) + 2 * MATCHES
+        await until(lambda: len(bots[0].turns) > turns)
+        assert bots[0].live
+
+    async with asyncio.TaskGroup() as group:
+        for bot in bots:
+            group.create_task(bot.play())
+        await more_play()
+        yield more_play
+        for bot in bots:
+            bot.hurry = True
+    with Client(bobs[0].address) as client:
+        assert sorted(match.number for match in client.matches()) == list(range(1, MATCHES + 1))
+        check_logs(bots, {match_id: client.log(match_id) for match_id in bots[0].ends})
+        counted = [MATCHES, MATCHES]
+        await eventually(lambda: [r.matches for r in client.leaderboard("main").rows] == counted)
+
+
+def logged(server, event):
+    lines = [json.loads(line) for line in server.log().splitlines() if line.startswith("{")]
+    return [datetime.fromisoformat(each["timestamp"]) for each in lines if each["event"] == event]
+
+
+async def test_matches_go_on_within_15_s_of_their_owner_being_killed(postgres_url):
+    with processes(postgres_url, 3, ladders={"main": MAIN}) as (owner, second, third):
+        async with playing([owner, second], [third]) as more_play:
+            assert hosts_main(owner)
+            assert fetch(third, "/ladders/main")[0] == 200
+            killed_at = time.monotonic()
+            owner.kill()
+            await eventually(lambda: logged(second, "hosting") or logged(third, "hosting"))
+            await more_play()
+            assert time.monotonic() - killed_at < 15
+            assert hosts_main(second) != hosts_main(third)
+
+
+async def test_restarting_postgresql_and_then_each_node_loses_no_match(postgres, postgres_url):
+    with processes(postgres_url, 2, ladders={"main": MAIN}) as servers:
+        async with playing(servers, servers[::-1]) as more_play:
+            with crashed(postgres):
+                for server in servers:
+                    await eventually(lambda server=server: readiness(server) == (False, False))
+            await more_play()
+            for server in servers:
+                await asyncio.to_thread(server.stop)
+                await more_play()
+                await asyncio.to_thread(server.start)
+        for server in servers:
+            assert postgres.password not in server.log()
+            assert readiness(server) == (True, True)
+
+
+@contextmanager
+def crashed(postgres):
+    postgres.crash()
+    try:
+        yield
+    finally:
+        postgres.start()
+
+
+@pytest.mark.parametrize("outage", ["refuses", "hangs", "hangs-past-the-lease"])
+async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, outage):
+    main = {"game": "quickdraw", "house_bots": [], "clock": "2+2"}
+    cluster = SHORT if outage == "hangs-past-the-lease" else {"lease_seconds": 60}
+    with processes(postgres_url, 2, ladders={"main": main}, cluster=cluster) as servers:
+        tokens = [servers[0].add_bot(name) for name in ("ann", "bob")]
+        bots = [Puppet(s.address, token) for s, token in zip(servers, tokens, strict=True)]
+        await seat([await bot.connect() for bot in bots])
+        turns = [await bot.expect("turn") for bot in bots]
+        with crashed(postgres) if outage == "refuses" else postgres.frozen():
+            for server in servers:
+                await eventually(lambda server=server: readiness(server) == (False, False))
+            await asyncio.sleep(5)
+            assert fetch(servers[0], "/healthz")[0] == 200
+        for server in servers:
+            await eventually(lambda server=server: readiness(server) == (True, True))
+        for bot, turn in zip(bots, turns, strict=True):
+            if cluster is SHORT:
+                assert (await bot.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
+                await come_back(bot)
+                assert (await bot.expect("turn")).turn_id == turn.turn_id
+            await bot.answer(turn)
+        await bots[0].expect("turn")
+        await bots[0].send(resign={"match_id": bots[0].match_id})
+        await bots[0].skip_to("end")
+        servers[1].add_bot("cal")
+        with Client(servers[1].address) as client:
+            records = client.log(bots[0].match_id).records()
+        played = [
+            (r.decision.cause, r.decision.bank_left_us) for r in records if r.HasField("decision")
+        ]
+        assert played == [(log_pb2.CAUSE_BOT, 2_000_000)] * 2
+        for bot in bots:
+            await bot.hang_up()
+
+
+async def test_an_owner_woken_past_its_lease_neither_writes_nor_tells(postgres, postgres_url):
+    main = MAIN | {"clock": "60+600"}
+    with processes(postgres_url, 2, ladders={"main": main}, cluster=SHORT) as (owner, other):
+        ann = Puppet(owner.address, owner.add_bot("ann"))
+        bob = Puppet(other.address, owner.add_bot("bob"))
+        await seat([await ann.connect(), await bob.connect()])
+        if bob.start.seat == 0:
+            await bob.answer(await bob.expect("turn"))
+        turn = await ann.expect("turn")
+
+        def journal():
+            return postgres.sql("SELECT * FROM journal ORDER BY 2", postgres_url)
+
+        before = journal()
+        with frozen(owner):
+            await ann.answer(turn)
+            await ann.answer(turn, turn_id=99)
+            await ann.send(resign={"match_id": ann.match_id})
+            assert (await bob.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
+            await come_back(bob)
+            assert hosts_main(other)
+        assert (await ann.next()).goodbye.reason == Goodbye.REASON_RESTARTING
+        assert await ann.next() is None
+        await come_back(ann)
+        assert not hosts_main(owner)
+        assert journal() == before
+        again = await ann.expect("turn")
+        assert (again.turn_id, again.view) == (turn.turn_id, turn.view)
+        await ann.answer(again)
+        end, _ = await asyncio.gather(ann.play_out(), bob.play_out())
+        assert not any(each.forfeited for each in end.ending.result.seats)
+        for bot in (ann, bob):
+            await bot.hang_up()
+
+
+async def test_a_silent_owner_is_found_out_before_its_lease_ends(postgres, postgres_url):
+    with processes(postgres_url, 2, ladders={"main": MAIN}, cluster=SHORT) as (owner, other):
+        bob = await Puppet(other.address, owner.add_bot("bob")).connect()
+        with frozen(owner):
+            postgres.sql("UPDATE nodes SET expires_ms = expires_ms + 3600000", postgres_url)
+            assert (await bob.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
+            await bob.hang_up()
+            with pytest.raises(grpc.aio.AioRpcError, match="ladder main is restarting"):
+                await bob.connect()
+            assert not hosts_main(other)
+        await bob.hang_up()
