@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from google.protobuf.message import Message
+
 from sixgun._calling import BOT_ERRORS, batch_answers, explain, overrides
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame, AnyTurn
@@ -63,7 +65,7 @@ def _runner() -> "asyncio.Runner":
 
 def finish(returned: Any) -> Any:
     """The value of a hook that may be async."""
-    if not inspect.isawaitable(returned):
+    if returned is None or isinstance(returned, Message) or not inspect.isawaitable(returned):
         return returned
     import asyncio
 

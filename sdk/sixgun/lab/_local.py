@@ -149,19 +149,20 @@ class Table:
             self.fault(fault_from(error, seat, self.names[seat], None))
         self.entering(NOBODY, NO_TURN)
 
-    def play_out(self) -> list[LogRecord]:
+    def play_out(self) -> bytes:
         referee = self.referee
         began = time.perf_counter()
         order: Random | None = None
         asked: dict[int, OpenTurn] = {}
         answers: dict[int, tuple[int | None, int]] = {}
-        records = [LogRecord(header=referee.header), *referee.begin().records]
+        logged = [frame([LogRecord(header=referee.header)]), referee.begin().logged]
         resigning = {seat: fault.turn_id or NO_TURN for seat, fault in self.lost.items()}
         while referee.result is None:
-            due = [seat for seat, at in resigning.items() if referee.last_turn_id(seat) >= at]
-            if due:
+            if resigning and (
+                due := [seat for seat, at in resigning.items() if referee.last_turn_id(seat) >= at]
+            ):
                 del resigning[due[0]]
-                records += self.resign(due[0]).records
+                logged.append(self.resign(due[0]).logged)
                 continue
             for seat, turn in referee.turns.items():
                 if asked.get(seat) is not turn:
@@ -175,7 +176,7 @@ class Table:
                 seat = sorted(referee.turns)[int(order.random() * len(referee.turns))]
             move, think_us = answers[seat]
             at_ms = round((time.perf_counter() - began) * 1000) if self.clocked else 0
-            if think_us > (allowed_us := referee.allowed_us(seat)):
+            if think_us and think_us > (allowed_us := referee.allowed_us(seat)):
                 late = f"out of time after {allowed_us / 1e6:g} s"
                 self.fault(Fault(seat, self.names[seat], referee.turns[seat].id, late, "timeout"))
                 step = referee.time_out(seat, at_ms)
@@ -183,8 +184,8 @@ class Table:
                 step = referee.time_out(seat, at_ms, failed_after_us=think_us)
             else:
                 step = referee.play(seat, move, at_ms, think_us)
-            records += step.records
-        return records
+            logged.append(step.logged)
+        return b"".join(logged)
 
     def resign(self, seat: int) -> Step:
         self.bots.pop(seat, None)
@@ -195,7 +196,7 @@ class Table:
         seat, played, now = open_turn.seat, self.played, time.perf_counter
         if seat not in self.askers:
             return None, 0
-        allowed = self.referee.allowed_us(seat) / 1e6
+        allowed = self.referee.allowed_us(seat) / 1e6 if self.clocked else 0
         timer = (lambda: began + allowed - now()) if self.clocked else None
         turn = turn_of(self.matches[seat], open_turn, self.referee.state, timer)
         move = None
@@ -216,18 +217,18 @@ class Table:
         self.entering(NOBODY, NO_TURN)
         played.turns[seat] += 1
         played.think_seconds[seat] += seconds
-        played.slowest_seconds[seat] = max(played.slowest_seconds[seat], seconds)
+        if seconds > played.slowest_seconds[seat]:
+            played.slowest_seconds[seat] = seconds
         if turn.notes:
             played.notes.append(Note(seat=seat, turn_id=turn.id, text=turn.notes))
         return move, round(seconds * 1e6) if self.clocked else 0
 
-    def end(self, records: list[LogRecord]) -> Played:
+    def end(self, before: bytes) -> Played:
         played, referee, result = self.played, self.referee, self.referee.result
         assert result is not None
         played.result.CopyFrom(result)
         played.decisions = referee.decisions
         if self.keep_log:
-            before = frame(records)
             ending = ending_for(before, result, self.secret)
             data = before + frame([LogRecord(ending=ending)])
             played.log = MatchLog(data, referee.header, ending)

@@ -131,9 +131,9 @@ class MatchLog:
     def _replayed(self) -> Iterator[tuple[Referee, LogRecord, Step]]:
         try:
             referee = referee_for(self.header, self.ending.secret)
-            for number, record in enumerate(self.records()):
+            for number, (record, stored) in enumerate(unframe(BytesIO(self.data))):
                 if number and not record.HasField("ending"):
-                    yield referee, record, replay(referee, record, number)
+                    yield referee, record, replay(referee, record, stored, number)
             if referee.result is None:
                 raise BadLog("altered: it ends before the match is over")
             if referee.result != self.result:

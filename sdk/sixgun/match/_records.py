@@ -6,6 +6,7 @@ from typing import IO
 
 from google.protobuf.message import DecodeError
 
+from sixgun._wire import delimited
 from sixgun.errors import BadLog
 from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
 
@@ -14,21 +15,8 @@ RECORD_LIMIT = 1 << 20
 LOG_LIMIT = 128 << 20
 
 
-def varint(number: int) -> bytes:
-    out = bytearray()
-    while number > 0x7F:
-        out.append(number & 0x7F | 0x80)
-        number >>= 7
-    out.append(number)
-    return bytes(out)
-
-
 def frame(records: Iterable[LogRecord]) -> bytes:
-    parts = []
-    for record in records:
-        body = record.SerializeToString()
-        parts += [varint(len(body)), body]
-    return b"".join(parts)
+    return b"".join(delimited(record.SerializeToString()) for record in records)
 
 
 def ending_for(before: bytes | bytearray, result: MatchResult, secret: bytes) -> Ending:

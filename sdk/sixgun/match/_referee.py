@@ -1,9 +1,11 @@
 """The one referee of local play, the server, recovery and replay. Time is handed to it."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from io import BytesIO
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from sixgun import games
 from sixgun.errors import IllegalAction
@@ -11,10 +13,14 @@ from sixgun.games import AnyTurn, Match, Turn
 from sixgun.games.chance import KeyedChance
 from sixgun.games.state import State, rank_by
 from sixgun.games.story import Story, Told
+from sixgun.match._records import frame, unframe
+from sixgun.match._spelling import speller
 from sixgun.v1 import log_pb2
-from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult
+from sixgun.v1.log_pb2 import Decision, Header, LogRecord, MatchResult
 
 TIMEOUTS_TO_FORFEIT = 3
+
+M = TypeVar("M", bound=Message)
 
 
 @dataclass(slots=True)
@@ -25,14 +31,21 @@ class OpenTurn:
     """In the seat's own form, since its last turn."""
 
 
-@dataclass(slots=True)
 class Step:
     """What one input led to."""
 
-    records: list[LogRecord] = field(default_factory=list)
-    events: list[Told[Any]] = field(default_factory=list)
-    withdrawn: list[OpenTurn] = field(default_factory=list)
-    opened: list[OpenTurn] = field(default_factory=list)
+    __slots__ = ("events", "logged", "opened", "withdrawn")
+
+    def __init__(self, logged: bytes = b"") -> None:
+        self.logged = logged
+        """What the log gains."""
+        self.events: list[Told[Any]] = []
+        self.withdrawn: list[OpenTurn] = []
+        self.opened: list[OpenTurn] = []
+
+    @property
+    def records(self) -> list[LogRecord]:
+        return [record for record, _ in unframe(BytesIO(self.logged))]
 
 
 @dataclass(slots=True)
@@ -59,7 +72,7 @@ class Referee:
         self.turns: dict[int, OpenTurn] = {}
         self.result: MatchResult | None = None
         self.decisions = 0
-        self._logged = logged
+        self._speller = speller(header.game) if logged else None
         self.stepwise = stepwise
         self._free_us = header.time_control.free_ms * 1000
         self._seats = [_Seat(header.time_control.bank_ms * 1000) for _ in header.players]
@@ -73,9 +86,7 @@ class Referee:
         )
 
     def begin(self) -> Step:
-        step = Step()
-        if self._logged:
-            step.records.append(LogRecord(opening=log_pb2.Opening(events=self._logged_events())))
+        step = Step(self._speller.opening(self._story.events) if self._speller else b"")
         return self._carry_on(step, 0)
 
     def play(self, seat: int, move: int, at_ms: int = 0, think_us: int = 0) -> Step:
@@ -103,8 +114,9 @@ class Referee:
         step = Step()
         if self.result is not None or seat in self._forfeited:
             return step
-        if self._logged:
-            step.records.append(LogRecord(resignation=log_pb2.Resignation(seat=seat, at_ms=at_ms)))
+        if self._speller:
+            resignation = log_pb2.Resignation(seat=seat, at_ms=at_ms)
+            step.logged = frame([LogRecord(resignation=resignation)])
         self._forfeited.append(seat)
         if seat in self.turns:
             step.withdrawn.append(self.turns[seat])
@@ -114,11 +126,14 @@ class Referee:
         """Stop without a result. It does not touch the state, which may be what is broken."""
         self.turns.clear()
         self.result = MatchResult(voided=True)
-        return Step([LogRecord(voiding=log_pb2.Voiding(reason=reason, at_ms=at_ms))])
+        return Step(frame([LogRecord(voiding=log_pb2.Voiding(reason=reason, at_ms=at_ms))]))
 
     def forfeit_due(self) -> int | None:
         """A forfeited seat whose move is wanted."""
-        return next((seat for seat in self._forfeited if seat in self.turns), None)
+        for seat in self._forfeited:
+            if seat in self.turns:
+                return seat
+        return None
 
     def stand_in(self, seat: int, at_ms: int, step: Step) -> Step:
         self._decide(step, seat, self.state.default(seat), log_pb2.CAUSE_FORFEIT, at_ms, 0)
@@ -156,34 +171,16 @@ class Referee:
         self.decisions += 1
         turn = self.turns.pop(seat)
         tally = self._seats[seat]
-        # An answer that was read before its timeout fired is in time, however late the reading.
-        think_us = min(think_us, self._free_us + tally.bank_us)
         if think_us > self._free_us:
+            # An answer that was read before its timeout fired is in time, however late the reading.
+            think_us = min(think_us, self._free_us + tally.bank_us)
             tally.bank_us -= think_us - self._free_us
-        if self._logged:
-            decision: dict[str, Any] = {
-                "seat": seat,
-                "turn_id": turn.id,
-                "action": {self.game.name: self.game.action(move)},
-                "cause": cause,
-                "failed": failed,
-                "at_ms": at_ms,
-                "think_us": think_us,
-                "bank_left_us": tally.bank_us,
-                "events": self._logged_events(),
-            }
-            step.records.append(LogRecord(decision=decision))  # type: ignore[arg-type]
+        if self._speller:
+            rest = Decision(cause=cause, at_ms=at_ms, think_us=think_us, bank_left_us=tally.bank_us)
+            if failed:
+                rest.failed = True
+            step.logged += self._speller.decision(seat, turn.id, move, rest, self._story.events)
         return step
-
-    def _logged_events(self) -> list[Any]:
-        name = self.game.name
-        return [
-            {
-                "public_form": {name: public},
-                "private_forms": [{"seat": s, "event": {name: e}} for s, e in private.items()],
-            }
-            for public, private in self._story.events
-        ]
 
     def _carry_on(self, step: Step, at_ms: int) -> Step:
         self._settle(step)
@@ -195,13 +192,15 @@ class Referee:
     def _settle(self, step: Step) -> None:
         """Hand out the new events, then end the match or bring the open turns up to date."""
         story, turns, actors = self._story, self.turns, self.state.actors
-        if story.events:
-            for seat, tally in enumerate(self._seats):
-                if seat not in self._forfeited:
-                    tally.unseen += [told.seen_by(seat) for told in story.events]
-            step.events += story.events
-            story.events = []
-        if not actors or len(self._seats) - len(self._forfeited) < 2:
+        seats, forfeited = self._seats, self._forfeited
+        if events := story.events:
+            for seat, tally in enumerate(seats):
+                if seat not in forfeited:
+                    for told in events:
+                        tally.unseen.append(told.seen_by(seat))
+            step.events += events
+            events.clear()
+        if not actors or len(seats) - len(forfeited) < 2:
             turns.clear()
             self.result = self._final_result()
             return
@@ -211,12 +210,12 @@ class Referee:
         story.withdrawn.clear()
         for seat in actors:
             if seat not in turns:
-                tally = self._seats[seat]
+                tally = seats[seat]
                 tally.turns += 1
-                turns[seat] = OpenTurn(seat, tally.turns, tally.unseen)
+                turn = turns[seat] = OpenTurn(seat, tally.turns, tally.unseen)
                 tally.unseen = []
-                if seat not in self._forfeited:
-                    step.opened.append(turns[seat])
+                if seat not in forfeited:
+                    step.opened.append(turn)
 
     def _final_result(self) -> MatchResult:
         # Forfeited seats rank below all others, and among themselves later before earlier.
@@ -245,15 +244,19 @@ def match_of(header: Header, seat: int, nonce: bytes) -> Match[Any]:
     return Match(
         id=header.match_id,
         game=games.get(header.game),
-        options=deepcopy(getattr(header.options, header.game)),
+        options=_copy(getattr(header.options, header.game)),
         seat=seat,
-        players=[deepcopy(player) for player in header.players],
-        time_control=deepcopy(header.time_control) if header.HasField("time_control") else None,
+        players=[_copy(player) for player in header.players],
+        time_control=_copy(header.time_control) if header.HasField("time_control") else None,
         nonce=nonce,
         ladder=header.ladder,
         tournament=header.tournament,
         rated=header.rated,
     )
+
+
+def _copy(message: M) -> M:
+    return message.FromString(message.SerializeToString())
 
 
 def turn_of(

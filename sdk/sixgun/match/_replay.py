@@ -30,13 +30,14 @@ def referee_for(header: Header, secret: bytes) -> Referee:
     return Referee(header, secret, stepwise=True)
 
 
-def replay(referee: Referee, record: LogRecord, number: int) -> Step:
+def replay(referee: Referee, record: LogRecord, stored: bytes, number: int) -> Step:
     """Feed the referee a record's input, and demand that very record back. The opening is 1."""
     try:
         step = _feed(referee, record, number)
     except SixgunError as error:
         raise BadLog(f"altered: record {number} cannot be replayed: {error}") from None
-    if step.records != [record]:
+    # Another writer may spell the same record in other bytes.
+    if step.logged != stored and step.records != [record]:
         raise BadLog(f"altered: record {number} is not what the rules give")
     return step
 

@@ -53,7 +53,7 @@ class LiveMatch:
         for seat in self.seats:
             self.resume(seat)
         step = self._referee.begin()
-        step.records.insert(0, LogRecord(header=self.header))
+        step.logged = frame([LogRecord(header=self.header)]) + step.logged
         self._follow(step, 0, None)
 
     def restart_clocks(self) -> None:
@@ -160,7 +160,7 @@ class LiveMatch:
 
     def _follow(self, step: Step, at_ms: int, read_at: float | None) -> None:
         referee, then = self._referee, self._tables.ledger.then
-        data = frame(step.records)
+        data = step.logged
         self.kept.log += data
         if referee.result is not None:
             self._finish(referee.result, step, at_ms)

@@ -4,11 +4,14 @@ from functools import cache
 from typing import Any
 
 from sixgun import games
-from sixgun.match._records import varint
+from sixgun._wire import nested
 from sixgun.match._referee import OpenTurn, Referee
 from sixgun.v1.game_pb2 import GameView
 from sixgun.v1.log_pb2 import Ending, Header
 from sixgun.v1.play_service_pb2 import End, PlayResponse, ServerMessage, Start, Turn
+
+_VIEW, _EVENTS = Turn.VIEW_FIELD_NUMBER, Turn.EVENTS_FIELD_NUMBER
+_TURN_IN_A_FRAME = PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
 
 
 def message(**kind: Any) -> bytes:
@@ -40,29 +43,22 @@ def turn(referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
             legal_ids=moves,
             default_id=default,
         ).SerializeToString(),
-        _field(Turn.VIEW_FIELD_NUMBER, _field(envelope, state.view(seat).SerializeToString())),
+        nested(state.view(seat).SerializeToString(), _VIEW, envelope),
         defaults[default],
+        *map(legal.__getitem__, moves),
     ]
-    parts += [legal[move] for move in moves]
-    parts += [
-        _field(Turn.EVENTS_FIELD_NUMBER, _field(envelope, event.SerializeToString()))
-        for event in open_turn.events
-    ]
-    body = _field(ServerMessage.TURN_FIELD_NUMBER, b"".join(parts))
-    return _field(PlayResponse.MESSAGES_FIELD_NUMBER, body)
-
-
-def _field(number: int, body: bytes) -> bytes:
-    return varint(number << 3 | 2) + varint(len(body)) + body
+    for event in open_turn.events:
+        parts.append(nested(event.SerializeToString(), _EVENTS, envelope))
+    return nested(b"".join(parts), *_TURN_IN_A_FRAME)
 
 
 @cache
 def _parts(name: str) -> tuple[int, list[bytes], list[bytes]]:
     """The game's field in every envelope, and each move as a legal action and as the default."""
     envelope = GameView.DESCRIPTOR.fields_by_name[name].number
-    actions = [_field(envelope, each.SerializeToString()) for each in games.get(name).all_actions()]
+    actions = [action.SerializeToString() for action in games.get(name).all_actions()]
     return (
         envelope,
-        [_field(Turn.LEGAL_FIELD_NUMBER, action) for action in actions],
-        [_field(Turn.DEFAULT_ACTION_FIELD_NUMBER, action) for action in actions],
+        [nested(action, Turn.LEGAL_FIELD_NUMBER, envelope) for action in actions],
+        [nested(action, Turn.DEFAULT_ACTION_FIELD_NUMBER, envelope) for action in actions],
     )

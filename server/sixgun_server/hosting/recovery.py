@@ -24,12 +24,12 @@ _UNREPLAYABLE = "the server could not replay this match after a restart"
 
 def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
     """The referee as it stood after a log's last record. Raises if the log does not replay."""
-    records = (record for record, _ in unframe(BytesIO(log)))
-    referee = referee_for(next(records).header, secret)
+    records = unframe(BytesIO(log))
+    referee = referee_for(next(records)[0].header, secret)
     number = 0
-    for number, record in enumerate(records, 1):
+    for number, (record, stored) in enumerate(records, 1):
         if not record.HasField("ending"):
-            replay(referee, record, number)
+            replay(referee, record, stored, number)
     if number == 0 or referee.forfeit_due() is not None:
         raise BadLog("truncated: a record is missing")
     referee.stepwise = False

@@ -7,15 +7,19 @@ them. So the parts that recur are serialised once and kept.
 from __future__ import annotations
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+from sixgun._wire import nested
 from sixgun.cards import Card
 from sixgun.games.gunslingers._moves import NONE
-from sixgun.games.gunslingers._tables import HOLSTER_START, TURNED_DOWN, Options, View, bits
+from sixgun.games.gunslingers._tables import CARDS, HOLSTER_START, TURNED_DOWN, Options, View, bits
 from sixgun.games.story import EVERYTHING, PUBLIC
 
 if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState
+
+_SEATS, _DISCARDS = View.SEATS_FIELD_NUMBER, View.DISCARDS_FIELD_NUMBER
+_HAND = View.Seat.HAND_FIELD_NUMBER
 
 
 def build_view(state: GunslingersState, viewer: int) -> View:
@@ -26,38 +30,40 @@ def build_view(state: GunslingersState, viewer: int) -> View:
     sees_all = viewer == EVERYTHING
     memory = TURNED_DOWN | 1 << viewer if viewer >= 0 else TURNED_DOWN
 
-    def lay_out(cards: list[int], place: int, sees: bool) -> bytes:
-        parts = b""
+    def lay_out(cards: list[int], place: int, sees: bool, on_street: bool) -> bytes:
+        face_up, unknown = _PLAIN[on_street]
+        parts, down = b"", hidden >> place
         for card in cards:
-            seen_by = seen.get(card, 0)
-            face_up = not hidden >> place & 1
-            known = face_up or sees or seen_by & memory
-            parts += _table_card(card if known else 0, face_up, seen_by, cards is table.street)
-            place += 1
+            if not down & 1:
+                parts += face_up[card]
+            elif sees or card in seen:
+                seen_by = seen.get(card, 0)
+                parts += _table_card(
+                    card if sees or seen_by & memory else 0, False, seen_by, on_street
+                )
+            else:
+                parts += unknown
+            down >>= 1
         return parts
 
-    view = View(
-        discards=cast("list[Card]", table.pile),
-        deck_size=len(table.deck),
-        round=state.round,
-        turns_taken=state.turns_taken,
-    )
-    view.MergeFromString(
-        _sitting(viewer, state.rounds)
-        + _turn(state.phase, state.turn_seat, state.extra_turns, *state.actors, *state.waiting)
-        + _resolving(state.resolving, state.resolving_position)
-        + lay_out(table.street, 0, sees_all)
-        + (b"" if state.showdown is None else state.showdown.view_part)
-    )
-    add_seat = view.seats.add
+    parts = [
+        _sitting(viewer, state.rounds, state.round),
+        _counts(len(table.deck), state.turns_taken),
+        _turn(state.phase, state.turn_seat, state.extra_turns, *state.actors, *state.waiting),
+        lay_out(table.street, 0, sees_all, True),
+        # Every card's number fits in one byte, so a packed list of them is just those bytes.
+        nested(bytes(table.pile), _DISCARDS),
+    ]
+    if state.resolving:
+        parts.append(_resolving(state.resolving, state.resolving_position))
+    if state.showdown is not None:
+        parts.append(state.showdown.view_part)
     for seat, hand in enumerate(table.hands):
         sees = sees_all or seat == viewer
-        holster = lay_out(table.holsters[seat], HOLSTER_START[seat], sees)
-        if sees:
-            add_seat(hand=hand, points=state.points[seat]).MergeFromString(holster)
-        else:
-            add_seat().MergeFromString(_other_seat(len(hand), state.points[seat]) + holster)
-    return view
+        held = nested(bytes(hand) if sees else b"\0" * len(hand), _HAND)
+        holster = lay_out(table.holsters[seat], HOLSTER_START[seat], sees, False)
+        parts.append(nested(held + holster + _points(state.points[seat]), _SEATS))
+    return View.FromString(b"".join(parts))
 
 
 @cache
@@ -72,10 +78,25 @@ def _table_card(card: Card, face_up: bool, seen_by: int, on_street: bool) -> byt
     return holder.SerializeToString()
 
 
-@cache
-def _sitting(viewer: int, rounds: int) -> bytes:
+# In a holster and on Main Street: each card face up, and a face-down one that nobody has seen.
+_PLAIN = [
+    (
+        [_table_card(card, True, 0, on_street) for card in (0, *CARDS)],
+        _table_card(0, False, 0, on_street),
+    )
+    for on_street in (False, True)
+]
+
+
+@lru_cache(maxsize=4096)
+def _sitting(viewer: int, rounds: int, round: int) -> bytes:
     seat = viewer if viewer >= 0 else None
-    return View(seat=seat, options=Options(rounds=rounds)).SerializeToString()
+    return View(seat=seat, options=Options(rounds=rounds), round=round).SerializeToString()
+
+
+@cache
+def _counts(deck_size: int, turns_taken: int) -> bytes:
+    return View(deck_size=deck_size, turns_taken=turns_taken).SerializeToString()
 
 
 @cache
@@ -91,5 +112,5 @@ def _resolving(card: Card, position: int) -> bytes:
 
 
 @lru_cache(maxsize=4096)
-def _other_seat(hand_size: int, points: int) -> bytes:
-    return View.Seat(hand=cast("list[Card]", [0] * hand_size), points=points).SerializeToString()
+def _points(points: int) -> bytes:
+    return View.Seat(points=points).SerializeToString()
