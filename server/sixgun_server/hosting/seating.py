@@ -84,6 +84,9 @@ class Seating:
             if entrant.is_author and entrant.room > 0:
                 self._explain_wait(entrant, now, now_ms)
 
+    def without_opponent(self) -> int:
+        return sum(each.told_waiting == Waiting.REASON_NO_OPPONENT for each in self.free.values())
+
     def _seat_challenge(
         self, challenge: OpenChallenge, held: set[str], now: float, now_ms: int
     ) -> None:

@@ -1,0 +1,107 @@
+# docs/deploy.md says what to do about each. To test a change: promtool test rules alerts.test.yml
+groups:
+  - name: sixgun-ladders
+    rules:
+      - alert: SixgunTurnsSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (ladder, le) (rate(sixgun_turn_latency_seconds_bucket[5m]))
+          ) > 0.25
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Over 1% of turns on {{ $labels.ladder }} take the server more than 250 ms.
+
+      # A ladder with nobody on it is idle, and no fault.
+      - alert: SixgunLadderStalled
+        expr: |
+          sum by (ladder) (sixgun_live_matches + sixgun_waiting_bots) > 0
+          unless
+          sum by (ladder) (
+            rate(sixgun_thinking_seconds_count[2m]) + rate(sixgun_timeouts_total[2m])
+          ) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Bots are waiting on {{ $labels.ladder }}, and no move has been made for 10 minutes.
+
+      - alert: SixgunLadderUnowned
+        expr: sum by (ladder) (sixgun_ladder_hosted) == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: No node hosts {{ $labels.ladder }}.
+
+      # A node voids what it cannot replay as it starts, before its first scrape, so `increase`
+      # alone would miss those.
+      - alert: SixgunMatchesVoided
+        expr: |
+          sum by (ladder) (
+            increase(sixgun_matches_total{outcome="void"}[15m]) > 0
+            or
+            sixgun_matches_total{outcome="void"} > 0
+              and on (job, instance) time() - process_start_time_seconds < 15 * 60
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A live match on {{ $labels.ladder }} was voided.
+
+  - name: sixgun-nodes
+    rules:
+      - alert: SixgunNodeDown
+        expr: up{job="sixgun"} == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Node {{ $labels.instance }} does not answer.
+
+      # Discovery drops a pod that is gone, and then there is no `up` to be 0.
+      - alert: SixgunNoNodes
+        expr: absent(up{job="sixgun"})
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus finds no Sixgun node.
+
+      - alert: SixgunCommitsFailing
+        expr: increase(sixgun_commit_failures_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: Node {{ $labels.instance }} has failed to save moves.
+
+      - alert: SixgunCommitsSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (instance, le) (rate(sixgun_commit_seconds_bucket[5m]))
+          ) > 0.1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Over 1% of commits on {{ $labels.instance }} take more than 100 ms.
+
+      - alert: SixgunDiskLow
+        expr: sixgun_disk_free_bytes < 2 * 1024^3
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Node {{ $labels.instance }} has {{ $value | humanize1024 }}B of disk left.
+
+      # A trend needs some history behind it, which a new pod lacks.
+      - alert: SixgunDiskFilling
+        expr: |
+          predict_linear(sixgun_disk_free_bytes[6h], 2 * 24 * 3600) < 0
+          and sixgun_disk_free_bytes offset 3h
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: At this rate, the disk of {{ $labels.instance }} is full within two days.
