@@ -7,8 +7,11 @@ from random import Random
 import pytest
 
 from sixgun import cards
+from sixgun.errors import BadSetup
 from sixgun.games import EVERYTHING, outlaws
+from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws import View
+from sixgun.poker import BadHand
 from tests.games.outlaws.scene import Scene, reward
 
 
@@ -48,7 +51,7 @@ def test_straights_do_not_wrap():
 
 @pytest.mark.parametrize("hand", ["As Ks", "As Ks Qs Js", "As As Ks", "As Ks 9s", "As Ks X1"])
 def test_anything_but_three_cards_of_the_pack_is_refused(hand):
-    with pytest.raises(ValueError, match="three different cards from 10 to Ace"):
+    with pytest.raises(BadHand, match="three different cards from 10 to Ace"):
         value(hand)
 
 
@@ -76,7 +79,7 @@ def test_hand_strength_is_the_share_of_showdowns_won_in_sampled_worlds():
 def test_hand_strength_is_1_for_a_hand_that_nothing_beats_and_needs_a_hand():
     scene = Scene()
     scene.stack("Kc Kd", "As Ks", shared="Qs")
-    with pytest.raises(ValueError, match="has been dealt a hand"):
+    with pytest.raises(BadSetup, match="has been dealt a hand"):
         outlaws.hand_strength(scene.view(1))
     scene.skip_to("bet")
     assert outlaws.hand_strength(scene.view(1)) == 1
@@ -106,3 +109,18 @@ def test_unseen_rewards_leave_out_the_discards_and_your_own():
     scene.use((1, 0), "Bank Job")
     unseen = [outlaws.unseen_rewards(scene.view(seat)) for seat in (0, 1)]
     assert [(len(left), left.count(reward("Bank Job"))) for left in unseen] == [(24, 1), (23, 0)]
+
+
+def test_a_seat_that_has_yet_to_pick_its_gang_has_no_speeds_to_ask_about():
+    state = outlaws.GAME.start(outlaws.GAME.options(), 2, RandomChance(Random(0)), None)
+    state.play(0, state.default(0))
+    view = state.view(1)
+    assert outlaws.possible_speeds(view, 0, 2) == [1, 2, 3, 4, 5]
+    with pytest.raises(BadSetup, match="seat 1 has not picked its gang"):
+        outlaws.fight_odds(view, 3, 1, 0)
+
+
+@pytest.mark.parametrize(("seat", "outlaw"), [(2, 0), (-1, 0), (1, 3), (1, -1)])
+def test_an_outlaw_that_is_not_at_the_table_is_refused(seat, outlaw):
+    with pytest.raises(BadSetup, match=f"no outlaw {outlaw} at seat {seat}"):
+        outlaws.possible_speeds(Scene().view(0), seat, outlaw)

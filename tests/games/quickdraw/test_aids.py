@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from sixgun.cards import parse, show
+from sixgun.errors import BadSetup
 from sixgun.games import EVERYTHING, quickdraw
 from sixgun.games.chance import RandomChance
 from sixgun.games.quickdraw import BUTTERFINGERS, DUCK, FAN_THE_HAMMER, GAME, HEAD_START, View
@@ -51,8 +52,14 @@ def test_before_a_duel_there_is_nothing_to_aim_at():
 
 def test_the_public_view_needs_a_seat(table):
     assert quickdraw.locks_needed(table.view(), 0) == 4
-    with pytest.raises(ValueError, match="which seat"):
+    with pytest.raises(BadSetup, match="which seat"):
         quickdraw.locks_needed(table.view())
+
+
+@pytest.mark.parametrize("seat", [-1, 2])
+def test_a_seat_that_is_not_at_the_table_is_refused(table, seat):
+    with pytest.raises(BadSetup, match=f"0 or 1, not {seat}"):
+        quickdraw.target(table.view(0), seat)
 
 
 def test_the_matching_groups_are_the_largest_legal_rerolls():

@@ -6,8 +6,9 @@ from itertools import combinations, product
 from typing import TypeVar
 
 from sixgun.cards import Card
+from sixgun.errors import BadSetup
 from sixgun.games.outlaws._hands import value_of
-from sixgun.games.outlaws._tables import GANGS, POKER_DECK, REWARD_DECK, Reward
+from sixgun.games.outlaws._tables import GANGS, POKER_DECK, REWARD_DECK, ROW, Reward
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 T = TypeVar("T", bound=int)
@@ -24,7 +25,7 @@ def unseen_cards(view: View) -> list[Card]:
 def hand_strength(view: View) -> float:
     """The chance that your hand beats one rival hand drawn from the unseen cards. A tie is half."""
     if not view.HasField("seat") or not view.seats[view.seat].cards:
-        raise ValueError("hand_strength needs the view of a seat that has been dealt a hand")
+        raise BadSetup("hand_strength needs the view of a seat that has been dealt a hand")
     high, low = view.seats[view.seat].cards
     return _strength(high, low, view.shared, tuple(unseen_cards(view)))
 
@@ -39,6 +40,10 @@ def unseen_speeds(view: View, seat: int) -> list[int]:
 
 def possible_speeds(view: View, seat: int, outlaw: int) -> list[int]:
     """The speeds that an outlaw may have, each entry as likely as the others."""
+    if not (0 <= seat < len(view.seats) and 0 <= outlaw < ROW):
+        raise BadSetup(f"this table has no outlaw {outlaw} at seat {seat}")
+    if not view.seats[seat].outlaws:
+        raise BadSetup(f"seat {seat} has not picked its gang yet")
     speed = view.seats[seat].outlaws[outlaw].speed
     return [speed] if speed else unseen_speeds(view, seat)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sixgun import cards
 from sixgun.cards import Card
 from sixgun.games.outlaws._tables import POKER_DECK
+from sixgun.poker import BadHand
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 
@@ -22,7 +23,7 @@ def hand_value(hand: Iterable[Card]) -> HandValue:
     """The value of three cards: two private ones and the shared one, in any order."""
     three = sorted(hand, reverse=True)
     if len(three) != 3 or len(set(three).intersection(POKER_DECK)) != 3:
-        raise ValueError(f"a hand is three different cards from 10 to Ace, not {cards.show(three)}")
+        raise BadHand(f"a hand is three different cards from 10 to Ace, not {cards.show(three)}")
     return value_of(*three)
 
 

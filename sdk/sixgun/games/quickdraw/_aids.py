@@ -1,12 +1,14 @@
 """What every bot would otherwise work out from its view.
 
 A function that takes a `seat` answers for the view's own seat unless it is given another.
+Between duels it describes the dice and locks that the last duel left on the table.
 """
 
 from collections.abc import Iterable
 
 from sixgun import cards
 from sixgun.cards import Card
+from sixgun.errors import BadSetup
 from sixgun.games.quickdraw import _dice
 from sixgun.games.quickdraw._tables import ACTION_DECK, DICE, GUNSLINGERS, ActionCard
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
@@ -74,7 +76,7 @@ def matching_groups(view: View, seat: int | None = None) -> list[tuple[int, ...]
 
 
 def is_foul(reroll: View.Reroll) -> bool:
-    """Whether a call on this re-roll would be right."""
+    """Whether this re-roll broke the rules. It can be called only while it is `open_to_call`."""
     return not reroll.fanned and not _dice.is_matched(_dice.face_mask(reroll.before))
 
 
@@ -96,6 +98,8 @@ def unseen_action_cards(view: View) -> list[ActionCard]:
 def _sides(view: View, seat: int | None) -> tuple[View.Seat, View.Seat]:
     if seat is None:
         if not view.HasField("seat"):
-            raise ValueError("this view belongs to no seat: say which seat you mean")
+            raise BadSetup("this view belongs to no seat: say which seat you mean")
         seat = view.seat
+    if seat not in (0, 1):
+        raise BadSetup(f"a seat is 0 or 1, not {seat}")
     return view.seats[seat], view.seats[1 - seat]
