@@ -38,8 +38,8 @@ class HandValue(int):
 def best_hand(cards: Iterable[int] | str) -> HandValue:
     """The value of the best five among any number of cards, or of text such as "As Ad X1".
 
-    Five of a kind beats a straight flush. An Ace is high or low in a straight. A Joker may be the
-    fifth card of a rank, but never repeats a rank within a flush. Suits break no tie.
+    The top hand is five of a kind, which takes a Joker. In a flush, a Joker stands for a rank that
+    the flush lacks. A straight may begin or end with an Ace. All suits are worth the same.
 
     Fewer than five cards make no straight or flush, and a missing card is lower than any other.
     So adding a card never makes a hand worse.

@@ -30,7 +30,7 @@ class OutlawsOptions(google.protobuf.message.Message):
 
     MAX_ROUNDS_FIELD_NUMBER: builtins.int
     max_rounds: builtins.int
-    """After this many rounds the seats still in rank by money. 1 to 1,000; the default is 100."""
+    """The round after which money decides a game with no winner. 1 to 1,000; the default is 100."""
     def __init__(
         self,
         *,
@@ -116,11 +116,11 @@ class OutlawsView(google.protobuf.message.Message):
         REWARD_FAST_HORSE: OutlawsView._Reward.ValueType  # 4
         """Get away from a holdup or a sheriff with nothing lost. The deck has 4."""
         REWARD_PARDON: OutlawsView._Reward.ValueType  # 5
-        """Free: discard all of this outlaw's wanted cards. The deck has 3."""
+        """Free: its holder is rid of every wanted card. The deck has 3."""
         REWARD_UP_THE_SLEEVE: OutlawsView._Reward.ValueType  # 6
         """Free: set a private card aside, and draw another. The deck has 3."""
         REWARD_BANK_JOB: OutlawsView._Reward.ValueType  # 7
-        """Free: take $100 from the bank, or all it has, and draw a wanted card. The deck has 2."""
+        """Free: rob the bank of up to $100, and draw a wanted card. The deck has 2."""
 
     class Reward(_Reward, metaclass=_RewardEnumTypeWrapper): ...
     REWARD_UNSPECIFIED: OutlawsView.Reward.ValueType  # 0
@@ -134,11 +134,11 @@ class OutlawsView(google.protobuf.message.Message):
     REWARD_FAST_HORSE: OutlawsView.Reward.ValueType  # 4
     """Get away from a holdup or a sheriff with nothing lost. The deck has 4."""
     REWARD_PARDON: OutlawsView.Reward.ValueType  # 5
-    """Free: discard all of this outlaw's wanted cards. The deck has 3."""
+    """Free: its holder is rid of every wanted card. The deck has 3."""
     REWARD_UP_THE_SLEEVE: OutlawsView.Reward.ValueType  # 6
     """Free: set a private card aside, and draw another. The deck has 3."""
     REWARD_BANK_JOB: OutlawsView.Reward.ValueType  # 7
-    """Free: take $100 from the bank, or all it has, and draw a wanted card. The deck has 2."""
+    """Free: rob the bank of up to $100, and draw a wanted card. The deck has 2."""
 
     class _Wanted:
         ValueType = typing.NewType("ValueType", builtins.int)
@@ -159,8 +159,8 @@ class OutlawsView(google.protobuf.message.Message):
         WANTED_RED_ACE: OutlawsView._Wanted.ValueType  # 10
 
     class Wanted(_Wanted, metaclass=_WantedEnumTypeWrapper):
-        """A wanted card's sheriff comes when the shared card has its rank and colour. The sheriff's speed
-        is 2 for a 10, 3 for a Jack or Queen, 4 for a King and 5 for an Ace.
+        """A wanted card's sheriff comes when the shared card has its rank and colour. From the 10 up to
+        the Ace, the sheriffs have speeds 2, 3, 3, 4 and 5.
         """
 
     WANTED_UNSPECIFIED: OutlawsView.Wanted.ValueType  # 0

@@ -300,7 +300,7 @@ class QuickdrawView(google.protobuf.message.Message):
         wait: builtins.int
         """The rolls that this seat must sit out."""
         fan: builtins.bool
-        """Its next re-roll may be any set of its unlocked dice."""
+        """A Fan is active: the dice of its next re-roll need not match."""
         asked: global___QuickdrawView.Question.ValueType
         """A sealed question stays here until both seats have answered."""
         gunslingers_left: builtins.int
@@ -472,7 +472,7 @@ class QuickdrawAction(google.protobuf.message.Message):
 
     @typing.final
     class HeadStart(google.protobuf.message.Message):
-        """The opponent's wait grows by two rolls."""
+        """Add two rolls to the opponent's wait."""
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -497,7 +497,7 @@ class QuickdrawAction(google.protobuf.message.Message):
 
     @typing.final
     class FanTheHammer(google.protobuf.message.Message):
-        """Your next re-roll may be any set of your unlocked dice."""
+        """The dice of your next re-roll need not match."""
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

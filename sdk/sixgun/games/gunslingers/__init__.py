@@ -1,4 +1,4 @@
-"""Monster Gunslingers, a card game by KC Grifant for 2 to 6 seats."""
+"""KC Grifant's Monster Gunslingers: poker on a shared street. See docs/games/gunslingers.md."""
 
 from typing import TypeAlias
 

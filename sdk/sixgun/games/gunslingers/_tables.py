@@ -18,7 +18,7 @@ HAND_SIZES: Mapping[int, int] = MappingProxyType({2: 5, 3: 4, 4: 4, 5: 4, 6: 3})
 CARD_RULES: Mapping[int, str] = MappingProxyType(
     {
         2: "Draw two.",
-        3: "Each other seat discards a card from its hand.",
+        3: "Each other seat gives up one hand card to the discards.",
         4: "Replace a face-up Main Street card with a face-down one from the deck.",
         5: "Each other seat turns up a face-down card in its holster.",
         6: "Look at a face-down card in another seat's holster.",

@@ -1,4 +1,4 @@
-"""The `live` pace: each seat goes through its own Lock and Move, and actions apply as they come.
+"""The `live` pace: neither seat waits for the other's answer, and an action counts on arrival.
 
 A seat's turn stays open while its opponent locks, rolls or calls wrongly, none of which takes a
 legal move away from it. All that could do so withdraws the turn.
