@@ -8,6 +8,7 @@ import argparse
 import http.client
 import json
 import math
+import re
 import sys
 import time
 from pathlib import Path
@@ -70,6 +71,13 @@ def fetch(connection, path, encoding="gzip"):
     return (time.perf_counter() - began) * 1000, body
 
 
+def server_cpu_ms(connection):
+    """Of the process that hosts play, without its workers. Only Linux reports it."""
+    metrics = fetch(connection, "/metrics", "identity")[1].decode()
+    found = re.search(r"^process_cpu_seconds_total (.+)", metrics, re.MULTILINE)
+    return float(found[1]) * 1000 if found else math.nan
+
+
 def measure(server, matches, requests):
     middle = page_token(START_MS + matches // 2 * 1000, "main", matches // 2)
     paths = {
@@ -87,13 +95,15 @@ def measure(server, matches, requests):
     print(f"The first page, which starts a worker: {fetch(connection, '/')[0]:.0f} ms")
     board = json.loads(fetch(connection, paths["leaderboard as JSON"], "identity")[1])
     assert int(board["leaderboard"]["matches"]) == matches
-    print(f"{'':26}{'median':>9}{'95%':>9}")
+    print(f"{'':26}{'median':>9}{'95%':>9}{'server CPU':>12}")
     worst = 0
     for name, path in paths.items():
+        before = server_cpu_ms(connection)
         times = [fetch(connection, path)[0] for _ in range(requests)]
+        cpu = (server_cpu_ms(connection) - before) / requests
         slow = quantiles(times, n=20, method="inclusive")[-1]
         worst = max(worst, slow)
-        print(f"{name:26}{median(times):6.1f} ms{slow:6.1f} ms")
+        print(f"{name:26}{median(times):6.1f} ms{slow:6.1f} ms{cpu:9.1f} ms")
     return worst
 
 

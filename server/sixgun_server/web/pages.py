@@ -15,6 +15,7 @@ from sixgun_server.errors import NotFound, Unavailable
 from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.ports import host_and_port
 from sixgun_server.store import catalogue, history, standings, tournaments
+from sixgun_server.store.history import Filter
 from sixgun_server.web import visitors
 from sixgun_server.web.site import Site, ask, question
 
@@ -54,7 +55,7 @@ class Pages:
             board = await self._read(standings.leaderboard, ladder.name)
             boards.append((ladder, board, len(board.rows)))
             del board.rows[LEADERS:]
-        live, recent = await self._live(*self._config.ladders), await self._recent()
+        live, recent = await self._live(*self._config.ladders), await self._recent(Filter())
         return await self._site.page(request, "home.html", boards=boards, live=live, recent=recent)
 
     async def ladder(self, request: Request) -> Response:
@@ -74,7 +75,7 @@ class Pages:
             page=int(page),
             pages=pages,
             live=await self._live(name),
-            recent=await self._recent(ladder=name),
+            recent=await self._recent(Filter(ladder=name)),
         )
 
     async def bot(self, request: Request) -> Response:
@@ -89,7 +90,7 @@ class Pages:
             records=(await self._read(standings.head_to_head, ladder, name, version))[:ROWS],
             points=await self._read(standings.rating_history, ladder, name),
             live=await self._live(ladder, bot=name),
-            recent=await self._recent(ladder=ladder, bot=name, version=version),
+            recent=await self._recent(Filter(ladder=ladder, bot=name, version=version)),
             most_rows=ROWS,
         )
 
@@ -115,7 +116,7 @@ class Pages:
     async def tournament(self, request: Request) -> Response:
         name = request.path_params["tournament"]
         table = await self._read(tournaments.standings, name, wall_ms())
-        recent = await self._recent(tournament=name)
+        recent = await self._recent(Filter(tournament=name))
         return await self._site.page(request, "tournament.html", table=table, recent=recent)
 
     async def rules(self, request: Request) -> Response:
@@ -150,9 +151,8 @@ class Pages:
             away_s=self._config.limits.visitor_away_seconds,
         )
 
-    async def _recent(self, **wanted: str) -> list[MatchSummary]:
-        filters = history.Filter(**wanted)  # type: ignore[arg-type]
-        return (await self._read(history.list_matches, filters, None, RECENT))[0]
+    async def _recent(self, wanted: Filter) -> list[MatchSummary]:
+        return (await self._read(history.list_matches, wanted, None, RECENT))[0]
 
     async def _live(self, *ladders: str, bot: str = "") -> list[MatchSummary]:
         """A few from each. A ladder that is between hosts does not keep a page from showing."""

@@ -27,6 +27,8 @@ from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import race
 
 _DEAL_S = 60
+_PARTING_S = 2
+"""Time for a resignation to reach a ladder on another node, before the stream closes."""
 
 Uint32 = Annotated[int, Field(ge=0, lt=1 << 32)]
 
@@ -46,7 +48,7 @@ class Seat:
         self._link: Link | None = None
         self._start = pb.Start()
         self._match_id = ""
-        self._over = False
+        self._over = self._resigned = False
 
     async def play(self, socket: WebSocket, hello: pb.Hello, challenge: Challenge | None) -> None:
         """Until the match ends or the browser goes. Call `keep` after it, whatever happened."""
@@ -60,19 +62,23 @@ class Seat:
             return
         try:
             with suppress(Refused):
-                if self._match_id and not self._over:
-                    try:
-                        await asyncio.wait_for(self._wait_for_the_end(), away_s)
-                    except TimeoutError:
-                        await self._send(resign=pb.Resign(match_id=self._match_id))
+                if self._over or not self._match_id:
+                    return
+                if self._resigned or not await self._ends_within(away_s):
+                    await self._send(resign=pb.Resign(match_id=self._match_id))
+                    await self._ends_within(_PARTING_S)
         finally:
             self._link.close()
 
-    async def _wait_for_the_end(self) -> None:
-        """Of the match, or of this stream, which a browser that comes back replaces."""
-        async for message in self._messages():
-            if message.WhichOneof("kind") in ("end", "lapse"):
-                return
+    async def _ends_within(self, seconds: float) -> bool:
+        """The match, or this stream, which a browser that comes back replaces."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                async for message in self._messages():
+                    if message.WhichOneof("kind") in ("end", "lapse"):
+                        break
+            return True
+        return False
 
     async def _deal(self, challenge: Challenge | None) -> None:
         """Never returns, as the match goes on after it is dealt."""
@@ -81,7 +87,9 @@ class Seat:
                 async with aclosing(self._venue.challenge(self.caller, challenge)) as matches:
                     await asyncio.wait_for(anext(matches), _DEAL_S)
             except TimeoutError:
-                raise NotNow("the house bots are busy at other tables: try again shortly") from None
+                # A match that began just as the page was reloaded has taken this one's place.
+                if not self._start.HasField("header"):
+                    raise NotNow("the house bots are all busy: try again shortly") from None
             except NotNow as refusal:
                 # A pause passes, and house bots take a moment to connect after the server starts.
                 raise Unavailable(str(refusal)) from None
@@ -102,7 +110,7 @@ class Seat:
                 nonce = secrets.token_bytes(NONCE_BYTES)
                 await self._send(accept=pb.Accept(match_id=self._match_id, nonce=nonce))
             case "start":
-                self._start = message.start
+                self._start, self._match_id = message.start, message.start.header.match_id
                 return compact(self._table(message.start))
             case "turn":
                 return await site.printer.run(_turn, self._start, message.turn)
@@ -138,6 +146,7 @@ class Seat:
             except (ValidationError, MalformedAction):
                 raise Invalid("that is neither a move of this game nor a resignation") from None
             if order.resign:
+                self._resigned = True
                 await self._send(resign=pb.Resign(match_id=self._match_id))
             else:
                 answer = pb.Answer(match_id=self._match_id, turn_id=order.turn_id, action=action)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-STORY_LENGTH = 30
+STORY_LENGTH = 60
 """The events in one push, and the sentences for someone who comes late."""
 _GAP_S = 0.1
 # Pushes grow rarer as the audience grows, which bounds their share of the event loop.

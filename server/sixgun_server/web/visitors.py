@@ -75,7 +75,7 @@ class Visitors:
         live = await venue.live_matches(caller.bot, 1)
         if live and not _is_seated(live[0], caller, proof):
             raise NotNow("another visitor has that name: deal again")
-        hello = Hello(ladder=name, version=proof)
+        hello = Hello(ladder=name, version=proof, match_limit=0)
         seat = Seat(self._site, venue, caller, settings.rules)
         challenge = None
         if match_id := live[0].match_id if live else greeting.match_id:

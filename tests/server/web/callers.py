@@ -4,9 +4,11 @@ import http.client
 import json
 import secrets
 import time
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 PATIENCE_S = 90
@@ -65,7 +67,7 @@ class Socket:
         return self.heard[-1]
 
     def skip_to(self, *kinds):
-        while not any(kind in self.next() for kind in kinds):
+        while not self.next().keys() & kinds:
             pass
         return self.heard[-1]
 
@@ -81,7 +83,8 @@ class Visitor(Socket):
 
         def greet():
             Socket.__init__(self, server, f"/sockets/play/{ladder}")
-            self.send(key=self.key, **greeting)
+            with suppress(ConnectionClosed):  # It may be refused before it has spoken.
+                self.send(key=self.key, **greeting)
             if self.next().get("retry"):
                 self.close()
                 return None

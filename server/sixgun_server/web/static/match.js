@@ -9,7 +9,9 @@
 
   async function get(path, headers) {
     const response = await fetch(`/api/matches/${id}/${path}`, { headers });
-    const data = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
+    const data = await response
+      .json()
+      .catch(() => ({ error: `the server answered ${response.status}` }));
     if (!response.ok) throw Object.assign(new Error(data.error), { status: response.status });
     return data;
   }
@@ -41,7 +43,8 @@
       return;
     }
     if (atTheEnd) history.replaceState(null, "", `#move=${summary.frames - 1}&view=all`);
-    const page = (viewer, number) => get(`replay/${{ "-2": "all", "-1": "public" }[viewer] ?? viewer}/${number}`);
+    const page = (viewer, number) =>
+      get(`replay/${{ "-2": "all", "-1": "public" }[viewer] ?? viewer}/${number}`);
     offerNotes(Sixgun.replay(root, { summary, page, download: `/matches/${id}/log` }));
   }
 
@@ -66,7 +69,11 @@
         const { notes } = await get("notes", { Authorization: `Bearer ${given}` });
         token.set(given);
         const found = `Your bots left ${Sixgun.count(notes.length, "note")} in this match`;
-        show(notes, notes.length ? `${found}. Each is in the story, under its move.` : `${found}.`, true);
+        show(
+          notes,
+          notes.length ? `${found}. Each is in the story, under its move.` : `${found}.`,
+          true,
+        );
       } catch (error) {
         if (error.status === 401) token.forget();
         show([], `${Sixgun.capital(error.message)}.`, false);

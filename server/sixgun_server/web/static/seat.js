@@ -2,9 +2,14 @@
 "use strict";
 
 (() => {
-  const [root, form, news, resign, replay, again] = ["table", "deal", "news", "resign", "replay", "again"].map((id) =>
-    document.getElementById(id),
-  );
+  const [root, form, news, resign, replay, again] = [
+    "table",
+    "deal",
+    "news",
+    "resign",
+    "replay",
+    "again",
+  ].map((id) => document.getElementById(id));
   const ticket = kept("sessionStorage", `seat at ${root.dataset.ladder}`);
   const NO_NEWS = { view: null, sentences: [], result: null };
 
@@ -19,7 +24,8 @@
     form.hidden = true;
     say("Shuffling…");
 
-    const ask = (turn) => table.turn(turn, async (move) => line.send({ turn_id: turn.turn_id, move }));
+    const ask = (turn) =>
+      table.turn(turn, async (move) => line.send({ turn_id: turn.turn_id, move }));
 
     const line = wire(`/sockets/play/${root.dataset.ladder}`, {
       greet: () => greeting,
@@ -41,18 +47,15 @@
         }
         if (withdrawn) {
           table.update(NO_NEWS);
-          if (withdrawn.timed_out) table.status("Your time ran out, so the default move was played.", true);
+          if (withdrawn.timed_out)
+            table.status("Your time ran out, so the default move was played.", true);
         }
         if (refused) {
           ask(asked);
           table.status(refused, true);
         }
         if (update) table.update(update);
-        if (over) {
-          leave();
-          replay.href = `/matches/${greeting.match_id}`;
-          replay.hidden = false;
-        }
+        if (over) leave();
       },
 
       trouble(text, final) {
@@ -68,13 +71,17 @@
     function leave() {
       ticket.forget();
       resign.hidden = true;
-      again.hidden = !table;
+      again.hidden = replay.hidden = !table;
+      replay.href = `/matches/${greeting.match_id}`;
     }
 
     resign.onclick = () => {
       if (!confirm("Resign this match?")) return;
       try {
         line.send({ resign: true });
+        table.update(NO_NEWS);
+        table.status("You have resigned.");
+        leave();
       } catch (error) {
         table.status(`You have not resigned: ${error.message}.`, true);
       }

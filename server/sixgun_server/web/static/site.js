@@ -21,7 +21,10 @@
       time.textContent = when(new Date(time.dateTime));
     }
     for (const frame of root.querySelectorAll("[data-mugshot]")) {
-      const number = [...frame.dataset.mugshot].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 9973, 7);
+      const number = [...frame.dataset.mugshot].reduce(
+        (sum, c) => (sum * 31 + c.codePointAt(0)) % 9973,
+        1,
+      );
       frame.style.setProperty("--cloth", CLOTHS[number % CLOTHS.length]);
       frame.append(Sixgun.pieces.portrait(number % 16));
     }
@@ -36,12 +39,16 @@
 
   /** A section is left alone while its reader is aiming at it, or has the focus or a selection in it. */
   const inUse = (section) =>
-    section.querySelector("a:hover, :focus") || (!getSelection().isCollapsed && getSelection().containsNode(section, true));
+    section.querySelector("a:hover, :focus") ||
+    (!getSelection().isCollapsed && getSelection().containsNode(section, true));
 
   async function refresh(sections) {
     const response = document.hidden ? null : await fetch(location.href).catch(() => null);
     if (response?.ok) {
-      const fresh = new DOMParser().parseFromString(await response.text().catch(() => ""), "text/html");
+      const fresh = new DOMParser().parseFromString(
+        await response.text().catch(() => ""),
+        "text/html",
+      );
       for (const section of sections) {
         const replacement = fresh.getElementById(section.id);
         if (!replacement || inUse(section)) continue;

@@ -1,0 +1,282 @@
+"""The site in Chromium."""
+
+import json
+import re
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from sixgun import games, viewer
+from sixgun.games import EVERYTHING, PUBLIC
+from sixgun.match import parse_log
+from sixgun_server import testing
+from sixgun_server.config import LadderConfig
+from sixgun_server.store import accounts, archive
+from tests.browser import browser, page  # noqa: F401
+from tests.server.web.callers import UNPACED, Visitor, eventually, get
+from tests.server.web.stock import finished, player, stock
+
+# ruff: noqa: F811
+
+SHORT = {"gunslingers": {"rounds": 1}, "outlaws": {"max_rounds": 2}, "quickdraw": {}}
+LADDERS = {
+    name: {"game": name, "options": options, "house_bots": ["random"]}
+    for name, options in SHORT.items()
+}
+CHOICES = ".felt .legal, .choices button:enabled:not(.undo)"
+HOSTILE = "<img src=x onerror=alert(1)></script>\"'"
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    ladders = {name: LadderConfig(**keys) for name, keys in LADDERS.items()}
+    pair = [player("ann"), player("bob")]
+    matches = {name: finished(name, ladder, 1, pair) for name, ladder in ladders.items()}
+    # No author could have such a name, but the pages must not count on that.
+    odd = [player(HOSTILE.replace("/", ""), "ann", HOSTILE), player("bob", HOSTILE)]
+    first = ladders["gunslingers"]
+    matches["hostile"] = finished("gunslingers", first, 2, odd, note=lambda n: f"{n} {HOSTILE}")
+    sound = finished("gunslingers", first, 3, pair)
+    matches["altered"] = archive.Finished(sound.summary, sound.log.replace(b"bob", b"rob"))
+    tokens = {}
+
+    def fill(database):
+        tokens["ann"] = database.transact(accounts.ensure_bot, "ann", "ann")
+
+    stock(data, ladders, list(matches.values()), fill)
+    settings = {"ladders": LADDERS, "site": {"take_a_seat": True}}
+    limits = UNPACED | {"visitors_per_address": 16}
+    with testing.server(data=data, limits=limits, **settings) as server:
+        urls = {
+            name: f"{server.http_url}/matches/{match.summary.match_id}"
+            for name, match in matches.items()
+        }
+        yield SimpleNamespace(server=server, matches=matches, urls=urls, tokens=tokens)
+        assert '"level": "error"' not in server.log()
+
+
+def faces(page):
+    """The cards and dice that are face up, in order."""
+    shown = page.locator(".felt [data-face]").evaluate_all("all => all.map(e => e.dataset.face)")
+    return [face.split()[0] for face in shown if "UNSPECIFIED" not in face]
+
+
+def cards_in(data):
+    return set(re.findall(r"CARD_(?!UNSPECIFIED)\w+", json.dumps(data)))
+
+
+def plain_view(log, moment, seen_by):
+    return viewer.update_data(log.game, log.header.players, moment.view(seen_by))["view"]
+
+
+def stored_log(town, match_id):
+    return parse_log(get(town.server, f"/matches/{match_id}/log").body)
+
+
+def record(page):
+    """Everything that the server pushes to the page."""
+    pushed = []
+    page.on("websocket", lambda ws: ws.on("framereceived", lambda t: pushed.append(json.loads(t))))
+    return pushed
+
+
+@pytest.mark.parametrize("game", games.NAMES)
+def test_stepping_through_a_replay(town, page, game):
+    log, table = parse_log(town.matches[game].log), page.locator("#table")
+    moments = list(log.moments())
+    page.goto(town.urls[game])
+    expect(page.get_by_text("Log verified")).to_be_visible()
+    expect(table).to_have_attribute("data-move", "0")
+    for move in (1, 2):
+        page.get_by_role("button", name="Next move").click()
+        expect(table).to_have_attribute("data-move", str(move))
+    page.keyboard.press("End")
+    expect(table).to_have_attribute("data-move", str(len(moments) - 1))
+    expect(page.locator(".result")).to_be_visible()
+    last = log.game.describe_event(moments[-1].events()[-1], ["ann", "bob"])
+    expect(page.locator(".story li").first).to_contain_text(last)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.path().read_bytes() == log.data
+
+
+def test_switching_seats_shows_each_only_its_own_cards(town, page):
+    log = parse_log(town.matches["gunslingers"].log)
+    opening, shown = next(log.moments()), {}
+    page.goto(town.urls["gunslingers"])
+    for seen_by in (0, 1, PUBLIC, EVERYTHING):
+        page.get_by_label("Showing").select_option(str(seen_by))
+        expect(page.locator("#table")).to_have_attribute("data-viewer", str(seen_by))
+        shown[seen_by] = set(faces(page))
+        assert shown[seen_by] <= cards_in(plain_view(log, opening, seen_by))
+    assert len(shown[0]) == len(shown[1]) == 5 and not shown[0] & shown[1]
+    assert not shown[PUBLIC] and shown[EVERYTHING] > shown[0] | shown[1]
+
+
+def test_an_altered_log_is_not_called_verified(town, page):
+    page.goto(town.urls["altered"])
+    expect(page.locator(".badge", has_text="Does not verify")).to_be_visible()
+
+
+def test_signing_in_shows_the_owners_notes_as_text(town, page):
+    asked, token = [], town.tokens["ann"]
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(town.urls["hostile"] + "#move=6")
+    page.get_by_text("Sign in to see its notes").click()
+    page.get_by_label("token").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notes")).to_contain_text("does not know that token")
+    assert "401" in page.errors.pop()
+    page.get_by_label("token").fill(f" {token} ")
+    page.keyboard.press("Enter")
+    notes = page.locator(".story .note")
+    expect(notes.first).to_be_visible()
+    page.reload()
+    expect(notes.first).to_be_visible()
+    assert set(notes.all_text_contents()) == {f"Note0 {HOSTILE}"}
+    assert page.locator("main img").count() == 0
+    page.get_by_role("button", name="Sign out").click()
+    expect(notes).to_have_count(0)
+    assert all(url.startswith(town.server.http_url) and token not in url for url in asked)
+
+
+def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(town, page):
+    name = HOSTILE.replace("/", "")
+
+    def check(hostile=True):
+        if hostile:
+            expect(page.locator("main")).to_contain_text(name)
+        assert page.locator("main img, main script").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in ("/", "/matches", "/ladders/gunslingers"):
+        page.goto(town.server.http_url + path)
+        check()
+    page.locator("#leaderboard").get_by_role("link", name=name).click()
+    expect(page.locator("h1")).to_have_text(name)
+    check()
+    page.goto(town.urls["hostile"])
+    expect(page.locator(".felt")).to_contain_text(name)
+    check()
+    for path in ("/connect", "/rules/outlaws", "/play", "/play/outlaws", "/tournaments"):
+        page.goto(town.server.http_url + path)
+        check(hostile=False)
+
+
+def test_the_choice_of_dark_is_remembered(town, page):
+    page.goto(town.server.http_url + "/connect")
+    page.get_by_role("button", name="Switch between light and dark").press("Enter")
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+@pytest.mark.parametrize("game", games.NAMES)
+def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(town, page, game):
+    visitor, rng, pushed, loaded = Visitor(town.server, game), Random(1), record(page), []
+    told = visitor.skip_to("turn")
+    page.on("response", lambda response: loaded.append(response))
+    page.goto(f"{town.server.http_url}/matches/{visitor.match_id}")
+    expect(page.locator(".felt .seat").first).to_be_visible()
+    fetched = [response for response in loaded if "/static/" not in response.url]
+    assert fetched and not cards_in([response.text() for response in fetched])
+
+    before = page.locator(".viewer").inner_text()
+    for _ in range(4):
+        visitor.send(turn_id=told["turn"]["turn_id"], move=rng.choice(told["turn"]["legal"])["id"])
+        if "over" in (told := visitor.skip_to("turn", "over")):
+            break
+        page.evaluate("new Promise(requestAnimationFrame)")
+    eventually(lambda: page.locator(".viewer").inner_text() != before)
+    while "over" not in told:
+        visitor.move(told["turn"])
+        told = visitor.skip_to("turn", "over")
+    visitor.close()
+    expect(page.get_by_text("Log verified")).to_be_visible()
+    expect(page.locator(".result")).to_be_visible()
+
+    log = stored_log(town, visitor.match_id)
+    moments, players = list(log.moments()), log.header.players
+    public = [plain_view(log, moment, PUBLIC) for moment in moments]
+    events = [event for moment in moments for event in moment.events(PUBLIC)]
+    sentences = set(viewer.update_data(log.game, players, None, events)["sentences"])
+    assert pushed[0] == {"match": viewer.match_data(log.game, players)}
+    assert pushed[-1] == {"over": True} and len(pushed) > 3
+    for push in pushed[1:-1]:
+        assert push.keys() == {"update"} and push["update"].keys() == {
+            "view",
+            "sentences",
+            "result",
+        }
+        assert push["update"]["view"] in public
+        assert set(push["update"]["sentences"]) <= sentences
+    # The check has teeth: any seat's own view would have failed it.
+    assert any(plain_view(log, moment, 0) not in public for moment in moments)
+    if game == "gunslingers":
+        dealt = cards_in(visitor.heard[1]["turn"]["view"]["seats"][visitor.seat])
+        assert dealt - cards_in(pushed[1])
+
+
+@pytest.mark.parametrize("game", games.NAMES)
+def test_a_visitor_plays_a_match_to_its_end_across_a_reload(town, page, game):
+    pushed, table = record(page), page.locator("#table")
+    page.goto(town.server.http_url + "/play")
+    page.get_by_role("link", name=f"Sit down at {game}").click()
+    page.get_by_role("button", name="Deal me in").click()
+    expect(table).to_have_attribute("data-turn", "1")
+    match_id, hand = table.get_attribute("data-match"), faces(page)
+    page.reload()
+    expect(table).to_have_attribute("data-turn", "1")
+    assert (table.get_attribute("data-match"), faces(page)) == (match_id, hand)
+
+    # A match has hundreds of clicks, so after the first they are made from within the page.
+    page.locator(CHOICES).first.click()
+    page.evaluate(
+        """(choices) => setInterval(() => {
+            const open = document.querySelectorAll(`[data-turn] :is(${choices})`);
+            open[open.length >> 1]?.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+        }, 5)""",
+        CHOICES,
+    )
+    expect(page.locator(".result")).to_be_visible(timeout=240_000)
+
+    log, seat = stored_log(town, match_id), pushed[-1]["match"]["seat"]
+    assert not log.result.seats[seat].forfeited and not log.result.seats[seat].timeouts
+    own = [plain_view(log, moment, seat) for moment in log.moments()]
+    turns = [push["turn"] for push in pushed if "turn" in push]
+    assert len(turns) > 1 and all(turn["view"] in own for turn in turns)
+    assert pushed[-1]["update"]["view"] == own[-1]
+    page.get_by_role("link", name="See the replay").click()
+    expect(page.get_by_text("Log verified")).to_be_visible()
+
+
+def test_resigning_and_playing_again(town, page):
+    page.goto(town.server.http_url + "/play/gunslingers")
+    page.get_by_role("button", name="Deal me in").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Resign").click()
+    expect(page.locator(".result")).to_contain_text("forfeited")
+    page.get_by_role("link", name="Play again").click()
+    expect(page.get_by_role("button", name="Deal me in")).to_be_visible()
+
+
+def test_an_open_page_gets_its_seat_back_after_a_crash(town, page):
+    pushed, table = record(page), page.locator("#table")
+    page.goto(town.server.http_url + "/play/gunslingers")
+    page.get_by_role("button", name="Deal me in").click()
+    expect(table).to_have_attribute("data-turn", "1")
+    story = page.locator(".story").inner_text()
+    town.server.kill()
+    expect(page.get_by_text("Trying again")).to_be_visible()
+    pushed.clear()
+    town.server.start()
+    expect(page.get_by_text("Trying again")).to_be_hidden()
+    eventually(lambda: page.evaluate("1") and any("turn" in push for push in pushed))
+    assert page.locator(".story").inner_text() == story
+    while table.get_attribute("data-turn") == "1":
+        page.locator(CHOICES).first.click()
+    expect(table).to_have_attribute("data-turn", "2")
+    page.errors[:] = [error for error in page.errors if "WebSocket connection" not in error]

@@ -1,0 +1,177 @@
+"""Visitors and spectators, over real WebSockets and without a browser."""
+
+import pytest
+from websockets.exceptions import InvalidStatus
+
+from sixgun_server import testing
+from sixgun_server.web import visitors
+from tests.server.web.callers import UNPACED, Socket, Visitor, eventually, get, result_of
+
+LADDERS = {
+    "main": {"game": "gunslingers", "house_bots": ["random"]},
+    "crowd": {"game": "outlaws", "seats": 4, "house_bots": ["random"]},
+    "bare": {"game": "gunslingers", "house_bots": []},
+}
+
+
+def saloon(**limits):
+    return testing.server(ladders=LADDERS, site={"take_a_seat": True}, limits=UNPACED | limits)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with saloon(visitors_per_address=2, visitor_away_seconds=600, spectators=2) as running:
+        yield running
+        assert '"level": "error"' not in running.log()
+
+
+def test_house_bots_fill_an_unrated_table_with_a_generous_clock(server):
+    visitor = Visitor(server, "crowd")
+    match = get(server, f"/api/matches/{visitor.match_id}").json["match"]
+    owners = [player["owner"].partition(":")[0] for player in match["players"]]
+    assert owners.pop(visitor.seat) == "visitor" and owners == ["house"] * 3
+    assert not match["rated"] and match["time_control"] == {"free_ms": 60_000, "bank_ms": 600_000}
+    assert visitor.resign()["update"]["result"]["seats"][visitor.seat]["forfeited"]
+
+
+def test_the_key_takes_the_seat_back_from_an_open_window(server):
+    first = Visitor(server, "main")
+    turn = first.skip_to("turn")["turn"]
+    second = Visitor(server, "main", first.key)
+    again = second.skip_to("turn")["turn"]
+    assert (second.match_id, again["view"]) == (first.match_id, turn["view"])
+    assert "another window" in first.skip_to("error")["error"]
+    first.close()
+    second.resign()
+
+
+def test_a_key_that_gives_the_same_name_does_not_give_the_seat(server):
+    keys = {}
+    for key in (f"{number:032x}" for number in range(10**6)):
+        if (twin := keys.setdefault(visitors._identity(key)[0], key)) != key:
+            break
+    seated = Visitor(server, "main", key)
+    other = Visitor(server, "main", twin, match_id=seated.match_id)
+    assert other.first["error"] == "another visitor has that name: deal again"
+    other.close()
+    assert "over" in seated.resign()
+
+
+def test_an_illegal_move_leaves_the_turn_open(server):
+    visitor = Visitor(server, "main")
+    turn = visitor.skip_to("turn")["turn"]
+    illegal = min(set(range(1000)) - {choice["id"] for choice in turn["legal"]})
+    visitor.send(turn_id=turn["turn_id"], move=illegal)
+    assert "not among this turn's legal actions" in visitor.next()["refused"]
+    visitor.move(turn)
+    assert visitor.skip_to("turn")["turn"]["turn_id"] == turn["turn_id"] + 1
+    visitor.resign()
+
+
+@pytest.mark.parametrize("nonsense", ["{", '{"move": -1}', '{"move": 4000000000}', b"\0"])
+def test_nonsense_closes_the_socket_and_keeps_the_seat(server, nonsense):
+    visitor = Visitor(server, "main")
+    visitor.socket.send(nonsense)
+    assert "neither a move" in visitor.skip_to("error")["error"]
+    visitor.close()
+    back = Visitor(server, "main", visitor.key)
+    assert back.match_id == visitor.match_id
+    back.resign()
+
+
+@pytest.mark.parametrize(
+    ("ladder", "greeting", "words"),
+    [
+        ("main", {"key": "short"}, "a greeting with a key"),
+        ("main", {"opponent": "nobody"}, "the house bots here are random"),
+        ("main", {"match_id": "abcd"}, "no longer on"),
+        ("bare", {}, "no house bots"),
+        ("nope", {}, "no ladder 'nope'"),
+    ],
+)
+def test_a_refused_visitor_is_told_why(server, ladder, greeting, words):
+    visitor = Visitor(server, ladder, **greeting)
+    assert words in visitor.first["error"]
+    visitor.close()
+
+
+def test_an_address_has_only_so_many_seats(server):
+    seated = [Visitor(server, "main"), Visitor(server, "crowd")]
+    third = Visitor(server, "main")
+    assert "limit of 2 seats" in third.first["error"]
+    third.close()
+    for visitor in seated:
+        visitor.resign()
+
+
+def test_another_site_cannot_open_a_socket(server):
+    with pytest.raises(InvalidStatus, match="403"):
+        Socket(server, "/sockets/play/main", origin="https://elsewhere.example")
+
+
+def test_a_live_match_gives_up_no_log_replay_or_notes(server):
+    visitor, token = Visitor(server, "main"), server.add_bot("nosy")
+    api = f"/api/matches/{visitor.match_id}"
+    paths = [
+        f"/matches/{visitor.match_id}/log",
+        f"{api}/replay",
+        f"{api}/replay/0/0",
+        f"{api}/notes",
+    ]
+
+    def statuses():
+        return {get(server, path, Authorization=f"Bearer {token}").status for path in paths}
+
+    assert statuses() == {409}
+    assert f"/matches/{visitor.match_id}" in get(server, "/").text
+    visitor.resign()
+    assert statuses() == {200}
+
+
+def test_spectators_share_a_table_up_to_their_limit(server):
+    visitor = Visitor(server, "main")
+    turn, path = visitor.skip_to("turn")["turn"], f"/sockets/watch/{visitor.match_id}"
+    early = Socket(server, path)
+    early.skip_to("update")
+    visitor.move(turn)
+    told = early.skip_to("update")["update"]["sentences"]
+    late = Socket(server, path)
+    assert told and late.skip_to("update")["update"]["sentences"][: len(told)] == told
+    extra = Socket(server, path)
+    assert "limit of 2 spectators" in extra.next()["error"]
+    extra.close()
+    early.close()
+
+    def admitted():
+        socket = Socket(server, path)
+        return socket if "match" in socket.next() else socket.close()
+
+    third = eventually(admitted)
+    visitor.resign()
+    for socket in (late, third):
+        socket.skip_to("over")
+        assert socket.heard[-2]["update"]["result"]["seats"][visitor.seat]["forfeited"]
+        socket.close()
+
+
+def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
+    with saloon(visitors=1, visitor_away_seconds=1) as server:
+        visitor = Visitor(server, "main")
+        turn = visitor.skip_to("turn")["turn"]
+        refused = Visitor(server, "main")
+        assert "every seat is taken" in refused.first["error"]
+        refused.close()
+        server.stop()
+        visitor.close()
+        server.start()
+
+        back = Visitor(server, "main", visitor.key, match_id=visitor.match_id)
+        assert back.skip_to("turn")["turn"]["view"] == turn["view"]
+        back.close()
+        seat = result_of(server, visitor.match_id)["seats"][visitor.seat]
+        assert seat["forfeited"] and not seat["timeouts"]
+
+        too_late = Visitor(server, "main", visitor.key, match_id=visitor.match_id)
+        assert too_late.first["over"]
+        too_late.close()
+        assert "over" in Visitor(server, "main").resign()
