@@ -175,3 +175,31 @@ def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
         assert too_late.first["over"]
         too_late.close()
         assert "over" in Visitor(server, "main").resign()
+
+
+def test_a_seat_moves_between_nodes_and_is_resigned_from_either(postgres_url):
+    def node():
+        return testing.server(
+            database=postgres_url,
+            ladders={"main": LADDERS["main"]},
+            site={"take_a_seat": True},
+            limits=UNPACED | {"visitor_away_seconds": 1},
+        )
+
+    with node() as host, node() as relay:
+        visitor = Visitor(host, "main")
+        turn = visitor.skip_to("turn")["turn"]
+        moved = Visitor(relay, "main", visitor.key)
+        assert moved.skip_to("turn")["turn"]["view"] == turn["view"]
+        assert "another window" in visitor.skip_to("error")["error"]
+        visitor.close()
+        spectator = Socket(relay, f"/sockets/watch/{visitor.match_id}")
+        spectator.skip_to("update")
+        moved.move(turn)
+        assert spectator.skip_to("update")["update"]["sentences"]
+        moved.close()
+        spectator.skip_to("over")
+        spectator.close()
+        seat = result_of(host, visitor.match_id)["seats"][visitor.seat]
+        assert seat["forfeited"] and not seat["timeouts"]
+        assert "over" in Visitor(relay, "main").resign()
