@@ -32,19 +32,21 @@ class Postgres:
         self._programs, self._folder = _programs(), folder
         self._numbers = count()
         self._process = None
-        self._as_user = {"cwd": folder}
+        self._as_user = []
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         (folder / "password").write_text(self.password)
         # PostgreSQL refuses to run as root.
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
-            self._as_user |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            # Popen's own `user` forks, which a process with gRPC's threads does not survive.
+            ids = [f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
+            self._as_user = ["setpriv", *ids]
             for path in (folder, folder / "password"):
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
         options = "-D data -U sixgun --pwfile password -A scram-sha-256 -E UTF8 --locale C -N"
-        command = [self._programs / "initdb", *options.split()]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as_user)
+        command = [*self._as_user, self._programs / "initdb", *options.split()]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=folder)
 
     def url(self, name):
         return f"postgresql://sixgun:{self.password}@127.0.0.1:{self.port}/{name}"
@@ -73,12 +75,13 @@ class Postgres:
             "port": self.port,
             "unix_socket_directories": "",
             "fsync": "off",
+            "log_checkpoints": "off",
             "shared_buffers": "32MB",
         }
-        command = [self._programs / "postgres", "-D", "data"]
+        command = [*self._as_user, self._programs / "postgres", "-D", "data"]
         command += [f"--{key}={value}" for key, value in settings.items()]
         with (self._folder / "log").open("a") as log:
-            self._process = subprocess.Popen(command, stderr=log, **self._as_user)
+            self._process = subprocess.Popen(command, stderr=log, cwd=self._folder)
         deadline = time.monotonic() + _START_S
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(psycopg.OperationalError):

@@ -39,8 +39,6 @@ class Membership(Ownership):
         self._leases: dict[str, Lease] = {}
         self._remote: dict[str, RemoteVenue] = {}
         self._next_move_at = 0.0
-        for ladder in services.config.ladders:
-            services.metrics.hosted.labels(ladder).set(0)
 
     @property
     def ladders(self) -> list[str]:

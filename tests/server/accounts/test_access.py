@@ -52,7 +52,8 @@ async def attempt(town, method, targets, token):
 
 
 def every_row(connection):
-    return {table.name: connection.execute(select(table)).all() for table in metadata.sorted_tables}
+    lasting = [table for table in metadata.sorted_tables if not table.info.get("transient")]
+    return {table.name: connection.execute(select(table)).all() for table in lasting}
 
 
 async def test_no_call_but_an_admins_changes_what_is_anothers(town):

@@ -1,10 +1,8 @@
 """Real server processes and a real PostgreSQL, killed, frozen and restarted during play."""
 
 import asyncio
-import json
 import time
 from contextlib import asynccontextmanager, contextmanager
-from datetime import datetime
 from itertools import cycle
 
 import grpc
@@ -23,26 +21,40 @@ from tests.server.cluster.posse import (
     readiness,
 )
 from tests.server.puppet import Puppet, seat, until
-from tests.server.test_crashes import MATCHES, Witness, check_logs
+from tests.server.test_crashes import Witness, check_logs
 
-MAIN = {"game": "gunslingers", "options": {"rounds": 12}, "house_bots": [], "clock": "2+3"}
+# A turn's time is shorter than a lease, so a clock that ran through an outage would be seen.
+MAIN = {"game": "gunslingers", "house_bots": [], "clock": "3+3", "matches_per_hour": 0}
 SHORT = {"lease_seconds": 4}
+AT_ONCE = 4
 
 
 class Roamer(Witness):
-    """Dials the next node each time, as behind a load balancer, and stays for the whole test."""
+    """Dials the next node each time, as behind a load balancer, and plays until told to leave."""
 
     def __init__(self, servers, token):
         super().__init__("", token)
         self._addresses = cycle([server.address for server in servers])
-        self.hurry = False
+        self.leaving = False
 
-    async def dial(self):
-        self.address = next(self._addresses)
-        await super().dial()
+    async def play(self):
+        while self.live or not self.leaving:
+            self.address = next(self._addresses)
+            try:
+                wanted = 0 if self.leaving else 1000
+                await self.connect(
+                    live_match_ids=self.live, concurrency=AT_ONCE, match_limit=wanted
+                )
+                while message := await self.next():
+                    await self.heed(message)
+            except (grpc.aio.AioRpcError, asyncio.InvalidStateError):
+                await asyncio.sleep(0.1)
+            await self.hang_up()
 
     async def answer(self, turn):
-        if not self.hurry:
+        if self.leaving:
+            await self.send(leave={})
+        else:
             await asyncio.sleep(0.03)
         await super().answer(turn)
 
@@ -53,9 +65,8 @@ async def playing(anns, bobs):
     bots = [Roamer(anns, anns[0].add_bot("ann")), Roamer(bobs, bobs[0].add_bot("bob"))]
 
     async def more_play():
-        turns = len(bots[0].turns) + 2 * MATCHES
-        await until(lambda: len(bots[0].turns) > turns)
-        assert bots[0].live
+        turns = len(bots[0].turns) + 3 * AT_ONCE
+        await until(lambda: len(bots[0].turns) > turns and bots[0].live)
 
     async with asyncio.TaskGroup() as group:
         for bot in bots:
@@ -63,30 +74,27 @@ async def playing(anns, bobs):
         await more_play()
         yield more_play
         for bot in bots:
-            bot.hurry = True
+            bot.leaving = True
+    ends = bots[0].ends
+    assert ends.keys() == bots[1].ends.keys() >= bots[0].started | bots[1].started
     with Client(bobs[0].address) as client:
-        assert sorted(match.number for match in client.matches()) == list(range(1, MATCHES + 1))
-        check_logs(bots, {match_id: client.log(match_id) for match_id in bots[0].ends})
-        counted = [MATCHES, MATCHES]
+        assert sorted(match.number for match in client.matches()) == list(range(1, len(ends) + 1))
+        check_logs(bots, {match_id: client.log(match_id) for match_id in ends})
+        counted = [len(ends)] * 2
         await eventually(lambda: [r.matches for r in client.leaderboard("main").rows] == counted)
-
-
-def logged(server, event):
-    lines = [json.loads(line) for line in server.log().splitlines() if line.startswith("{")]
-    return [datetime.fromisoformat(each["timestamp"]) for each in lines if each["event"] == event]
 
 
 async def test_matches_go_on_within_15_s_of_their_owner_being_killed(postgres_url):
     with processes(postgres_url, 3, ladders={"main": MAIN}) as (owner, second, third):
         async with playing([owner, second], [third]) as more_play:
             assert hosts_main(owner)
-            assert fetch(third, "/ladders/main")[0] == 200
             killed_at = time.monotonic()
             owner.kill()
-            await eventually(lambda: logged(second, "hosting") or logged(third, "hosting"))
+            await eventually(lambda: '"hosting"' in second.log() + third.log())
             await more_play()
             assert time.monotonic() - killed_at < 15
             assert hosts_main(second) != hosts_main(third)
+        assert [fetch(each, "/ladders/main")[0] for each in (second, third)] == [200, 200]
 
 
 async def test_restarting_postgresql_and_then_each_node_loses_no_match(postgres, postgres_url):
@@ -121,7 +129,7 @@ async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, 
     with processes(postgres_url, 2, ladders={"main": main}, cluster=cluster) as servers:
         tokens = [servers[0].add_bot(name) for name in ("ann", "bob")]
         bots = [Puppet(s.address, token) for s, token in zip(servers, tokens, strict=True)]
-        await seat([await bot.connect() for bot in bots])
+        bots = await seat([await bot.connect() for bot in bots])
         turns = [await bot.expect("turn") for bot in bots]
         with crashed(postgres) if outage == "refuses" else postgres.frozen():
             for server in servers:
