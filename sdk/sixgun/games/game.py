@@ -30,6 +30,10 @@ class Feature(NamedTuple):
     meaning: str
 
 
+_ACTION_BYTES = 256
+"""Tidying an action as long as a frame would hold up a server's other matches."""
+
+
 class Game(ABC, Generic[O, V, A, E]):
     name: str
     """As commands take it. It is also the game's field in each envelope."""
@@ -129,8 +133,10 @@ class Game(ABC, Generic[O, V, A, E]):
     def action_id(self, action: A) -> int:
         if not isinstance(action, self.action_type):
             raise MalformedAction(f"it is {type(action).__name__}, not a {self.name}.Action")
-        move = self._ids.get(action.SerializeToString())
+        move = self._ids.get(spelling := action.SerializeToString())
         if move is None:
+            if len(spelling) > _ACTION_BYTES:
+                raise MalformedAction(f"it is longer than the limit of {_ACTION_BYTES} bytes")
             tidy = self.action_type()
             tidy.CopyFrom(action)
             tidy.DiscardUnknownFields()

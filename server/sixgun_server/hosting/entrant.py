@@ -2,10 +2,11 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from math import inf
 from typing import TYPE_CHECKING
 
 from sixgun_server.callers import Caller
-from sixgun_server.hosting.link import LocalLink
+from sixgun_server.hosting.link import Allowance, LocalLink, waste_allowance
 
 if TYPE_CHECKING:
     from sixgun_server.hosting.tables import Seat
@@ -23,6 +24,10 @@ class Entrant:
     matches_wanted: float = 0
     """How many more matches its stream may start. Infinite unless it named a limit, or left."""
     resuming: bool = False
+    waste: Allowance = field(default_factory=waste_allowance)
+    """Shared by its streams, so that dialling again does not renew it."""
+    rests_until: float = -inf
+    """When its earlier resumptions will have been paid for."""
     seats: dict[str, "Seat"] = field(default_factory=dict)
     offers: set[str] = field(default_factory=set)
     grace_until: float = 0

@@ -58,7 +58,7 @@ class Host:
         self._ledger = Ledger(services.committer, lease, last_row, last_number, self.close)
         self._metrics = LadderMetrics(services.metrics, name)
         self._tables = Tables(self._ledger, services.clock, self._metrics, self._ended)
-        self._offers = Offers(self._tables, self._accepted, self._lapsed)
+        self._offers = Offers(self._tables, self._accepted, self._lapsed, self._ignored)
         self._seating = Seating(name, services, self._tables, self._offers, self.rater.estimate)
         self._lobby = Lobby(services, self._tables, self._offers, self._seating, self._seat_soon)
         self._challenge_of: dict[str, OpenChallenge] = {}
@@ -239,8 +239,7 @@ class Host:
             self._tables.ring_alarms(until)
             for offer in self._offers.overdue(until):
                 for entrant in offer.silent():
-                    if entrant.grace_until < offer.made_at:
-                        self._strike(entrant, offer.made_at)
+                    self._ignored(offer, entrant)
                 self._offers.lapse(offer)
             self._metrics.live_matches.set(len(self._tables.live))
             self._metrics.connected_bots.set(len(self._seating.present))
@@ -282,6 +281,10 @@ class Host:
             self._challenge_of[offer.match_id] = fixture.challenge
             self._ledger.then(fixture.challenge.updates.put, live_summary(header))
 
+    def _ignored(self, offer: OpenOffer, entrant: Entrant) -> None:
+        if entrant.grace_until < offer.made_at and not self.closed.is_set():
+            self._strike(entrant, offer.made_at)
+
     def _lapsed(self, offer: OpenOffer) -> None:
         if offer.fixture.challenge:
             offer.fixture.challenge.lapsed(offer.fixture)
@@ -292,12 +295,12 @@ class Host:
         entrants = [seat.entrant for seat in match.seats]
         if challenge := self._challenge_of.pop(match.id, None):
             self._ledger.then(challenge.updates.put, summary)
-        elif summary.rated or summary.tournament:
+        else:
             for entrant, outcome in zip(entrants, summary.result.seats, strict=False):
-                if outcome.timeouts >= TIMEOUTS_TO_FORFEIT:
-                    self._strike(entrant, match.began)
-                else:
+                if outcome.timeouts < TIMEOUTS_TO_FORFEIT:
                     entrant.strikes = 0
+                elif summary.rated or summary.tournament:
+                    self._strike(entrant, match.began)
         quotas = self._services.exhibition.quotas
         if self.name in quotas:
             quotas[self.name] -= 1

@@ -17,7 +17,7 @@ WASTE_PER_SECOND = 500
 _BURST_S = 4
 
 
-class _Allowance:
+class Allowance:
     def __init__(self, per_second: int, what: str) -> None:
         self._per_second = per_second
         self._what = what
@@ -32,10 +32,15 @@ class _Allowance:
             raise OverLimit(f"the stream passed the limit of {self._per_second} {self._what}")
 
 
+def waste_allowance() -> Allowance:
+    return Allowance(WASTE_PER_SECOND, "refused, repeated or empty messages a second")
+
+
 class LocalLink:
     def __init__(
         self,
         limits: Limits,
+        waste: Allowance,
         hear: Callable[[BotMessage, float], bool],
         on_close: Callable[[], None],
         on_turn_sent: Callable[[float], None],
@@ -50,10 +55,10 @@ class LocalLink:
         self._error: Refused | None = None
         self._filled = asyncio.Event()
         self._drained = asyncio.Event()
-        self._messages = _Allowance(
+        self._messages = Allowance(
             limits.messages_per_second, "messages a second (limits.messages_per_second)"
         )
-        self._waste = _Allowance(WASTE_PER_SECOND, "refused, repeated or empty messages a second")
+        self._waste = waste
 
     def tell(self, message: bytes, answered_at: float | None = None) -> None:
         """Queue a message. For a turn, `answered_at` is when the answer that led to it was read."""

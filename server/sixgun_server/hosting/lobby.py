@@ -7,7 +7,8 @@ from math import inf
 
 import structlog
 
-from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Hello, Refusal, Welcome
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Hello, Lapse, Refusal, Welcome
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting import messages, recovery
@@ -19,12 +20,17 @@ from sixgun_server.hosting.seating import Seating
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.tables import Tables
 from sixgun_server.logs import where_raised
-from sixgun_server.store import archive
+from sixgun_server.store import archive, history
 
 log = structlog.get_logger()
 
 _RESUMED_AT_ONCE = 64
 _MATCH_ID_LENGTH = 64
+
+# A few times what it costs to resume a live match, and to replay a finished one.
+_REST_PER_MATCH_S = 0.0005
+_REST_PER_DECISION_S = 0.0002
+_FREE_REST_S = 4.0
 
 
 class Lobby:
@@ -65,6 +71,7 @@ class Lobby:
             entrant = self.entrant(caller)
         link: LocalLink = LocalLink(
             limits,
+            entrant.waste,
             lambda message, read_at: self._hear(entrant, link, message, read_at),
             lambda: self._gone(entrant, link),
             tables.metrics.turn_latency.observe,
@@ -122,8 +129,10 @@ class Lobby:
         self, entrant: Entrant, link: LocalLink, live: list[str], missed: list[str]
     ) -> None:
         """A little at a time, so that a bot with many matches does not overflow its outbox."""
-        ledger = self._tables.ledger
+        ledger, db = self._tables.ledger, self._services.db
         try:
+            if live:
+                await self._rest(entrant, len(live) * _REST_PER_MATCH_S)
             for at in range(0, len(live), _RESUMED_AT_ONCE):
                 for match_id in live[at : at + _RESUMED_AT_ONCE]:
                     if seat := entrant.seats.get(match_id):
@@ -132,9 +141,12 @@ class Lobby:
                 await link.drained()
             for match_id in missed:
                 await ledger.settled()
-                link.tell(
-                    await self._services.db.read(recovery.missed_ending, match_id, entrant.name)
-                )
+                ended = await db.read(history.summary, match_id) or MatchSummary()
+                if any(player.bot == entrant.name for player in ended.players):
+                    await self._rest(entrant, ended.decisions * _REST_PER_DECISION_S)
+                    link.tell(await db.read(recovery.missed_ending, match_id, entrant.name))
+                else:
+                    link.tell(messages.message(lapse=Lapse(match_id=match_id)))
                 await link.drained()
         except Refused as error:
             link.close(error)
@@ -144,6 +156,13 @@ class Lobby:
         else:
             entrant.resuming = False
             self.see_off(entrant)
+
+    async def _rest(self, entrant: Entrant, owed_s: float) -> None:
+        """A bot that dials again and again waits, rather than keep the server working for it."""
+        now = self._tables.clock.now()
+        if entrant.rests_until > now:
+            await asyncio.sleep(entrant.rests_until - now)
+        entrant.rests_until = max(entrant.rests_until, now - _FREE_REST_S) + owed_s
 
     def _hear(self, entrant: Entrant, link: LocalLink, message: BotMessage, read_at: float) -> bool:
         if entrant.grace_until > (now := self._tables.clock.now()):

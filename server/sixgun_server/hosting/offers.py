@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from sixgun_server.hosting.challenges import OpenChallenge
 
 LAPSE_S = 5.0
+PROMPT_S = 1.0
+"""A bot that goes has ignored any offer that it has left unanswered for this long."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +56,14 @@ class Offers:
         tables: Tables,
         on_accepted: Callable[[OpenOffer, Header], None],
         on_lapsed: Callable[[OpenOffer], None],
+        on_ignored: Callable[[OpenOffer, Entrant], None],
     ) -> None:
         self.open: dict[str, OpenOffer] = {}
         """Oldest first."""
         self._tables = tables
         self._on_accepted = on_accepted
         self._on_lapsed = on_lapsed
+        self._on_ignored = on_ignored
 
     def make(self, fixture: Fixture, entrants: list[Entrant]) -> OpenOffer:
         match_id, secret = secrets.token_hex(8), secrets.token_bytes(SECRET_BYTES)
@@ -117,8 +121,10 @@ class Offers:
         self._on_lapsed(offer)
 
     def lapse_all_of(self, entrant: Entrant) -> None:
-        for match_id in list(entrant.offers):
-            self.lapse(self.open[match_id])
+        for offer in [self.open[match_id] for match_id in entrant.offers]:
+            if entrant in offer.silent() and offer.made_at + PROMPT_S <= self._tables.clock.now():
+                self._on_ignored(offer, entrant)
+            self.lapse(offer)
 
     def _close(self, offer: OpenOffer) -> None:
         del self.open[offer.match_id]

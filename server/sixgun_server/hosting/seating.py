@@ -5,6 +5,7 @@ from collections.abc import Callable
 from math import ceil, inf
 from random import Random
 
+from sixgun.v1.log_pb2 import Header
 from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.errors import NotNow
 from sixgun_server.hosting import messages
@@ -20,6 +21,9 @@ from sixgun_server.store.ladders import LadderState
 
 _QUIET_S = 2.0
 """A wait for an opponent that is shorter than this is not worth a message."""
+HOLD_S = 20.0
+"""How long a free seat is kept for a challenge or a tournament whose other bots are busy."""
+_SHARES_OF_A_HOUSE_BOT = 4
 
 
 class Seating:
@@ -97,9 +101,31 @@ class Seating:
                     challenge.updates.close(NotNow(f"the challenge has stopped: {why}"))
                 return
             challenge.stuck_since = None
+            if self._has_its_share(challenge.owner, fixture):
+                return
             if not self._offer_or_hold(fixture, held):
                 return
             challenge.offered()
+
+    def _has_its_share(self, owner: str, fixture: Fixture) -> bool:
+        """On terms of its own a match may last for days, so no owner may fill a house bot so."""
+        if self._is_usual(fixture):
+            return False
+        for house in (self.present[bot] for bot in fixture.bots):
+            if house.caller.is_house:
+                offers = (self._offers.open[match_id] for match_id in house.offers)
+                tables = [each.entrants for each in offers if not self._is_usual(each.fixture)]
+                for match in (seat.match for seat in house.seats.values()):
+                    if not self._is_usual(match.header):
+                        tables.append([seat.entrant for seat in match.seats])
+                taken = sum(any(each.caller.owner == owner for each in at) for at in tables)
+                if taken >= house.concurrency / _SHARES_OF_A_HOUSE_BOT:
+                    return True
+        return False
+
+    def _is_usual(self, terms: Fixture | Header) -> bool:
+        ladder = self._ladder
+        return terms.options == ladder.game_options and terms.time_control == ladder.time_control
 
     def _obstacle(self, challenge: OpenChallenge, now: float, now_ms: int) -> str | None:
         for bot in challenge.bots:
@@ -125,7 +151,7 @@ class Seating:
         for entrant in self.free.values():
             caller = entrant.caller
             room = min(entrant.room, self._owner_room(entrant), self._hour_room(entrant, now_ms))
-            room -= caller.bot in held
+            room -= caller.bot in held and now < entrant.waiting_since + HOLD_S
             if room > 0 and not caller.is_visitor and not entrant.is_suspended(now):
                 waited_s = now - entrant.waiting_since
                 estimate = self._estimate(caller.bot, entrant.version)
