@@ -10,10 +10,11 @@ from typing import IO, cast
 
 from sixgun.errors import BadLog
 from sixgun.match._log import MatchLog, sealed_log
-from sixgun.match._records import FORMAT_VERSION, LOG_LIMIT, unframe
+from sixgun.match._records import FORMAT_VERSION, LOG_LIMIT, MOST_RECORDS, unframe
 from sixgun.v1.log_pb2 import Header
 
 _SUFFIXES = (".sglog", ".sglog.gz")
+_MOST_BAD_IN_A_ROW = 1000
 
 
 def parse_log(data: bytes) -> MatchLog:
@@ -55,7 +56,13 @@ def _in_folder(folder: Path) -> Iterator[MatchLog | BadLog]:
 def _in_file(path: Path) -> Iterator[MatchLog | BadLog]:
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            yield from _scan(cast(IO[bytes], stream), str(path))
+            bad_in_a_row = 0
+            for found in _scan(cast(IO[bytes], stream), str(path)):
+                yield found
+                bad_in_a_row = bad_in_a_row + 1 if isinstance(found, BadLog) else 0
+                if bad_in_a_row == _MOST_BAD_IN_A_ROW:
+                    yield BadLog(f"{path}: given up after {bad_in_a_row:,} bad logs in a row")
+                    return
     except EOFError:
         yield BadLog(f"{path}: truncated in the middle of its compressed data")
     except (OSError, zlib.error) as error:
@@ -64,7 +71,7 @@ def _in_file(path: Path) -> Iterator[MatchLog | BadLog]:
 
 def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
     """Gives at least one item. After a bad log it goes on, for as long as records can be found."""
-    count = 0
+    count = records = 0
     header: Header | None = None
     stored = bytearray()
 
@@ -80,7 +87,7 @@ def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
                 if header is not None:
                     yield bad("truncated: it has no ending")
                 count += 1
-                header, stored = record.header, bytearray()
+                header, stored, records = record.header, bytearray(), 0
                 if header.format_version > FORMAT_VERSION:
                     raise BadLog(f"written in log format {header.format_version}: upgrade Sixgun")
             if header is None:
@@ -92,6 +99,9 @@ def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
                     yield bad(error)
                 header = None
             stored += raw
+            records += 1
+            if records > MOST_RECORDS:
+                raise BadLog(f"longer than the limit of {MOST_RECORDS:,} records")
             if len(stored) > LOG_LIMIT:
                 raise BadLog(f"longer than the limit of {LOG_LIMIT >> 20} MiB")
     except BadLog as error:

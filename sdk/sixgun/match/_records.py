@@ -13,6 +13,7 @@ from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
 FORMAT_VERSION = 1
 RECORD_LIMIT = 1 << 20
 LOG_LIMIT = 128 << 20
+MOST_RECORDS = 1_000_000
 
 
 def frame(records: Iterable[LogRecord]) -> bytes:
