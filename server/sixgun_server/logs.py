@@ -3,10 +3,21 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
 from structlog.typing import Processor
+
+
+class _Lines:
+    def msg(self, line: str) -> None:
+        # The log may be on the disk that is full, and the server must outlast that.
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
 
 
 def configure_logging(level: int = logging.INFO) -> None:
@@ -18,7 +29,7 @@ def configure_logging(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[structlog.processors.add_log_level, stamp, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: _Lines(),
     )
 
 
