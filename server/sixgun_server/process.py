@@ -35,5 +35,8 @@ def run_node(
 
     # A commit waits for the GIL after each statement, and by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
+    # A full collection stops play for as long as it takes to visit every live match, and finds
+    # little, since a match that ends leaves no cycles. By default one would come every few seconds.
+    gc.set_threshold(2000, 10, 200)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         return runner.run(run())

@@ -17,10 +17,10 @@ def in_the_view(patch):
 
 
 def in_an_event(patch):
-    def tell(story, public, private=None):
-        story.events.append(Told(next(iter((private or {}).values()), public), {}))
+    def retell(story, told):
+        story.events.append(Told(told.seen_by(EVERYTHING)))
 
-    patch(Story, "tell", tell)
+    patch(Story, "retell", retell)
 
 
 def in_the_order_of_legal_moves(patch):

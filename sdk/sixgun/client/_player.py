@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Callable
 from copy import deepcopy
+from functools import cache
 from time import monotonic
 from typing import Any
 
+from sixgun._wire import nested
 from sixgun.client._checks import Promise
 from sixgun.client._hooks import Hooks
 from sixgun.client._reporting import Reporter, Tally
@@ -16,6 +18,8 @@ from sixgun.games import AnyBot, AnyGame
 from sixgun.games.chance import NONCE_BYTES
 from sixgun.match._referee import match_of
 from sixgun.v1 import play_service_pb2 as pb
+
+_ANSWER_IN_A_FRAME = pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
 
 
 class Player:
@@ -159,17 +163,13 @@ class Player:
     def _answer(self, question: Question, move: int | None, note: str) -> None:
         if not question.open:
             return
-        frame = pb.PlayRequest()
-        answer, turn = frame.messages.add().answer, question.message
-        answer.match_id, answer.turn_id = turn.match_id, turn.turn_id
-        if move is None:
-            answer.failed = True
-        else:
-            getattr(answer.action, self._game.name).CopyFrom(self._game.action(move))
+        turn = question.message
+        answer = pb.Answer(match_id=turn.match_id, turn_id=turn.turn_id)
         if note:
             answer.note = note
         self._tally.decisions += question.answer is None
-        question.answer = frame.SerializeToString()
+        body = answer.SerializeToString() + _choice(self._game, move)
+        question.answer = nested(body, *_ANSWER_IN_A_FRAME)
         self.outbox.put(question.answer)
 
     def _withdrawal(self, withdrawal: pb.Withdrawal) -> None:
@@ -229,3 +229,12 @@ class Player:
     def _distrust(self, match_id: str, why: str) -> None:
         self._tally.unverified += 1
         self._reporter.trouble(f"WARNING: match {match_id} CANNOT BE TRUSTED: {why}.")
+
+
+@cache
+def _choice(game: AnyGame, move: int | None) -> bytes:
+    """The part of an answer that gives the move, or says that there is none."""
+    if move is None:
+        return pb.Answer(failed=True).SerializeToString()
+    action: Any = {game.name: game.action(move)}
+    return pb.Answer(action=action).SerializeToString()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -32,7 +33,7 @@ class Seat:
     bot: AnyBot | None = None
     question: Question | None = None
     """The latest."""
-    unseen: list[Any] = field(default_factory=list)
+    unseen: list[Iterable[GameEvent]] = field(default_factory=list)
     """Events that the bot has not been handed, those of turns that it never saw included."""
     result: Result[Any] | None = None
     started: bool = False
@@ -46,7 +47,7 @@ class Seat:
     def ask(self, message: pb.Turn) -> None:
         self.withdraw()
         self.question = Question(message, monotonic() + message.left_ms / 1000)
-        self.unseen += known_events(self.match.game, message.events)
+        self.unseen.append(message.events)
 
     def withdraw(self) -> None:
         if self.question is not None:
@@ -56,7 +57,7 @@ class Seat:
         question, match = self.question, self.match
         assert question is not None
         message, question.handed = question.message, True
-        events, self.unseen = self.unseen, []
+        events, self.unseen = partial(known_events, match.game, self.unseen), []
         view = getattr(message.view, match.game.name)
         moves = tuple(message.legal_ids)
         return question, Turn(
@@ -65,12 +66,12 @@ class Seat:
 
     def end(self, message: pb.End) -> Result[Any]:
         self.withdraw()
-        events = self.unseen + known_events(self.match.game, message.events)
+        events = known_events(self.match.game, [*self.unseen, message.events])
         self.result = Result(self.match, message.ending.result.seats, events)
         return self.result
 
 
-def known_events(game: AnyGame, envelopes: Iterable[GameEvent]) -> list[Any]:
+def known_events(game: AnyGame, batches: Iterable[Iterable[GameEvent]]) -> list[Any]:
     """Without the kinds that are newer than this SDK."""
-    name = game.name
-    return [event for sent in envelopes if (event := getattr(sent, name)).WhichOneof("kind")]
+    events = (getattr(sent, game.name) for batch in batches for sent in batch)
+    return [event for event in events if event.WhichOneof("kind")]

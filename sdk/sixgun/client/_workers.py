@@ -14,6 +14,8 @@ from queue import SimpleQueue
 from time import monotonic
 from typing import Any
 
+from google.protobuf.message import Message
+
 from sixgun._calling import BOT_ERRORS
 
 _HELD_UP_S = 0.002
@@ -118,7 +120,7 @@ class Workers:
     def _run(self, job: Job) -> None:
         try:
             returned = job.call()
-            if inspect.isawaitable(returned):
+            if not isinstance(returned, Message) and inspect.isawaitable(returned):
                 self._tell_loop(lambda: self._spawn(job, lambda: returned))
                 return
             job.value = job.check(returned)

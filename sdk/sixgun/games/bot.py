@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Generic, TypeVar, overload
 
@@ -106,7 +107,7 @@ class Turn(Generic[O, V, A, E]):
         view: V,
         moves: Sequence[int],
         default_move: int,
-        events: Sequence[E],
+        events: Sequence[E] | Callable[[], Sequence[E]],
         timer: Callable[[], float] | None = None,
     ) -> None:
         self.match = match
@@ -117,11 +118,16 @@ class Turn(Generic[O, V, A, E]):
         self.moves = moves
         """The ids of the legal actions, in the order of `legal`."""
         self.default_move = default_move
-        self.events = events
-        """What happened since the seat's last turn."""
+        self._events = events
         self.notes = ""
         self._timer = timer
         self._rng: Random | None = None
+
+    @cached_property
+    def events(self) -> Sequence[E]:
+        """What happened since the seat's last turn."""
+        # Most bots never look, so the messages may be left unbuilt until now.
+        return self._events() if callable(self._events) else self._events
 
     @property
     def legal(self) -> Sequence[A]:

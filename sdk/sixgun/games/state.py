@@ -50,6 +50,10 @@ class State(ABC, Generic[V]):
     def _apply(self, seat: int, move: int) -> None:
         """Play a move that is known to be legal."""
 
+    def _serialised_view(self, viewer: int) -> bytes:
+        """What the server sends. A game that joins its views from bytes need not parse them."""
+        return self.view(viewer).SerializeToString()
+
     def ranks(self) -> Sequence[int]:
         """Each seat's place as things stand: 1 is best, and tied seats share the better place."""
         return rank_by(self.scores())

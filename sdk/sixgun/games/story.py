@@ -1,7 +1,7 @@
 """Events, and the one place that decides which form of an event a viewer gets."""
 
 from collections.abc import Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from google.protobuf.message import Message
 
@@ -15,16 +15,34 @@ EVERYTHING = -2
 E = TypeVar("E", bound=Message)
 
 
-class Told(NamedTuple, Generic[E]):
-    """An event in all its forms. Everyone gets some form, so counting events reveals nothing."""
+class Told(Generic[E]):
+    """An event in all its forms. Everyone gets some form, so counting events reveals nothing.
 
-    public: E
-    private: Mapping[int, E]
+    It holds them serialised and never changes, so a game may keep one and tell it again.
+    """
+
+    __slots__ = ("_kind", "_private", "_public")
+
+    def __init__(self, public: E, private: Mapping[int, E] | None = None) -> None:
+        self._kind = type(public)
+        self._public = public.SerializeToString()
+        self._private: dict[int, bytes] = {}
+        if private:
+            for seat, event in private.items():
+                self._private[seat] = event.SerializeToString()
+
+    @property
+    def public(self) -> E:
+        return self.seen_by(PUBLIC)
 
     def seen_by(self, viewer: int) -> E:
+        """A new message."""
+        return self._kind.FromString(self._form_for(viewer))
+
+    def _form_for(self, viewer: int) -> bytes:
         if viewer == EVERYTHING:
-            return next(iter(self.private.values()), self.public)
-        return self.private.get(viewer, self.public)
+            return next(iter(self._private.values()), self._public)
+        return self._private.get(viewer, self._public)
 
 
 class Story(Generic[E]):
@@ -38,7 +56,11 @@ class Story(Generic[E]):
 
     def tell(self, public: E, private: Mapping[int, E] | None = None) -> None:
         """Add an event. EVERYTHING sees the first private form, so tell one secret per event."""
-        self.events.append(Told(public, private or {}))
+        self.events.append(Told(public, private))
+
+    def retell(self, told: Told[E]) -> None:
+        """Add an event that was built before, which saves building it again."""
+        self.events.append(told)
 
     def withdraw(self, seat: int) -> None:
         """Take back the seat's open turn, if it has one. It gets a new one if it must still act."""

@@ -27,8 +27,13 @@ M = TypeVar("M", bound=Message)
 class OpenTurn:
     seat: int
     id: int
-    events: list[Any]
-    """In the seat's own form, since its last turn."""
+    told: list[Told[Any]]
+    """Since the seat's last turn."""
+
+    def events(self) -> list[Any]:
+        """In the seat's own form."""
+        seat = self.seat
+        return [told.seen_by(seat) for told in self.told]
 
 
 class Step:
@@ -51,7 +56,7 @@ class Step:
 @dataclass(slots=True)
 class _Seat:
     bank_us: int
-    unseen: list[Any] = field(default_factory=list)
+    unseen: list[Told[Any]] = field(default_factory=list)
     turns: int = 0
     timeouts: int = 0
     timeouts_in_a_row: int = 0
@@ -149,7 +154,7 @@ class Referee:
 
     def unseen(self, seat: int) -> list[Any]:
         """The events that no turn has carried to the seat yet."""
-        return self._seats[seat].unseen
+        return [told.seen_by(seat) for told in self._seats[seat].unseen]
 
     def last_turn_id(self, seat: int) -> int:
         return self._seats[seat].turns
@@ -196,8 +201,7 @@ class Referee:
         if events := story.events:
             for seat, tally in enumerate(seats):
                 if seat not in forfeited:
-                    for told in events:
-                        tally.unseen.append(told.seen_by(seat))
+                    tally.unseen += events
             step.events += events
             events.clear()
         if not actors or len(seats) - len(forfeited) < 2:

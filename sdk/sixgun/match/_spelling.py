@@ -6,30 +6,26 @@ from typing import Any
 
 from sixgun import games
 from sixgun._wire import delimited, nested
-from sixgun.games.story import Told
+from sixgun.games.story import PUBLIC, Told
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.log_pb2 import Decision, LoggedEvent, LogRecord, Opening
 
-_PUBLIC = LoggedEvent.PUBLIC_FORM_FIELD_NUMBER
-_PRIVATE = LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER
-_PRIVATE_EVENT = LoggedEvent.Private.EVENT_FIELD_NUMBER
 _DECISION = LogRecord.DECISION_FIELD_NUMBER
-_EVENTS = Decision.EVENTS_FIELD_NUMBER
 
 
 class Speller:
     """For one game. Each record comes with its length before it."""
 
     def __init__(self, game: str) -> None:
-        self.envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
-        """The game's field in every envelope."""
+        self._envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
         self._actions = [
-            nested(action.SerializeToString(), Decision.ACTION_FIELD_NUMBER, self.envelope)
+            nested(action.SerializeToString(), Decision.ACTION_FIELD_NUMBER, self._envelope)
             for action in games.get(game).all_actions()
         ]
+        self._in_decision = lru_cache(maxsize=1 << 13)(self._event)
 
     def opening(self, events: Iterable[Told[Any]]) -> bytes:
-        body = self._events(events, Opening.EVENTS_FIELD_NUMBER)
+        body = b"".join(self._event(told, Opening.EVENTS_FIELD_NUMBER) for told in events)
         return delimited(body, LogRecord.OPENING_FIELD_NUMBER)
 
     def decision(
@@ -37,20 +33,15 @@ class Speller:
     ) -> bytes:
         """`rest` holds the fields that lie between the action and the events."""
         head = _whose(seat, turn_id) + self._actions[move] + rest.SerializeToString()
-        return delimited(head + self._events(events, _EVENTS), _DECISION)
+        return delimited(head + b"".join(map(self._in_decision, events)), _DECISION)
 
-    def _events(self, events: Iterable[Told[Any]], field: int) -> bytes:
-        envelope, spelt = self.envelope, b""
-        for public, private in events:
-            if not private:
-                spelt += nested(public.SerializeToString(), field, _PUBLIC, envelope)
-                continue
-            forms = nested(public.SerializeToString(), _PUBLIC, envelope)
-            for seat, event in private.items():
-                form = nested(event.SerializeToString(), _PRIVATE_EVENT, envelope)
-                forms += nested(_for_seat(seat) + form, _PRIVATE)
-            spelt += nested(forms, field)
-        return spelt
+    def _event(self, told: Told[Any], field: int = Decision.EVENTS_FIELD_NUMBER) -> bytes:
+        envelope = self._envelope
+        forms = nested(told._form_for(PUBLIC), LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
+        for seat, event in told._private.items():
+            form = nested(event, LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
+            forms += nested(_for_seat(seat) + form, LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
+        return nested(forms, field)
 
 
 speller = cache(Speller)

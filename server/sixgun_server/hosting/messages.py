@@ -1,17 +1,19 @@
 """Server messages as bytes. Each is a whole PlayResponse, so joining several makes a frame."""
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any
 
 from sixgun import games
 from sixgun._wire import nested
+from sixgun.games.story import Told
 from sixgun.match._referee import OpenTurn, Referee
 from sixgun.v1.game_pb2 import GameView
 from sixgun.v1.log_pb2 import Ending, Header
 from sixgun.v1.play_service_pb2 import End, PlayResponse, ServerMessage, Start, Turn
 
-_VIEW, _EVENTS = Turn.VIEW_FIELD_NUMBER, Turn.EVENTS_FIELD_NUMBER
-_TURN_IN_A_FRAME = PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
+_MESSAGES, _TURN = PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
+_MATCH_ID, _VIEW = Turn.MATCH_ID_FIELD_NUMBER, Turn.VIEW_FIELD_NUMBER
 
 
 def message(**kind: Any) -> bytes:
@@ -30,35 +32,36 @@ def end(header: Header, ending: Ending, seat: int, events: list[Any]) -> bytes:
 
 
 def turn(referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
-    """Put together from parts, since most of a turn is legal actions whose bytes never change."""
+    """Put together from parts, since most of them recur from one turn to another."""
     seat, state = open_turn.seat, referee.state
-    envelope, legal, defaults = _parts(referee.game.name)
-    moves, default = state.legal(seat), state.default(seat)
-    parts = [
-        Turn(
-            match_id=referee.header.match_id,
-            turn_id=open_turn.id,
-            left_ms=left_us // 1000,
-            bank_ms=min(left_us, referee.bank_us(seat)) // 1000,
-            legal_ids=moves,
-            default_id=default,
-        ).SerializeToString(),
-        nested(state.view(seat).SerializeToString(), _VIEW, envelope),
-        defaults[default],
-        *map(legal.__getitem__, moves),
-    ]
-    for event in open_turn.events:
-        parts.append(nested(event.SerializeToString(), _EVENTS, envelope))
-    return nested(b"".join(parts), *_TURN_IN_A_FRAME)
+    envelope, legal, defaults = _actions(referee.game.name)
+    parts = (
+        nested(referee.header.match_id.encode(), _MATCH_ID),
+        _clock(open_turn.id, left_us // 1000, referee.bank_us(seat) // 1000),
+        nested(state._serialised_view(seat), _VIEW, envelope),
+        defaults[state.default(seat)],
+        *map(legal.__getitem__, state.legal(seat)),
+        *map(_event, open_turn.told, repeat(seat), repeat(envelope)),
+    )
+    return nested(b"".join(parts), _MESSAGES, _TURN)
+
+
+@lru_cache(maxsize=1 << 12)
+def _clock(turn_id: int, left_ms: int, bank_ms: int) -> bytes:
+    return Turn(turn_id=turn_id, left_ms=left_ms, bank_ms=min(left_ms, bank_ms)).SerializeToString()
+
+
+@lru_cache(maxsize=1 << 14)
+def _event(told: Told[Any], seat: int, envelope: int) -> bytes:
+    return nested(told._form_for(seat), Turn.EVENTS_FIELD_NUMBER, envelope)
 
 
 @cache
-def _parts(name: str) -> tuple[int, list[bytes], list[bytes]]:
+def _actions(name: str) -> tuple[int, list[bytes], list[bytes]]:
     """The game's field in every envelope, and each move as a legal action and as the default."""
-    envelope = GameView.DESCRIPTOR.fields_by_name[name].number
-    actions = [action.SerializeToString() for action in games.get(name).all_actions()]
-    return (
-        envelope,
-        [nested(action, Turn.LEGAL_FIELD_NUMBER, envelope) for action in actions],
-        [nested(action, Turn.DEFAULT_ACTION_FIELD_NUMBER, envelope) for action in actions],
-    )
+    legal, defaults = [], []
+    for move, action in enumerate(games.get(name).all_actions()):
+        wrapped: Any = {name: action}
+        legal.append(Turn(legal=[wrapped], legal_ids=[move]).SerializeToString())
+        defaults.append(Turn(default_action=wrapped, default_id=move).SerializeToString())
+    return GameView.DESCRIPTOR.fields_by_name[name].number, legal, defaults

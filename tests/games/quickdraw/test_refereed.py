@@ -28,7 +28,7 @@ def standing(referee, viewer):
     if viewer == PUBLIC:
         return view
     turn = referee.turns.get(viewer)
-    asked = turn and (turn.id, list(turn.events), referee.state.legal(viewer))
+    asked = turn and (turn.id, turn.events(), referee.state.legal(viewer))
     return view, asked, list(referee.unseen(viewer)), referee.bank_us(viewer)
 
 

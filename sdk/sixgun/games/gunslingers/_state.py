@@ -15,6 +15,7 @@ from sixgun.games.gunslingers._view import build_view
 from sixgun.games.state import State
 
 _TURN = View.PHASE_TURN
+_ABOUT_A_HOLSTER = View.PHASE_REVEAL, View.PHASE_SURRENDER
 _AFTER = {
     seats: [(*range(seat + 1, seats), *range(seat)) for seat in range(seats)]
     for seats in HAND_SIZES
@@ -73,12 +74,15 @@ class GunslingersState(State[View]):
 
     def default(self, seat: int) -> int:
         moves = self.legal(seat)
-        if self.phase in (View.PHASE_REVEAL, View.PHASE_SURRENDER):
+        if self.phase in _ABOUT_A_HOLSTER:
             return min(moves, key=lambda move: self.table.holsters[seat][MOVES[move].own])
         # In order of id, the first is the leftmost flip, the lowest discard, or to keep.
         return moves[0]
 
     def view(self, viewer: int) -> View:
+        return View.FromString(build_view(self, viewer))
+
+    def _serialised_view(self, viewer: int) -> bytes:
         return build_view(self, viewer)
 
     def scores(self) -> Sequence[int]:

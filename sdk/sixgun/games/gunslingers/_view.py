@@ -7,50 +7,40 @@ them. So the parts that recur are serialised once and kept.
 from __future__ import annotations
 
 from functools import cache, lru_cache
+from operator import getitem
 from typing import TYPE_CHECKING
 
 from sixgun._wire import nested
 from sixgun.cards import Card
 from sixgun.games.gunslingers._moves import NONE
-from sixgun.games.gunslingers._tables import CARDS, HOLSTER_START, TURNED_DOWN, Options, View, bits
+from sixgun.games.gunslingers._tables import (
+    CARDS,
+    HOLSTER_START,
+    STREET,
+    STREET_SIZE,
+    TURNED_DOWN,
+    Options,
+    View,
+    bits,
+)
 from sixgun.games.story import EVERYTHING, PUBLIC
 
 if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState
+    from sixgun.games.gunslingers._table import Table
 
 _SEATS, _DISCARDS = View.SEATS_FIELD_NUMBER, View.DISCARDS_FIELD_NUMBER
-_HAND = View.Seat.HAND_FIELD_NUMBER
 
 
-def build_view(state: GunslingersState, viewer: int) -> View:
+def build_view(state: GunslingersState, viewer: int) -> bytes:
     if not (0 <= viewer < state.seats or viewer in (PUBLIC, EVERYTHING)):
         raise ValueError(f"a table of {state.seats} has no seat {viewer}")
-    table = state.table
-    hidden, seen = table.hidden, table.seen
-    sees_all = viewer == EVERYTHING
-    memory = TURNED_DOWN | 1 << viewer if viewer >= 0 else TURNED_DOWN
-
-    def lay_out(cards: list[int], place: int, sees: bool, on_street: bool) -> bytes:
-        face_up, unknown = _PLAIN[on_street]
-        parts, down = b"", hidden >> place
-        for card in cards:
-            if not down & 1:
-                parts += face_up[card]
-            elif sees or card in seen:
-                seen_by = seen.get(card, 0)
-                parts += _table_card(
-                    card if sees or seen_by & memory else 0, False, seen_by, on_street
-                )
-            else:
-                parts += unknown
-            down >>= 1
-        return parts
-
+    table, sees_all = state.table, viewer == EVERYTHING
     parts = [
         _sitting(viewer, state.rounds, state.round),
         _counts(len(table.deck), state.turns_taken),
         _turn(state.phase, state.turn_seat, state.extra_turns, *state.actors, *state.waiting),
-        lay_out(table.street, 0, sees_all, True),
+        _lay_out(table, table.street, 0, viewer, sees_all),
         # Every card's number fits in one byte, so a packed list of them is just those bytes.
         nested(bytes(table.pile), _DISCARDS),
     ]
@@ -60,10 +50,38 @@ def build_view(state: GunslingersState, viewer: int) -> View:
         parts.append(state.showdown.view_part)
     for seat, hand in enumerate(table.hands):
         sees = sees_all or seat == viewer
-        held = nested(bytes(hand) if sees else b"\0" * len(hand), _HAND)
-        holster = lay_out(table.holsters[seat], HOLSTER_START[seat], sees, False)
-        parts.append(nested(held + holster + _points(state.points[seat]), _SEATS))
-    return View.FromString(b"".join(parts))
+        before, after = _around_hand(len(hand), state.points[seat])
+        holster = _lay_out(table, table.holsters[seat], HOLSTER_START[seat], viewer, sees)
+        cards = bytes(hand) if sees else b"\0" * len(hand)
+        parts.append(nested(before + cards + after + holster, _SEATS))
+    return b"".join(parts)
+
+
+def _lay_out(table: Table, cards: list[int], place: int, viewer: int, sees: bool) -> bytes:
+    """Main Street or a holster, which begins at `place`. `sees` is for its face-down cards."""
+    hidden, on_street = table.hidden >> place & STREET, not place
+    if table.seen.keys().isdisjoint(cards):
+        return b"".join(map(getitem, _unremembered(hidden, sees, on_street), cards))
+    memory = TURNED_DOWN | 1 << viewer if viewer >= 0 else TURNED_DOWN
+    parts = b""
+    for card in cards:
+        seen_by, face_up = table.seen.get(card, 0), not hidden & 1
+        known = face_up or sees or seen_by & memory
+        parts += _table_card(card if known else 0, face_up, seen_by, on_street)
+        hidden >>= 1
+    return parts
+
+
+@cache
+def _unremembered(hidden: int, sees: bool, on_street: bool) -> list[list[bytes]]:
+    """By position and then by card, how one looks that nobody has peeked at or turned down."""
+    return [_looks(not hidden >> position & 1, sees, on_street) for position in range(STREET_SIZE)]
+
+
+@cache
+def _looks(face_up: bool, sees: bool, on_street: bool) -> list[bytes]:
+    shown = face_up or sees
+    return [_table_card(card if shown else 0, face_up, 0, on_street) for card in (0, *CARDS)]
 
 
 @cache
@@ -76,16 +94,6 @@ def _table_card(card: Card, face_up: bool, seen_by: int, on_street: bool) -> byt
     )
     holder = View(street=[message]) if on_street else View.Seat(holster=[message])
     return holder.SerializeToString()
-
-
-# In a holster and on Main Street: each card face up, and a face-down one that nobody has seen.
-_PLAIN = [
-    (
-        [_table_card(card, True, 0, on_street) for card in (0, *CARDS)],
-        _table_card(0, False, 0, on_street),
-    )
-    for on_street in (False, True)
-]
 
 
 @lru_cache(maxsize=4096)
@@ -112,5 +120,7 @@ def _resolving(card: Card, position: int) -> bytes:
 
 
 @lru_cache(maxsize=4096)
-def _points(points: int) -> bytes:
-    return View.Seat(points=points).SerializeToString()
+def _around_hand(size: int, points: int) -> tuple[bytes, bytes]:
+    """A seat's bytes before and after the cards in its hand."""
+    before = nested(bytes(size), View.Seat.HAND_FIELD_NUMBER).removesuffix(bytes(size))
+    return before, View.Seat(points=points).SerializeToString()
