@@ -3,20 +3,20 @@
 The rest of the store is plain functions whose first argument is a connection.
 """
 
-import sqlite3
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, make_url
 from sqlalchemy.exc import ArgumentError, ProgrammingError
 
 from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.store import sqlite
 from sixgun_server.store.lanes import Lane, cause_of
 
 P = ParamSpec("P")
@@ -65,8 +65,8 @@ class Database:
             self._writer = self.lane("writer")
             self._readers = self._lane("reader", READERS, "REPEATABLE READ", _READ_S, _READ_S)
         else:
-            self._lock, engine = _lock_beside(Path(url.database or "")), _sqlite_engine(url)
-            self._writer, self._readers = Lane("writer", engine, 1), Lane("reader", engine, READERS)
+            self._lock = _lock_beside(Path(url.database or ""))
+            self._writer, self._readers = sqlite.Writer(url), sqlite.readers(url, READERS)
             self._lanes += self._writer, self._readers
         self.engine = self._readers.engine
 
@@ -156,25 +156,6 @@ def _lock_beside(file: Path) -> BaseFileLock:
     except OSError as error:
         raise CannotStart(f"cannot keep data in {file.parent}: {error.strerror}") from None
     return lock
-
-
-def _sqlite_engine(url: URL) -> Engine:
-    # Parameters hold cards and secrets, so they stay out of error messages.
-    engine = create_engine(url, hide_parameters=True, pool_size=READERS + 2, pool_use_lifo=True)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        # The driver's own transactions leave out reads and schema changes.
-        connection.isolation_level = None
-        connection.execute("PRAGMA journal_mode=WAL")
-        connection.execute("PRAGMA synchronous=FULL")
-        connection.execute("PRAGMA foreign_keys=ON")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN")
-
-    return engine
 
 
 def _migrate(connection: Connection) -> None:

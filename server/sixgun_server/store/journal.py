@@ -1,12 +1,12 @@
 """The rows of live matches. A match leaves here in the transaction that archives it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from sixgun_server.store import archive, leases
+from sixgun_server.store import archive, leases, sqlite
 from sixgun_server.store.archive import Finished
 from sixgun_server.store.schema.matches import journal
 
@@ -44,19 +44,22 @@ def write(connection: Connection, entries: Sequence[Entry]) -> None:
     leases.fence(connection, {entry.ladder: entry.epoch for entry in entries})
     # These go straight to the driver, many rows to a statement. Its executemany would give up
     # the GIL for each row, and wait to get it back from a busy event loop.
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    execute: Callable[[str, tuple[object, ...]], object] = connection.exec_driver_sql
+    mark = "%s"
+    if connection.dialect.name == "sqlite":
+        execute, mark = sqlite.driver(connection).execute, "?"
     rows = [row for entry in entries for row in entry.rows]
     for at in range(0, len(rows), _ROWS_PER_STATEMENT):
         some = rows[at : at + _ROWS_PER_STATEMENT]
         values = ",".join([f"({mark},{mark},{mark},{mark},{mark})"] * len(some))
-        connection.exec_driver_sql(
+        execute(
             f'INSERT INTO journal (ladder, "row", match_id, kind, data) VALUES {values}',
             tuple(chain.from_iterable(some)),
         )
     for entry in entries:
         if entry.spent_rows:
             numbers = ",".join(map(str, entry.spent_rows))
-            connection.exec_driver_sql(
+            execute(
                 f'DELETE FROM journal WHERE ladder = {mark} AND "row" IN ({numbers})',
                 (entry.ladder,),
             )

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -47,7 +48,7 @@ class Lane:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         try:
-            with self.engine.begin() as connection:
+            with self._transaction() as connection:
                 return work(connection, *args, **kwargs)
         except (IntegrityError, ProgrammingError):
             raise
@@ -64,6 +65,9 @@ class Lane:
     def join(self) -> None:
         self._threads.shutdown()
         self.engine.dispose()
+
+    def _transaction(self) -> AbstractContextManager[Connection]:
+        return self.engine.begin()
 
 
 def cause_of(error: DBAPIError) -> str:
