@@ -16,7 +16,7 @@ _ROUND_POINTS = 60
 
 
 class GunslingersSearch(gunslingers.Bot):
-    budget = 800
+    budget = 640
 
     def act(self, turn: gunslingers.Turn) -> Action:
         return turn.action(search(GunslingersGuide(turn), self.budget))
