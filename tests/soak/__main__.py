@@ -1,4 +1,4 @@
-"""The long soak: python -m tests.soak [--kills N] [--seed N] [--turns N] [--database URL]"""
+"""The long soak: python -m tests.soak --help"""
 
 import argparse
 import asyncio
@@ -14,17 +14,19 @@ def main():
     parser.add_argument("--kills", type=int, default=50, help="of the server (default: 50)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--turns", type=int, default=600, help="at most, between kills")
+    parser.add_argument("--minutes", type=float, default=60, help="after which the kills stop")
     parser.add_argument("--database", help="the URL of an empty database (default: SQLite)")
     flags = parser.parse_args()
     if flags.kills < 1 or flags.turns < 5:
         parser.error("--kills is at least 1, and --turns at least 5")
 
-    def show(counts):
+    def go_on(counts):
         print(f"server kill {counts['server kills']} of {flags.kills}", file=sys.stderr)
+        return time.monotonic() < began + flags.minutes * 60
 
     began = time.monotonic()
     try:
-        counts = asyncio.run(soak(flags.seed, flags.kills, flags.turns, flags.database, show))
+        counts = asyncio.run(soak(flags.seed, flags.kills, flags.turns, flags.database, go_on))
     except Disagreement as error:
         sys.exit(f"FAILED: {error}")
     for what, count in counts.items():

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+import threading
 from contextlib import suppress
 from subprocess import PIPE
 
@@ -46,7 +47,7 @@ class Diarist:
             await self._process.wait()
 
     async def leave(self):
-        self._process.stdin.close()
+        self._process.stdin.write(b"leave\n")
         assert await self._process.wait() == 0, f"{self.name} failed"
 
 
@@ -94,9 +95,16 @@ async def _play(orders):
             group.create_task(play_online(Writer, ladder=ladder, game=game, **terms))
             for ladder, game in orders["ladders"].items()
         ]
-        await asyncio.to_thread(sys.stdin.read)
-        leave.set()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=_obey, args=(loop, leave), daemon=True).start()
     assert not any(task.result().unverified for task in playing)
+
+
+def _obey(loop, leave):
+    """A line asks it to leave. The end of its input means that the soak has died."""
+    while os.read(0, 100):
+        loop.call_soon_threadsafe(leave.set)
+    os._exit(1)
 
 
 class _Silent(Reporter):

@@ -39,13 +39,16 @@ _NAMES = ["ann", "bob", "cal", "dot", "eve", "fay"]
 _PATIENCE_S = 180
 
 
-async def soak(seed, kills, turns=600, database=None, on_kill=lambda counts: None):
-    """The server lives for up to about `turns` turns at a time. Returns counts of what happened."""
+async def soak(seed, kills, turns=600, database=None, go_on=lambda counts: True):
+    """Returns counts of what happened.
+
+    The server lives for up to about `turns` turns at a time. `go_on` is asked after each kill.
+    """
     settings = {"ladders": LADDERS, "database": database, "limits": {"suspension_minutes": 0}}
     with testing.server(**settings) as server, TemporaryDirectory() as diaries:
         async with Wire(server.address) as wire:
             run = _Run(server, wire, Random(seed), Path(diaries))
-            await run.play(kills, turns, on_kill)
+            await run.play(kills, turns, go_on)
         complaints = [line for line in server.log().splitlines() if _is_complaint(line)]
         demand(not complaints, "the server complained:\n" + "\n".join(complaints[:5]))
         with Client(server.address, token=server.admin_token) as client:
@@ -80,7 +83,7 @@ class _Run:
             for name, ladders in _SDK_LADDERS.items()
         ]
 
-    async def play(self, kills, turns, on_kill):
+    async def play(self, kills, turns, go_on):
         playing = [asyncio.create_task(witness.play()) for witness in self.witnesses]
         try:
             for diarist in self.diarists:
@@ -88,7 +91,8 @@ class _Run:
             for _ in range(kills):
                 await self._harass(turns)
                 await self._restart()
-                on_kill(self.counts)
+                if not go_on(self.counts):
+                    break
             await self._until(self._all_have_played, "a ladder or an SDK bot never played")
             for witness in self.witnesses:
                 witness.leave()
@@ -111,9 +115,9 @@ class _Run:
             else:
                 rng.choice(self.witnesses).kill()
                 self.counts["bot kills"] += 1
-        diarist = rng.choice(self.diarists)
+        diarist, doomed = rng.choice(self.diarists), rng.random() < 0.5
         demand(not diarist.has_failed(), f"{diarist.name} stopped by itself")
-        if diarist.has_played():
+        if doomed and diarist.has_played():
             await diarist.kill()
             await diarist.start()
             self.counts["SDK process kills"] += 1

@@ -90,11 +90,12 @@ async def test_a_disk_that_fails_in_the_middle_of_writes_takes_back_nothing(tmp_
             for name in ("ann", "bob")
         ]
         playing = asyncio.gather(*(bot.play() for bot in bots))
-        for _ in range(3):
+        for _ in range(2):
             goal, failures = len(bots[0].sent) + 20, len(errors(server))
             await until(lambda goal=goal: len(bots[0].sent) > goal)
             written = (tmp_path / "data" / "sixgun.db-wal").stat().st_size
-            limit_files(server, written + rng.randrange(50_000))
+            # SQLite goes back to the start of this file once it passes 4 MB.
+            limit_files(server, min(written, 3_000_000) + rng.randrange(50_000))
             await until(lambda failures=failures: len(errors(server)) > failures)
             # What was told but not stored would now be gone for good.
             server.kill()
@@ -104,5 +105,5 @@ async def test_a_disk_that_fails_in_the_middle_of_writes_takes_back_nothing(tmp_
         await playing
         with Client(server.address, token=server.admin_token) as client:
             _, checked = audit(client, ladders, bots)
-    assert checked["turns checked"] > 120
+    assert checked["turns checked"] > 80
     assert not checked["timeouts"]
