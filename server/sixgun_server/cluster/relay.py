@@ -60,7 +60,7 @@ class RelayedLink:
             self._closed, self._error = True, error
             if error is not None:
                 self._down.clear()
-            self._up.append(RelayRequest(hung_up={}))
+            self._up.append(RelayRequest(hung_up=RelayRequest.HungUp()))
             self._changed.set()
 
     async def _change(self) -> None:

@@ -18,7 +18,8 @@ from sixgun_server.errors import BadToken, Refused, Unavailable
 from sixgun_server.hosting.host import Host
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.ports import host_and_port, listen, node_hosts
-from sixgun_server.rpc.errors import Context, Errors
+from sixgun_server.rpc.errors import Errors
+from sixgun_server.rpc.intercepting import Context
 from sixgun_server.store.leases import Member
 
 _GONE = (grpc.aio.InternalError, asyncio.InvalidStateError)

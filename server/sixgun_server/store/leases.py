@@ -61,7 +61,10 @@ def renew(connection: Connection, member: Member, lease_s: float) -> Roll:
     kept = update(nodes).where(nodes.c.id == member.id).values(expires_ms=expires_ms)
     if not connection.execute(kept).rowcount:
         joining = insert(nodes).values(joined_ms=_NOW_MS, expires_ms=expires_ms, **asdict(member))
-        connection.execute(joining)
+        # An earlier try that was given up may yet have been committed.
+        connection.execute(
+            joining.on_conflict_do_update(index_elements=["id"], set_={"expires_ms": expires_ms})
+        )
     return roll(connection)
 
 
@@ -81,8 +84,9 @@ def roll(connection: Connection) -> Roll:
 def claim(connection: Connection, ladder: str, node: str) -> int | None:
     """A new epoch of a ladder that is free or is this node's already, or else None."""
     _strike_off_the_lapsed(connection)
-    # Otherwise a node that has just struck itself off would break the foreign key.
-    if not connection.scalar(select(nodes.c.id).where(nodes.c.id == node)):
+    # The claimant may have lapsed too. This lock keeps its row, and lets it be renewed.
+    own = select(nodes.c.id).where(nodes.c.id == node).with_for_update(read=True, key_share=True)
+    if not connection.scalar(own):
         return None
     free = (leases.c.ladder == ladder) & (leases.c.node.is_(None) | (leases.c.node == node))
     taken = update(leases).where(free).values(node=node, epoch=leases.c.epoch + 1)

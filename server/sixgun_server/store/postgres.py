@@ -23,6 +23,8 @@ _PARAMETERS = {
     "client_encoding": "utf8",
     "connect_timeout": "5",
     "keepalives_idle": "30",
+    # After a fail-over, a connection to a standby would fail every write for as long as it lasted.
+    "target_session_attrs": "read-write",
 }
 _TRUSTED_FOR_S = 0.25
 """A connection that has been idle for longer is tried before use, since it may have gone stale."""

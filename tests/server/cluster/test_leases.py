@@ -48,6 +48,7 @@ def shared(database):
 def test_a_lease_can_be_taken_only_once_it_has_lapsed(shared):
     assert shared.transact(leases.claim, "main", "b") is None
     shared.transact(lapse, "a")
+    assert shared.transact(leases.claim, "main", "a") is None
     assert shared.transact(leases.claim, "main", "b") == 2
     assert shared.transact(leases.renew, member("a"), 600).owners == {"main": "b"}
     with pytest.raises(LeaseLost) as lost:

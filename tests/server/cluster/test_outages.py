@@ -204,3 +204,22 @@ async def test_a_silent_owner_is_found_out_before_its_lease_ends(postgres, postg
                 await bob.connect()
             assert not hosts_main(other)
         await bob.hang_up()
+
+
+async def test_a_bot_whose_node_freezes_is_not_charged_for_it(postgres_url):
+    main = {"game": "quickdraw", "house_bots": [], "clock": "8+0"}
+    with processes(postgres_url, 2, ladders={"main": main}, cluster=SHORT) as (owner, other):
+        ann = Puppet(owner.address, owner.add_bot("ann"))
+        bob = Puppet(other.address, owner.add_bot("bob"))
+        await seat([await ann.connect(), await bob.connect()])
+        await ann.answer(await ann.expect("turn"))
+        turn = await bob.expect("turn")
+        with frozen(other):
+            await asyncio.sleep(9)
+            assert "bot disconnected" in owner.log()
+            bob.address = owner.address
+            await come_back(bob)
+            again = await bob.expect("turn")
+        assert again.turn_id == turn.turn_id and again.left_ms > 4000
+        for bot in (ann, bob):
+            await bot.hang_up()
