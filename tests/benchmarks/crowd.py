@@ -28,20 +28,18 @@ from sixgun_server.store.database import Database
 from tests.benchmarks.watching import cpu_seconds, megabytes, restart_seconds
 
 LADDER = {"game": "gunslingers", "clock": "10+30", "house_bots": [], "matches_per_hour": 0}
-TURNS_PER_SEAT = 75
-"""About as many as random play takes over ten rounds."""
-HURRIED_AT_ONCE = 1500
-"""Turns that are opened a second while bots arrive, beyond which the next ones wait."""
+TURNS_PER_ROUND = 14
+"""About as many as one seat takes in random play."""
 THINKING_S = (4, 6)
 
 
 class Crowd:
-    def __init__(self, address, matches):
+    def __init__(self, address):
         self.address = address
         self.rng = Random(1)
-        self.to_hurry = matches
+        self.dialling = asyncio.Semaphore(8)
+        self.live = set()
         self.hurried_until = {}
-        self.hurrying = set()
         self.answered_at = {}
         self.latencies = []
 
@@ -51,6 +49,7 @@ class Crowd:
             play = channel.stream_stream("/sixgun.v1.PlayService/Play")
             call, outbox = play(metadata=[("authorization", f"Bearer {token}")]), Outbox()
             await call.read()
+            self.dialling.release()
             send(outbox, hello=Hello(ladder="main", version="1", concurrency=at_once))
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(write(call, outbox))
@@ -66,24 +65,22 @@ class Crowd:
         elif kind == "offer":
             send(outbox, accept=Accept(match_id=message.offer.match_id, nonce=os.urandom(32)))
         elif kind == "start":
-            match_id = message.start.header.match_id
-            if self.to_hurry and match_id not in self.hurried_until:
-                self.to_hurry -= 1
-                self.hurried_until[match_id] = self.rng.randrange(TURNS_PER_SEAT)
-                self.hurrying.add(match_id)
+            self.live.add(message.start.header.match_id)
         elif kind == "end":
-            self.answered_at.pop(message.end.header.match_id, None)
-            self.hurrying.discard(message.end.header.match_id)
+            match_id = message.end.header.match_id
+            self.live.discard(match_id)
+            self.answered_at.pop(match_id, None)
+            self.hurried_until.pop(match_id, None)
 
     def think(self, outbox, turn, now):
         match_id = turn.match_id
         if answered_at := self.answered_at.pop(match_id, None):
             self.latencies.append(now - answered_at)
         answer = Answer(match_id=match_id, turn_id=turn.turn_id, action=self.rng.choice(turn.legal))
-        if match_id in self.hurrying and turn.turn_id <= self.hurried_until[match_id]:
+        if turn.turn_id <= self.hurried_until.get(match_id, 0):
             self.answer(outbox, answer)
         else:
-            self.hurrying.discard(match_id)
+            self.hurried_until.pop(match_id, None)
             delay = self.rng.uniform(*THINKING_S)
             asyncio.get_running_loop().call_later(delay, self.answer, outbox, answer)
 
@@ -101,19 +98,20 @@ async def write(call, outbox):
         await call.write(await outbox.frame())
 
 
-async def measure(server, tokens, matches, seconds):
+async def measure(server, tokens, matches, rounds, seconds):
     def reading(name):
         return asyncio.to_thread(metric, server, name, "main")
 
-    crowd = Crowd(server.address, matches)
+    crowd = Crowd(server.address)
     async with asyncio.timeout(900), asyncio.TaskGroup() as tasks:
         bots = []
         for token in tokens:
+            await crowd.dialling.acquire()
             bots.append(tasks.create_task(crowd.play(token, 2 * matches // len(tokens))))
-            await asyncio.sleep(0.005)
-            while len(crowd.hurrying) > HURRIED_AT_ONCE:
-                await asyncio.sleep(0.05)
-        while crowd.hurrying:
+        await asyncio.sleep(THINKING_S[1])
+        turns = TURNS_PER_ROUND * rounds
+        crowd.hurried_until = {match_id: crowd.rng.randrange(turns) for match_id in crowd.live}
+        while crowd.hurried_until:
             await asyncio.sleep(0.1)
         # This lets the answers spread out in time.
         await asyncio.sleep(3 * THINKING_S[1])
@@ -141,7 +139,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bots", type=int, default=1000)
     parser.add_argument("--matches", type=int, default=10_000)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--seconds", type=int, default=40)
     given = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
@@ -150,10 +149,11 @@ def main():
         names = [f"bot{number}" for number in range(given.bots)]
         tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
         database.close()
-        with testing.server(data=folder, ladders={"main": LADDER}) as server:
+        ladder = LADDER | {"options": {"rounds": given.rounds}}
+        with testing.server(data=folder, ladders={"main": ladder}) as server:
             # A collection here would be taken for the server's delay.
             gc.disable()
-            uvloop.run(measure(server, tokens, given.matches, given.seconds))
+            uvloop.run(measure(server, tokens, given.matches, given.rounds, given.seconds))
             database = Database.open(Path(folder))
             rows = database.transact(
                 lambda c: c.exec_driver_sql("SELECT count(*) FROM journal").scalar()

@@ -15,6 +15,7 @@ from rlcard.agents import RandomAgent
 
 from sixgun import games, lab
 from sixgun.games.chance import RandomChance
+from sixgun_bots.uniform import Uniform
 
 ROUNDS = 7
 SLICE_S = 0.25
@@ -47,24 +48,32 @@ def rlcard_agents():
     return play
 
 
-def local_play(game, keep_log):
-    seeds = count()
-    return lambda: lab.play(game, ["random"] * 2, seed=next(seeds), keep_log=keep_log).decisions
+def local_play(game, keep_log=False, **options):
+    """Every turn's view is built, whether or not the bot looks at it."""
+    seeds, bots = count(), [Uniform] * 2
+
+    def play():
+        return lab.play(game, bots, seed=next(seeds), options=options, keep_log=keep_log).decisions
+
+    return play
 
 
 def open_spiel(count_chance):
     """A card dealt or drawn is a move of its own there, and part of a decision in Sixgun."""
     game, random = pyspiel.load_game("crazy_eights"), Random(1).random
+    terminal = int(pyspiel.PlayerId.TERMINAL)
 
     def play():
-        state = game.new_initial_state()
-        while not state.is_terminal():
-            # Its chance outcomes are equally likely, or nearly, so this quickest way will do.
+        state, decisions, chances = game.new_initial_state(), 0, 0
+        while (player := state.current_player()) != terminal:
+            # This is quicker than asking for the chance outcomes and their weights.
             moves = state.legal_actions()
             state.apply_action(moves[int(random() * len(moves))])
-        if count_chance:
-            return state.move_number()
-        return sum(move.player >= 0 for move in state.full_history())
+            if player >= 0:
+                decisions += 1
+            else:
+                chances += 1
+        return decisions + chances if count_chance else decisions
 
     return play
 
@@ -98,15 +107,16 @@ if __name__ == "__main__":
         {
             "RLCard limit-holdem, env.step": rlcard_play(),
             "RLCard limit-holdem, env.run with RandomAgent": rlcard_agents(),
-            **{name: local_play(name, keep_log=False) for name in games.NAMES},
-            "gunslingers, keeping the log": local_play("gunslingers", keep_log=True),
+            "gunslingers, ten rounds": local_play("gunslingers", rounds=10),
+            "gunslingers, ten rounds, keeping the log": local_play("gunslingers", True, rounds=10),
+            **{name: local_play(name) for name in games.NAMES},
         },
     )
     compare(
         "Rollouts on integer moves",
         {
-            "OpenSpiel crazy_eights, every move": open_spiel(count_chance=True),
             "OpenSpiel crazy_eights, players' moves": open_spiel(count_chance=False),
+            "OpenSpiel crazy_eights, chance moves too": open_spiel(count_chance=True),
             **{name: rollouts(name) for name in games.NAMES},
         },
     )

@@ -26,8 +26,11 @@ _ready: set[type[AnyBot]] = set()
 
 def ready(bot: str | type[AnyBot], game: AnyGame) -> type[AnyBot]:
     """The bot's class, loaded and set up in the same way in every process."""
-    with global_luck(0):
-        kind = load_bot(bot, game) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
+    if isinstance(bot, str):
+        with global_luck(0):
+            kind = load_bot(bot, game)
+    else:
+        kind = checked_bot(bot, game, repr(bot))
     if kind not in _ready:
         try:
             with global_luck(0):

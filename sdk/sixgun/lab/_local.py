@@ -76,6 +76,8 @@ def told_apart(names: Sequence[str]) -> list[str]:
 
 def chosen_options(game: AnyGame, options: Mapping[str, object] | None) -> dict[str, str]:
     """The options that differ from the defaults, spelt in one way."""
+    if not options:
+        return {}
     usual = game.option_words(game.options())
     words = game.option_words(game.options(options))
     return {name: word for name, word in words.items() if word != usual[name]}

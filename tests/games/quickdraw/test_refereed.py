@@ -72,7 +72,7 @@ def test_a_withdrawn_turn_costs_nothing():
     fresh = referee.turns[1]
     assert fresh in step.opened
     assert fresh.id == stale.id + 1, "so an answer that cites the old id is known to be stale"
-    assert str(fresh.events[-1]) == "Seat 0 plays Fan the Hammer."
+    assert str(fresh.events()[-1]) == "Seat 0 plays Fan the Hammer."
     assert referee.allowed_us(1) == 31_000_000
     assert [record.decision.seat for record in step.records] == [0]
     while referee.result is None:
