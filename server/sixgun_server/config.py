@@ -151,7 +151,7 @@ class Limits(_Section):
     calls_at_once: Positive = 64
     """Open calls from one owner, or one address without a token."""
     account_changes_per_minute: Positive = 60
-    """New bots and tokens that one owner asks for."""
+    """New bots, new tokens and changes to tournament entries that one owner asks for."""
     site_requests_per_second: Positive = 10
     """Pages and JSON for one address, and five times that for all. Faster ones are slowed down."""
     visitors: Count = 16

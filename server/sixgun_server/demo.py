@@ -23,6 +23,7 @@ from sixgun_server.hosting.services import Exhibition
 from sixgun_server.node import Node
 from sixgun_server.process import run_node
 from sixgun_server.store import accounts, archive, ladders, standings
+from sixgun_server.times import wall_ms
 
 GUEST = "guest"
 _GUEST_TOKEN = "guest-token"
@@ -104,7 +105,7 @@ async def _count(node: Node, tally: _Tally, wanted: int) -> None:
         raise CannotStart("--matches needs every ladder, and another node has some")
     for name, ladder in node.config.ladders.items():
         state = await node.db.read(ladders.state, name, ladder)
-        if state.paused or state.is_closed(time.time_ns() // 1_000_000):
+        if state.paused or state.is_closed(wall_ms()):
             raise CannotStart(f"ladder {name} is paused or closed, so its matches would never end")
     _say(f"Playing {wanted} matches over gRPC on {node.address}. Watch at {node.site_url}")
     reported = 0

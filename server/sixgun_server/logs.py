@@ -9,6 +9,9 @@ from pathlib import Path
 import structlog
 from structlog.typing import Processor
 
+from sixgun.errors import BadSetup
+from sixgun_server.errors import Invalid, Refused
+
 
 class _Lines:
     def msg(self, line: str) -> None:
@@ -38,3 +41,13 @@ def where_raised(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     path = " < ".join(f"{Path(f.filename).name}:{f.lineno} {f.name}" for f in reversed(frames))
     return f"{type(error).__name__} at {path}"
+
+
+def refusal_for(error: Exception) -> Refused:
+    """What a caller is told of an error. One that nobody foresaw is logged, and not quoted."""
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, BadSetup):
+        return Invalid(str(error))
+    structlog.get_logger().error("call failed", error=where_raised(error))
+    return Refused("the server failed; its log says where")

@@ -38,6 +38,9 @@ def run(app: typer.Typer) -> None:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else error)
         sys.exit(1)
+    except UnicodeEncodeError as error:
+        complain(f"{error.object[:80]!r} is not UTF-8 text")
+        sys.exit(1)
 
 
 def complain(error: object) -> None:

@@ -14,10 +14,6 @@ _MOST_PER_TICK_S = 2 * TICK_S
 _LAG_WINDOW_S = 15.0
 
 
-def wall_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 class PlayClock:
     """Keeps pace with real time, but only for as long as the event loop and the database do."""
 

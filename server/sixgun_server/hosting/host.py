@@ -20,7 +20,6 @@ from sixgun_server.callers import Caller
 from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
 from sixgun_server.hosting import recovery
 from sixgun_server.hosting.challenges import OpenChallenge
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.hosting.entrant import Entrant
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ledger import Ledger
@@ -38,6 +37,7 @@ from sixgun_server.standings import Rater
 from sixgun_server.store import archive, journal, ladders
 from sixgun_server.store.archive import live_summary
 from sixgun_server.store.journal import Journalled
+from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 

@@ -15,7 +15,6 @@ from sixgun.v1.log_pb2 import LogRecord, MatchResult, Note, Notes
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Answer, Refusal, Withdrawal
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.hosting.entrant import Entrant
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.tables import Seat, Tables
@@ -24,6 +23,7 @@ from sixgun_server.logs import where_raised
 from sixgun_server.store import journal
 from sixgun_server.store.archive import Finished, final_summary, live_summary
 from sixgun_server.store.journal import Journalled
+from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 

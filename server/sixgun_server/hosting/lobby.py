@@ -12,7 +12,7 @@ from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Hello, Lapse, Refusa
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting import messages, recovery
-from sixgun_server.hosting.clock import GRACE_S, wall_ms
+from sixgun_server.hosting.clock import GRACE_S
 from sixgun_server.hosting.entrant import HOUR_MS, Entrant
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.offers import Offers
@@ -21,6 +21,7 @@ from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.tables import Tables
 from sixgun_server.logs import where_raised
 from sixgun_server.store import archive, history
+from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 

@@ -12,10 +12,10 @@ from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import Header, Player, TimeControl
 from sixgun.v1.play_service_pb2 import Accept, Lapse, Offer, Refusal
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.hosting.entrant import Entrant
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.tables import Tables
+from sixgun_server.times import wall_ms
 
 if TYPE_CHECKING:
     from sixgun_server.hosting.challenges import OpenChallenge

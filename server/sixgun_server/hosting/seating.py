@@ -1,4 +1,4 @@
-"""Who plays next: challenges first, then tournaments, then the ladder. And why others wait."""
+"""Who plays next: tournaments first, then challenges, then the ladder. And why others wait."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +10,6 @@ from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.errors import NotNow
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.challenges import PATIENCE_S, OpenChallenge
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.hosting.entrant import HOUR_MS, STRIKES_TO_SUSPEND, Entrant
 from sixgun_server.hosting.offers import Fixture, Offers
 from sixgun_server.hosting.services import Services
@@ -18,12 +17,13 @@ from sixgun_server.hosting.tables import Tables
 from sixgun_server.hosting.tournaments import Pairing, Tournaments
 from sixgun_server.ladder.matchmaking import Candidate, Matchmaker
 from sixgun_server.store.ladders import LadderState
+from sixgun_server.times import wall_ms
 
 _QUIET_S = 2.0
 """A wait for an opponent that is shorter than this is not worth a message."""
 HOLD_S = 20.0
 """How long a free seat is kept for a challenge or a tournament whose other bots are busy."""
-_SHARES_OF_A_HOUSE_BOT = 4
+_SHARES_OF_A_BOT = 4
 
 
 class Seating:
@@ -75,14 +75,17 @@ class Seating:
         self.free = {name: entrant for name, entrant in self.free.items() if entrant.room > 0}
         now, now_ms = self._tables.clock.now(), wall_ms()
         held: set[str] = set()
-        if not self.state.paused:
-            for challenge in self.challenges:
-                self._seat_challenge(challenge, held, now, now_ms)
         if self.free and not self.state.paused:
             underway = list(self.pairings.values())
             for tournament, bots in self.tournaments.due(self._tournament_room, underway, now_ms):
                 self._offer_or_hold(self._fixture(bots, tournament), held)
-            if not self.state.is_closed(now_ms):
+        if not self.state.paused:
+            # Or challenges could keep a rival from its tournament matches until the close.
+            kept = {bot for bot in held if self._keeps_last_seat(self.present[bot], now)}
+            for challenge in self.challenges:
+                if kept.isdisjoint(challenge.bots):
+                    self._seat_challenge(challenge, held, now, now_ms)
+            if self.free and not self.state.is_closed(now_ms):
                 self._seat_ladder(held, now, now_ms)
         for entrant in self.free.values():
             if entrant.is_author and entrant.room > 0:
@@ -90,6 +93,9 @@ class Seating:
 
     def without_opponent(self) -> int:
         return sum(each.told_waiting == Waiting.REASON_NO_OPPONENT for each in self.free.values())
+
+    def _keeps_last_seat(self, entrant: Entrant, now: float) -> bool:
+        return entrant.room == 1 and now < entrant.waiting_since + HOLD_S
 
     def _seat_challenge(
         self, challenge: OpenChallenge, held: set[str], now: float, now_ms: int
@@ -108,18 +114,18 @@ class Seating:
             challenge.offered()
 
     def _has_its_share(self, owner: str, fixture: Fixture) -> bool:
-        """On terms of its own a match may last for days, so no owner may fill a house bot so."""
+        """On terms of its own a match may last for days, so no owner may fill another's bot so."""
         if self._is_usual(fixture):
             return False
-        for house in (self.present[bot] for bot in fixture.bots):
-            if house.caller.is_house:
-                offers = (self._offers.open[match_id] for match_id in house.offers)
+        for rival in (self.present[bot] for bot in fixture.bots):
+            if rival.caller.owner != owner:
+                offers = (self._offers.open[match_id] for match_id in rival.offers)
                 tables = [each.entrants for each in offers if not self._is_usual(each.fixture)]
-                for match in (seat.match for seat in house.seats.values()):
+                for match in (seat.match for seat in rival.seats.values()):
                     if not self._is_usual(match.header):
                         tables.append([seat.entrant for seat in match.seats])
                 taken = sum(any(each.caller.owner == owner for each in at) for at in tables)
-                if taken >= house.concurrency / _SHARES_OF_A_HOUSE_BOT:
+                if taken >= rival.concurrency / _SHARES_OF_A_BOT:
                     return True
         return False
 

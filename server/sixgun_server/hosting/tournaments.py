@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.store import tournaments as store
 from sixgun_server.store.database import Database
+from sixgun_server.times import wall_ms
 
 Pairing = tuple[str, tuple[str, ...]]
 """A tournament's name, and bots in seat order."""

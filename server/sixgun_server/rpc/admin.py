@@ -11,10 +11,20 @@ from sqlalchemy import Connection
 from sixgun.v1 import admin_service_pb2 as pb
 from sixgun.v1 import admin_service_pb2_grpc as rpc
 from sixgun_server import names
-from sixgun_server.errors import Invalid, NotFound, NotNow
+from sixgun_server.errors import Invalid, NotNow
 from sixgun_server.rpc import paging
-from sixgun_server.rpc.errors import Context
-from sixgun_server.store import accounts, backup, invites, ladders, roster, sanctions, tokens
+from sixgun_server.rpc.intercepting import Context
+from sixgun_server.store import (
+    accounts,
+    backup,
+    catalogue,
+    invites,
+    ladders,
+    roster,
+    sanctions,
+    tokens,
+)
+from sixgun_server.times import milliseconds, wall_ms
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
@@ -24,7 +34,6 @@ T = TypeVar("T")
 Key = TypeVar("Key", int, str)
 
 _MOST_USES = 1_000_000
-_LAST_SECOND = 253_402_300_799  # Of the year 9999, where a Timestamp ends.
 
 log = structlog.get_logger()
 
@@ -46,9 +55,9 @@ class Admin(rpc.AdminServiceServicer):
             raise Invalid(f"an invite has at most {_MOST_USES:,} uses")
         expires_ms = None
         if request.HasField("expire_time"):
-            if not tokens.now_ms() // 1000 <= request.expire_time.seconds <= _LAST_SECOND:
+            expires_ms = milliseconds("an invite's expiry", request.expire_time)
+            if expires_ms <= wall_ms():
                 raise Invalid("an invite must expire in the future")
-            expires_ms = request.expire_time.ToMilliseconds()
         uses = request.uses or 1
         invite, code = await self._change(invites.create, uses, expires_ms, request.label)
         log.info("invite created", invite=invite.invite_id, uses=uses)
@@ -179,7 +188,7 @@ class Admin(rpc.AdminServiceServicer):
         self, request: pb.SetLadderClosedRequest, context: Context
     ) -> pb.SetLadderClosedResponse:
         await self._node.gate.admin(context)
-        name, now_ms = request.ladder, tokens.now_ms()
+        name, now_ms = request.ladder, wall_ms()
         state = await self._ladder_state(name)
         closes = self._node.config.ladders[name].closes
         if not request.closed and closes and closes.timestamp() * 1000 <= now_ms:
@@ -207,10 +216,8 @@ class Admin(rpc.AdminServiceServicer):
         return result
 
     async def _ladder_state(self, name: str) -> ladders.LadderState:
-        configured = self._node.config.ladders
-        if name not in configured:
-            raise NotFound(f"there is no ladder {name!r}; there are {', '.join(configured)}")
-        return await self._node.db.read(ladders.state, name, configured[name])
+        settings = catalogue.configured(self._node.config, name)
+        return await self._node.db.read(ladders.state, name, settings)
 
 
 def _after(page_token: str, first: Key) -> Key:

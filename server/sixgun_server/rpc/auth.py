@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,11 +14,12 @@ from sixgun_server import admin_files, names
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
 from sixgun_server.errors import BadToken, Banned, Forbidden, OverLimit, Refused
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context
 from sixgun_server.rpc.pace import Pace, address_of
 from sixgun_server.store import accounts, revision, tokens
 from sixgun_server.store.database import Database
 from sixgun_server.store.sanctions import Bans
+from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 
@@ -46,6 +46,8 @@ class Gate:
         self._admin_token = ""
         failures = config.limits.failed_logins_per_minute
         self._failures = Pace(failures / 60, failures)
+        changes = config.limits.account_changes_per_minute
+        self._changes = Pace(changes / 60, changes)
 
     async def start(self) -> None:
         self._admin_token = admin_files.read(self._data, admin_files.TOKEN)
@@ -107,10 +109,19 @@ class Gate:
     async def bot(self, context: Context) -> Caller:
         return await self._holder(context, "a bot's token", lambda who: bool(who.bot))
 
-    async def owner(self, context: Context) -> Caller:
-        return await self._holder(
+    async def changing_owner(self, context: Context) -> str:
+        """Each change is a commit, and has every node reload its tokens and tournaments."""
+        caller = await self._holder(
             context, "an owner's token", lambda who: bool(who.owner and not who.bot)
         )
+        if wait_s := self._changes.wait_s(caller.owner):
+            raise OverLimit(
+                f"an owner may make {self._limits.account_changes_per_minute} changes to bots, "
+                "tokens and entries a minute (limits.account_changes_per_minute): "
+                f"wait {math.ceil(wait_s)} s"
+            )
+        self._changes.spend(caller.owner)
+        return caller.owner
 
     async def admin(self, context: Context) -> Caller:
         return await self._holder(context, "an admin token", lambda who: who.admin)
@@ -137,7 +148,7 @@ class Gate:
             return
         names.check_version(version)
         if not await self._db.read(accounts.has_version, caller.bot, version):
-            most, now_ms = self._limits.versions_per_hour, time.time_ns() // 1_000_000
+            most, now_ms = self._limits.versions_per_hour, wall_ms()
             await self._db.write(accounts.add_version, caller.bot, version, most, now_ms)
 
     async def _holder(self, context: Context, what: str, fits: Callable[[Caller], bool]) -> Caller:

@@ -1,20 +1,23 @@
 """Ladders, their standings, and challenges."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import aclosing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import grpc
 
 from sixgun.v1 import ladder_service_pb2 as pb
 from sixgun.v1 import ladder_service_pb2_grpc as service
 from sixgun_server.errors import Forbidden, Refused
-from sixgun_server.hosting.clock import wall_ms
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context
 from sixgun_server.store import catalogue, standings
+from sixgun_server.times import wall_ms
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
+
+T = TypeVar("T")
 
 
 def register(node: "Node", server: grpc.aio.Server) -> None:
@@ -73,10 +76,20 @@ class LadderService(service.LadderServiceServicer):
         if not caller.owner:
             raise Forbidden("a challenge needs an owner's token or a bot's, not an admin's")
         venue = self._node.venue(request.challenge.ladder)
-        refusals: list[Refused] = []
-        with self._node.gate.watch(caller, refusals.append):
+        revoked: asyncio.Future[Refused] = asyncio.get_running_loop().create_future()
+        with self._node.gate.watch(caller, revoked.set_result):
             async with aclosing(venue.challenge(caller, request.challenge)) as matches:
-                async for match in matches:
-                    if refusals:
-                        raise refusals[0]
+                while match := await _unless(revoked, anext(matches, None)):
                     yield pb.PlayChallengeResponse(match=match)
+
+
+async def _unless(revoked: asyncio.Future[Refused], work: Awaitable[T]) -> T:
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.wait([task, revoked], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+    if revoked.done():
+        raise revoked.result()
+    return task.result()

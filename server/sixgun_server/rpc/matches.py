@@ -5,7 +5,6 @@ from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 import grpc
-from google.protobuf.timestamp_pb2 import Timestamp
 
 from sixgun import games
 from sixgun.v1 import match_service_pb2 as pb
@@ -14,9 +13,10 @@ from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun_server.callers import Caller
 from sixgun_server.errors import BadToken, Invalid, NotFound, NotNow, Unavailable
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context
 from sixgun_server.rpc.paging import page_size, page_token, read_token
-from sixgun_server.store import archive, history
+from sixgun_server.store import archive, catalogue, history
+from sixgun_server.times import milliseconds
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
@@ -25,7 +25,6 @@ _CHUNK_BYTES = 256 << 10
 _NAME_CHARACTERS = 200
 _LIVE_MATCHES = 10_000
 """The most that are listed for one ladder."""
-_YEAR_10000_S = 253_402_300_800
 
 
 def register(node: "Node", server: grpc.aio.Server) -> None:
@@ -118,9 +117,8 @@ class Matches(match_service_pb2_grpc.MatchServiceServicer):
     async def _last_number(self, ladder: str) -> int:
         """A ladder that is no longer configured keeps its matches."""
         last = await self.node.db.read(archive.last_number, ladder)
-        if not last and ladder not in self.node.config.ladders:
-            names = ", ".join(self.node.config.ladders)
-            raise NotFound(f"there is no ladder {ladder!r}; the ladders are {names}")
+        if not last:
+            catalogue.configured(self.node.config, ladder)
         return last
 
     async def _list_live(
@@ -202,8 +200,8 @@ def _filter(request: pb.ListMatchesRequest) -> history.Filter:
         opponent=_name("opponent", request.opponent),
         rated=request.rated if request.HasField("rated") else None,
         voided=request.voided if request.HasField("voided") else None,
-        since_ms=_milliseconds("since", request.since) if request.HasField("since") else None,
-        until_ms=_milliseconds("until", request.until) if request.HasField("until") else None,
+        since_ms=milliseconds("since", request.since) if request.HasField("since") else None,
+        until_ms=milliseconds("until", request.until) if request.HasField("until") else None,
     )
 
 
@@ -211,9 +209,3 @@ def _name(what: str, text: str) -> str:
     if len(text) > _NAME_CHARACTERS or not text.isprintable():
         raise Invalid(f"the {what} must be at most {_NAME_CHARACTERS} printable characters")
     return text
-
-
-def _milliseconds(what: str, time: Timestamp) -> int:
-    if abs(time.seconds) >= _YEAR_10000_S:
-        raise Invalid(f"{what} is not a time before the year 10000")
-    return time.seconds * 1000 + time.nanos // 1_000_000

@@ -10,7 +10,7 @@ from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting.venue import Link
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node

@@ -1,21 +1,16 @@
 """Keeps a flood of calls from taking the time that matches need."""
 
 import asyncio
-import inspect
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
 
-import grpc
-
-from sixgun_server.callers import Caller
 from sixgun_server.config import Limits
 from sixgun_server.errors import OverLimit
 from sixgun_server.rpc.auth import Gate, token_in
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context, Interceptor
 from sixgun_server.rpc.pace import Pace, address_of
 
 _SHARE = 0.25
@@ -30,35 +25,20 @@ class _Line:
     front: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Throttle(grpc.aio.ServerInterceptor):
-    """Goes after `Errors`. Calls past the rate wait their turn, so a script that makes one at a
-    time is never refused."""
+class Turns:
+    """Calls past the rate wait their turn, so a script that makes one at a time is never refused.
 
-    def __init__(self, gate: Gate, limits: Limits) -> None:
-        self._gate = gate
-        self._most = limits.calls_at_once
-        self._pace = Pace(limits.calls_per_second, burst=limits.calls_per_second)
+    A key is an owner or an address.
+    """
+
+    def __init__(self, per_second: int, at_once: int) -> None:
+        self._most = at_once
+        self._pace = Pace(per_second, burst=per_second)
         self._lines: defaultdict[str, _Line] = defaultdict(_Line)
-
-    async def intercept_service(
-        self,
-        continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]],
-        handler_call_details: grpc.HandlerCallDetails,
-    ) -> Any:
-        handler = await continuation(handler_call_details)
-        if handler is None or not handler_call_details.method.startswith("/sixgun."):
-            return handler
-        caller = self._gate.recognise(token_in(handler_call_details.invocation_metadata))
-        if caller.admin or caller.is_house:
-            return handler
-        kinds = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
-        kind = next(kind for kind in kinds if getattr(handler, kind))
-        paced = self._paced(getattr(handler, kind), caller, playing=kind == "stream_stream")
-        return handler._replace(**{kind: paced})
 
     @asynccontextmanager
     async def turn(self, key: str) -> AsyncIterator[None]:
-        """Wait for the turn of an owner or an address, and count a call of theirs while held."""
+        """Wait for the key's turn, and count a call as open while this is held."""
         with self._line(key) as line:
             async with line.front:
                 await self._rest(key)
@@ -66,7 +46,7 @@ class Throttle(grpc.aio.ServerInterceptor):
             yield
 
     @asynccontextmanager
-    async def _query(self, key: str) -> AsyncIterator[None]:
+    async def query(self, key: str) -> AsyncIterator[None]:
         """A turn that lasts until the answer, and is paid for by the time that it took."""
         with self._line(key) as line:
             async with line.front:
@@ -95,24 +75,27 @@ class Throttle(grpc.aio.ServerInterceptor):
         if wait_s := self._pace.wait_s(key):
             await asyncio.sleep(wait_s)
 
-    def _paced(self, handle: Any, caller: Caller, playing: bool) -> Any:
-        def key(context: Context) -> str:
-            return caller.owner or f"@{address_of(context.peer())}"
 
-        async def call(request: Any, context: Context) -> Any:
-            async with self._query(key(context)):
-                return await handle(request, context)
+class Throttle(Interceptor):
+    """Goes after `Errors`."""
 
-        async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
-            async with self.turn(key(context)), aclosing(handle(request, context)) as responses:
-                async for response in responses:
-                    yield response
+    def __init__(self, gate: Gate, limits: Limits) -> None:
+        self._gate = gate
+        self._turns = Turns(limits.calls_per_second, limits.calls_at_once)
 
-        async def play(request: Any, context: Context) -> Any:
-            # Counted apart, so that an owner's queries cannot keep its bots from reconnecting,
-            # and only until it is let in, since the gate counts open streams.
-            async with self.turn(f"play {key(context)}"):
-                pass
-            return await handle(request, context)
+    def around(self, kind: str, context: Context) -> AbstractAsyncContextManager[None]:
+        caller = self._gate.recognise(token_in(context.invocation_metadata()))
+        if caller.admin or caller.is_house:
+            return nullcontext()
+        key = caller.owner or f"@{address_of(context.peer())}"
+        if kind == "stream_stream":
+            return self._playing(key)
+        return self._turns.turn(key) if kind == "unary_stream" else self._turns.query(key)
 
-        return stream if inspect.isasyncgenfunction(handle) else play if playing else call
+    @asynccontextmanager
+    async def _playing(self, key: str) -> AsyncIterator[None]:
+        # Counted apart, so that an owner's queries cannot keep its bots from reconnecting,
+        # and only until it is let in, since the gate counts open streams.
+        async with self._turns.turn(f"play {key}"):
+            pass
+        yield

@@ -3,22 +3,20 @@
 from typing import TYPE_CHECKING
 
 import grpc
-from google.protobuf.timestamp_pb2 import Timestamp
 
 from sixgun.v1 import tournament_service_pb2 as pb
 from sixgun.v1 import tournament_service_pb2_grpc as service
 from sixgun_server import names
 from sixgun_server.errors import Invalid
-from sixgun_server.hosting.clock import wall_ms
 from sixgun_server.rpc import paging
-from sixgun_server.rpc.errors import Context
+from sixgun_server.rpc.intercepting import Context
 from sixgun_server.store import catalogue, tournaments
+from sixgun_server.times import milliseconds, wall_ms
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
 
 MOST_MATCHES_PER_PAIRING = 1_000
-_YEAR_9999_S = 253_370_764_800
 
 
 def register(node: "Node", server: grpc.aio.Server) -> None:
@@ -38,9 +36,12 @@ class TournamentService(service.TournamentServiceServicer):
             raise Invalid(f"a tournament needs a two-seat ladder, and {request.ladder} has {seats}")
         if not 1 <= request.matches_per_pairing <= MOST_MATCHES_PER_PAIRING:
             raise Invalid(f"a pairing plays from 1 to {MOST_MATCHES_PER_PAIRING} matches")
-        now_ms = wall_ms()
-        opens_ms = _milliseconds(request.open_time) if request.HasField("open_time") else now_ms
-        closes_ms = _milliseconds(request.close_time)
+        opens_ms = now_ms = wall_ms()
+        if request.HasField("open_time"):
+            opens_ms = milliseconds("the opening time", request.open_time)
+        closes_ms = milliseconds("the closing time", request.close_time)
+        if opens_ms < 0:
+            raise Invalid("a tournament cannot open before 1970")
         if closes_ms <= max(opens_ms, now_ms):
             raise Invalid("a tournament's closing time must be in the future, after its opening")
         tournament = await self._node.db.write(
@@ -66,9 +67,9 @@ class TournamentService(service.TournamentServiceServicer):
     async def EnterTournament(
         self, request: pb.EnterTournamentRequest, context: Context
     ) -> pb.EnterTournamentResponse:
-        caller = await self._node.gate.owner(context)
+        owner = await self._node.gate.changing_owner(context)
         tournament = await self._node.db.write(
-            tournaments.enter, request.tournament, caller.owner, request.bot, wall_ms()
+            tournaments.enter, request.tournament, owner, request.bot, wall_ms()
         )
         await self._node.refresh()
         return pb.EnterTournamentResponse(tournament=tournament)
@@ -76,9 +77,9 @@ class TournamentService(service.TournamentServiceServicer):
     async def WithdrawFromTournament(
         self, request: pb.WithdrawFromTournamentRequest, context: Context
     ) -> pb.WithdrawFromTournamentResponse:
-        caller = await self._node.gate.owner(context)
+        owner = await self._node.gate.changing_owner(context)
         tournament = await self._node.db.write(
-            tournaments.withdraw, request.tournament, caller.owner, wall_ms()
+            tournaments.withdraw, request.tournament, owner, wall_ms()
         )
         await self._node.refresh()
         return pb.WithdrawFromTournamentResponse(tournament=tournament)
@@ -104,9 +105,3 @@ class TournamentService(service.TournamentServiceServicer):
     ) -> pb.GetTournamentStandingsResponse:
         standings = await self._node.db.read(tournaments.standings, request.tournament, wall_ms())
         return pb.GetTournamentStandingsResponse(standings=standings)
-
-
-def _milliseconds(time: Timestamp) -> int:
-    if not (0 <= time.seconds < _YEAR_9999_S and 0 <= time.nanos < 10**9):
-        raise Invalid("a tournament's times must be between the years 1970 and 9998")
-    return time.ToMilliseconds()

@@ -7,9 +7,10 @@ bumping the revision, which makes nodes take turns, so what it then checks stays
 from sqlalchemy import Connection, func, insert, select, update
 
 from sixgun_server import names
-from sixgun_server.errors import NotFound, OverLimit, Taken
+from sixgun_server.errors import Forbidden, NotFound, OverLimit, Taken
 from sixgun_server.store import revision, tokens
 from sixgun_server.store.schema.accounts import bots, owners, versions
+from sixgun_server.times import wall_ms
 
 _HOUR_MS = 3_600_000
 
@@ -33,6 +34,14 @@ def find_bot(connection: Connection, name: str) -> tuple[str, str]:
     return row.owner, row.name
 
 
+def own_bot(connection: Connection, owner: str, name: str) -> str:
+    """Its name, if it is this owner's."""
+    holder, bot = find_bot(connection, name)
+    if holder != owner:
+        raise Forbidden(f"the bot {bot} is not yours")
+    return bot
+
+
 def add_owner(connection: Connection, name: str, invite: str = "") -> str:
     """Returns the owner's token."""
     names.check_new_name("an owner", name)
@@ -40,9 +49,7 @@ def add_owner(connection: Connection, name: str, invite: str = "") -> str:
     if connection.scalar(select(owners.c.name).where(owners.c.folded == name.lower())):
         raise Taken(f"there is already an owner named {name!r}: choose another name")
     connection.execute(
-        insert(owners).values(
-            name=name, folded=name.lower(), created_ms=tokens.now_ms(), invite=invite
-        )
+        insert(owners).values(name=name, folded=name.lower(), created_ms=wall_ms(), invite=invite)
     )
     return tokens.issue(connection, name)
 
@@ -61,7 +68,7 @@ def add_bot(connection: Connection, owner: str, name: str, most: int | None = No
             "connect a new version of one that you have"
         )
     connection.execute(
-        insert(bots).values(name=name, folded=name.lower(), owner=owner, created_ms=tokens.now_ms())
+        insert(bots).values(name=name, folded=name.lower(), owner=owner, created_ms=wall_ms())
     )
     return tokens.issue(connection, owner, name)
 

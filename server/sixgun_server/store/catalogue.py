@@ -10,7 +10,8 @@ from sixgun_server.store import ladders
 
 def configured(config: Config, name: str) -> LadderConfig:
     if name not in config.ladders:
-        raise NotFound(f"there is no ladder {name[:80]!r}; there is {', '.join(config.ladders)}")
+        known = ", ".join(config.ladders)
+        raise NotFound(f"there is no ladder {name[:80]!r}; the ladders are {known}")
     return config.ladders[name]
 
 

@@ -9,6 +9,7 @@ from sixgun.v1.admin_service_pb2 import Invite
 from sixgun_server.errors import BadToken, NotFound
 from sixgun_server.store import accounts, revision, tokens
 from sixgun_server.store.schema.accounts import invites
+from sixgun_server.times import wall_ms
 
 
 def create(
@@ -22,7 +23,7 @@ def create(
         digest=tokens.digest(code),
         label=label,
         uses_left=uses,
-        created_ms=tokens.now_ms(),
+        created_ms=wall_ms(),
         expires_ms=expires_ms,
     )
     return _invite(connection.execute(added.returning(invites)).one()), code

@@ -1,6 +1,5 @@
 """The append-only record of voids and bans."""
 
-import time
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,6 +12,7 @@ from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.store import revision
 from sixgun_server.store.schema.accounts import bots, sanctions
 from sixgun_server.store.schema.matches import matches
+from sixgun_server.times import wall_ms
 
 Kind = Literal["owner", "bot"]
 
@@ -113,7 +113,7 @@ def _append(connection: Connection, action: str, kind: str, subject: str, reason
     connection.execute(
         insert(sanctions).values(
             number=last(connection) + 1,
-            at_ms=time.time_ns() // 1_000_000,
+            at_ms=wall_ms(),
             action=action,
             kind=kind,
             subject=subject,

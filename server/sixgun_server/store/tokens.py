@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import time
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select
@@ -10,6 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 from sixgun_server.callers import Caller
 from sixgun_server.store import revision, sanctions
 from sixgun_server.store.schema.accounts import invites, tokens
+from sixgun_server.times import wall_ms
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,6 @@ class Credentials:
     """By the digest of the token."""
     invites: set[str]
     bans: sanctions.Bans
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def new_secret(kind: str) -> str:
@@ -73,6 +69,6 @@ def credentials(connection: Connection) -> Credentials:
 def _add(connection: Connection, kind: str, owner: str | None, bot: str | None) -> str:
     token = new_secret(kind)
     connection.execute(
-        insert(tokens).values(digest=digest(token), owner=owner, bot=bot, created_ms=now_ms())
+        insert(tokens).values(digest=digest(token), owner=owner, bot=bot, created_ms=wall_ms())
     )
     return token

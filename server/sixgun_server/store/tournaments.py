@@ -19,8 +19,7 @@ from sixgun.v1.tournament_service_pb2 import Tournament, TournamentStandings
 from sixgun_server.errors import Forbidden, NotFound, NotNow, OverLimit, Taken
 from sixgun_server.ladder import round_robin
 from sixgun_server.ladder.round_robin import Meetings, Schedule
-from sixgun_server.store import archive, revision, sanctions
-from sixgun_server.store.schema.accounts import bots
+from sixgun_server.store import accounts, archive, revision, sanctions
 from sixgun_server.store.schema.matches import matches, seats
 from sixgun_server.store.schema.standings import tournament_entries as entries
 from sixgun_server.store.schema.standings import tournaments
@@ -48,8 +47,9 @@ def create(
     now_ms: int,
 ) -> Tournament:
     revision.bump(connection)
-    if connection.scalar(select(tournaments.c.name).where(tournaments.c.name == name)):
-        raise Taken(f"there is already a tournament {name!r}")
+    alike = select(tournaments.c.name).where(func.lower(tournaments.c.name) == name.lower())
+    if taken := connection.scalar(alike):
+        raise Taken(f"there is already a tournament {taken!r}")
     connection.execute(
         insert(tournaments).values(
             name=name,
@@ -78,9 +78,7 @@ def enter(connection: Connection, name: str, owner: str, bot: str, now_ms: int) 
         raise NotNow(f"{name} was cancelled")
     if tournament.state == Tournament.STATE_CLOSED:
         raise NotNow(f"{name} has closed")
-    owns = select(bots.c.name).where(bots.c.name == bot, bots.c.owner == owner)
-    if not (bot.isprintable() and connection.scalar(owns)):
-        raise Forbidden(f"{owner} has no bot {bot!r}")
+    bot = accounts.own_bot(connection, owner, bot)
     if bot in sanctions.banned_bots(connection):
         raise Forbidden(f"{bot} is banned")
     entered = connection.scalar(

@@ -41,7 +41,7 @@ class App:
     def __init__(self, node: "Node") -> None:
         self._node = node
         self._site = site = Site(node)
-        self._door = door = Door(node.gate, node.config.limits)
+        self._door = door = Door(node.config.limits)
         self._visitors = Visitors(site)
         self._router = Router(
             [

@@ -6,9 +6,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from sixgun_server.config import Limits
 from sixgun_server.errors import Unavailable
-from sixgun_server.rpc.auth import Gate
 from sixgun_server.rpc.pace import Pace
-from sixgun_server.rpc.throttle import Throttle
+from sixgun_server.rpc.throttle import Turns
 
 FULL_SPEED_ADDRESSES = 5
 """The whole site's rate is that of this many addresses."""
@@ -18,10 +17,10 @@ MOST_QUEUED = 512
 class Door:
     """Requests past a rate wait their turn, and are refused only when too many are waiting."""
 
-    def __init__(self, gate: Gate, limits: Limits) -> None:
+    def __init__(self, limits: Limits) -> None:
         rate = limits.site_requests_per_second
-        self._cheap = Throttle(gate, limits)
-        self._dear = Throttle(gate, limits.model_copy(update={"calls_per_second": rate}))
+        self._cheap = Turns(limits.calls_per_second, limits.calls_at_once)
+        self._dear = Turns(rate, limits.calls_at_once)
         self._everyone = Pace(rate * FULL_SPEED_ADDRESSES, burst=rate * FULL_SPEED_ADDRESSES)
         self._line = asyncio.Lock()
         self._queued = 0

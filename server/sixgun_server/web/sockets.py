@@ -9,8 +9,8 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from sixgun_server.errors import Unavailable
+from sixgun_server.logs import refusal_for
 from sixgun_server.web.door import Door
-from sixgun_server.web.refusals import refusal_for
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import address
 

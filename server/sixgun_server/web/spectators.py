@@ -6,24 +6,21 @@ from collections.abc import Callable
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
-import structlog
 from google.protobuf.message import Message
 from starlette.websockets import WebSocket
 
 from sixgun import games, viewer
 from sixgun.v1.log_pb2 import MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.errors import NotFound, Refused
+from sixgun_server.errors import NotFound
 from sixgun_server.hosting.updates import Updates
-from sixgun_server.logs import where_raised
+from sixgun_server.logs import refusal_for
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import hung_up, race
 
 if TYPE_CHECKING:
     from sixgun_server.node import Node
-
-log = structlog.get_logger()
 
 STORY_LENGTH = 60
 """The events in one push, and the sentences for someone who comes late."""
@@ -110,11 +107,9 @@ class _Feed:
         except NotFound:  # It has just ended.
             self._push(_OVER)
         except Exception as error:
-            if not isinstance(error, Refused):
-                log.error("a live table failed", error=where_raised(error))
-                error = Refused("the server failed; its log says where")
+            refusal = refusal_for(error)
             for pushes in self.audience:
-                pushes.close(error)
+                pushes.close(refusal)
         finally:
             if self._timer is not None:
                 self._timer.cancel()

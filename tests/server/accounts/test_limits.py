@@ -1,4 +1,5 @@
 import asyncio
+from datetime import UTC, datetime
 
 import grpc
 import pytest
@@ -123,3 +124,17 @@ async def test_costly_queries_are_spaced_out(town, monkeypatch):
     await asyncio.gather(*(eve.whoami() for _ in range(4)))
     # Three calls of 0.2 s cost 2.4 s, of which the burst covers one.
     assert answering[-1] - answering[0] > 1.4
+
+
+async def test_tournament_entries_count_as_account_changes(limited):
+    async with limited(account_changes_per_minute=2) as town:
+        ann = town.client((await town.author("ann")).owner_token)
+        times = {
+            "opens": datetime(2100, 1, 1, tzinfo=UTC),
+            "closes": datetime(2101, 1, 1, tzinfo=UTC),
+        }
+        await town.admin.create_tournament("cup", "main", matches_per_pairing=1, **times)
+        await ann.enter_tournament("cup", "ANN-bot")
+        await ann.withdraw_from_tournament("cup")
+        async with refused("LIMIT", r"limits\.account_changes_per_minute"):
+            await ann.enter_tournament("cup", "ann-bot")

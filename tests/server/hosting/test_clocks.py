@@ -6,6 +6,7 @@ from sixgun.client import Client
 from sixgun.v1 import log_pb2
 from sixgun_server import testing
 from sixgun_server.hosting import clock, lobby
+from sixgun_server.times import wall_ms
 from tests.server.puppet import Puppet, saloon, seat
 
 
@@ -51,7 +52,7 @@ async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
         first, second = await here.table()
         await here.stop()
         await here.start()
-        back_at = clock.wall_ms()
+        back_at = wall_ms()
         await second.connect(concurrency=0)
         await second.skip_to("turn")
         await second.send(resign={"match_id": second.match_id})

@@ -11,6 +11,7 @@ from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Waiting
 from sixgun_server.callers import HOUSE, Caller
 from sixgun_server.hosting import link, lobby, offers, recovery, seating
+from sixgun_server.store import tournaments
 from tests.server.puppet import saloon, seat, until
 
 
@@ -123,3 +124,38 @@ async def test_a_match_played_in_time_clears_strikes_on_an_unrated_ladder_too(se
         await first.send(resign={"match_id": first.match_id})
         await first.skip_to("end")
         assert entrant.strikes == 0
+
+
+async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config):
+    async with saloon(server_config) as here:
+        node, venue = here.node, here.node.venue("main")
+        venue._seating._matchmaker.propose = lambda *_: []
+        ann, bob, eve = [await here.puppet(name) for name in ("ann", "bob", "eve")]
+        for puppet in (bob, eve):
+            await puppet.connect(match_limit=99)
+        async with challenging(here, "eve", bots=["eve", "bob"], matches=200):
+            await asyncio.gather(bob.accept(), eve.accept())
+            match_id = (await eve.expect("start")).header.match_id
+            terms = {"opens_ms": 0, "closes_ms": 1 << 45, "matches_per_pairing": 1, "now_ms": 1}
+            await node.db.write(tournaments.create, "cup", "main", **terms)
+            for name in ("ann", "bob"):
+                await node.db.write(tournaments.enter, "cup", name, name, 1)
+            await node.refresh()
+            await ann.connect()
+            await eve.send(resign={"match_id": match_id})
+            await bob.skip_to("end")
+            await until(lambda: venue._offers.open)
+            assert [offer.fixture.tournament for offer in venue._offers.open.values()] == ["cup"]
+
+
+async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
+    async with saloon(server_config) as here:
+        venue = here.node.venue("main")
+        venue._seating._matchmaker.propose = lambda *_: []
+        bob, eve = await here.puppet("bob"), await here.puppet("eve")
+        for puppet in (bob, eve):
+            await puppet.connect(concurrency=2, match_limit=99)
+        long = {"gunslingers": {"rounds": 1000}}
+        async with challenging(here, "eve", bots=["eve", "bob"], matches=8, options=long):
+            await bob.expect("offer")
+            assert venue._seating.present["bob"].room == 1

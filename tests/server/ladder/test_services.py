@@ -7,15 +7,19 @@ from collections import Counter
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
+import grpc
 import pytest
 
 from sixgun._spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.client import Reporter, play_online
-from sixgun.v1.ladder_service_pb2 import Leaderboard
+from sixgun.v1.admin_service_pb2 import AccountName
+from sixgun.v1.ladder_service_pb2 import Leaderboard, PlayChallengeRequest
+from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
 from sixgun_server.config import LadderConfig, Limits
-from tests.server.accounts.town import command, open_town, refused
+from tests.server.accounts.town import bearer, command, open_town, refused
 from tests.server.ladder.results import store_results
+from tests.server.puppet import until
 
 TOMORROW = datetime.now(UTC) + timedelta(days=1)
 
@@ -102,7 +106,7 @@ async def test_the_commands_show_ladders_and_standings(town):
     assert float(next(csv.DictReader(as_csv.splitlines()))["rating"]) == top.rating
     assert json.loads(as_json)["matches"] == 41
     assert ["bob", "31", "0", "10"] in [line.split() for line in page.splitlines()]
-    assert missing == "error: there is no ladder 'nowhere'; there is main, big, past\n"
+    assert missing == "error: there is no ladder 'nowhere'; the ladders are main, big, past\n"
 
 
 async def test_a_challenge_is_played_with_changed_options_and_rated_by_nobody(town):
@@ -120,6 +124,24 @@ async def test_a_challenge_is_played_with_changed_options_and_rated_by_nobody(to
         for caller, reason in ((town.client(), "BAD_TOKEN"), (town.admin, "FORBIDDEN")):
             async with refused(reason):
                 await caller.challenge("past", bots)
+
+
+async def test_a_ban_ends_a_challenge_that_is_waiting(town):
+    ann, bob = await town.author("ann"), await town.author("bob")
+    await town.start_match(ann, bob)
+    asked = PlayChallengeRequest(challenge={"ladder": "main", "bots": ["ann-bot", "bob-bot"]})
+    call = LadderServiceStub(town.channel).PlayChallenge(asked, metadata=bearer(ann.owner_token))
+    seating = town.node.venue("main")._seating
+    await until(lambda: seating.challenges)
+    await town.admin.ban(AccountName(owner="ann"))
+    with pytest.raises(grpc.aio.AioRpcError, match="ann is banned"):
+        await call.read()
+    assert not seating.challenges
+
+
+async def test_a_name_that_is_not_utf8_is_refused_in_a_line(town):
+    told = await sixgun(town, "leaderboard", "caf\udce9", fails=True)
+    assert told == "error: 'caf\\udce9' is not UTF-8 text\n"
 
 
 async def test_a_tournament_survives_a_restart_and_stops_at_its_quota(server_config):
@@ -159,6 +181,7 @@ async def test_tournaments_are_checked_and_listed_by_pages(town):
     assert (cancelled := await town.admin.cancel_tournament("a")).state == cancelled.STATE_CANCELLED
     for reason, why, terms in (
         ("TAKEN", "already", {"name": "a"}),
+        ("TAKEN", "already a tournament 'a'", {"name": "A"}),
         ("INVALID", "cannot name", {"name": "=cup"}),
         ("INVALID", "two-seat", {"ladder": "big"}),
         ("NOT_FOUND", "no ladder", {"ladder": "nowhere"}),

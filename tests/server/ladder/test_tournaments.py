@@ -5,11 +5,11 @@ from itertools import combinations
 import pytest
 
 from sixgun.v1.tournament_service_pb2 import Tournament
-from sixgun_server.errors import Forbidden, NotFound, NotNow, OverLimit, Taken
-from sixgun_server.hosting.clock import wall_ms
+from sixgun_server.errors import Forbidden, Invalid, NotFound, NotNow, OverLimit, Taken
 from sixgun_server.hosting.tournaments import Tournaments
 from sixgun_server.ladder.round_robin import Schedule
 from sixgun_server.store import accounts, sanctions, tournaments
+from sixgun_server.times import wall_ms
 from tests.server.ladder.results import store_results
 
 OPENS = wall_ms() + 3_600_000
@@ -139,8 +139,8 @@ def test_an_owner_has_one_entry_which_is_fixed_once_play_opens(database, cup):
     assert cup(tournaments.withdraw, "ann-owner", OPENS - 1).entries == 2
     with pytest.raises(NotFound):
         cup(tournaments.withdraw, "ann-owner", 0)
-    for bot in ("bob", "nobody", "a\0"):
-        with pytest.raises(Forbidden):
+    for bot, refusal in (("bob", Forbidden), ("nobody", NotFound), ("a\0", Invalid)):
+        with pytest.raises(refusal):
             cup(tournaments.enter, "ann-owner", bot, 0)
     with pytest.raises(NotNow, match="closed"):
         cup(tournaments.enter, "ann-owner", "ann2", CLOSES)

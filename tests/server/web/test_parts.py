@@ -47,7 +47,7 @@ async def test_a_workers_queue_is_bounded_and_answers_in_order(hand):
 
 
 async def test_an_address_past_its_rate_waits_while_another_is_served():
-    door, served = Door(None, Limits(site_requests_per_second=1, calls_at_once=2)), []
+    door, served = Door(Limits(site_requests_per_second=1, calls_at_once=2)), []
 
     async def request(address):
         async with door.request(address):

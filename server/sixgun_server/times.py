@@ -1,0 +1,21 @@
+"""Times of day, which the server keeps as milliseconds since 1970."""
+
+import time
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from sixgun_server.errors import Invalid
+
+
+def wall_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def milliseconds(what: str, moment: Timestamp) -> int:
+    """For a time that a caller sent."""
+    # Older releases of protobuf check a Timestamp's range only when they make it a datetime.
+    try:
+        moment.ToDatetime()
+    except (ValueError, OverflowError):
+        raise Invalid(f"{what} is not a time between the years 1 and 9999") from None
+    return moment.ToMilliseconds()
