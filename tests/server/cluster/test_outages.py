@@ -23,6 +23,9 @@ from tests.server.cluster.posse import (
 from tests.server.puppet import Puppet, seat, until
 from tests.server.test_crashes import Witness, check_logs
 
+# Each test starts several processes, which takes long on a busy machine.
+pytestmark = pytest.mark.timeout(600)
+
 # A turn's time is shorter than a lease, so a clock that ran through an outage would be seen.
 MAIN = {"game": "gunslingers", "house_bots": [], "clock": "3+3", "matches_per_hour": 0}
 SHORT = {"lease_seconds": 4}
