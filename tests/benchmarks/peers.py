@@ -19,6 +19,7 @@ from sixgun_bots.uniform import Uniform
 
 ROUNDS = 7
 SLICE_S = 0.25
+WARM_UP_S = 1
 
 
 def rlcard_play():
@@ -58,7 +59,21 @@ def local_play(game, keep_log=False, **options):
     return play
 
 
-def open_spiel(count_chance):
+def open_spiel():
+    """The usual loop. Only the players' moves are counted, as they are for Sixgun."""
+    game, rng = pyspiel.load_game("crazy_eights"), Random(1)
+
+    def play():
+        state, decisions = game.new_initial_state(), 0
+        while not state.is_terminal():
+            decisions += not state.is_chance_node()
+            state.apply_action(rng.choice(state.legal_actions()))
+        return decisions
+
+    return play
+
+
+def open_spiel_tuned(count_chance):
     """A card dealt or drawn is a move of its own there, and part of a decision in Sixgun."""
     game, random = pyspiel.load_game("crazy_eights"), Random(1).random
     terminal = int(pyspiel.PlayerId.TERMINAL)
@@ -66,7 +81,6 @@ def open_spiel(count_chance):
     def play():
         state, decisions, chances = game.new_initial_state(), 0, 0
         while (player := state.current_player()) != terminal:
-            # This is quicker than asking for the chance outcomes and their weights.
             moves = state.legal_actions()
             state.apply_action(moves[int(random() * len(moves))])
             if player >= 0:
@@ -84,16 +98,18 @@ def rollouts(name):
     return lambda: game.start(options, 2, RandomChance(rng), None).rollout(rng)
 
 
-def rate(play):
+def rate(play, seconds=SLICE_S):
     moves, began = 0, time.process_time()
-    while (spent := time.process_time() - began) < SLICE_S:
+    while (spent := time.process_time() - began) < seconds:
         moves += play()
     return moves / spent
 
 
 def compare(title, contenders):
     """The first is the yardstick."""
-    rounds = [[rate(play) for play in contenders.values()] for _ in range(1 + ROUNDS)][1:]
+    for play in contenders.values():
+        rate(play, WARM_UP_S)
+    rounds = [[rate(play) for play in contenders.values()] for _ in range(ROUNDS)]
     print(title)
     for place, name in enumerate(contenders):
         speed = median(rates[place] for rates in rounds)
@@ -115,8 +131,9 @@ if __name__ == "__main__":
     compare(
         "Rollouts on integer moves",
         {
-            "OpenSpiel crazy_eights, players' moves": open_spiel(count_chance=False),
-            "OpenSpiel crazy_eights, chance moves too": open_spiel(count_chance=True),
+            "OpenSpiel crazy_eights": open_spiel(),
+            "the same in a tuned loop": open_spiel_tuned(count_chance=False),
+            "the same, counting chance moves too": open_spiel_tuned(count_chance=True),
             **{name: rollouts(name) for name in games.NAMES},
         },
     )

@@ -5,6 +5,7 @@ import hmac
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -97,10 +98,12 @@ class _KeyedStream(Stream):
 class RandomChance(Chance, Stream):
     """The luck of a sampled world. Its copies share the generator, so each has its own future."""
 
-    __slots__ = ("_random",)
+    __slots__ = ("_random", "_random_key")
 
     def __init__(self, rng: Random) -> None:
         self._random = rng.random
+        # It ignores the item that it is given, as `next`'s default, and is quicker than a lambda.
+        self._random_key = partial(next, iter(rng.random, None))
 
     def stream(self, label: str) -> Stream:
         return self
@@ -112,5 +115,4 @@ class RandomChance(Chance, Stream):
         return self
 
     def shuffle(self, items: list[Any]) -> None:
-        random = self._random
-        items.sort(key=lambda _: random())
+        items.sort(key=self._random_key)
