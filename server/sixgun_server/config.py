@@ -1,6 +1,7 @@
 """What an operator can set. `config_file` reads it, and docs/operating.md explains each key."""
 
 import re
+from datetime import UTC, datetime
 from functools import cached_property
 from ipaddress import IPv6Address
 from pathlib import Path
@@ -49,7 +50,12 @@ Count = Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_not_a_switch)]
 Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_not_a_switch)]
 Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_not_a_switch)]
 Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_not_a_switch)]
-Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_number)]
+Moment = Annotated[
+    AwareDatetime,
+    # With an offset, a time at either end of the calendar falls outside a Timestamp.
+    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC)),
+    BeforeValidator(_not_a_number),
+]
 
 
 class _Section(BaseModel):
@@ -198,7 +204,7 @@ class Config(_Section):
     """A URL. Unset means SQLite in the data folder."""
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     port: Port = 7600
-    http_port: Port = 7680
+    http_port: Annotated[Port, Field(validate_default=True)] = 7680
     tls: Tls | None = None
     insecure: bool = False
     """Allows listening beyond loopback without TLS."""
@@ -208,6 +214,13 @@ class Config(_Section):
     ladders: dict[Annotated[str, AfterValidator(_ladder_name)], LadderConfig] = Field(
         default_factory=lambda: {name: LadderConfig(game=name) for name in games.NAMES}
     )
+
+    @field_validator("http_port")
+    @classmethod
+    def _a_port_of_its_own(cls, http_port: int, info: ValidationInfo) -> int:
+        if http_port and http_port == info.data.get("port"):
+            raise ValueError(f"should differ from port, which is {http_port} too")
+        return http_port
 
     @field_validator("ladders")
     @classmethod

@@ -43,7 +43,7 @@ class OpenChallenge:
             raise Forbidden("one of a challenge's bots must be your own")
         if any(each.is_visitor and each.owner != caller.owner for each in seated):
             raise Forbidden("a visitor cannot be challenged")
-        self._options = _options(request, ladder)
+        self.options = _options(request, ladder)
         self._clock = clock = ladder.time_control
         if request.HasField("time_control"):
             self._clock = parse_clock(show_clock(request.time_control))
@@ -59,7 +59,7 @@ class OpenChallenge:
         while self._unplayed:
             turn = self._unplayed[0] % len(self.bots)
             bots = self.bots[turn:] + self.bots[:turn]
-            yield Fixture(bots, self._options, self._clock, challenge=self)
+            yield Fixture(bots, self.options, self._clock, challenge=self)
 
     def offered(self) -> None:
         self._unplayed.pop(0)

@@ -178,7 +178,7 @@ class Host:
         if self._seating.state.paused:
             raise NotNow(f"ladder {self.name} is paused")
         wanted = OpenChallenge(caller, challenge, config.ladders[self.name], self._lobby.entrants)
-        challenges.append(wanted)
+        self._seating.add_challenge(wanted)
         self._seat_soon()
         try:
             with self._listening(wanted.updates) as updates:

@@ -91,6 +91,18 @@ class Seating:
             if entrant.is_author and entrant.room > 0:
                 self._explain_wait(entrant, now, now_ms)
 
+    def add_challenge(self, challenge: OpenChallenge) -> None:
+        # One match of a thousand rounds would hold a rival's only seat until the close.
+        if challenge.options != self._ladder.game_options:
+            for bot in challenge.bots:
+                tournament = self.tournaments.entered(bot, wall_ms())
+                if tournament and self.present[bot].caller.owner != challenge.owner:
+                    raise NotNow(
+                        f"{bot} has entered {tournament}: until that closes, "
+                        "challenge it only with the ladder's options"
+                    )
+        self.challenges.append(challenge)
+
     def without_opponent(self) -> int:
         return sum(each.told_waiting == Waiting.REASON_NO_OPPONENT for each in self.free.values())
 

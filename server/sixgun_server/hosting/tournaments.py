@@ -42,6 +42,13 @@ class Tournaments:
                 for bots in running.schedule.due(rooms, busy):
                     yield name, bots
 
+    def entered(self, bot: str, now_ms: int) -> str | None:
+        """A tournament that the bot has entered, and that has yet to close."""
+        for name, running in self._running.items():
+            if now_ms < running.closes_ms and bot in running.schedule.bots:
+                return name
+        return None
+
     def ended(self, summary: MatchSummary) -> None:
         """Call this once the match is committed. A void match is left to be played again."""
         if summary.tournament and not summary.result.voided:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import aclosing
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import grpc
 
@@ -86,7 +86,8 @@ class LadderService(service.LadderServiceServicer):
 async def _unless(revoked: asyncio.Future[Refused], work: Awaitable[T]) -> T:
     task = asyncio.ensure_future(work)
     try:
-        await asyncio.wait([task, revoked], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [task, revoked]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)

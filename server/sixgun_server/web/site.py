@@ -57,7 +57,7 @@ class Site:
         """What every page's masthead needs."""
         config = self.node.config
         return {
-            "section": request.scope["path"].split("/")[1],
+            "section": request.scope["path"].removeprefix("/").partition("/")[0],
             "ladder_games": {name: ladder.game for name, ladder in config.ladders.items()},
             "take_a_seat": config.site.take_a_seat,
         }

@@ -159,6 +159,8 @@ LADDER = '[ladders.a]\ngame = "gunslingers"\n'
         (LADDER + 'house_bots = ["random", "random"]', "'random' is listed twice"),
         (LADDER + "closes = 2030-06-01T18:00:00", "ladders.a.closes: should be a time with its"),
         (LADDER + "closes = 2030-06-01", "ladders.a.closes: should be a time with its"),
+        (LADDER + "closes = 9999-12-31T23:59:59-05:00", "ladders.a.closes: should be less than"),
+        ("port = 7680", "http_port: should differ from port"),
         (LADDER + "closes = 2030", "ladders.a.closes: should be a time with its"),
     ],
 )

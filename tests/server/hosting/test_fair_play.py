@@ -10,6 +10,7 @@ from sixgun.games import quickdraw
 from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Waiting
 from sixgun_server.callers import HOUSE, Caller
+from sixgun_server.errors import NotNow
 from sixgun_server.hosting import link, lobby, offers, recovery, seating
 from sixgun_server.store import tournaments
 from tests.server.puppet import saloon, seat, until
@@ -110,6 +111,8 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
             await idle.connect()
             await idle.expect("offer")
             await keen.accept()
+            offer = here.node.venue("main")._offers.open[keen.offer.match_id]
+            await until(lambda offer=offer: any(offer.nonces))
             await (idle.hang_up() if way_out == "hang up" else idle.send(leave={}))
             await keen.expect("lapse")
         await idle.connect()
@@ -126,9 +129,37 @@ async def test_a_match_played_in_time_clears_strikes_on_an_unrated_ladder_too(se
         assert entrant.strikes == 0
 
 
+async def enter_cup(node, *bots):
+    terms = {"opens_ms": 0, "closes_ms": 1 << 45, "matches_per_pairing": 1, "now_ms": 1}
+    await node.db.write(tournaments.create, "cup", "main", **terms)
+    for bot in bots:
+        await node.db.write(tournaments.enter, "cup", bot, bot, 1)
+    await node.refresh()
+
+
+async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, monkeypatch):
+    monkeypatch.setattr(seating, "HOLD_S", 600)
+    async with saloon(server_config) as here:
+        venue = here.node.venue("main")
+        await here.table("ann", "dot", match_limit=9)
+        venue._seating._matchmaker.propose = lambda *_: []
+        for name in ("bob", "eve"):
+            await (await here.puppet(name)).connect()
+        await enter_cup(here.node, "ann", "bob")
+        long = Challenge(bots=["eve", "bob"], options={"gunslingers": {"rounds": 1000}})
+        with pytest.raises(NotNow, match="bob has entered cup"):
+            await anext(venue.challenge(Caller("eve"), long))
+        async with challenging(here, "eve", bots=["eve", "bob"]):
+            venue._seating.seat_the_waiting()
+            assert not venue._offers.open
+            await here.node.db.write(tournaments.cancel, "cup", 1)
+            await here.node.refresh()
+            await until(lambda: venue._offers.open)
+
+
 async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config):
     async with saloon(server_config) as here:
-        node, venue = here.node, here.node.venue("main")
+        venue = here.node.venue("main")
         venue._seating._matchmaker.propose = lambda *_: []
         ann, bob, eve = [await here.puppet(name) for name in ("ann", "bob", "eve")]
         for puppet in (bob, eve):
@@ -136,11 +167,7 @@ async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config)
         async with challenging(here, "eve", bots=["eve", "bob"], matches=200):
             await asyncio.gather(bob.accept(), eve.accept())
             match_id = (await eve.expect("start")).header.match_id
-            terms = {"opens_ms": 0, "closes_ms": 1 << 45, "matches_per_pairing": 1, "now_ms": 1}
-            await node.db.write(tournaments.create, "cup", "main", **terms)
-            for name in ("ann", "bob"):
-                await node.db.write(tournaments.enter, "cup", name, name, 1)
-            await node.refresh()
+            await enter_cup(here.node, "ann", "bob")
             await ann.connect()
             await eve.send(resign={"match_id": match_id})
             await bob.skip_to("end")

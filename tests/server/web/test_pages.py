@@ -152,6 +152,10 @@ def test_the_site_is_read_only(town):
     assert get(town.server, "/", "HEAD").status == 200
 
 
+def test_a_target_that_is_no_path_is_unknown(town):
+    assert get(town.server, "*", method="OPTIONS").status == 404
+
+
 def test_probes_and_metrics(town):
     assert get(town.server, "/healthz").text == "alive\n"
     assert get(town.server, "/readyz").text == "ready\n"
