@@ -14,13 +14,26 @@ from sixgun.client import Client
 from sixgun_server import testing
 from sixgun_server.config import Cluster, LadderConfig
 from sixgun_server.node import Node
-from sixgun_server.store import accounts
+from sixgun_server.store import accounts, leases
 from tests.server.puppet import PATIENCE_S, Puppet
 
 
 def ladders(*names, **keys):
     ladder = {"game": "gunslingers", "house_bots": [], "clock": "60+600"} | keys
     return {name: LadderConfig(**ladder) for name in names}
+
+
+def member(name, *hosts):
+    return leases.Member(name, "here", "127.0.0.1", 1, "", "", list(hosts or ("main", "side")))
+
+
+def take_lease(database, ladder):
+    """The epoch with which a test may write a ladder's rows when no node runs."""
+    if not database.shared:
+        return 0
+    database.transact(leases.declare, [ladder])
+    database.transact(leases.renew, member("test"), 600)
+    return database.transact(leases.claim, ladder, "test")
 
 
 def hosted(node):

@@ -21,14 +21,10 @@ from sixgun_server.standings import Rater
 from sixgun_server.store import journal, leases, standings
 from sixgun_server.store import ladders as stored_ladders
 from sixgun_server.store.database import Database
-from sixgun_server.store.leases import LeaseLost, Member, Roll
+from sixgun_server.store.leases import LeaseLost, Roll
 from sixgun_server.store.schema.cluster import nodes
-from tests.server.cluster.posse import come_back, hosted, ladders, posse
+from tests.server.cluster.posse import come_back, hosted, ladders, member, posse
 from tests.server.puppet import seat, until
-
-
-def member(name, *hosts):
-    return Member(name, "here", "127.0.0.1", 1, "", "", list(hosts or ("main", "side")))
 
 
 def lapse(connection, node):

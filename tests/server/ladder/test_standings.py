@@ -12,6 +12,7 @@ from sixgun_server.ladder.ledger import Ledger
 from sixgun_server.ladder.ratings import SETTLED_MATCHES
 from sixgun_server.standings import Rater
 from sixgun_server.store import accounts, ladders, sanctions, standings
+from tests.server.cluster.posse import take_lease
 from tests.server.ladder.results import ended_ms, store_results
 from tests.server.puppet import until
 
@@ -21,10 +22,11 @@ class Ladder:
         self.db, self.name = database, name
         self.config = LadderConfig(game="gunslingers", seats=seats)
         database.transact(ladders.declare, {name: self.config})
+        self.epoch = take_lease(database, name)
         self.restart()
 
     def restart(self):
-        self.rater = Rater(self.db, self.name, self.config)
+        self.rater = Rater(self.db, self.name, self.config, self.epoch)
 
     async def play(self, tables, **details):
         await self.db.write(store_results, tables, ladder=self.name, **details)
