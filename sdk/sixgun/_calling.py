@@ -1,6 +1,8 @@
 """What local and online play share in calling a bot: its hooks, its answers and its faults."""
 
+import os
 import traceback
+from numbers import Integral
 from pathlib import Path
 
 from google.protobuf import text_format
@@ -12,11 +14,27 @@ from sixgun.games import AnyBot, AnyTurn, Bot
 BOT_ERRORS = (Exception, SystemExit)
 """What a bot may raise without ending the process."""
 
-_OWN_FOLDER = str(Path(__file__).parent)
+_CALLERS = (
+    f"{Path(__file__).parent}{os.sep}",
+    *(f"{Path(traceback.__file__).with_name(name)}{os.sep}" for name in ("asyncio", "concurrent")),
+    "<frozen",
+)
+"""Where the code that calls a bot lives. Its frames would only bury the bot's own."""
 
 
 def overrides(bot: type[AnyBot], hook: str) -> bool:
     return any(hook in vars(kind) for kind in bot.__mro__ if kind is not Bot)
+
+
+def in_event_loop() -> bool:
+    """As every cell of a notebook is."""
+    import asyncio
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def legal_move(turn: AnyTurn, answer: object) -> int:
@@ -25,7 +43,12 @@ def legal_move(turn: AnyTurn, answer: object) -> int:
     try:
         move = game.action_id(answer)
     except MalformedAction as error:
-        raise IllegalAction(f"it returned {_shown(answer)}, but {error}") from None
+        why = f"but {error}"
+        if answer is None:
+            why = "not an action: is a `return` missing?"
+        elif isinstance(answer, Integral):
+            why = "not an action: for a move's id, return turn.action(id)"
+        raise IllegalAction(f"it returned {_shown(answer)}, {why}") from None
     if move not in turn.moves:
         choices = "; ".join(map(str, turn.legal[:4])) + ("; ..." if len(turn.moves) > 4 else "")
         raise IllegalAction(
@@ -49,7 +72,7 @@ def batch_answers(turns: list[AnyTurn], answers: object) -> list[object]:
 def explain(error: BaseException) -> str:
     """A fault for the bot's author: the traceback from their own code on, or else one line."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith((_OWN_FOLDER, "<frozen")):
+    while frames and frames.tb_frame.f_code.co_filename.startswith(_CALLERS):
         frames = frames.tb_next
     if frames is None and isinstance(error, IllegalAction):
         return str(error)

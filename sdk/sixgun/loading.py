@@ -56,6 +56,9 @@ def checked_bot(bot: object, game: AnyGame, name: str) -> type[AnyBot]:
         raise BadBot(f"{name} plays {bot.game and bot.game.name}, not {game.name}")
     if not _can_act(bot):
         raise BadBot(f"{name} has neither an act nor an act_batch method")
+    for hook in ("setup", "act_batch"):
+        if list(inspect.signature(getattr(bot, hook)).parameters)[:1] in (["self"], ["cls"]):
+            raise BadBot(f"{bot.__name__}.{hook} is called on the class: put @classmethod above it")
     return bot
 
 

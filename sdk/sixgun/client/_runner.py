@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from sixgun import games
+from sixgun._calling import in_event_loop
 from sixgun.client._connection import CaFile, Endpoint, bearer, find_endpoint, given_token
 from sixgun.client._dialler import Dialler
 from sixgun.client._hooks import set_up
@@ -129,6 +130,8 @@ async def _run_with(
 
 def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptions]) -> Tally:
     """`play_online`, blocking. Ctrl-C finishes the live matches, and a second one interrupts."""
+    if in_event_loop():
+        raise BadSetup("connect cannot block a running event loop: use `await play_online(...)`")
     reporter = options.setdefault("reporter", Reporter())
     leave = asyncio.Event()
     if threading.current_thread() is not threading.main_thread():

@@ -1,5 +1,6 @@
 """Options messages from the names and values that people type."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -22,6 +23,8 @@ def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
         if field is None:
             raise BadSetup(f"{game} has no option {key!r}; it has {', '.join(fields)}")
         text = str(value).strip().lower()
+        if re.fullmatch(r"\d{1,3}(,\d{3})+", text):  # As the limits are shown: 1,000.
+            text = text.replace(",", "")
         words = _words(field)
         if words is not None and text not in words:
             raise BadSetup(f"option {field.name} is one of {', '.join(words)}, not {value!r}")

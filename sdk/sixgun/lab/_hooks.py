@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from google.protobuf.message import Message
 
-from sixgun._calling import BOT_ERRORS, batch_answers, explain, overrides
+from sixgun._calling import BOT_ERRORS, batch_answers, explain, in_event_loop, overrides
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame, AnyTurn
 from sixgun.loading import checked_bot, load_bot
@@ -61,7 +61,8 @@ def _runner() -> "asyncio.Runner":
     """One loop for all async hooks, so that what `setup` opens still works in `act`."""
     import asyncio
 
-    runner = asyncio.Runner()
+    # With a factory, it does not take the place of a loop that the caller has.
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     atexit.register(runner.close)
     return runner
 
@@ -71,13 +72,24 @@ def finish(returned: Any) -> Any:
     if returned is None or isinstance(returned, Message) or not inspect.isawaitable(returned):
         return returned
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
     async def wait(pending: Awaitable[Any]) -> Any:
         return await pending
 
-    task = asyncio.ensure_future(returned, loop=_runner().get_loop())
+    runner = _runner()
+    task = asyncio.ensure_future(returned, loop=runner.get_loop())
     try:
-        return _runner().run(wait(task))
+        if not in_event_loop():
+            return runner.run(wait(task))
+        # A thread can run only one loop.
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(runner.run, wait(task)).result()
+            finally:
+                runner.get_loop().call_soon_threadsafe(task.cancel)
+    except asyncio.CancelledError as error:
+        raise RuntimeError("it was cancelled, or awaited something that was") from error
     finally:
         # A hook that was cut short must not wake up during a later one.
         task.cancel()
@@ -86,7 +98,7 @@ def finish(returned: Any) -> Any:
 def asker(bot: AnyBot) -> Callable[[AnyTurn], object]:
     """How to put one turn to a bot."""
     if overrides(type(bot), "act_batch"):
-        return lambda turn: batch_answers([turn], finish(bot.act_batch([turn])))[0]
+        return lambda turn: batch_answers([turn], finish(type(bot).act_batch([turn])))[0]
     return lambda turn: finish(bot.act(turn))
 
 
