@@ -7,6 +7,8 @@ from sixgun.cards import is_joker
 from sixgun.games import gunslingers
 from sixgun.games.gunslingers import Action, View, hand_strength, holster_after, known_cards
 
+__all__ = ["Gunslinger"]
+
 
 class Gunslinger(gunslingers.Bot):
     def act(self, turn: gunslingers.Turn) -> Action:

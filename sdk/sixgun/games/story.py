@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from google.protobuf.message import Message
 
-__all__ = ["EVERYTHING", "PUBLIC", "Story", "Told"]
+__all__ = ["EVERYTHING", "PUBLIC", "Story"]
 
 PUBLIC = -1
 """The viewer who holds no seat."""

@@ -1,0 +1,26 @@
+"""A public name is promised for good, so none may come or go by accident."""
+
+from importlib import import_module
+from pathlib import Path
+
+PROMISED = Path(__file__).with_name("public_names.txt")
+
+
+def public_modules():
+    for package in ("sixgun", "sixgun_bots"):
+        folder = Path(import_module(package).__file__).parent
+        for file in sorted(folder.rglob("*.py")):
+            parts = [part for part in file.relative_to(folder).parts if part != "__init__.py"]
+            if parts and parts[0] != "v1" and not any(part.startswith("_") for part in parts):
+                yield import_module(".".join([package, *parts]).removesuffix(".py"))
+
+
+def public_names():
+    for module in public_modules():
+        for name in module.__all__:
+            assert hasattr(module, name), (module, name)
+            yield f"{module.__name__}.{name}"
+
+
+def test_the_public_names_are_the_promised_ones():
+    assert sorted(public_names()) == PROMISED.read_text(encoding="utf-8").split()
