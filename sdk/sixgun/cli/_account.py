@@ -135,7 +135,7 @@ def add_bot(
 
 @app.command()
 def rotate_token(
-    bot: Annotated[str, typer.Argument(metavar="[BOT]", help="Default: your owner's token.")] = "",
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="Default: your owner's token.")] = "",
     server: Server = None,
     ca: Ca = None,
     as_json: AsJson = False,

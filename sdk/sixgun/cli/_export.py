@@ -19,7 +19,7 @@ app = typer.Typer()
 def export(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="LOG...", help="Log files, shards, folders of them, or match ids."),
+        typer.Argument(metavar="LOG", help="Log files, shards, folders of them, or match ids."),
     ],
     out: Annotated[
         Path | None,

@@ -114,7 +114,7 @@ def challenge(
     ladder: LadderName,
     bots: Annotated[
         list[str],
-        typer.Argument(metavar="BOT...", help="Names of connected bots, one of them yours."),
+        typer.Argument(metavar="BOT", help="Names of connected bots, one of them yours."),
     ],
     matches: Annotated[int, typer.Option(min=1, metavar="N", help="Seats rotate.")] = 1,
     option: Options = None,

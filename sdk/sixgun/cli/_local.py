@@ -25,7 +25,7 @@ app = typer.Typer()
 @app.command()
 def new(
     game: GameName,
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The bot's file.")] = Path(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The bot's file.")] = Path(
         "my_bot.py"
     ),
 ) -> None:

@@ -22,7 +22,7 @@ _LOG_HELP = "A .sglog file, a .sglog.gz shard, a folder of them, or a match id w
 
 @app.command()
 def verify(
-    logs: Annotated[list[str], typer.Argument(metavar="LOG...", help=_LOG_HELP)],
+    logs: Annotated[list[str], typer.Argument(metavar="LOG", help=_LOG_HELP)],
     server: Server = None,
     ca: Ca = None,
 ) -> None:

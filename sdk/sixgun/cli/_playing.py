@@ -18,7 +18,7 @@ BOT_HELP = "file.py, file.py:Class, module:Class or a registered name such as he
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help="The game's name, such as gunslingers.")
 ]
-Bots = Annotated[list[str], typer.Argument(metavar="BOT...", help=f"One a seat: {BOT_HELP}.")]
+Bots = Annotated[list[str], typer.Argument(metavar="BOT", help=f"One a seat: {BOT_HELP}.")]
 Seed = Annotated[
     int | None,
     typer.Option("--seed", metavar="N", help="Fixes all luck. Default: a new one, which is shown."),

@@ -76,7 +76,7 @@ def matches(
 @app.command()
 def watch(
     match_id: Annotated[
-        str | None, typer.Argument(metavar="[MATCH]", help="Default: the newest live match.")
+        str | None, typer.Argument(metavar="MATCH", help="Default: the newest live match.")
     ] = None,
     ladder: Name = "",
     bot: Name = "",

@@ -27,7 +27,7 @@ DatabaseUrl = Annotated[
 
 @app.command()
 def init(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sixgun.toml"),
+    file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("sixgun.toml"),
 ) -> None:
     """Write a commented configuration file."""
     from sixgun_server.config_template import template
