@@ -1,20 +1,29 @@
 """Memory and start-up as finished matches pile up: python -m tests.benchmarks.history [MATCHES]
 
-Two SDK `random` bots play one-round matches, 256 at once, as fast as they can.
+Two SDK bots play short matches, 256 at once, as fast as they can.
 """
 
 import sys
 import time
 from statistics import median
 
+from sixgun.games import AnyBot
 from sixgun_server import testing
 from sixgun_server.bench.bots import play_many
 from sixgun_server.bench.measuring import MATCHES_AT_ONCE, metric, playing
 from tests.benchmarks.watching import megabytes, restart_seconds
 
 LADDER = {"game": "gunslingers", "options": {"rounds": 1}, "house_bots": [], "matches_per_hour": 0}
+HASTY = "tests.benchmarks.history:Hasty"
 READINGS = 10
 PATIENCE_S = 3600
+
+
+class Hasty(AnyBot):
+    """The default move turns up Main Street, and so brings the end of the round closer."""
+
+    def act(self, turn):
+        return turn.default if turn.rng.random() < 0.6 else turn.rng.choice(turn.legal)
 
 
 def start_up(server):
@@ -25,7 +34,7 @@ def main(matches=100_000):
     with testing.server(ladders={"main": LADDER}) as server:
         print(f"With no history, {start_up(server)}", flush=True)
         tokens = [server.add_bot(name) for name in ("ann", "bob")]
-        with playing(server, "main", tokens, play_many, MATCHES_AT_ONCE):
+        with playing(server, "main", tokens, play_many, MATCHES_AT_ONCE, HASTY):
             began = time.monotonic()
             for reading in range(1, READINGS + 1):
                 wanted = matches * reading / READINGS

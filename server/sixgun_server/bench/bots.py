@@ -33,9 +33,11 @@ def latencies(bots: Sequence[Stamps]) -> list[float]:
     return [at - sent[bisect(sent, at) - 1] for bot in bots for at in bot.received]
 
 
-def play_many(pipe: Connection, address: str, ladder: str, token: str, at_once: int) -> None:
+def play_many(
+    pipe: Connection, address: str, ladder: str, token: str, at_once: int, bot: str = "random"
+) -> None:
     playing = play_online(
-        "random",
+        bot,
         ladder=ladder,
         server=address,
         token=token,

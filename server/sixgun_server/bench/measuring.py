@@ -20,7 +20,7 @@ from sixgun_server.bench.children import Child, child
 
 MATCHES_AT_ONCE = 256
 ECHO_STREAMS = 16
-SECONDS = 16.0
+SECONDS = 15.0
 """The time spent measuring, which the parts share. Starting the processes comes on top."""
 
 DECISIONS = "sixgun_thinking_seconds_count"
