@@ -35,7 +35,12 @@ def child(work: Callable[..., None], *args: object) -> Iterator[Child]:
     context = get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_run, args=(work, theirs, *args), daemon=True)
-    process.start()
+    # Ctrl-C reaches every process of the terminal. A child is born deaf to it, and ended from here.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        process.start()
+    finally:
+        signal.signal(signal.SIGINT, handler)
     theirs.close()
     try:
         yield Child(ours)
@@ -52,7 +57,5 @@ async def dismissed(pipe: Connection) -> None:
 
 
 def _run(work: Callable[..., None], *args: object) -> None:
-    # Ctrl-C reaches every process of the terminal, and the parent ends its children.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(BrokenPipeError):
         work(*args)

@@ -1,0 +1,45 @@
+"""What is joined from bytes must be what protobuf itself would have built."""
+
+import pytest
+
+from sixgun import games
+from sixgun.lab import play
+from sixgun.match._records import frame
+from sixgun.match._referee import Referee
+from sixgun.v1.play_service_pb2 import PlayResponse, Turn
+from sixgun_server.hosting import messages
+
+
+@pytest.fixture(params=games.NAMES)
+def log(request):
+    return play(request.param, ["random"] * games.get(request.param).seats[-1], seed=3).log
+
+
+def test_a_log_has_protobuf_s_own_bytes(log):
+    assert frame(log.records()) == log.data
+
+
+def test_a_turn_parses_as_the_message_that_keywords_build(log):
+    game, name = log.game, log.header.game
+    log.header.time_control.bank_ms = 30_000
+    referee = Referee(log.header, log.ending.secret)
+    step = referee.begin()
+    for record in list(log.records())[2:-1]:
+        for turn in step.opened:
+            state, seat = referee.state, turn.seat
+            [sent] = PlayResponse.FromString(messages.turn(referee, turn, 20_000_000)).messages
+            assert sent.turn == Turn(
+                match_id=log.header.match_id,
+                turn_id=turn.id,
+                view={name: state.view(seat)},
+                legal=[{name: game.action(move)} for move in state.legal(seat)],
+                legal_ids=state.legal(seat),
+                default_action={name: game.action(state.default(seat))},
+                default_id=state.default(seat),
+                events=[{name: event} for event in turn.events()],
+                left_ms=20_000,
+                bank_ms=20_000,
+            )
+        decision = record.decision
+        step = referee.play(decision.seat, game.action_id(getattr(decision.action, name)))
+    assert referee.result == log.result

@@ -1,0 +1,61 @@
+import asyncio
+import threading
+
+import pytest
+from sqlalchemy.exc import IntegrityError
+
+from sixgun_server.errors import DatabaseAway
+from sixgun_server.store import journal
+from sixgun_server.store.database import Database
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    database = Database.open(tmp_path)
+    yield database
+    database.close()
+
+
+def append(connection, row, data=b"x"):
+    journal.write(connection, [journal.Entry("main", 0, [("main", row, "m", journal.NOTE, data)])])
+
+
+async def stored(database):
+    return [row for match in await database.read(journal.load, "main") for row in match.rows]
+
+
+async def test_a_write_that_fails_as_it_commits_leaves_nothing_for_the_next(sqlite):
+    def fail_at_commit(connection):
+        append(connection, 1)
+        run = connection.exec_driver_sql
+        run(
+            "CREATE TABLE t (id INTEGER PRIMARY KEY, up REFERENCES t DEFERRABLE INITIALLY DEFERRED)"
+        )
+        run("INSERT INTO t VALUES (1, 2)")
+
+    with pytest.raises(IntegrityError):
+        await sqlite.write(fail_at_commit)
+    await sqlite.write(append, 2)
+    assert await stored(sqlite) == [2]
+
+
+async def test_a_full_disk_is_reported_as_such(sqlite):
+    def overfill(connection):
+        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        append(connection, 1, bytes(1 << 20))
+
+    with pytest.raises(DatabaseAway) as raised:
+        await sqlite.write(overfill)
+    assert (raised.value.cause, await stored(sqlite)) == ("database or disk is full", [])
+
+
+async def test_a_write_that_is_cancelled_while_it_queues_is_not_made(sqlite):
+    proceed = threading.Event()
+    ahead = asyncio.create_task(sqlite.write(lambda _: proceed.wait(60)))
+    queued = asyncio.create_task(sqlite.write(append, 1))
+    await asyncio.sleep(0)
+    queued.cancel()
+    proceed.set()
+    await ahead
+    await sqlite.write(append, 2)
+    assert await stored(sqlite) == [2]
