@@ -93,6 +93,9 @@ class _Run:
                 await self._restart()
                 if not go_on(self.counts):
                     break
+            if not self.counts["SDK process kills"]:
+                await self._until(self.diarists[0].has_played, "an SDK bot never played")
+                await self._kill(self.diarists[0])
             await self._until(self._all_have_played, "a ladder or an SDK bot never played")
             for witness in self.witnesses:
                 witness.leave()
@@ -118,9 +121,12 @@ class _Run:
         diarist, doomed = rng.choice(self.diarists), rng.random() < 0.5
         demand(not diarist.has_failed(), f"{diarist.name} stopped by itself")
         if doomed and diarist.has_played():
-            await diarist.kill()
-            await diarist.start()
-            self.counts["SDK process kills"] += 1
+            await self._kill(diarist)
+
+    async def _kill(self, diarist):
+        await diarist.kill()
+        await diarist.start()
+        self.counts["SDK process kills"] += 1
 
     async def _restart(self):
         self._wire.up = False

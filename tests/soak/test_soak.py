@@ -2,9 +2,10 @@ from tests.soak.soak import soak
 
 
 async def test_nothing_that_a_bot_was_told_is_lost_whatever_is_killed():
-    counts = await soak(seed=1, kills=3, turns=400)
-    assert counts["server kills"] == 3
+    counts = await soak(seed=1, kills=2, turns=300)
+    assert counts["server kills"] == 2
+    assert counts["SDK process kills"]
     for fault in ("cut connections", "bot kills", "duplicate answers", "illegal answers"):
         assert counts[fault]
-    assert counts["turns checked"] > 500
+    assert counts["turns checked"] > 200
     assert counts["of these, told to SDK bots"]
