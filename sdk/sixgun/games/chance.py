@@ -91,6 +91,13 @@ class _KeyedStream(Stream):
             if word < fair:
                 return word % bound
 
+    def shuffle(self, items: list[Any]) -> None:
+        # The same draws as `below` makes, without a call for a word that is fair for every bound.
+        words, fair = self._words, _WORD_RANGE - len(items)
+        for bound in range(len(items), 1, -1):
+            other = words.pop() % bound if words and words[-1] < fair else self.below(bound)
+            items[bound - 1], items[other] = items[other], items[bound - 1]
+
     def copy(self) -> Stream:
         return _KeyedStream(self._key, self._prefix, self._block, self._words[:])
 

@@ -53,7 +53,7 @@ class Step:
         return [record for record, _ in unframe(BytesIO(self.logged))]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Seat:
     bank_us: int
     unseen: list[Told[Any]] = field(default_factory=list)
@@ -82,6 +82,7 @@ class Referee:
         self._free_us = header.time_control.free_ms * 1000
         self._seats = [_Seat(header.time_control.bank_ms * 1000) for _ in header.players]
         self._forfeited: list[int] = []
+        self._playing = self._seats[:]
         self._story: Story[Any] = Story()
         self.state: State[Any] = self.game.start(
             getattr(header.options, header.game),
@@ -112,7 +113,7 @@ class Referee:
         tally.timeouts += 1
         tally.timeouts_in_a_row += 1
         if tally.timeouts_in_a_row == TIMEOUTS_TO_FORFEIT:
-            self._forfeited.append(seat)
+            self._forfeit(seat)
         return self._carry_on(step, at_ms)
 
     def resign(self, seat: int, at_ms: int = 0) -> Step:
@@ -122,7 +123,7 @@ class Referee:
         if self._speller:
             resignation = log_pb2.Resignation(seat=seat, at_ms=at_ms)
             step.logged = frame([LogRecord(resignation=resignation)])
-        self._forfeited.append(seat)
+        self._forfeit(seat)
         if seat in self.turns:
             step.withdrawn.append(self.turns[seat])
         return self._carry_on(step, at_ms)
@@ -162,6 +163,10 @@ class Referee:
     def match(self, seat: int) -> Match[Any]:
         return match_of(self.header, seat, self.header.nonces[seat])
 
+    def _forfeit(self, seat: int) -> None:
+        self._forfeited.append(seat)
+        self._playing.remove(self._seats[seat])
+
     def _decide(
         self,
         step: Step,
@@ -197,14 +202,12 @@ class Referee:
     def _settle(self, step: Step) -> None:
         """Hand out the new events, then end the match or bring the open turns up to date."""
         story, turns, actors = self._story, self.turns, self.state.actors
-        seats, forfeited = self._seats, self._forfeited
         if events := story.events:
-            for seat, tally in enumerate(seats):
-                if seat not in forfeited:
-                    tally.unseen += events
+            for tally in self._playing:
+                tally.unseen += events
             step.events += events
             events.clear()
-        if not actors or len(seats) - len(forfeited) < 2:
+        if not actors or len(self._playing) < 2:
             turns.clear()
             self.result = self._final_result()
             return
@@ -214,11 +217,11 @@ class Referee:
         story.withdrawn.clear()
         for seat in actors:
             if seat not in turns:
-                tally = seats[seat]
+                tally = self._seats[seat]
                 tally.turns += 1
                 turn = turns[seat] = OpenTurn(seat, tally.turns, tally.unseen)
                 tally.unseen = []
-                if seat not in forfeited:
+                if seat not in self._forfeited:
                     step.opened.append(turn)
 
     def _final_result(self) -> MatchResult:

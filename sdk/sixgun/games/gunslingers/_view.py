@@ -50,10 +50,11 @@ def build_view(state: GunslingersState, viewer: int) -> bytes:
         parts.append(state.showdown.view_part)
     for seat, hand in enumerate(table.hands):
         sees = sees_all or seat == viewer
-        before, after = _around_hand(len(hand), state.points[seat])
-        holster = _lay_out(table, table.holsters[seat], HOLSTER_START[seat], viewer, sees)
+        rest = _points(state.points[seat])
+        if holster := table.holsters[seat]:
+            rest += _lay_out(table, holster, HOLSTER_START[seat], viewer, sees)
         cards = bytes(hand) if sees else b"\0" * len(hand)
-        parts.append(nested(before + cards + after + holster, _SEATS))
+        parts += _before_hand(len(hand), len(rest)), cards, rest
     return b"".join(parts)
 
 
@@ -120,7 +121,12 @@ def _resolving(card: Card, position: int) -> bytes:
 
 
 @lru_cache(maxsize=4096)
-def _around_hand(size: int, points: int) -> tuple[bytes, bytes]:
-    """A seat's bytes before and after the cards in its hand."""
-    before = nested(bytes(size), View.Seat.HAND_FIELD_NUMBER).removesuffix(bytes(size))
-    return before, View.Seat(points=points).SerializeToString()
+def _points(points: int) -> bytes:
+    return View.Seat(points=points).SerializeToString()
+
+
+@cache
+def _before_hand(cards: int, rest: int) -> bytes:
+    """What opens a seat whose hand has this many cards, and is followed by this many bytes."""
+    seat = nested(bytes(cards), View.Seat.HAND_FIELD_NUMBER) + bytes(rest)
+    return nested(seat, _SEATS).removesuffix(bytes(cards + rest))
