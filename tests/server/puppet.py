@@ -83,6 +83,11 @@ class Puppet:
         cited = {"match_id": turn.match_id, "turn_id": turn.turn_id}
         await self.send(answer=cited | {"action": turn.default_action} | fields)
 
+    async def be_heard(self, turn):
+        """Wait until all that was sent is stored, whoever the deal has the server ask next."""
+        await self.answer(turn, turn_id=1 << 30)
+        await self.skip_to("refusal")
+
     async def play_out(self):
         """Play default moves until a match ends."""
         while not (message := await self.next()).HasField("end"):

@@ -147,7 +147,7 @@ async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, 
                 await come_back(bot)
                 assert (await bot.expect("turn")).turn_id == turn.turn_id
             await bot.answer(turn)
-        await bots[0].expect("turn")
+            await bot.be_heard(turn)
         await bots[0].send(resign={"match_id": bots[0].match_id})
         await bots[0].skip_to("end")
         servers[1].add_bot("cal")

@@ -77,7 +77,7 @@ async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():
             os.kill(server.pid, signal.SIGCONT)
         await asyncio.sleep(0.3)
         await second.answer(turns[1])
-        await first.expect("turn")
+        await second.be_heard(turns[1])
         await first.send(resign={"match_id": first.match_id})
         await first.skip_to("end")
         with Client(server.address) as client:
