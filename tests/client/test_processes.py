@@ -144,6 +144,16 @@ def test_a_second_ctrl_c_quits_in_the_middle_of_a_turn(name, tmp_path):
         assert bot.wait() > 0
 
 
+def test_a_second_ctrl_c_quits_a_hook_that_blocks_the_loop(name, tmp_path):
+    interrupt_twice = "[signal.raise_signal(signal.SIGINT) for _ in range(2)]"
+    blocking = BOT.replace("def act", "async def act").replace("time.sleep(0.01)", interrupt_twice)
+    (tmp_path / "bot.py").write_text(f"import signal\n{blocking}")
+    with connected(tmp_path) as bot:
+        held_match(bot)
+        assert "Traceback" not in bot.stdout.read()
+        assert bot.wait() > 0
+
+
 def test_a_second_connection_replaces_the_first(name, tmp_path):
     with connected(tmp_path) as first:
         match_id = held_match(first)

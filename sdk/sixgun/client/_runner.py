@@ -143,6 +143,7 @@ def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptio
 
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
+        loop.set_exception_handler(_report_unless_quitting)
 
         def interrupted(*_: object) -> None:
             signal.signal(signal.SIGINT, _quit)
@@ -159,6 +160,12 @@ def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptio
 
 def _quit(*_: object) -> None:
     raise KeyboardInterrupt
+
+
+def _report_unless_quitting(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Ctrl-C lands in whichever task is running, and asyncio would print it as that one's fault."""
+    if not isinstance(context.get("exception"), KeyboardInterrupt):
+        loop.default_exception_handler(context)
 
 
 def saved_bot_token(endpoint: Endpoint, name: str | None = None) -> str:
