@@ -118,12 +118,13 @@ class _Seat:
     def turn(self, told):
         if told.turn_id not in self._turns or told.turn_id < self._latest:
             return False
+        heard = self._without_carried(told.events, told.turn_id)
         self._latest = told.turn_id
         turn, _ = self._turns[told.turn_id]
         if self._witness and self._bare(told.legal) != list(map(turn.action, told.legal_ids)):
             return False
         asked = getattr(told.view, self._game), tuple(told.legal_ids), told.default_id
-        return self._bare(told.events) == list(turn.events) and (
+        return heard == list(turn.events) and (
             asked == (turn.view, tuple(turn.moves), turn.default_move)
             or asked in self._as_asked_again(turn.id)
         )
@@ -143,7 +144,7 @@ class _Seat:
             return False
         events = [event for moment in log.moments() for event in moment.events(self._number)]
         last = events[sum(len(turn.events) for turn, _ in self._turns.values()) :]
-        heard = self._bare(told.events)
+        heard = self._without_carried(told.events, len(self._turns) + 1)
         # A seat that has forfeited is told nothing that happens afterwards.
         if log.result.seats[self._number].forfeited:
             last = last[: len(heard)]
@@ -167,6 +168,16 @@ class _Seat:
             latest += sum(each.turn.seat == seat for each in moment._opened)
             if latest == turn_id and seat in (state := moment._state).actors:
                 yield state.view(seat), tuple(state.legal(seat)), state.default(seat)
+
+    def _without_carried(self, envelopes, turn_id):
+        """The SDK puts first the events of turns that closed before its bot was handed them."""
+        events = self._bare(envelopes)
+        for skipped in range(self._latest + 1, 0 if self._witness else turn_id):
+            carried = list(self._turns[skipped][0].events)
+            own = list(self._turns[turn_id][0].events) if turn_id in self._turns else None
+            if events != own and events[: len(carried)] == carried:
+                events = events[len(carried) :]
+        return events
 
     def _bare(self, envelopes):
         return [getattr(each, self._game) for each in envelopes]
