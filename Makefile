@@ -22,7 +22,9 @@ lint: $(VENV)/.dev
 
 benchmarks: $(PEERS)/.ready
 	$(PEERS)/bin/sixgun-server bench
-	for name in $(BENCHMARKS); do $(PEERS)/bin/python -m tests.benchmarks.$$name || exit; done
+	for name in $(BENCHMARKS); do \
+		OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m tests.benchmarks.$$name || exit; \
+	done
 
 PROTOC = PATH="$(CURDIR)/$(GENERATOR)/bin:$$PATH" python -m grpc_tools.protoc -Iproto
 
