@@ -38,8 +38,8 @@ class Entrant:
     """When it began the matches that count against the hourly cap, once that has been looked up."""
     strikes: int = 0
     struck_at: float = -1
-    suspended_until: float = 0
-    suspended_version: str = ""
+    suspended_until: dict[str, float] = field(default_factory=dict)
+    """By version."""
 
     @property
     def name(self) -> str:
@@ -57,7 +57,7 @@ class Entrant:
         return int(wanted) - len(self.offers)
 
     def is_suspended(self, now: float) -> bool:
-        return now < self.suspended_until and self.version == self.suspended_version
+        return now < self.suspended_until.get(self.version, 0)
 
     def played_this_hour(self, now_ms: int) -> int:
         started = self.started_ms or deque()
@@ -76,5 +76,5 @@ class Entrant:
         if self.strikes < STRIKES_TO_SUSPEND:
             return False
         self.strikes = 0
-        self.suspended_until, self.suspended_version = now + suspension_s, self.version
+        self.suspended_until[self.version] = now + suspension_s
         return True

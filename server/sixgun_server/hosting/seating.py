@@ -232,7 +232,7 @@ class Seating:
             return Waiting.REASON_SUSPENDED, (
                 f"suspended for ignoring offers or timing out, {STRIKES_TO_SUSPEND} times in a "
                 f"row; to return, connect a new version, or wait "
-                f"{ceil((entrant.suspended_until - now) / 60)} min"
+                f"{ceil((entrant.suspended_until[entrant.version] - now) / 60)} min"
             )
         if self.state.paused:
             return Waiting.REASON_LADDER_PAUSED, "the operator has paused this ladder"

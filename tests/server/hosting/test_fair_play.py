@@ -23,7 +23,7 @@ async def challenging(here, owner, **asked):
             pass
 
     following = asyncio.create_task(follow())
-    await until(lambda: here.node.venue("main")._seating.challenges)
+    await until(lambda: here.node.venue("main")._floor.seating.challenges)
     yield
     following.cancel()
 
@@ -90,13 +90,13 @@ async def test_one_author_s_challenges_cannot_fill_a_house_bot(server_config):
         house = await here.puppet("spare")
         house.token = here.node.gate.lend(Caller(HOUSE + "random", "random"))
         greedy = await here.puppet("ann")
-        venue._seating._matchmaker.propose = lambda *_: []
+        venue._floor.seating._matchmaker.propose = lambda *_: []
         for puppet in (house, greedy):
             await puppet.connect(concurrency=8, match_limit=99)
         slow = {"free_ms": 86_400_000}
         async with challenging(here, "ann", bots=["ann", "random"], matches=8, time_control=slow):
             await house.expect("offer")
-            assert venue._seating.present["random"].room == 6
+            assert venue._floor.seating.present["random"].room == 6
 
 
 @pytest.mark.parametrize("way_out", ["hang up", "leave"])
@@ -122,7 +122,7 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
 async def test_a_match_played_in_time_clears_strikes_on_an_unrated_ladder_too(server_config):
     async with saloon(server_config, game="quickdraw", options={"pace": "live"}) as here:
         first, _ = await here.table()
-        entrant = here.node.venue("main")._seating.present[first.start.header.players[0].bot]
+        entrant = here.node.venue("main")._floor.seating.present[first.start.header.players[0].bot]
         entrant.strikes = 2
         await first.send(resign={"match_id": first.match_id})
         await first.skip_to("end")
@@ -142,7 +142,7 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, 
     async with saloon(server_config) as here:
         venue = here.node.venue("main")
         await here.table("ann", "dot", match_limit=9)
-        venue._seating._matchmaker.propose = lambda *_: []
+        venue._floor.seating._matchmaker.propose = lambda *_: []
         for name in ("bob", "eve"):
             await (await here.puppet(name)).connect()
         await enter_cup(here.node, "ann", "bob")
@@ -150,7 +150,7 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, 
         with pytest.raises(NotNow, match="bob has entered cup"):
             await anext(venue.challenge(Caller("eve"), long))
         async with challenging(here, "eve", bots=["eve", "bob"]):
-            venue._seating.seat_the_waiting()
+            venue._floor.seating.seat_the_waiting()
             assert not venue._offers.open
             await here.node.db.write(tournaments.cancel, "cup", 1)
             await here.node.refresh()
@@ -160,7 +160,7 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, 
 async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config):
     async with saloon(server_config) as here:
         venue = here.node.venue("main")
-        venue._seating._matchmaker.propose = lambda *_: []
+        venue._floor.seating._matchmaker.propose = lambda *_: []
         ann, bob, eve = [await here.puppet(name) for name in ("ann", "bob", "eve")]
         for puppet in (bob, eve):
             await puppet.connect(match_limit=99)
@@ -178,11 +178,11 @@ async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config)
 async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
     async with saloon(server_config) as here:
         venue = here.node.venue("main")
-        venue._seating._matchmaker.propose = lambda *_: []
+        venue._floor.seating._matchmaker.propose = lambda *_: []
         bob, eve = await here.puppet("bob"), await here.puppet("eve")
         for puppet in (bob, eve):
             await puppet.connect(concurrency=2, match_limit=99)
         long = {"gunslingers": {"rounds": 1000}}
         async with challenging(here, "eve", bots=["eve", "bob"], matches=8, options=long):
             await bob.expect("offer")
-            assert venue._seating.present["bob"].room == 1
+            assert venue._floor.seating.present["bob"].room == 1

@@ -9,6 +9,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
 from sixgun_server.hosting import offers
+from sixgun_server.hosting.entrant import Entrant
 from sixgun_server.house.keeper import house_bots
 from sixgun_server.store import ladders
 from tests.server.puppet import saloon, seat
@@ -107,6 +108,14 @@ async def test_timing_out_match_after_match_suspends_a_bot(server_config):
             await bad.expect("end")
             await playing
         assert (await bad.expect("waiting")).reason == Waiting.REASON_SUSPENDED
+
+
+def test_going_back_to_a_suspended_version_is_no_way_out():
+    entrant = Entrant(Caller("ann", "ann"))
+    for entrant.version, start in (("1", 0), ("2", 10)):
+        assert [entrant.strike(at, at, 600) for at in range(start, start + 3)][-1]
+    entrant.version = "1"
+    assert (entrant.is_suspended(20), entrant.is_suspended(602)) == (True, False)
 
 
 async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_config):

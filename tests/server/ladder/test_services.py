@@ -131,7 +131,7 @@ async def test_a_ban_ends_a_challenge_that_is_waiting(town):
     await town.start_match(ann, bob)
     asked = PlayChallengeRequest(challenge={"ladder": "main", "bots": ["ann-bot", "bob-bot"]})
     call = LadderServiceStub(town.channel).PlayChallenge(asked, metadata=bearer(ann.owner_token))
-    seating = town.node.venue("main")._seating
+    seating = town.node.venue("main")._floor.seating
     await until(lambda: seating.challenges)
     await town.admin.ban(AccountName(owner="ann"))
     with pytest.raises(grpc.aio.AioRpcError, match="ann is banned"):
