@@ -35,7 +35,7 @@ async def table(nodes, *through):
 
 
 def entrant(owner, bot):
-    return owner.ownership.hosted("main")._lobby.entrants[bot]
+    return owner.ownership.hosted("main")._floor.lobby.entrants[bot]
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["plain", "public-certificate"])

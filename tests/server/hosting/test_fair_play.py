@@ -111,7 +111,7 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
             await idle.connect()
             await idle.expect("offer")
             await keen.accept()
-            offer = here.node.venue("main")._offers.open[keen.offer.match_id]
+            offer = here.node.venue("main")._floor._offers.open[keen.offer.match_id]
             await until(lambda offer=offer: any(offer.nonces))
             await (idle.hang_up() if way_out == "hang up" else idle.send(leave={}))
             await keen.expect("lapse")
@@ -151,10 +151,10 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, 
             await anext(venue.challenge(Caller("eve"), long))
         async with challenging(here, "eve", bots=["eve", "bob"]):
             venue._floor.seating.seat_the_waiting()
-            assert not venue._offers.open
+            assert not venue._floor._offers.open
             await here.node.db.write(tournaments.cancel, "cup", 1)
             await here.node.refresh()
-            await until(lambda: venue._offers.open)
+            await until(lambda: venue._floor._offers.open)
 
 
 async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config):
@@ -171,8 +171,10 @@ async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config)
             await ann.connect()
             await eve.send(resign={"match_id": match_id})
             await bob.skip_to("end")
-            await until(lambda: venue._offers.open)
-            assert [offer.fixture.tournament for offer in venue._offers.open.values()] == ["cup"]
+            await until(lambda: venue._floor._offers.open)
+            assert [offer.fixture.tournament for offer in venue._floor._offers.open.values()] == [
+                "cup"
+            ]
 
 
 async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
