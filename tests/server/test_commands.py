@@ -7,6 +7,7 @@ import subprocess
 import sys
 import urllib.request
 from collections import Counter
+from importlib.metadata import version
 
 import pytest
 
@@ -15,6 +16,7 @@ from sixgun.client import connect
 from sixgun.errors import SixgunError
 from sixgun.match import read_logs
 from sixgun_server import testing
+from tests.cli.local import sixgun
 
 SERVER = [sys.executable, "-m", "sixgun_server"]
 FREE_PORTS = ["--port", "0", "--http-port", "0"]
@@ -22,6 +24,11 @@ FREE_PORTS = ["--port", "0", "--http-port", "0"]
 
 def run(folder, *words):
     return subprocess.run([*SERVER, *map(str, words)], cwd=folder, capture_output=True, text=True)
+
+
+def test_both_commands_tell_their_version(tmp_path):
+    told = f"Sixgun {version('sixgun')}\n"
+    assert run(tmp_path, "--version").stdout == sixgun(tmp_path, "--version").stdout == told
 
 
 def test_a_counted_demo_plays_every_game_and_then_more(tmp_path):

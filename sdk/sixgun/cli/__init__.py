@@ -13,15 +13,20 @@ from sixgun.cli import (
     _queries,
     _tournaments,
 )
-from sixgun.cli._running import new_app, run
+from sixgun.cli._running import Version, new_app, run
 
 __all__ = ["main"]
+
+
+def _options(version: Version = False) -> None:
+    pass
 
 
 def main() -> None:
     # gRPC's own complaints repeat ours less clearly.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     app = new_app("Write, measure and connect bots for three Western games.")
+    app.callback()(_options)
     for commands in (
         _local,
         _measuring,

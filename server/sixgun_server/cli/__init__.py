@@ -3,7 +3,7 @@
 import os
 from importlib.util import find_spec
 
-from sixgun.cli._running import new_app, run
+from sixgun.cli._running import Version, new_app, run
 from sixgun.errors import MissingExtra
 from sixgun_server.cli import admin, bench, data, serve, tournaments
 
@@ -12,7 +12,7 @@ __all__ = ["main"]
 _EXTRA = ("alembic", "filelock", "grpc_health", "grpc_reflection", "jinja2", "prometheus_client")
 
 
-def _need_extra() -> None:
+def _need_extra(version: Version = False) -> None:
     if not all(map(find_spec, _EXTRA)):
         raise MissingExtra("sixgun-server", "server")
 
