@@ -27,9 +27,9 @@ def test_a_turn_parses_as_the_message_that_keywords_build(log):
     for record in list(log.records())[2:-1]:
         for turn in step.opened:
             state, seat = referee.state, turn.seat
-            [sent] = PlayResponse.FromString(messages.turn(referee, turn, 20_000_000)).messages
+            [sent] = PlayResponse.FromString(messages.turn("m", referee, turn, 20_000_000)).messages
             assert sent.turn == Turn(
-                match_id=log.header.match_id,
+                match_id="m",
                 turn_id=turn.id,
                 view={name: state.view(seat)},
                 legal=[{name: game.action(move)} for move in state.legal(seat)],

@@ -71,7 +71,7 @@ class LiveMatch:
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
-            then(link.tell, messages.turn(self._referee, turn, left_us))
+            then(link.tell, messages.turn(self.id, self._referee, turn, left_us))
 
     def answer(self, seat: Seat, link: LocalLink, answer: Answer, read_at: float) -> bool:
         """Says whether the answer was of any use, which a first one to a closed turn counts as."""
@@ -171,7 +171,8 @@ class LiveMatch:
             self._withdraw(turn, timed_out=False)
         for turn in step.opened:
             seat = self.seats[turn.seat]
-            told = messages.turn(referee, turn, referee.allowed_us(turn.seat)) if seat.link else b""
+            left_us = referee.allowed_us(turn.seat)
+            told = messages.turn(self.id, referee, turn, left_us) if seat.link else b""
             then(self._ask, seat, turn, seat.link, told, read_at)
         # A sealed move has no events, so spectators do not learn that it is in.
         if self._spectators and step.events:

@@ -31,12 +31,12 @@ def end(header: Header, ending: Ending, seat: int, events: list[Any]) -> bytes:
     return message(end=End(header=header, ending=ending, seat=seat, events=wrapped))
 
 
-def turn(referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
+def turn(match_id: str, referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
     """Put together from parts, since most of them recur from one turn to another."""
     seat, state = open_turn.seat, referee.state
     envelope, legal, defaults = _actions(referee.game.name)
     parts = (
-        nested(referee.header.match_id.encode(), _MATCH_ID),
+        nested(match_id.encode(), _MATCH_ID),
         _clock(open_turn.id, left_us // 1000, referee.bank_us(seat) // 1000),
         nested(state._serialised_view(seat), _VIEW, envelope),
         defaults[state.default(seat)],

@@ -90,6 +90,8 @@ async def _read_into(context: Context, link: Link) -> None:
     try:
         while (frame := await _read(context)) is not None:
             await link.send(frame)
+            # The commit starts first, so that the disk works while the next read is set up.
+            await asyncio.sleep(0)
     except Refused as error:
         link.close(error)
     finally:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -48,8 +47,7 @@ class Lane:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         try:
-            with self._transaction() as connection:
-                return work(connection, *args, **kwargs)
+            return self._transact(lambda connection: work(connection, *args, **kwargs))
         except (IntegrityError, ProgrammingError):
             raise
         except DataError:
@@ -66,8 +64,9 @@ class Lane:
         self._threads.shutdown()
         self.engine.dispose()
 
-    def _transaction(self) -> AbstractContextManager[Connection]:
-        return self.engine.begin()
+    def _transact(self, work: Callable[[Connection], T]) -> T:
+        with self.engine.begin() as connection:
+            return work(connection)
 
 
 def cause_of(error: DBAPIError) -> str:

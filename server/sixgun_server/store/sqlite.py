@@ -3,8 +3,8 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
@@ -59,17 +59,20 @@ class Writer(Lane):
             self._connection.close()
         super().join()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
+    def _transact(self, work: Callable[[Connection], T]) -> T:
         with self._in_use:
             connection = self._connection = self._connection or self.engine.connect()
+            direct = driver(connection)
             try:
-                with connection.begin():
-                    driver(connection).execute("BEGIN")
-                    yield connection
+                direct.execute("BEGIN")
+                value = work(connection)
+                # SQLAlchemy knows of no transaction if all the work went straight to the driver.
+                (connection if connection.in_transaction() else direct).commit()
+                return value
             except BaseException as error:
-                # The pool rolls back whatever a failed commit has left open.
                 self._connection = None
+                with suppress(sqlite3.Error):
+                    direct.rollback()
                 connection.close()
                 if isinstance(error, sqlite3.Error):
                     raise DatabaseAway(str(error)) from None
