@@ -1,3 +1,4 @@
+import gc
 import gzip
 import io
 import json
@@ -200,10 +201,16 @@ def test_memory_does_not_grow_with_the_input(tmp_path, monkeypatch, name):
     monkeypatch.setattr(_parquet, "GROUP_ROWS", 20)
     data = log_of().data
 
+    def logs(matches):
+        for _ in range(matches):
+            # This empties Python's free lists, whose slow filling would look like growth.
+            gc.collect()
+            yield parse_log(data)
+
     def peak(matches):
         tracemalloc.start()
         try:
-            export((parse_log(data) for _ in range(matches)), tmp_path / f"{matches}-{name}")
+            export(logs(matches), tmp_path / f"{matches}-{name}")
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -69,7 +69,7 @@ async def test_play_stops_at_no_cost_and_goes_on_once_there_is_room(size):
             again = await bot.skip_to("turn")
             assert (again.turn_id, again.view, again.bank_ms) == (1, turn.view, 1000)
             await bot.answer(again)
-        await bots[0].expect("turn")
+            await bot.be_heard(again)
         await bots[0].send(resign={"match_id": bots[0].match_id})
         for bot in bots:
             await bot.skip_to("end")

@@ -9,7 +9,6 @@ from random import Random
 
 from sixgun import games
 from sixgun._calling import BOT_ERRORS, legal_move
-from sixgun._text import printable
 from sixgun.games import AnyBot, AnyGame, AnyTurn, Result
 from sixgun.games.chance import commitment
 from sixgun.lab._faults import Fault, fault_from
@@ -105,7 +104,8 @@ class Table:
         on_fault: Callable[[Fault], object],
     ) -> None:
         seats = len(names)
-        names = [printable(name) for name in names]  # A file's name need not be UTF-8.
+        # A file's name need not be UTF-8.
+        names = [name.encode(errors="backslashreplace").decode() for name in names]
         self.secret = derive("secret", seed)
         header = Header(
             format_version=FORMAT_VERSION,
