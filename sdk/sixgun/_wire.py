@@ -4,9 +4,8 @@ Joining bytes that were made before costs a fraction of building a nested messag
 and messages whose bytes are joined end to end parse as one.
 """
 
-from functools import lru_cache
-
 _LENGTH_DELIMITED = 2
+_LONGEST_KEPT = 1 << 12
 
 
 def varint(number: int) -> bytes:
@@ -18,25 +17,28 @@ def varint(number: int) -> bytes:
     return bytes(out)
 
 
-def nested(body: bytes, *fields: int) -> bytes:
-    """A message with `body` at this path of field numbers, the outermost first."""
-    return _opening(len(body), fields) + body
+class Nest(dict[int, bytes]):
+    """A path of field numbers, the outermost first.
 
+    `nest[size]` is what goes before a body of that size to put it there. With `delimited` that
+    begins with the length of the whole, as a log holds a record.
+    """
 
-def delimited(body: bytes, *fields: int) -> bytes:
-    """The same after its length, as a log holds a record."""
-    return _delimited_opening(len(body), fields) + body
+    __slots__ = ("_delimited", "_fields")
 
+    def __init__(self, *fields: int, delimited: bool = False) -> None:
+        self._fields = fields
+        self._delimited = delimited
 
-@lru_cache(maxsize=1 << 14)
-def _opening(size: int, fields: tuple[int, ...]) -> bytes:
-    opening = b""
-    for field in reversed(fields):
-        opening = varint(field << 3 | _LENGTH_DELIMITED) + varint(len(opening) + size) + opening
-    return opening
+    def around(self, body: bytes) -> bytes:
+        return self[len(body)] + body
 
-
-@lru_cache(maxsize=1 << 12)
-def _delimited_opening(size: int, fields: tuple[int, ...]) -> bytes:
-    opening = _opening(size, fields)
-    return varint(len(opening) + size) + opening
+    def __missing__(self, size: int) -> bytes:
+        opening = b""
+        for field in reversed(self._fields):
+            opening = varint(field << 3 | _LENGTH_DELIMITED) + varint(len(opening) + size) + opening
+        if self._delimited:
+            opening = varint(len(opening) + size) + opening
+        if size <= _LONGEST_KEPT:
+            self[size] = opening
+        return opening

@@ -1,7 +1,6 @@
 """Running a node as the whole of a process."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -12,6 +11,7 @@ from sixgun_server.config import Config
 from sixgun_server.hosting.services import Exhibition
 from sixgun_server.loops import new_event_loop
 from sixgun_server.node import Node
+from sixgun_server.sweeping import sweep
 
 T = TypeVar("T")
 
@@ -25,18 +25,15 @@ def run_node(
         node, loop = Node(config, exhibition), asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(node.stopping.set))
+        sweeper = asyncio.create_task(sweep())
         async with node:
-            # What start-up made is here to stay, so collections need not keep looking at it.
-            gc.freeze()
             outcome = await main(node)
+        sweeper.cancel()
         if node.failed:
             raise SixgunError("the server stopped after a fault of its own; its log says where")
         return outcome
 
     # A commit waits for the GIL after each statement, and by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
-    # A full collection stops play for as long as it takes to visit every live match, and finds
-    # little, since a match that ends leaves no cycles. By default one would come every few seconds.
-    gc.set_threshold(2000, 10, 200)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         return runner.run(run())

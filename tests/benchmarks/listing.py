@@ -34,7 +34,7 @@ def filters():
 def measure(database, matches):
     times = count()
     database.transact(archive.index, list(made_up(matches, Random(1), lambda _: next(times))))
-    # As the server does once it has started.
+    # As the server does.
     gc.freeze()
     for wanted in filters():
         for after in (None, history.Place(matches // 2, "", 0)):

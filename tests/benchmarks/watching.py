@@ -13,6 +13,11 @@ def cpu_seconds(server):
     return metric(server, "process_cpu_seconds_total")
 
 
+def turns_within(server, seconds):
+    """By the server's own histogram, how many turns were sent this soon after an answer."""
+    return metric(server, "sixgun_turn_latency_seconds_bucket", "main", le=str(seconds))
+
+
 def restart_seconds(server):
     """From a crash to a new process that hosts its ladders again."""
     server.kill()

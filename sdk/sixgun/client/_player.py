@@ -7,7 +7,7 @@ from functools import cache
 from time import monotonic
 from typing import Any
 
-from sixgun._wire import nested
+from sixgun._wire import Nest
 from sixgun.client._checks import Promise
 from sixgun.client._hooks import Hooks
 from sixgun.client._reporting import Reporter, Tally
@@ -19,7 +19,7 @@ from sixgun.games.chance import NONCE_BYTES
 from sixgun.match._referee import match_of
 from sixgun.v1 import play_service_pb2 as pb
 
-_ANSWER_IN_A_FRAME = pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
+_ANSWER_IN_A_FRAME = Nest(pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER)
 
 
 class Player:
@@ -169,7 +169,7 @@ class Player:
             answer.note = note
         self._tally.decisions += question.answer is None
         body = answer.SerializeToString() + _choice(self._game, move)
-        question.answer = nested(body, *_ANSWER_IN_A_FRAME)
+        question.answer = _ANSWER_IN_A_FRAME.around(body)
         self.outbox.put(question.answer)
 
     def _withdrawal(self, withdrawal: pb.Withdrawal) -> None:

@@ -14,6 +14,8 @@ EVERYTHING = -2
 
 E = TypeVar("E", bound=Message)
 
+_NO_SECRETS: Mapping[int, bytes] = {}
+
 
 class Told(Generic[E]):
     """An event in all its forms. Everyone gets some form, so counting events reveals nothing.
@@ -26,10 +28,9 @@ class Told(Generic[E]):
     def __init__(self, public: E, private: Mapping[int, E] | None = None) -> None:
         self._kind = type(public)
         self._public = public.SerializeToString()
-        self._private: dict[int, bytes] = {}
+        self._private = _NO_SECRETS
         if private:
-            for seat, event in private.items():
-                self._private[seat] = event.SerializeToString()
+            self._private = {seat: event.SerializeToString() for seat, event in private.items()}
 
     @property
     def public(self) -> E:

@@ -6,7 +6,7 @@ from typing import IO
 
 from google.protobuf.message import DecodeError
 
-from sixgun._wire import delimited
+from sixgun._wire import Nest
 from sixgun.errors import BadLog
 from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
 
@@ -15,9 +15,11 @@ RECORD_LIMIT = 1 << 20
 LOG_LIMIT = 128 << 20
 MOST_RECORDS = 1_000_000
 
+_RECORD = Nest(delimited=True)
+
 
 def frame(records: Iterable[LogRecord]) -> bytes:
-    return b"".join(delimited(record.SerializeToString()) for record in records)
+    return b"".join(_RECORD.around(record.SerializeToString()) for record in records)
 
 
 def ending_for(before: bytes | bytearray, result: MatchResult, secret: bytes) -> Ending:

@@ -5,43 +5,49 @@ from functools import cache, lru_cache
 from typing import Any
 
 from sixgun import games
-from sixgun._wire import delimited, nested
-from sixgun.games.story import PUBLIC, Told
+from sixgun._wire import Nest
+from sixgun.games.story import Told
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.log_pb2 import Decision, LoggedEvent, LogRecord, Opening
 
-_DECISION = LogRecord.DECISION_FIELD_NUMBER
+_OPENING = Nest(LogRecord.OPENING_FIELD_NUMBER, delimited=True)
+_DECISION = Nest(LogRecord.DECISION_FIELD_NUMBER, delimited=True)
+_IN_OPENING = Nest(Opening.EVENTS_FIELD_NUMBER)
+_IN_DECISION = Nest(Decision.EVENTS_FIELD_NUMBER)
+_PRIVATE_FORMS = Nest(LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
 
 
 class Speller:
     """For one game. Each record comes with its length before it."""
 
     def __init__(self, game: str) -> None:
-        self._envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
+        envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
+        self._public = Nest(LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
+        self._private = Nest(LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
+        chosen = Nest(Decision.ACTION_FIELD_NUMBER, envelope)
         self._actions = [
-            nested(action.SerializeToString(), Decision.ACTION_FIELD_NUMBER, self._envelope)
-            for action in games.get(game).all_actions()
+            chosen.around(action.SerializeToString()) for action in games.get(game).all_actions()
         ]
-        self._in_decision = lru_cache(maxsize=1 << 13)(self._event)
 
     def opening(self, events: Iterable[Told[Any]]) -> bytes:
-        body = b"".join(self._event(told, Opening.EVENTS_FIELD_NUMBER) for told in events)
-        return delimited(body, LogRecord.OPENING_FIELD_NUMBER)
+        return _OPENING.around(self._events(events, _IN_OPENING))
 
     def decision(
         self, seat: int, turn_id: int, move: int, rest: Decision, events: Iterable[Told[Any]]
     ) -> bytes:
         """`rest` holds the fields that lie between the action and the events."""
         head = _whose(seat, turn_id) + self._actions[move] + rest.SerializeToString()
-        return delimited(head + b"".join(map(self._in_decision, events)), _DECISION)
+        return _DECISION.around(head + self._events(events, _IN_DECISION))
 
-    def _event(self, told: Told[Any], field: int = Decision.EVENTS_FIELD_NUMBER) -> bytes:
-        envelope = self._envelope
-        forms = nested(told._form_for(PUBLIC), LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
-        for seat, event in told._private.items():
-            form = nested(event, LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
-            forms += nested(_for_seat(seat) + form, LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
-        return nested(forms, field)
+    def _events(self, events: Iterable[Told[Any]], place: Nest) -> bytes:
+        spelt = b""
+        for told in events:
+            forms = self._public[len(told._public)] + told._public
+            if told._private:
+                for seat, event in told._private.items():
+                    forms += _PRIVATE_FORMS.around(_for_seat(seat) + self._private.around(event))
+            spelt += place[len(forms)] + forms
+        return spelt
 
 
 speller = cache(Speller)

@@ -89,7 +89,7 @@ def playing(
         yield started
 
 
-def metric(server: testing.Server, name: str, ladder: str | None = None) -> float:
+def metric(server: testing.Server, name: str, ladder: str | None = None, **labels: str) -> float:
     """A series from /metrics, summed over its other labels."""
     with closing(HTTPConnection(urlsplit(server.http_url).netloc, timeout=_PATIENCE_S)) as http:
         http.request("GET", "/metrics")
@@ -99,6 +99,7 @@ def metric(server: testing.Server, name: str, ladder: str | None = None) -> floa
         for family in text_string_to_metric_families(page)
         for sample in family.samples
         if sample.name == name and sample.labels.get("ladder") == ladder
+        if labels.items() <= sample.labels.items()
     )
 
 

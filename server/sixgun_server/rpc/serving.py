@@ -27,6 +27,8 @@ _SERVICES = {
 _OPTIONS = {
     # Otherwise a second server would share the port without a word.
     "grpc.so_reuseport": 0,
+    # Bots send too little to need a wider window, and each probe for one is two more packets.
+    "grpc.http2.bdp_probe": 0,
     "grpc.keepalive_time_ms": 30_000,
     "grpc.keepalive_timeout_ms": 20_000,
     "grpc.http2.ping_timeout_ms": 20_000,

@@ -1,16 +1,13 @@
 """The events, each in its public form and any private one."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from sixgun.games.gunslingers._moves import target
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._tables import Event
 from sixgun.games.story import Story, Told
-
-# A few thousand events make up nearly all that is ever told, so each is built once.
-_kept = lru_cache(maxsize=1 << 13)
 
 
 class Narrator:
@@ -20,7 +17,7 @@ class Narrator:
         self._tell = story.retell
 
     def round_started(self, round: int, first_seat: int) -> None:
-        self._tell(_public("round_started", round=round, first_seat=first_seat))
+        self._tell(_round_started(round, first_seat))
 
     def dealt(self, seat: int, cards: Sequence[int]) -> None:
         self._tell(_secret("dealt", {"seat": seat, "cards": [0] * len(cards)}, cards=cards))
@@ -29,66 +26,79 @@ class Narrator:
         self._tell(_drew(seat, *cards))
 
     def flipped(self, seat: int | None, position: int, card: int) -> None:
-        self._tell(_public("flipped", seat=seat, position=position, card=card))
+        self._tell(_flipped(seat, position, card))
 
     def played(self, seat: int, card: int) -> None:
-        self._tell(_public("played", seat=seat, card=card))
+        self._tell(_played(seat, card))
 
     def holstered(self, seat: int, card: int, face_up: bool) -> None:
         self._tell(_holstered(seat, card, face_up))
 
     def discarded(self, seat: int, card: int, position: int | None) -> None:
-        self._tell(_public("discarded", seat=seat, card=card, holster_position=position))
+        self._tell(_discarded(seat, card, position))
 
     def revealed(self, seat: int, position: int, card: int) -> None:
-        self._tell(_public("revealed", seat=seat, position=position, card=card))
+        self._tell(_revealed(seat, position, card))
 
     def peeked(self, seat: int, place: int, card: int) -> None:
         self._tell(_peeked(seat, place, card))
 
     def replaced(self, position: int, old: int, shown: int) -> None:
-        self._tell(_public("replaced", position=position, discarded=old, replacement=shown))
+        cards = {"discarded": old, "replacement": shown}
+        self._tell(Told(_event("replaced", {"position": position, **cards})))
 
     def swapped(self, seat: int, own: int, position: int, given: int, taken: int) -> None:
         where = {"seat": seat, "holster_position": own, "street_position": position}
         self._tell(Told(_event("swapped", {**where, "given": given, "taken": taken})))
 
     def turned_down(self, position: int, card: int) -> None:
-        self._tell(_public("turned_down", position=position, card=card))
+        self._tell(_turned_down(position, card))
 
     def kept(self, seat: int, position: int) -> None:
-        self._tell(_public("kept", seat=seat, position=position))
+        self._tell(_kept(seat, position))
 
     def reshuffled(self, deck_size: int) -> None:
-        self._tell(_public("reshuffled", deck_size=deck_size))
+        self._tell(_reshuffled(deck_size))
 
     def turn_limit_reached(self) -> None:
-        self._tell(_public("turn_limit_reached"))
+        self._tell(_turn_limit_reached())
 
     def showdown(self, showdown: Showdown) -> None:
         self._tell(Told(Event(showdown=showdown.message())))
 
 
-@_kept
+# A few thousand events make up nearly all that is ever told, so each is built once.
+@lru_cache(maxsize=1 << 13)
 def _drew(seat: int, *cards: int) -> Told[Event]:
     return _secret("drew", {"seat": seat, "cards": [0] * len(cards)}, cards=cards)
 
 
-@_kept
+@cache
 def _holstered(seat: int, card: int, face_up: bool) -> Told[Event]:
     if face_up:
-        return _public("holstered", seat=seat, card=card, face_up=True)
+        return Told(_event("holstered", {"seat": seat, "card": card, "face_up": True}))
     return _secret("holstered", {"seat": seat}, card=card)
 
 
-@_kept
+@cache
 def _peeked(seat: int, place: int, card: int) -> Told[Event]:
     return _secret("peeked", {"seat": seat, "target": target(place)}, card=card)
 
 
-@_kept
-def _public(kind: str, **fields: int | None) -> Told[Event]:
-    return Told(_event(kind, fields))
+def _public(kind: str, *names: str) -> Callable[..., Told[Event]]:
+    """Makes this kind of event from the values of these fields."""
+    return cache(lambda *values: Told(_event(kind, dict(zip(names, values, strict=True)))))
+
+
+_round_started = _public("round_started", "round", "first_seat")
+_flipped = _public("flipped", "seat", "position", "card")
+_played = _public("played", "seat", "card")
+_discarded = _public("discarded", "seat", "card", "holster_position")
+_revealed = _public("revealed", "seat", "position", "card")
+_turned_down = _public("turned_down", "position", "card")
+_kept = _public("kept", "seat", "position")
+_reshuffled = _public("reshuffled", "deck_size")
+_turn_limit_reached = _public("turn_limit_reached")
 
 
 def _secret(kind: str, public: dict[str, Any], **secret: Any) -> Told[Event]:

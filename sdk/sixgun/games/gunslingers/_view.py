@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from operator import getitem
 from typing import TYPE_CHECKING
 
-from sixgun._wire import nested
+from sixgun._wire import Nest
 from sixgun.cards import Card
 from sixgun.games.gunslingers._moves import NONE
 from sixgun.games.gunslingers._tables import (
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState
     from sixgun.games.gunslingers._table import Table
 
-_SEATS, _DISCARDS = View.SEATS_FIELD_NUMBER, View.DISCARDS_FIELD_NUMBER
+_SEATS, _DISCARDS = Nest(View.SEATS_FIELD_NUMBER), Nest(View.DISCARDS_FIELD_NUMBER)
 
 
 def build_view(state: GunslingersState, viewer: int) -> bytes:
@@ -42,7 +42,8 @@ def build_view(state: GunslingersState, viewer: int) -> bytes:
         _turn(state.phase, state.turn_seat, state.extra_turns, *state.actors, *state.waiting),
         _lay_out(table, table.street, 0, viewer, sees_all),
         # Every card's number fits in one byte, so a packed list of them is just those bytes.
-        nested(bytes(table.pile), _DISCARDS),
+        _DISCARDS[len(table.pile)],
+        bytes(table.pile),
     ]
     if state.resolving:
         parts.append(_resolving(state.resolving, state.resolving_position))
@@ -128,5 +129,5 @@ def _points(points: int) -> bytes:
 @cache
 def _before_hand(cards: int, rest: int) -> bytes:
     """What opens a seat whose hand has this many cards, and is followed by this many bytes."""
-    seat = nested(bytes(cards), View.Seat.HAND_FIELD_NUMBER) + bytes(rest)
-    return nested(seat, _SEATS).removesuffix(bytes(cards + rest))
+    hand = Nest(View.Seat.HAND_FIELD_NUMBER)[cards]
+    return _SEATS[len(hand) + cards + rest] + hand

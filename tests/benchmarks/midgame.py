@@ -1,0 +1,70 @@
+"""A database as a crash would leave it: many bots, in live matches of all ages."""
+
+from pathlib import Path
+from random import Random
+
+from sixgun.games import gunslingers
+from sixgun.games.chance import commitment
+from sixgun.match import parse_clock
+from sixgun.match._records import FORMAT_VERSION, frame
+from sixgun.match._referee import Referee
+from sixgun.v1.log_pb2 import Header, LogRecord
+from sixgun_server.config import LadderConfig
+from sixgun_server.store import journal, ladders
+from sixgun_server.store.accounts import ensure_bot
+from sixgun_server.store.database import Database
+
+LADDER = {
+    "game": "gunslingers",
+    "options": {"rounds": 10},
+    "clock": "10+30",
+    "house_bots": [],
+    "matches_per_hour": 0,
+}
+
+
+def stock(folder, bots, matches):
+    """Returns the bots' tokens, and the number of rows in the journal."""
+    rng, names = Random(1), [f"bot{number}" for number in range(bots)]
+    timed = []
+    for number in range(matches):
+        pair = names[number % bots], names[(number + 1 + number // bots) % bots]
+        match_id = rng.randbytes(8).hex()
+        # As in real play, the rows of all the matches are mixed together.
+        rows = rows_of(match_id, pair, rng)
+        timed += [
+            (at - len(rows) + number / matches, match_id, *row) for at, row in enumerate(rows)
+        ]
+    rows = [("main", number, *row[1:]) for number, row in enumerate(sorted(timed), 1)]
+    database = Database.open(Path(folder))
+    database.transact(ladders.declare, {"main": LadderConfig(**LADDER)})
+    tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
+    database.transact(journal.write, [journal.Entry("main", rows=rows)])
+    database.close()
+    return tokens, len(rows)
+
+
+def rows_of(match_id, pair, rng):
+    """A match of random moves, cut off at a random point."""
+    secret = rng.randbytes(32)
+    header = Header(
+        format_version=FORMAT_VERSION,
+        match_id=match_id,
+        game="gunslingers",
+        rules_version=gunslingers.GAME.rules_version,
+        options={"gunslingers": gunslingers.GAME.options(LADDER["options"])},
+        ladder="main",
+        rated=True,
+        time_control=parse_clock(LADDER["clock"]),
+        players=[{"owner": name, "bot": name, "version": "1"} for name in pair],
+        commitment=commitment(secret),
+        nonces=[rng.randbytes(32) for _ in pair],
+    )
+    header.start_time.GetCurrentTime()
+    referee = Referee(header, secret)
+    logged = [frame([LogRecord(header=header)]) + referee.begin().logged]
+    while referee.result is None:
+        (seat,) = referee.turns
+        logged.append(referee.play(seat, rng.choice(referee.state.legal(seat))).logged)
+    kept = logged[: rng.randrange(1, len(logged))]
+    return [(journal.SECRET, secret), *((journal.RECORDS, data) for data in kept)]
