@@ -22,11 +22,11 @@ from sixgun_server import testing
 from sixgun_server.bench.children import child, dismissed
 from sixgun_server.config import Limits
 from sixgun_server.web.door import FULL_SPEED_ADDRESSES
-from tests.benchmarks.midgame import LADDER, stock
+from tests.benchmarks.midgame import ladder, stock
 from tests.benchmarks.slow_bots import slow_bots, spread
-from tests.benchmarks.watching import cpu_seconds
+from tests.benchmarks.watching import cpu_seconds, stolen_seconds
 
-BOTS, MATCHES = 100, 200
+BOTS, MATCHES, ROUNDS = 100, 200, 10
 THINKING_S = (0.1, 0.3)
 SECONDS = 20
 SETTLING_S = 10
@@ -88,11 +88,14 @@ def attend(pipe, host):
 
 
 async def timed(server, crowd):
-    before = await asyncio.to_thread(cpu_seconds, server)
+    before, stolen = await asyncio.to_thread(cpu_seconds, server), stolen_seconds()
     latencies = await crowd.time_turns(SECONDS)
     cpu = await asyncio.to_thread(cpu_seconds, server) - before
     rate = len(latencies) / SECONDS
-    return f"{spread(latencies)}; {rate:,.0f} turns a second, {cpu / SECONDS:.0%} of a core"
+    return (
+        f"{spread(latencies)}; {rate:,.0f} turns a second, {cpu / SECONDS:.0%} of a core, "
+        f"{(stolen_seconds() - stolen) / SECONDS:.0%} stolen"
+    )
 
 
 async def measure(server, tokens):
@@ -111,8 +114,8 @@ async def measure(server, tokens):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        tokens, _ = stock(folder, BOTS, MATCHES)
-        with testing.server(data=folder, ladders={"main": LADDER}) as server:
+        tokens, _ = stock(folder, BOTS, MATCHES, ROUNDS)
+        with testing.server(data=folder, ladders={"main": ladder(ROUNDS)}) as server:
             # A collection here would be taken for the server's delay.
             gc.disable()
             uvloop.run(measure(server, tokens))

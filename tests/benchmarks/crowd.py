@@ -11,9 +11,9 @@ import uvloop
 
 from sixgun_server import testing
 from sixgun_server.bench.measuring import metric
-from tests.benchmarks.midgame import LADDER, stock
+from tests.benchmarks.midgame import ladder, stock
 from tests.benchmarks.slow_bots import slow_bots, spread
-from tests.benchmarks.watching import cpu_seconds, megabytes, turns_within
+from tests.benchmarks.watching import cpu_seconds, megabytes, stolen_seconds, turns_within
 
 THINKING_S = (4, 6)
 SETTLING_S = 45
@@ -22,18 +22,21 @@ TARGET_S = 0.05
 
 async def measure(server, tokens, matches, seconds):
     def readings():
-        return cpu_seconds(server), turns_within(server, TARGET_S), turns_within(server, "+Inf")
+        turns = turns_within(server, TARGET_S), turns_within(server, "+Inf")
+        return cpu_seconds(server), stolen_seconds(), *turns
 
     async with slow_bots(server.address, tokens, matches, THINKING_S) as crowd:
         print(f"While settling: {spread(await crowd.time_turns(SETTLING_S))}", flush=True)
         before = await asyncio.to_thread(readings)
         latencies = await crowd.time_turns(seconds)
-        cpu, prompt, turns = (now - then for now, then in zip(readings(), before, strict=True))
+        cpu, stolen, prompt, turns = (
+            now - then for now, then in zip(readings(), before, strict=True)
+        )
         print(
             f"{metric(server, 'sixgun_connected_bots', 'main'):,.0f} bots and "
             f"{metric(server, 'sixgun_live_matches', 'main'):,.0f} live matches: "
             f"{megabytes(server):.0f} MB, {turns / seconds:,.0f} turns a second, "
-            f"{cpu / seconds:.0%} of a core, "
+            f"{cpu / seconds:.0%} of a core, {stolen / seconds:.0%} stolen, "
             f"{metric(server, 'sixgun_timeouts_total', 'main'):.0f} timeouts\n"
             f"Answer read to next turn sent: {prompt / turns:.2%} within {1000 * TARGET_S:.0f} ms\n"
             f"Answer sent to next turn received: {spread(latencies)}"
@@ -45,6 +48,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bots", type=int, default=1000)
     parser.add_argument("--matches", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--seconds", type=int, default=60)
     given = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -52,9 +56,9 @@ def main():
     # A collection here would be taken for the server's delay.
     gc.disable()
     with TemporaryDirectory() as folder:
-        tokens, rows = stock(folder, given.bots, given.matches)
+        tokens, rows = stock(folder, given.bots, given.matches, given.rounds)
         began = time.perf_counter()
-        with testing.server(data=folder, ladders={"main": LADDER}) as server:
+        with testing.server(data=folder, ladders={"main": ladder(given.rounds)}) as server:
             seconds = time.perf_counter() - began
             time.sleep(0.5)
             live = metric(server, "sixgun_live_matches", "main")

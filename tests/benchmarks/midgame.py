@@ -14,16 +14,15 @@ from sixgun_server.store import journal, ladders
 from sixgun_server.store.accounts import ensure_bot
 from sixgun_server.store.database import Database
 
-LADDER = {
-    "game": "gunslingers",
-    "options": {"rounds": 10},
-    "clock": "10+30",
-    "house_bots": [],
-    "matches_per_hour": 0,
-}
+CLOCK = "10+30"
 
 
-def stock(folder, bots, matches):
+def ladder(rounds):
+    terms = {"game": "gunslingers", "clock": CLOCK, "house_bots": [], "matches_per_hour": 0}
+    return terms | {"options": {"rounds": rounds}}
+
+
+def stock(folder, bots, matches, rounds):
     """Returns the bots' tokens, and the number of rows in the journal."""
     rng, names = Random(1), [f"bot{number}" for number in range(bots)]
     timed = []
@@ -31,20 +30,20 @@ def stock(folder, bots, matches):
         pair = names[number % bots], names[(number + 1 + number // bots) % bots]
         match_id = rng.randbytes(8).hex()
         # As in real play, the rows of all the matches are mixed together.
-        rows = rows_of(match_id, pair, rng)
+        rows = rows_of(match_id, pair, rounds, rng)
         timed += [
             (at - len(rows) + number / matches, match_id, *row) for at, row in enumerate(rows)
         ]
     rows = [("main", number, *row[1:]) for number, row in enumerate(sorted(timed), 1)]
     database = Database.open(Path(folder))
-    database.transact(ladders.declare, {"main": LadderConfig(**LADDER)})
+    database.transact(ladders.declare, {"main": LadderConfig(**ladder(rounds))})
     tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
     database.transact(journal.write, [journal.Entry("main", rows=rows)])
     database.close()
     return tokens, len(rows)
 
 
-def rows_of(match_id, pair, rng):
+def rows_of(match_id, pair, rounds, rng):
     """A match of random moves, cut off at a random point."""
     secret = rng.randbytes(32)
     header = Header(
@@ -52,10 +51,10 @@ def rows_of(match_id, pair, rng):
         match_id=match_id,
         game="gunslingers",
         rules_version=gunslingers.GAME.rules_version,
-        options={"gunslingers": gunslingers.GAME.options(LADDER["options"])},
+        options={"gunslingers": gunslingers.GAME.options({"rounds": rounds})},
         ladder="main",
         rated=True,
-        time_control=parse_clock(LADDER["clock"]),
+        time_control=parse_clock(CLOCK),
         players=[{"owner": name, "bot": name, "version": "1"} for name in pair],
         commitment=commitment(secret),
         nonces=[rng.randbytes(32) for _ in pair],

@@ -1,6 +1,8 @@
 """A server's use of the machine, from its own /metrics (which has these on Linux)."""
 
+import os
 import time
+from pathlib import Path
 
 from sixgun_server.bench.measuring import metric
 
@@ -11,6 +13,11 @@ def megabytes(server):
 
 def cpu_seconds(server):
     return metric(server, "process_cpu_seconds_total")
+
+
+def stolen_seconds():
+    """Processor time that a virtual machine's host has given to others. It spoils latencies."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def turns_within(server, seconds):

@@ -4,6 +4,7 @@ import traceback
 from dataclasses import dataclass
 
 from sixgun._calling import explain
+from sixgun._text import printable
 from sixgun.errors import IllegalAction
 
 
@@ -28,7 +29,7 @@ class Fault:
         elif when:
             when += " and got the default move"
         gap = "\n" if "\n" in self.message else " "
-        return f"{self.bot} in seat {self.seat} failed{when}:{gap}{self.message}"
+        return f"{printable(self.bot)} in seat {self.seat} failed{when}:{gap}{self.message}"
 
 
 def fault_from(error: BaseException, seat: int, bot: str, turn_id: int | None) -> Fault:
