@@ -7,6 +7,7 @@ loopback addresses, since one address alone is held to a fifth of the site's rat
 import asyncio
 import gc
 import json
+import os
 from collections import Counter
 from contextlib import closing
 from http.client import HTTPConnection
@@ -84,6 +85,8 @@ class Audience:
 
 
 def attend(pipe, host):
+    # A real audience is on other machines.
+    os.nice(19)
     asyncio.run(Audience(host).attend(pipe))
 
 
