@@ -1,4 +1,4 @@
-"""Other people's text, made safe for a terminal."""
+"""Text for a terminal."""
 
 
 def printable(text: str) -> str:
@@ -6,3 +6,7 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -39,9 +39,9 @@ def new(
     for command in (
         ["sixgun", "play", game, str(bot), "heuristic"],
         ["sixgun", "arena", game, str(bot), "heuristic", "--matches", "1000"],
-        ["pytest", str(test)],
     ):
         print(f"  {shlex.join(command)}")
+    print(f"  pytest {shlex.quote(str(test))}    # after: pip install pytest")
 
 
 @app.command()

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sixgun._text import counted
 from sixgun.cli._online import Ca, Server
-from sixgun.cli._playing import FirstFaults, counted, warn
+from sixgun.cli._playing import FirstFaults, warn
 from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup, SixgunError
 

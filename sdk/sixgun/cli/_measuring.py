@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
+from sixgun._text import counted, printable
 from sixgun.cli._online import AsJson
 from sixgun.cli._playing import (
     BOT_HELP,
@@ -18,7 +18,6 @@ from sixgun.cli._playing import (
     Options,
     Seed,
     clock_from,
-    counted,
     options_from,
     seed_or_new,
     warn,
@@ -188,8 +187,9 @@ def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
 def _show(report: "Report", finished: bool) -> None:
     from rich.table import Column, Table
 
-    matches, decisions = counted(report.matches, "match", "matches"), f"{report.decisions:,}"
-    print(f"{'' if finished else 'Stopped after '}{matches}, {decisions} decisions", end="")
+    matches = counted(report.matches, "match", "matches")
+    decisions = counted(report.decisions, "decision")
+    print(f"{'' if finished else 'Stopped after '}{matches}, {decisions}", end="")
     print(f", seed {report.seed}")
     if not report.matches:
         return

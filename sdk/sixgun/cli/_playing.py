@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
+from sixgun._text import counted, printable
 from sixgun.errors import BadSetup
 
 if TYPE_CHECKING:
@@ -55,10 +55,6 @@ def clock_from(text: str | None) -> "TimeControl | None":
     from sixgun.match import parse_clock
 
     return None if text is None else parse_clock(text)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def warn(text: object) -> None:

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
+from sixgun._text import counted, printable
 from sixgun.cli._listing import AsCsv, as_dict, local_time, one_format, show_table
 from sixgun.cli._online import AsJson, Ca, Server, client
-from sixgun.cli._playing import counted
 
 if TYPE_CHECKING:
     from sixgun.v1.tournament_service_pb2 import Tournament

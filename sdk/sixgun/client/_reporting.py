@@ -52,6 +52,8 @@ class Reporter:
 def _describe(result: Result[Any]) -> str:
     match = result.match
     others = ", ".join(p.bot for seat, p in enumerate(match.players) if seat != match.seat)
+    if match.tournament:
+        others += f" in {match.tournament}"
     if result.voided:
         return f"{match.id}  void, against {others}"
     own = result.seats[match.seat]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sixgun._files import whole_file
+from sixgun._text import counted
 from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup
 from sixgun_server.cli.reaching import ConfigFile, Data, online
@@ -114,7 +115,7 @@ def restore(
     backup.check(file)
     with closing(Database.open(settings.data, settings.database)) as db:
         counts = db.transact(backup.restore, file)
-    print(", ".join(f"{counts[table]:,} {table}" for table in ("owners", "bots", "logs")), end="")
+    print(", ".join(counted(counts[f"{each}s"], each) for each in ("owner", "bot", "log")), end="")
     print(" restored.")
 
 
@@ -149,8 +150,8 @@ def move(
         copying.snapshot(old.engine) as rows,
     ):
         counts = new.transact(copying.write_all, copying.read_all(rows))
-    moved = ", ".join(f"{counts[table]:,} {table}" for table in ("owners", "bots", "logs"))
-    print(f"Moved {moved} and {counts['journal']:,} rows of live matches to {shown(url)}.")
+    moved = ", ".join(counted(counts[f"{each}s"], each) for each in ("owner", "bot", "log"))
+    print(f"Moved {moved} and {counted(counts['journal'], 'row')} of live matches to {shown(url)}.")
     print(f"Give every node that database from now on. {source} is no longer needed.")
 
 

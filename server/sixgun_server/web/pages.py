@@ -131,6 +131,7 @@ class Pages:
             request,
             "connect.html",
             server=self._config.site.address or host_and_port(host, self._site.node.port),
+            tls=self._config.tls is not None,
             ladders=await self._read(catalogue.all_ladders, self._config, wall_ms()),
         )
 

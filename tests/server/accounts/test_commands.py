@@ -58,6 +58,10 @@ async def test_from_nothing_to_an_invited_author_playing_over_tls(tmp_path):
         await command("sixgun", "connect", "random", "--ladder", "quickdraw", "--matches", 1)
         assert len(await town.admin.matches(bot="ann")) == 1
 
+        again = ("sixgun", "login", "--token", saved_logins()[0].token)
+        assert "SIXGUN_TOKEN" not in await command(*again)
+        assert "SIXGUN_TOKEN holds another" in await command(*again, SIXGUN_TOKEN="stale")
+
         remote = ("sixgun-server", "admin", "owners", "--json", "--server", server, "--ca", ca)
         listed = await command(*remote, SIXGUN_ADMIN_TOKEN=town.node.gate.admin_token())
         assert json.loads(listed)["owners"][0]["bots"] == ["ann"]

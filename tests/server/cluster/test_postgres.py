@@ -46,7 +46,7 @@ async def test_an_installation_moves_over_whole_and_its_live_match_goes_on(serve
         await here.stop()
 
         said = await command(*move)
-        assert "4 owners, 4 bots, 1 logs" in said and "***" in said
+        assert "4 owners, 4 bots, 1 log and" in said and "***" in said
         with closing(Database.open(data)) as old, closing(Database.open(data, url)) as new:
             rows = old.transact(every_row)
             assert rows["journal"] and rows["standings"] and new.transact(every_row) == rows
