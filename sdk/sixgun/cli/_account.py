@@ -185,7 +185,7 @@ def _save(login: "Login") -> None:
     save_login(login)
     print(f"Saved in {logins_file()}.")
     if os.environ.get("SIXGUN_TOKEN", "").strip() not in ("", login.token, *login.bots.values()):
-        print("SIXGUN_TOKEN holds another token, which comes first: unset it.", file=sys.stderr)
+        print("SIXGUN_TOKEN holds another token, which comes first: unset it.")
 
 
 def _ask(what: str) -> str:
