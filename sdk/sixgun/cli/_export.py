@@ -36,7 +36,7 @@ def export(
     ca: Ca = None,
 ) -> None:
     """Turn logs into training data. A bad log is reported and skipped, and the exit status is 1."""
-    from sixgun._text import printable
+    from sixgun._text import counted, printable
     from sixgun.cli._sources import find_logs
     from sixgun.lab import export as exporting
 
@@ -62,6 +62,6 @@ def export(
         # Unwind, so that the unfinished file is removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         rows = exporting.export(logs, out, per_match=per_match, on_bad=skip)
-        print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {printable(str(out))}", file=sys.stderr)
+        print(f"Wrote {counted(rows, 'row')} to {printable(str(out))}", file=sys.stderr)
     if skipped:
         raise typer.Exit(1)

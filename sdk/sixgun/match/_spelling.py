@@ -43,9 +43,8 @@ class Speller:
         spelt = b""
         for told in events:
             forms = self._public[len(told._public)] + told._public
-            if told._private:
-                for seat, event in told._private.items():
-                    forms += _PRIVATE_FORMS.around(_for_seat(seat) + self._private.around(event))
+            for seat, event in told._private.items():
+                forms += _PRIVATE_FORMS.around(_for_seat(seat) + self._private.around(event))
             spelt += place[len(forms)] + forms
         return spelt
 

@@ -115,8 +115,11 @@ def restore(
     backup.check(file)
     with closing(Database.open(settings.data, settings.database)) as db:
         counts = db.transact(backup.restore, file)
-    print(", ".join(counted(counts[f"{each}s"], each) for each in ("owner", "bot", "log")), end="")
-    print(" restored.")
+    print(f"{_holdings(counts)} restored.")
+
+
+def _holdings(rows: dict[str, int]) -> str:
+    return ", ".join(counted(rows[f"{each}s"], each) for each in ("owner", "bot", "log"))
 
 
 @app.command()
@@ -150,8 +153,8 @@ def move(
         copying.snapshot(old.engine) as rows,
     ):
         counts = new.transact(copying.write_all, copying.read_all(rows))
-    moved = ", ".join(counted(counts[f"{each}s"], each) for each in ("owner", "bot", "log"))
-    print(f"Moved {moved} and {counted(counts['journal'], 'row')} of live matches to {shown(url)}.")
+    live = counted(counts["journal"], "row")
+    print(f"Moved {_holdings(counts)} and {live} of live matches to {shown(url)}.")
     print(f"Give every node that database from now on. {source} is no longer needed.")
 
 

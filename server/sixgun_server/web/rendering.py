@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sixgun import games, viewer
+from sixgun._text import counted
 from sixgun.match import show_clock
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.v1.match_pb2 import MatchSummary
@@ -60,7 +61,7 @@ def _templates() -> Environment:
     }
     templates.filters |= {
         "clock": show_clock,
-        "counted": _counted,
+        "counted": counted,
         "placings": _placings,
         "rating": lambda rating: f"{round(rating):+}".replace("-", "\N{MINUS SIGN}").replace(
             "+0", "0"
@@ -73,10 +74,6 @@ def _templates() -> Environment:
 def _url(*path: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
     return "/" + "/".join(quote(part, safe="") for part in path) + (f"?{given}" if given else "")
-
-
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _placings(match: MatchSummary) -> list[tuple[Player, MatchResult.Seat]]:
