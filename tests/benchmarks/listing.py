@@ -12,8 +12,8 @@ from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from sixgun_server.store import archive, history
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.matches import archive, history
 from tests.server.store.test_history import VALUES, made_up
 
 COMMON = VALUES | {"version": "v1", "opponent": "b3", "until_ms": 1 << 40}

@@ -10,9 +10,10 @@ from sixgun.match._records import FORMAT_VERSION, frame
 from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import Header, LogRecord
 from sixgun_server.config import LadderConfig
-from sixgun_server.store import journal, ladders
-from sixgun_server.store.accounts import ensure_bot
-from sixgun_server.store.database import Database
+from sixgun_server.store.accounts.accounts import ensure_bot
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches import journal
 
 CLOCK = "10+30"
 

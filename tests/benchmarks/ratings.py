@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from sixgun_server.config import LadderConfig
-from sixgun_server.standings import Rater
-from sixgun_server.store import ladders, standings
-from sixgun_server.store.database import Database
-from tests.server.ladder.simulation import play
+from sixgun_server.hosting.standings import Rater
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import ladders, standings
+from tests.server.ratings.simulation import play
 
 VERSIONS = 5
 SIZES = (100_000, 1_000_000)

@@ -21,8 +21,9 @@ from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server import testing
 from sixgun_server.config import LadderConfig
 from sixgun_server.rpc.paging import page_token
-from sixgun_server.store import archive, ladders, standings
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import ladders, standings
+from sixgun_server.store.matches import archive
 
 TARGET_MS = 100
 LADDER = {"game": "gunslingers", "house_bots": []}

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from sixgun.client import Client, play_online
 from sixgun.games import Bot
-from sixgun_server.node import Node
-from sixgun_server.store import accounts
+from sixgun_server.app.node import Node
+from sixgun_server.store.accounts import accounts
 from tests.client.script import Heard, until
 
 

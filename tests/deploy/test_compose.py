@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sixgun_server.config_file import load_config
+from sixgun_server.app.tls import server_credentials
+from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart
-from sixgun_server.tls import server_credentials
 from tests.deploy.files import DEPLOY, image_settings, read_yaml
 from tests.deploy.running import eventually, get, serving
 from tests.server.postgres import running_postgres

@@ -10,9 +10,9 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from sixgun_server.config_file import load_config
+from sixgun_server.app.tls import server_credentials
+from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart
-from sixgun_server.tls import server_credentials
 from tests.deploy.files import DEPLOY, image_settings, output_of, program, read_yaml
 from tests.deploy.running import eventually, get, serving
 from tests.server.postgres import running_postgres

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sixgun_server.config_file import load_config
+from sixgun_server.config.file import load_config
 from tests.deploy.files import DEPLOY, output_of, program
 
 UNIT = (DEPLOY / "systemd/sixgun.service").read_text()

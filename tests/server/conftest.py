@@ -1,7 +1,7 @@
 import pytest
 
 from sixgun_server.config import Config, LadderConfig
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
 from tests.server.postgres import running_postgres
 
 

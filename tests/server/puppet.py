@@ -10,9 +10,10 @@ import grpc
 from sixgun.match import parse_log
 from sixgun.v1 import play_service_pb2 as play
 from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
+from sixgun_server.app.node import Node
 from sixgun_server.config import LadderConfig
-from sixgun_server.node import Node
-from sixgun_server.store import accounts, archive
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.matches import archive
 
 PATIENCE_S = 60
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
     from sixgun.v1.admin_service_pb2 import AccountName
-    from sixgun_server.admin_client import AdminClient
+    from sixgun_server.cli.admin_client import AdminClient
 
 commands = typer.Typer(no_args_is_help=True)
 app = typer.Typer()

@@ -15,7 +15,7 @@ from sixgun_server.cli.reaching import ConfigFile, Data, online
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from sixgun_server.admin_client import AdminClient
+    from sixgun_server.cli.admin_client import AdminClient
     from sixgun_server.config import Config
 
 app = typer.Typer()
@@ -31,7 +31,7 @@ def init(
     file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("sixgun.toml"),
 ) -> None:
     """Write a commented configuration file."""
-    from sixgun_server.config_template import template
+    from sixgun_server.config.template import template
 
     if file.is_dir():
         file /= "sixgun.toml"
@@ -48,10 +48,10 @@ def init(
 def check(config: ConfigFile = None) -> None:
     """Check the configuration and show what it comes to."""
     from sixgun.match import show_clock
-    from sixgun_server.config_file import load_config
-    from sixgun_server.ports import node_hosts
-    from sixgun_server.store.database import database_url, shown
-    from sixgun_server.tls import server_credentials
+    from sixgun_server.app.ports import node_hosts
+    from sixgun_server.app.tls import server_credentials
+    from sixgun_server.config.file import load_config
+    from sixgun_server.store.db.database import database_url, shown
 
     settings = load_config(config)
     security = "with TLS" if server_credentials(settings) else "without TLS"
@@ -86,7 +86,7 @@ def backup(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Save a running server's data in one file."""
-    from sixgun_server.store.backup import check
+    from sixgun_server.store.db.backup import check
 
     if file.exists() and not (force and file.is_file()):
         raise BadSetup(f"{file} already exists: name a new file, or replace one with --force")
@@ -107,9 +107,9 @@ def restore(
     database: DatabaseUrl = None,
 ) -> None:
     """Fill a new data folder or database from a backup."""
-    from sixgun_server.config_file import load_config
-    from sixgun_server.store import backup
-    from sixgun_server.store.database import Database
+    from sixgun_server.config.file import load_config
+    from sixgun_server.store.db import backup
+    from sixgun_server.store.db.database import Database
 
     settings = load_config(config, data=data, database=database)
     backup.check(file)
@@ -136,9 +136,9 @@ def move(
     ] = None,
 ) -> None:
     """Copy a stopped server's SQLite database into PostgreSQL, live matches included."""
-    from sixgun_server.config_file import load_config
-    from sixgun_server.store import copying
-    from sixgun_server.store.database import SQLITE_FILE, Database, database_url, shown
+    from sixgun_server.config.file import load_config
+    from sixgun_server.store.db import copying
+    from sixgun_server.store.db.database import SQLITE_FILE, Database, database_url, shown
 
     settings = load_config(config, data=data, database=database)
     url = database_url(settings.data, settings.database)
@@ -168,8 +168,8 @@ def rebuild(
     ] = False,
 ) -> None:
     """Rebuild a stopped server's results and ratings from its logs."""
-    from sixgun_server.config_file import load_config
-    from sixgun_server.store.database import Database, database_url
+    from sixgun_server.config.file import load_config
+    from sixgun_server.store.db.database import Database, database_url
 
     settings = load_config(config, data=data, database=database)
     url = database_url(settings.data, settings.database)
@@ -186,9 +186,9 @@ def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple
     """What to say once it is committed, and how many logs were bad."""
     from sqlalchemy import select
 
-    from sixgun_server.store import leases, standings
-    from sixgun_server.store.rebuilding import rebuild_results
-    from sixgun_server.store.schema.ladders import ladders
+    from sixgun_server.store.db.schema.ladders import ladders
+    from sixgun_server.store.ladders import leases, standings
+    from sixgun_server.store.matches.rebuilding import rebuild_results
 
     leases.shut_out_nodes(connection)
     bad: list[BadLog] = []

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sixgun.errors import BadSetup
-from sixgun_server import admin_files
+from sixgun_server.app import admin_files
 
 if TYPE_CHECKING:
-    from sixgun_server.admin_client import AdminClient
+    from sixgun_server.cli.admin_client import AdminClient
 
 ConfigFile = Annotated[
     Path | None,
@@ -40,8 +40,8 @@ _Ca = Annotated[
 def reach(
     config: ConfigFile = None, data: Data = None, server: _Server = None, ca: _Ca = None
 ) -> "AdminClient":
-    from sixgun_server.admin_client import AdminClient
-    from sixgun_server.config_file import load_config
+    from sixgun_server.cli.admin_client import AdminClient
+    from sixgun_server.config.file import load_config
 
     token = os.environ.get("SIXGUN_ADMIN_TOKEN", "").strip()
     if token and not (config or data):

@@ -34,9 +34,9 @@ def serve(
     insecure: Insecure = False,
 ) -> None:
     """Run the server until SIGTERM or Ctrl-C. Live matches resume at the next start."""
-    from sixgun_server.config_file import load_config
-    from sixgun_server.logs import configure_logging
-    from sixgun_server.process import run_node
+    from sixgun_server.app.process import run_node
+    from sixgun_server.config.file import load_config
+    from sixgun_server.logging_setup import configure_logging
 
     loaded = load_config(
         config,
@@ -72,9 +72,9 @@ def demo(
     import logging
     from tempfile import TemporaryDirectory
 
-    from sixgun_server.config_file import load_config
-    from sixgun_server.demo import demo_defaults, run_demo
-    from sixgun_server.logs import configure_logging
+    from sixgun_server.app.demo import demo_defaults, run_demo
+    from sixgun_server.config.file import load_config
+    from sixgun_server.logging_setup import configure_logging
 
     with ExitStack() as stack:
         print_json = stack.enter_context(json_output(as_json))

@@ -9,7 +9,7 @@ from sixgun.cli._tournaments import Name, describe
 from sixgun_server.cli.reaching import online
 
 if TYPE_CHECKING:
-    from sixgun_server.admin_client import AdminClient
+    from sixgun_server.cli.admin_client import AdminClient
 
 commands = typer.Typer(no_args_is_help=True, help="Create and cancel tournaments.")
 

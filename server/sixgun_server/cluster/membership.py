@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 
 import structlog
 
+from sixgun_server.app.ports import host_and_port, is_loopback
 from sixgun_server.cluster import spread
 from sixgun_server.cluster.remote import RemoteVenue
 from sixgun_server.cluster.service import NodeServer
@@ -14,9 +15,8 @@ from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.venue import Venue
-from sixgun_server.ports import host_and_port, is_loopback
-from sixgun_server.store import leases
-from sixgun_server.store.leases import Roll
+from sixgun_server.store.ladders import leases
+from sixgun_server.store.ladders.leases import Roll
 
 log = structlog.get_logger()
 

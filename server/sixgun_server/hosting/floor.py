@@ -20,12 +20,12 @@ from sixgun_server.hosting.lobby import Lobby
 from sixgun_server.hosting.offers import Offers, OpenOffer
 from sixgun_server.hosting.seating import Seating
 from sixgun_server.hosting.services import Services
+from sixgun_server.hosting.standings import Rater
 from sixgun_server.hosting.tables import Tables
-from sixgun_server.logs import where_raised
+from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
-from sixgun_server.standings import Rater
-from sixgun_server.store.archive import live_summary
-from sixgun_server.store.journal import Journalled
+from sixgun_server.store.matches.archive import live_summary
+from sixgun_server.store.matches.journal import Journalled
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()

@@ -21,10 +21,11 @@ from sixgun_server.hosting.ledger import Ledger
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.live_match import LiveMatch
 from sixgun_server.hosting.services import Services
+from sixgun_server.hosting.standings import Rater
 from sixgun_server.hosting.updates import Updates
-from sixgun_server.standings import Rater
-from sixgun_server.store import archive, journal, ladders
-from sixgun_server.store.archive import live_summary
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches import archive, journal
+from sixgun_server.store.matches.archive import live_summary
 
 
 class Host:

@@ -15,13 +15,13 @@ import structlog
 from sixgun_server.errors import DatabaseAway, Unavailable
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.logs import where_raised
+from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
-from sixgun_server.store import journal
-from sixgun_server.store.archive import Finished
-from sixgun_server.store.database import Database
-from sixgun_server.store.journal import Entry
-from sixgun_server.store.leases import LeaseLost
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders.leases import LeaseLost
+from sixgun_server.store.matches import journal
+from sixgun_server.store.matches.archive import Finished
+from sixgun_server.store.matches.journal import Entry
 
 log = structlog.get_logger()
 

@@ -19,10 +19,10 @@ from sixgun_server.hosting.entrant import Entrant
 from sixgun_server.hosting.link import LocalLink
 from sixgun_server.hosting.tables import Seat, Tables
 from sixgun_server.hosting.updates import Updates
-from sixgun_server.logs import where_raised
-from sixgun_server.store import journal
-from sixgun_server.store.archive import Finished, final_summary, live_summary
-from sixgun_server.store.journal import Journalled
+from sixgun_server.logging_setup import where_raised
+from sixgun_server.store.matches import journal
+from sixgun_server.store.matches.archive import Finished, final_summary, live_summary
+from sixgun_server.store.matches.journal import Journalled
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()

@@ -19,8 +19,8 @@ from sixgun_server.hosting.offers import Offers
 from sixgun_server.hosting.seating import Seating
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.tables import Tables
-from sixgun_server.logs import where_raised
-from sixgun_server.store import archive, history
+from sixgun_server.logging_setup import where_raised
+from sixgun_server.store.matches import archive, history
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()

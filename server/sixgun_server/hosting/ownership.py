@@ -10,9 +10,9 @@ from sixgun_server.hosting.host import Host
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.venue import Venue
-from sixgun_server.logs import where_raised
+from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
-from sixgun_server.store import revision
+from sixgun_server.store.db import revision
 
 log = structlog.get_logger()
 

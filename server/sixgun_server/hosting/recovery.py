@@ -15,9 +15,9 @@ from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
 from sixgun.v1.play_service_pb2 import Lapse
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.live_match import notes_of
-from sixgun_server.store import archive
-from sixgun_server.store.archive import Finished
-from sixgun_server.store.journal import Journalled
+from sixgun_server.store.matches import archive
+from sixgun_server.store.matches.archive import Finished
+from sixgun_server.store.matches.journal import Journalled
 
 _UNREPLAYABLE = "the server could not replay this match after a restart"
 

@@ -15,8 +15,8 @@ from sixgun_server.hosting.offers import Fixture, Offers
 from sixgun_server.hosting.services import Services
 from sixgun_server.hosting.tables import Tables
 from sixgun_server.hosting.tournaments import Pairing, Tournaments
-from sixgun_server.ladder.matchmaking import Candidate, Matchmaker
-from sixgun_server.store.ladders import LadderState
+from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
+from sixgun_server.store.ladders.ladders import LadderState
 from sixgun_server.times import wall_ms
 
 _QUIET_S = 2.0

@@ -7,7 +7,7 @@ from sixgun_server.config import Config
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.ledger import Committer
 from sixgun_server.metrics import Metrics
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.store import tournaments as store
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import tournaments as store
 from sixgun_server.times import wall_ms
 
 Pairing = tuple[str, tuple[str, ...]]

@@ -10,11 +10,11 @@ from sixgun.v1 import account_service_pb2 as pb
 from sixgun.v1 import account_service_pb2_grpc as rpc
 from sixgun_server.rpc.intercepting import Context
 from sixgun_server.rpc.pace import address_of
-from sixgun_server.store import accounts, invites, roster, tokens
+from sixgun_server.store.accounts import accounts, invites, roster, tokens
 from sixgun_server.times import wall_ms
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 log = structlog.get_logger()
 

@@ -14,20 +14,13 @@ from sixgun_server import names
 from sixgun_server.errors import Invalid, NotNow
 from sixgun_server.rpc import paging
 from sixgun_server.rpc.intercepting import Context
-from sixgun_server.store import (
-    accounts,
-    backup,
-    catalogue,
-    invites,
-    ladders,
-    roster,
-    sanctions,
-    tokens,
-)
+from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
+from sixgun_server.store.db import backup
+from sixgun_server.store.ladders import catalogue, ladders
 from sixgun_server.times import milliseconds, wall_ms
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 P = ParamSpec("P")
 T = TypeVar("T")

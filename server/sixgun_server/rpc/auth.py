@@ -10,15 +10,17 @@ from typing import Any, NoReturn
 
 import structlog
 
-from sixgun_server import admin_files, names
+from sixgun_server import names
+from sixgun_server.app import admin_files
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
 from sixgun_server.errors import BadToken, Banned, Forbidden, OverLimit, Refused
 from sixgun_server.rpc.intercepting import Context
 from sixgun_server.rpc.pace import Pace, address_of
-from sixgun_server.store import accounts, revision, tokens
-from sixgun_server.store.database import Database
-from sixgun_server.store.sanctions import Bans
+from sixgun_server.store.accounts import accounts, tokens
+from sixgun_server.store.accounts.sanctions import Bans
+from sixgun_server.store.db import revision
+from sixgun_server.store.db.database import Database
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import grpc
 
 from sixgun.v1 import errors_pb2
-from sixgun_server.logs import refusal_for
+from sixgun_server.logging_setup import refusal_for
 from sixgun_server.rpc.intercepting import Context, Interceptor
 
 REASON_KEY = "sixgun-reason"

@@ -11,11 +11,11 @@ from sixgun.v1 import ladder_service_pb2 as pb
 from sixgun.v1 import ladder_service_pb2_grpc as service
 from sixgun_server.errors import Forbidden, Refused
 from sixgun_server.rpc.intercepting import Context
-from sixgun_server.store import catalogue, standings
+from sixgun_server.store.ladders import catalogue, standings
 from sixgun_server.times import wall_ms
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 T = TypeVar("T")
 

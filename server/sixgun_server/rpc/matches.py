@@ -15,11 +15,12 @@ from sixgun_server.callers import Caller
 from sixgun_server.errors import BadToken, Invalid, NotFound, NotNow, Unavailable
 from sixgun_server.rpc.intercepting import Context
 from sixgun_server.rpc.paging import page_size, page_token, read_token
-from sixgun_server.store import archive, catalogue, history
+from sixgun_server.store.ladders import catalogue
+from sixgun_server.store.matches import archive, history
 from sixgun_server.times import milliseconds
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 _CHUNK_BYTES = 256 << 10
 _NAME_CHARACTERS = 200

@@ -13,7 +13,7 @@ from sixgun_server.hosting.venue import Link
 from sixgun_server.rpc.intercepting import Context
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 HELLO_S = 10
 LINGER_S = 2

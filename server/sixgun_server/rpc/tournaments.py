@@ -10,11 +10,11 @@ from sixgun_server import names
 from sixgun_server.errors import Invalid
 from sixgun_server.rpc import paging
 from sixgun_server.rpc.intercepting import Context
-from sixgun_server.store import catalogue, tournaments
+from sixgun_server.store.ladders import catalogue, tournaments
 from sixgun_server.times import milliseconds, wall_ms
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 MOST_MATCHES_PER_PAIRING = 1_000
 

@@ -6,10 +6,10 @@ import sys
 import threading
 
 from sixgun.errors import SixgunError
-from sixgun_server.config_file import load_config
-from sixgun_server.logs import configure_logging
-from sixgun_server.node import Node
-from sixgun_server.process import run_node
+from sixgun_server.app.node import Node
+from sixgun_server.app.process import run_node
+from sixgun_server.config.file import load_config
+from sixgun_server.logging_setup import configure_logging
 
 
 async def _serve(node: Node) -> None:

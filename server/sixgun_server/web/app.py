@@ -21,7 +21,7 @@ from sixgun_server.web.spectators import Spectators
 from sixgun_server.web.visitors import Visitors
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -11,10 +11,11 @@ from sixgun import games
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import ListMatchesRequest
 from sixgun.v1.tournament_service_pb2 import ListTournamentsRequest
+from sixgun_server.app.ports import host_and_port
 from sixgun_server.errors import NotFound, Unavailable
-from sixgun_server.ports import host_and_port
-from sixgun_server.store import catalogue, history, standings, tournaments
-from sixgun_server.store.history import Filter
+from sixgun_server.store.ladders import catalogue, standings, tournaments
+from sixgun_server.store.matches import history
+from sixgun_server.store.matches.history import Filter
 from sixgun_server.times import wall_ms
 from sixgun_server.web import visitors
 from sixgun_server.web.site import Site, ask, question

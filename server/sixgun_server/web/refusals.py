@@ -6,7 +6,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from sixgun.v1 import errors_pb2
 from sixgun_server.errors import Invalid, NotFound, Refused
-from sixgun_server.logs import refusal_for
+from sixgun_server.logging_setup import refusal_for
 from sixgun_server.web import rendering
 from sixgun_server.web.site import Site
 

@@ -20,7 +20,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, NotFound, NotNow, Refused, Unavailable
 from sixgun_server.hosting.venue import Link, Venue
 from sixgun_server.rpc.pace import Pace
-from sixgun_server.store import archive
+from sixgun_server.store.matches import archive
 from sixgun_server.web import replays
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import Site

@@ -11,7 +11,7 @@ import uvicorn
 from sixgun_server.web.app import App
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 _SOCKET_MESSAGE_BYTES = 1024
 

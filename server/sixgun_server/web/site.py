@@ -20,7 +20,7 @@ from sixgun_server.web import rendering
 from sixgun_server.web.worker import Worker
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 Q = TypeVar("Q", bound=Message)
 A = TypeVar("A", bound=Message)

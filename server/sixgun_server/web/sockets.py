@@ -9,7 +9,7 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from sixgun_server.errors import Unavailable
-from sixgun_server.logs import refusal_for
+from sixgun_server.logging_setup import refusal_for
 from sixgun_server.web.door import Door
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import address

@@ -14,13 +14,13 @@ from sixgun.v1.log_pb2 import MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.errors import NotFound
 from sixgun_server.hosting.updates import Updates
-from sixgun_server.logs import refusal_for
+from sixgun_server.logging_setup import refusal_for
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import hung_up, race
 
 if TYPE_CHECKING:
-    from sixgun_server.node import Node
+    from sixgun_server.app.node import Node
 
 STORY_LENGTH = 60
 """The events in one push, and the sentences for someone who comes late."""

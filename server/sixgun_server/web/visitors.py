@@ -18,8 +18,8 @@ from sixgun.v1.play_service_pb2 import Hello
 from sixgun_server.callers import VISITOR, Caller
 from sixgun_server.config import Config, LadderConfig
 from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit
-from sixgun_server.house.keeper import house_bots
-from sixgun_server.store import catalogue
+from sixgun_server.house.supervisor import house_bots
+from sixgun_server.store.ladders import catalogue
 from sixgun_server.web.seat import Seat, heard
 from sixgun_server.web.site import Site, address
 

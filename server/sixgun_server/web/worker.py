@@ -12,7 +12,7 @@ import structlog
 
 from sixgun.errors import SixgunError
 from sixgun_server.errors import Refused, Unavailable
-from sixgun_server.logs import where_raised
+from sixgun_server.logging_setup import where_raised
 
 log = structlog.get_logger()
 

@@ -9,8 +9,8 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from sqlalchemy import select
 
 from sixgun.v1 import play_service_pb2 as play
-from sixgun_server.store import journal
-from sixgun_server.store.schema import metadata
+from sixgun_server.store.db.schema import metadata
+from sixgun_server.store.matches import journal
 from tests.server.accounts.town import bearer, reason_of
 
 

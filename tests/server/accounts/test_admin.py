@@ -6,7 +6,7 @@ import pytest
 from sixgun.v1.admin_service_pb2 import AccountName, Sanction
 from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.config import LadderConfig, Limits
-from sixgun_server.store import ladders
+from sixgun_server.store.ladders import ladders
 from tests.server.accounts.town import open_town, refused
 
 ANN, ANNS_BOT = AccountName(owner="ANN"), AccountName(bot="Ann-Bot")

@@ -11,11 +11,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from sixgun.client import Unreachable
 from sixgun.client._logins import logins_file, saved_logins
-from sixgun_server.admin_client import AdminClient
+from sixgun_server.app.tls import server_credentials
+from sixgun_server.cli.admin_client import AdminClient
 from sixgun_server.config import Config, Tls
-from sixgun_server.config_file import load_config
+from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart
-from sixgun_server.tls import server_credentials
 from tests.server.accounts.town import Awaited, command, open_town
 
 

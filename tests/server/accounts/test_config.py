@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sixgun_server.config import Config, LadderConfig, Limits, Site, Tls
-from sixgun_server.config_file import load_config
-from sixgun_server.config_template import template
+from sixgun_server.config.file import load_config
+from sixgun_server.config.template import template
 from sixgun_server.errors import CannotStart
 
 DOCS = Path(__file__).parents[3] / "docs"

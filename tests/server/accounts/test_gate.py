@@ -7,7 +7,7 @@ from sixgun_server.config import Limits
 from sixgun_server.errors import BadToken, Banned, Invalid, OverLimit
 from sixgun_server.rpc.auth import Gate
 from sixgun_server.rpc.pace import Pace, address_of
-from sixgun_server.store import accounts, invites, sanctions, tokens
+from sixgun_server.store.accounts import accounts, invites, sanctions, tokens
 
 HERE, THERE = "ipv4:192.0.2.1:5000", "ipv4:192.0.2.2:5000"
 

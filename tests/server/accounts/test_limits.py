@@ -9,7 +9,7 @@ from sixgun.v1.account_service_pb2_grpc import AccountServiceStub
 from sixgun.v1.match_service_pb2 import WatchMatchRequest
 from sixgun.v1.match_service_pb2_grpc import MatchServiceStub
 from sixgun_server.config import Limits
-from sixgun_server.store import roster
+from sixgun_server.store.accounts import roster
 from tests.server.accounts.town import bearer, open_town, reason_of, refused
 
 

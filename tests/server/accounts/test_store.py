@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import select
 
 from sixgun_server.errors import BadToken, Invalid, NotFound, NotNow, OverLimit, Taken
-from sixgun_server.store import accounts, invites, roster, sanctions, tokens
-from sixgun_server.store.schema import metadata
+from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
+from sixgun_server.store.db.schema import metadata
 
 HOUR_MS = 3_600_000
 

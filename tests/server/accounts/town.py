@@ -15,8 +15,8 @@ from sixgun.client import ServerError
 from sixgun.v1 import errors_pb2
 from sixgun.v1 import play_service_pb2 as play
 from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
-from sixgun_server.admin_client import AdminClient
-from sixgun_server.node import Node
+from sixgun_server.app.node import Node
+from sixgun_server.cli.admin_client import AdminClient
 
 
 class Awaited:

@@ -12,9 +12,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from sixgun.client import Client
 from sixgun_server import testing
+from sixgun_server.app.node import Node
 from sixgun_server.config import Cluster, LadderConfig
-from sixgun_server.node import Node
-from sixgun_server.store import accounts, leases
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.ladders import leases
 from tests.server.puppet import PATIENCE_S, Puppet
 
 

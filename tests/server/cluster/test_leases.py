@@ -16,13 +16,14 @@ from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ledger import Committer, Ledger
+from sixgun_server.hosting.standings import Rater
 from sixgun_server.metrics import Metrics
-from sixgun_server.standings import Rater
-from sixgun_server.store import journal, leases, standings
-from sixgun_server.store import ladders as stored_ladders
-from sixgun_server.store.database import Database
-from sixgun_server.store.leases import LeaseLost, Roll
-from sixgun_server.store.schema.cluster import nodes
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.db.schema.cluster import nodes
+from sixgun_server.store.ladders import ladders as stored_ladders
+from sixgun_server.store.ladders import leases, standings
+from sixgun_server.store.ladders.leases import LeaseLost, Roll
+from sixgun_server.store.matches import journal
 from tests.server.cluster.posse import come_back, hosted, ladders, member, posse
 from tests.server.puppet import seat, until
 

@@ -10,19 +10,21 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
+from sixgun_server.app.ports import node_hosts
 from sixgun_server.config import Cluster, Config
-from sixgun_server.config_file import load_config
+from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart, DatabaseAway, Invalid
-from sixgun_server.ports import node_hosts
-from sixgun_server.store import accounts, backup, leases, revision
-from sixgun_server.store.database import Database
-from sixgun_server.store.schema import metadata
-from sixgun_server.store.schema.accounts import owners
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.db import backup, revision
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.db.schema import metadata
+from sixgun_server.store.db.schema.accounts import owners
+from sixgun_server.store.ladders import leases
 from tests.server.accounts.town import command
 from tests.server.cluster.posse import come_back, posse
 from tests.server.puppet import saloon
 
-OPEN = "import sys, pathlib, sixgun_server.store.database as d\n"
+OPEN = "import sys, pathlib, sixgun_server.store.db.database as d\n"
 
 
 def every_row(connection):

@@ -12,7 +12,7 @@ from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Waiting
 from sixgun_server.callers import HOUSE, Caller
 from sixgun_server.errors import NotNow
 from sixgun_server.hosting import link, lobby, offers, recovery, seating
-from sixgun_server.store import tournaments
+from sixgun_server.store.ladders import tournaments
 from tests.server.puppet import saloon, seat, until
 
 

@@ -9,8 +9,8 @@ from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.callers import Caller
 from sixgun_server.errors import DatabaseAway
-from sixgun_server.store import journal
-from sixgun_server.store.schema import matches as schema
+from sixgun_server.store.db.schema import matches as schema
+from sixgun_server.store.matches import journal
 from tests.server.puppet import saloon, until
 
 

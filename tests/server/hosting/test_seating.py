@@ -10,8 +10,8 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
 from sixgun_server.hosting import offers
 from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.house.keeper import house_bots
-from sixgun_server.store import ladders
+from sixgun_server.house.supervisor import house_bots
+from sixgun_server.store.ladders import ladders
 from tests.server.puppet import saloon, seat
 
 ANN = Caller("ann")

@@ -4,8 +4,8 @@ from itertools import combinations
 from random import Random
 
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.store import archive, history
-from sixgun_server.store.history import Filter
+from sixgun_server.store.matches import archive, history
+from sixgun_server.store.matches.history import Filter
 
 VALUES = {
     "ladder": "duel",

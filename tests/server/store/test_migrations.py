@@ -3,8 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from sixgun_server.errors import CannotStart
-from sixgun_server.store.database import Database
-from sixgun_server.store.schema import metadata
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.db.schema import metadata
 
 
 def test_the_migrations_give_the_schema(database):

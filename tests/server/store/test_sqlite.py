@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from sixgun_server.errors import DatabaseAway
-from sixgun_server.store import journal
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.matches import journal
 
 
 @pytest.fixture

@@ -7,9 +7,10 @@ from sixgun.games.chance import commitment
 from sixgun.match._records import FORMAT_VERSION, ending_for, frame
 from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import Header, LogRecord, Note, Notes
-from sixgun_server.store import archive, standings
-from sixgun_server.store import ladders as ladder_store
-from sixgun_server.store.database import Database
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import ladders as ladder_store
+from sixgun_server.store.ladders import standings
+from sixgun_server.store.matches import archive
 
 
 def player(bot, owner=None, version="v1"):

@@ -13,7 +13,8 @@ from sixgun.games import EVERYTHING, PUBLIC
 from sixgun.match import parse_log
 from sixgun_server import testing
 from sixgun_server.config import LadderConfig
-from sixgun_server.store import accounts, archive
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.matches import archive
 from tests.browser import browser, page  # noqa: F401
 from tests.server.web.callers import UNPACED, Visitor, eventually, get
 from tests.server.web.stock import finished, player, stock

@@ -15,7 +15,9 @@ from sixgun import games
 from sixgun.match import parse_log
 from sixgun_server import testing
 from sixgun_server.config import LadderConfig
-from sixgun_server.store import accounts, archive, sanctions, tournaments
+from sixgun_server.store.accounts import accounts, sanctions
+from sixgun_server.store.ladders import tournaments
+from sixgun_server.store.matches import archive
 from tests.benchmarks.site import made_up
 from tests.server.web.callers import UNPACED, Socket, get
 from tests.server.web.stock import finished, player, stock

@@ -1,0 +1,185 @@
+"""A server with house bots at play, and an account of it in the terminal."""
+
+import asyncio
+import shlex
+import shutil
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rich.table import Table
+from sqlalchemy import Connection
+
+from sixgun import games
+from sixgun.cli._running import console
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.app import admin_files
+from sixgun_server.app.node import Node
+from sixgun_server.app.process import run_node
+from sixgun_server.config import Config
+from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.hosting.services import Exhibition
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.ladders import ladders, standings
+from sixgun_server.store.matches import archive
+from sixgun_server.times import wall_ms
+
+GUEST = "guest"
+_GUEST_TOKEN = "guest-token"
+_STANDINGS_EVERY_S = 30
+
+
+def demo_defaults(scratch: Path, counted: bool) -> dict[str, Any]:
+    """A counted run is for scripts: quick bots, and ports that cannot clash."""
+    house_bots = ["random", "heuristic"] if counted else ["random", "heuristic", "search"]
+    declared = {name: {"game": name, "house_bots": house_bots} for name in games.NAMES}
+    ports = {"port": 0, "http_port": 0} if counted else {}
+    return {"data": scratch, "ladders": declared, "site": {"take_a_seat": True}} | ports
+
+
+def run_demo(config: Config, matches: int | None, logs: Path | None) -> dict[str, Any]:
+    exhibition = Exhibition(tables=3, pace_s=0.6)
+    if matches is not None:
+        staffed = [name for name, ladder in config.ladders.items() if ladder.house_bots]
+        if not staffed:
+            raise CannotStart("no ladder has house bots, so there is nobody to play those matches")
+        shares = {name: len(range(at, matches, len(staffed))) for at, name in enumerate(staffed)}
+        exhibition = Exhibition(tables=16, quotas=dict.fromkeys(config.ladders, 0) | shares)
+    if logs is not None:
+        logs.mkdir(parents=True, exist_ok=True)
+    return run_node(config, partial(_show, wanted=matches, logs=logs), exhibition)
+
+
+class _Tally:
+    """What has finished since the demo began."""
+
+    def __init__(self, node: Node) -> None:
+        self.matches = self.decisions = 0
+        self._node = node
+        self._seen = {host.name: host.began_after for host in node.ownership.hosts}
+
+    async def news(self) -> list[MatchSummary]:
+        found = []
+        for ladder, seen in self._seen.items():
+            if fresh := await self._node.db.read(archive.summaries_after, ladder, seen):
+                self._seen[ladder] = fresh[-1].number
+                found += fresh
+        self.matches += len(found)
+        self.decisions += sum(match.decisions for match in found)
+        return found
+
+
+async def _show(node: Node, wanted: int | None, logs: Path | None) -> dict[str, Any]:
+    tally = _Tally(node)
+    if wanted is None:
+        await _narrate(node, tally)
+    else:
+        await _count(node, tally, wanted)
+    node.exhibition.quotas.update(dict.fromkeys(node.config.ladders, 0))
+    for host in node.ownership.hosts:
+        await host.rater.refit()
+    boards = await _print_standings(node)
+    if logs is not None:
+        saved = await node.db.read(_save_logs, logs)
+        _say(f"Saved {saved} logs in {logs}. Check them with: {_sixgun()} verify {_quoted(logs)}")
+    return {"matches": tally.matches, "decisions": tally.decisions, "leaderboards": boards}
+
+
+async def _narrate(node: Node, tally: _Tally) -> None:
+    invitation = await _invitation(node)
+    _say(invitation)
+    next_standings, shown = time.monotonic() + _STANDINGS_EVERY_S / 2, 0
+    while await _goes_on(node, 1):
+        with suppress(DatabaseAway):
+            for match in await tally.news():
+                _say(_result_line(match))
+            if time.monotonic() > next_standings and tally.matches > shown:
+                next_standings, shown = time.monotonic() + _STANDINGS_EVERY_S, tally.matches
+                await _print_standings(node)
+                _say(invitation)
+
+
+async def _count(node: Node, tally: _Tally, wanted: int) -> None:
+    if len(node.ownership.hosts) < len(node.config.ladders):
+        raise CannotStart("--matches needs every ladder, and another node has some")
+    for name, ladder in node.config.ladders.items():
+        state = await node.db.read(ladders.state, name, ladder)
+        if state.paused or state.is_closed(wall_ms()):
+            raise CannotStart(f"ladder {name} is paused or closed, so its matches would never end")
+    _say(f"Playing {wanted} matches over gRPC on {node.address}. Watch at {node.site_url}")
+    reported = 0
+    while await _goes_on(node, 0.2):
+        await tally.news()
+        over = tally.matches >= wanted
+        if over or tally.matches >= reported + wanted / 10:
+            reported = tally.matches
+            _say(f"{tally.matches} of {wanted} matches, {tally.decisions} decisions")
+        if over:
+            return
+
+
+async def _goes_on(node: Node, after_s: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(node.stopping.wait(), after_s)
+    return not node.stopping.is_set()
+
+
+async def _invitation(node: Node) -> str:
+    # The token is kept, so that a guest's bot plays on when a demo with --data starts again.
+    token = admin_files.read(node.config.data, _GUEST_TOKEN)
+    if node.gate.recognise(token).bot != GUEST:
+        token = await node.db.write(accounts.ensure_bot, GUEST, GUEST)
+        admin_files.write(node.config.data, _GUEST_TOKEN, token)
+        await node.refresh()
+    first = next(iter(node.config.ladders))
+    return (
+        f"\nHouse bots are playing {', '.join(node.config.ladders)}. Ctrl-C stops the demo.\n"
+        f"Watch, or take a seat:  {node.site_url}\n"
+        f"Connect your own bot, or try `heuristic` in place of my_bot.py:\n"
+        f"  SIXGUN_TOKEN={token} {_sixgun()} connect my_bot.py "
+        f"--server {node.address} --ladder {first}\n"
+    )
+
+
+def _result_line(match: MatchSummary) -> str:
+    places = sorted(zip(match.result.seats, match.players, strict=False), key=lambda p: p[0].rank)
+    outcome = ", ".join(f"{seat.rank}. {player.bot}" for seat, player in places) or "void"
+    return f"{match.ladder:<12} {match.match_id}  {outcome}  ({match.decisions} moves)"
+
+
+async def _print_standings(node: Node) -> dict[str, list[dict[str, Any]]]:
+    table = Table("Ladder", "Bot", "Rating", "95% interval", "Matches", box=None)
+    boards: dict[str, list[dict[str, Any]]] = {}
+    for ladder in node.config.ladders:
+        rows = (await node.db.read(standings.leaderboard, ladder)).rows
+        boards[ladder] = [{"bot": r.bot, "rating": r.rating, "matches": r.matches} for r in rows]
+        for row in rows:
+            interval = f"{row.low:.0f} to {row.high:.0f}"
+            table.add_row(ladder, row.bot, f"{row.rating:.0f}", interval, str(row.matches))
+    if table.row_count:
+        console().print("", table)
+    return boards
+
+
+def _save_logs(connection: Connection, folder: Path) -> int:
+    saved = 0
+    for saved, (match_id, log) in enumerate(archive.every_log(connection), 1):  # noqa: B007
+        (folder / f"{match_id}.sglog").write_bytes(log)
+    return saved
+
+
+def _sixgun() -> str:
+    """The command as it can be typed here: `make demo` does not put it on the PATH."""
+    beside = Path(sys.executable).with_name("sixgun")
+    return "sixgun" if shutil.which("sixgun") or not beside.exists() else _quoted(beside)
+
+
+def _quoted(path: Path) -> str:
+    return shlex.quote(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))
+
+
+def _say(text: str) -> None:
+    print(text, flush=True)

@@ -1,0 +1,211 @@
+"""One running server: its parts, and the order in which they start and stop."""
+
+import asyncio
+import shutil
+from collections.abc import Coroutine, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from typing import Any, Self
+
+import structlog
+
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.app import admin_files
+from sixgun_server.app.ports import host_and_port, listen
+from sixgun_server.config import Config
+from sixgun_server.errors import CannotStart, DatabaseAway, OverLimit, Unavailable
+from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.ledger import Committer
+from sixgun_server.hosting.ownership import Ownership
+from sixgun_server.hosting.services import Exhibition, Services
+from sixgun_server.hosting.venue import Venue
+from sixgun_server.house.supervisor import keep_house
+from sixgun_server.logging_setup import where_raised
+from sixgun_server.metrics import Metrics
+from sixgun_server.rpc.auth import Gate
+from sixgun_server.rpc.serving import RpcServer
+from sixgun_server.store.db import revision
+from sixgun_server.store.db.database import Database
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches import history
+from sixgun_server.web.serving import serving_http
+
+log = structlog.get_logger()
+
+_POLL_S = 0.5
+_REPORT_S = 0.25
+_HAND_OVER_S = 3.0
+
+
+class Node:
+    """Runs from `async with` to its end. Whoever runs it should leave once `stopping` is set."""
+
+    def __init__(self, config: Config, exhibition: Exhibition | None = None) -> None:
+        self.config = config
+        self.exhibition = exhibition or Exhibition()
+        self.metrics = Metrics()
+        self.stopping = asyncio.Event()
+        self.failed = False
+        self._stack = AsyncExitStack()
+        self._spectators = 0
+        self._revision = -1
+        self._database_answers = True
+        self._refreshing = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._start()
+        except BaseException as error:
+            await self._stack.aclose()
+            if isinstance(error, DatabaseAway):
+                raise CannotStart(f"the database failed: {error.cause}") from None
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.stopping.set()
+        await self._stack.aclose()
+        log.info("stopped")
+
+    @property
+    def ready(self) -> bool:
+        return self._database_answers and self.ownership.ready and not self.stopping.is_set()
+
+    @property
+    def address(self) -> str:
+        return host_and_port(self.config.host, self.port)
+
+    @property
+    def site_url(self) -> str:
+        scheme = "https" if self.config.tls else "http"
+        return f"{scheme}://{host_and_port(self.config.host, self.http_port)}"
+
+    def venue(self, ladder: str) -> Venue:
+        return self.ownership.venue(ladder)
+
+    async def live_match(self, match_id: str) -> MatchSummary | None:
+        """Raises Unavailable rather than call a match unknown while its ladder may be away."""
+
+        async def ask(ladder: str) -> MatchSummary | Unavailable | None:
+            try:
+                return await self.venue(ladder).live_match(match_id)
+            except Unavailable as error:
+                return error
+
+        asking, away = [asyncio.create_task(ask(name)) for name in self.ownership.ladders], None
+        try:
+            for answer in asyncio.as_completed(asking):
+                if isinstance(found := await answer, MatchSummary):
+                    return found
+                away = away or found
+        finally:
+            for task in asking:
+                task.cancel()
+        if away is not None and await self.db.read(history.summary, match_id) is None:
+            raise away
+        return None
+
+    async def refresh(self) -> None:
+        """Act on what has changed in the database: tokens, bans, pauses and tournaments."""
+        async with self._refreshing:
+            latest = await self.db.read(revision.current)
+            if latest != self._revision:
+                await self.gate.refresh()
+                for host in self.ownership.hosts:
+                    await host.refresh()
+                self._revision = latest
+
+    @contextmanager
+    def spectator(self) -> Iterator[None]:
+        most = self.config.limits.spectators
+        if self._spectators >= most:
+            raise OverLimit(f"this server is at its limit of {most} spectators (limits.spectators)")
+        self._spectators += 1
+        try:
+            yield
+        finally:
+            self._spectators -= 1
+
+    async def _start(self) -> None:
+        config, stack = self.config, self._stack
+        self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
+        stack.push_async_callback(asyncio.to_thread, self.db.close)
+        self.gate = Gate(config, self.db)
+        self._rpc = RpcServer(self)
+        self.port, self.local_port = self._rpc.port, self._rpc.local_port
+        listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
+        self.http_port: int = listener.getsockname()[1]
+        await self.db.write(ladders.declare, config.ladders)
+        await self.gate.start()
+
+        clock = PlayClock()
+        committer = Committer(self.db, self.metrics, clock)
+        self.metrics.loop_lag.set_function(clock.worst_lag)
+        self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
+        self._run(clock.run())
+        self._run(committer.run())
+        services = Services(config, self.db, self.metrics, clock, committer, self.exhibition)
+        self.ownership = _ownership(services)
+
+        stack.push_async_callback(self._rpc.stop)
+        await self._rpc.start()
+        await stack.enter_async_context(serving_http(self, listener))
+        stack.enter_context(admin_files.announced(config.data, self.local_port))
+
+        await self.ownership.start(stack)
+        stack.push_async_callback(self._hand_over)
+        self._run(self.ownership.keep())
+        await self.ownership.take_up()
+        await self._rpc.set_ready(self.ready)
+        self._run(self.ownership.run())
+        self._run(self._poll())
+        self._run(self._report())
+        self._run(keep_house(self))
+        log.info("listening", address=self.address, site=self.site_url)
+
+    async def _hand_over(self) -> None:
+        await self._rpc.set_ready(False)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.ownership.hand_over(), _HAND_OVER_S)
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_S)
+            try:
+                await self.refresh()
+                self._database_answers = True
+            except DatabaseAway:
+                self._database_answers = False
+
+    async def _report(self) -> None:
+        """Apart from the polling, which hangs if the database does."""
+        while True:
+            await asyncio.sleep(_REPORT_S)
+            await self._rpc.set_ready(self.ready)
+
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run a part until the node stops. If the part fails, the node stops."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except Exception as error:
+                log.critical("a part of the server failed", error=where_raised(error))
+                self.failed = True
+                self.stopping.set()
+
+        async def stop() -> None:
+            task.cancel()
+            await asyncio.wait([task])
+            work.close()
+
+        task = asyncio.create_task(guarded())
+        self._stack.push_async_callback(stop)
+
+
+def _ownership(services: Services) -> Ownership:
+    if not services.db.shared:
+        return Ownership(services)
+    # It needs the postgres extra.
+    from sixgun_server.cluster.membership import Membership
+
+    return Membership(services)

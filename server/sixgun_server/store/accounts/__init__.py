@@ -1,0 +1,1 @@
+"""Owners, bots, tokens, invites and sanctions."""

@@ -1,0 +1,73 @@
+"""Codes with which authors register themselves."""
+
+import secrets
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from sixgun.v1.admin_service_pb2 import Invite
+from sixgun_server.errors import BadToken, NotFound
+from sixgun_server.store.accounts import accounts, tokens
+from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.accounts import invites
+from sixgun_server.times import wall_ms
+
+
+def create(
+    connection: Connection, uses: int, expires_ms: int | None, label: str
+) -> tuple[Invite, str]:
+    """The invite and its code."""
+    revision.bump(connection)
+    code = tokens.new_secret("invite")
+    added = insert(invites).values(
+        id=secrets.token_hex(6),
+        digest=tokens.digest(code),
+        label=label,
+        uses_left=uses,
+        created_ms=wall_ms(),
+        expires_ms=expires_ms,
+    )
+    return _invite(connection.execute(added.returning(invites)).one()), code
+
+
+def page(connection: Connection, after: str, limit: int) -> list[Invite]:
+    later = select(invites).where(invites.c.id > after).order_by(invites.c.id).limit(limit)
+    return [_invite(row) for row in connection.execute(later)]
+
+
+def revoke(connection: Connection, invite_id: str) -> None:
+    revision.bump(connection)
+    if not connection.execute(delete(invites).where(invites.c.id == invite_id)).rowcount:
+        raise NotFound(f"there is no invite with the id {invite_id!r}")
+
+
+def check(connection: Connection, code: str, now_ms: int) -> str:
+    """The id of the invite, if it can be used."""
+    this = invites.c.digest == tokens.digest(code)
+    invite = connection.execute(select(invites).where(this)).first()
+    if invite is None:
+        raise BadToken("this server does not know that invite code")
+    if invite.uses_left < 1:
+        raise BadToken("that invite code is used up: ask the operator for another")
+    if invite.expires_ms is not None and invite.expires_ms <= now_ms:
+        raise BadToken("that invite code has expired: ask the operator for another")
+    return str(invite.id)
+
+
+def redeem(connection: Connection, code: str, owner: str, bot: str, now_ms: int) -> tuple[str, str]:
+    """The new owner's token, and its first bot's if one is named."""
+    revision.bump(connection)
+    invite_id = check(connection, code, now_ms)
+    connection.execute(
+        update(invites).where(invites.c.id == invite_id).values(uses_left=invites.c.uses_left - 1)
+    )
+    owner_token = accounts.add_owner(connection, owner, invite_id)
+    return owner_token, accounts.add_bot(connection, owner, bot) if bot else ""
+
+
+def _invite(row: Row[Any]) -> Invite:
+    invite = Invite(invite_id=row.id, label=row.label, uses_left=row.uses_left)
+    invite.create_time.FromMilliseconds(row.created_ms)
+    if row.expires_ms is not None:
+        invite.expire_time.FromMilliseconds(row.expires_ms)
+    return invite

@@ -1,0 +1,69 @@
+"""Every row of a database, out of one engine and into either."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import Connection, Engine, Table, delete, insert, select
+
+from sixgun.errors import SixgunError
+from sixgun_server.store.db.schema import metadata
+from sixgun_server.store.ladders import leases
+
+# Small, because a row can hold a whole log.
+_ROWS = 200
+# A new database has a row here.
+_PREFILLED = "revision"
+
+
+class NotEmpty(SixgunError):
+    """Rows are only ever copied into a database that holds nothing."""
+
+
+class Batch(NamedTuple):
+    table: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+@contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """A connection that sees one moment, and holds up no writer."""
+    with engine.connect() as connection:
+        if engine.dialect.name == "postgresql":
+            connection.execution_options(isolation_level="REPEATABLE READ")
+            connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+            # It sits idle while a slow reader catches up, and locks no row.
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+        yield connection
+
+
+def schema_version(connection: Connection) -> str:
+    return MigrationContext.configure(connection).get_current_revision() or ""
+
+
+def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterator[Batch]:
+    """Each table after those that it refers to. One with `info={"transient": True}` is left out."""
+    for table in metadata.sorted_tables:
+        if table not in leave_out and not table.info.get("transient"):
+            columns = [str(column.name) for column in table.columns]
+            with connection.execute(select(table).execution_options(yield_per=_ROWS)) as result:
+                for rows in result.partitions():
+                    yield Batch(str(table.name), columns, rows)
+
+
+def write_all(connection: Connection, batches: Iterable[Batch]) -> dict[str, int]:
+    """Fill a new database, and count each table's rows."""
+    leases.shut_out_nodes(connection)
+    for table in metadata.sorted_tables:
+        lasting = table.name != _PREFILLED and not table.info.get("transient")
+        if lasting and connection.execute(select(table).limit(1)).first():
+            raise NotEmpty("the database already holds data: give a new data folder or database")
+    connection.execute(delete(metadata.tables[_PREFILLED]))
+    counts = dict.fromkeys(metadata.tables, 0)
+    for name, columns, rows in batches:
+        values = [dict(zip(columns, row, strict=True)) for row in rows]
+        connection.execute(insert(metadata.tables[name]), values)
+        counts[name] += len(rows)
+    return counts

@@ -1,0 +1,71 @@
+"""Owners, bots, versions, tokens, invites, and the record of voids and bans."""
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
+
+from sixgun_server.store.db.schema.base import metadata
+
+owners = Table(
+    "owners",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # The name in lower case.
+    Column("folded", Text, nullable=False, unique=True),
+    Column("created_ms", BigInteger, nullable=False),
+    # The id of the invite that it registered with. Empty if an operator added it.
+    Column("invite", Text, nullable=False),
+)
+
+bots = Table(
+    "bots",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("folded", Text, nullable=False, unique=True),
+    Column("owner", Text, ForeignKey("owners.name"), nullable=False, index=True),
+    Column("created_ms", BigInteger, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("bot", Text, ForeignKey("bots.name"), primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("first_seen_ms", BigInteger, nullable=False),
+    Index(None, "bot", "first_seen_ms"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    # The token's SHA-256, in hexadecimal.
+    Column("digest", Text, primary_key=True),
+    # An admin's token has neither of these, an owner's has the first, and a bot's has both.
+    Column("owner", Text, ForeignKey("owners.name"), index=True),
+    Column("bot", Text, ForeignKey("bots.name")),
+    Column("created_ms", BigInteger, nullable=False),
+)
+
+invites = Table(
+    "invites",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("label", Text, nullable=False),
+    Column("uses_left", Integer, nullable=False),
+    Column("created_ms", BigInteger, nullable=False),
+    Column("expires_ms", BigInteger),
+)
+
+# Rows are only ever added. With the logs, they are all that a rebuild needs.
+sanctions = Table(
+    "sanctions",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("at_ms", BigInteger, nullable=False),
+    # "void", "ban" or "unban".
+    Column("action", Text, nullable=False),
+    # "match", "bot" or "owner".
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Index(None, "kind", "subject"),
+)

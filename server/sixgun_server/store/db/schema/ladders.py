@@ -1,0 +1,24 @@
+"""The state of each ladder, and the counter by which nodes notice a change."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text
+
+from sixgun_server.store.db.schema.base import metadata
+
+ladders = Table(
+    "ladders",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # What its ratings are ratings of. These may not change once it has a match.
+    Column("game", Text, nullable=False),
+    Column("seats", Integer, nullable=False),
+    Column("options", LargeBinary, nullable=False),
+    Column("paused", Boolean, nullable=False),
+    Column("closed_ms", BigInteger),
+)
+
+revision = Table(
+    "revision",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("number", BigInteger, nullable=False),
+)

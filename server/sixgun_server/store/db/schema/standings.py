@@ -1,0 +1,64 @@
+"""Ratings and tournaments."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+)
+
+from sixgun_server.store.db.schema.base import metadata
+
+# `standings` and `bot_records` are derived from the archive, and can be rebuilt. Every rating
+# moves at each refit, so all of a ladder's are one row, which is one short write.
+standings = Table(
+    "standings",
+    metadata,
+    Column("ladder", Text, primary_key=True),
+    # What it was fitted from: the last match's number, the last sanction and the closing time.
+    Column("through", BigInteger, nullable=False),
+    Column("sanction", BigInteger, nullable=False),
+    Column("closed_ms", BigInteger),
+    # A Leaderboard message and a BotStandings message.
+    Column("leaderboard", LargeBinary, nullable=False),
+    Column("bots", LargeBinary, nullable=False),
+)
+
+# What changes only when the bot itself has played.
+bot_records = Table(
+    "bot_records",
+    metadata,
+    Column("ladder", Text, primary_key=True),
+    Column("bot", Text, primary_key=True),
+    # The fields of ladder.board.Records. Its rows are little-endian 32-bit integers.
+    Column("versions", JSON, nullable=False),
+    Column("opponents", JSON, nullable=False),
+    Column("head_to_head", LargeBinary, nullable=False),
+    # A GetRatingHistoryResponse message.
+    Column("history", LargeBinary, nullable=False),
+)
+
+tournaments = Table(
+    "tournaments",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("ladder", Text, nullable=False),
+    Column("opens_ms", BigInteger, nullable=False),
+    Column("closes_ms", BigInteger, nullable=False),
+    Column("matches_per_pairing", Integer, nullable=False),
+    Column("cancelled", Boolean, nullable=False),
+)
+
+tournament_entries = Table(
+    "tournament_entries",
+    metadata,
+    Column("tournament", Text, ForeignKey(tournaments.c.name), primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("bot", Text, nullable=False),
+    Column("entered_ms", BigInteger, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Ladders, their leases, standings and tournaments."""

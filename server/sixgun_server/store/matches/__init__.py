@@ -1,0 +1,1 @@
+"""The journal of live matches, and the archive of finished ones."""

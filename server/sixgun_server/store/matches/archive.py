@@ -1,0 +1,125 @@
+"""Writing finished matches."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, insert, select
+
+from sixgun.v1.log_pb2 import Header, MatchResult
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.store.db.schema.matches import logs, matches, seats
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    summary: MatchSummary
+    log: bytes
+    notes: bytes = b""
+    """A Notes message, or nothing."""
+
+
+def live_summary(header: Header) -> MatchSummary:
+    return MatchSummary(
+        match_id=header.match_id,
+        ladder=header.ladder,
+        tournament=header.tournament,
+        game=header.game,
+        options=header.options,
+        time_control=header.time_control,
+        rated=header.rated,
+        players=header.players,
+        start_time=header.start_time,
+    )
+
+
+def final_summary(
+    header: Header, result: MatchResult, *, number: int, decisions: int, at_ms: int, reason: str
+) -> MatchSummary:
+    """`at_ms` is that of the log's last timed record, and `reason` that of its voiding."""
+    summary = live_summary(header)
+    summary.result.CopyFrom(result)
+    summary.end_time.FromMilliseconds(header.start_time.ToMilliseconds() + at_ms)
+    summary.number, summary.decisions, summary.void_reason = number, decisions, reason
+    return summary
+
+
+def store(connection: Connection, finished: Sequence[Finished]) -> None:
+    rows = [
+        {
+            "match_id": match.summary.match_id,
+            "ladder": match.summary.ladder,
+            "number": match.summary.number,
+            "log": gzip.compress(match.log, 3, mtime=0),
+            "notes": gzip.compress(match.notes, 3, mtime=0) if match.notes else None,
+        }
+        for match in finished
+    ]
+    connection.execute(insert(logs), rows)
+    index(connection, [match.summary for match in finished])
+
+
+def index(connection: Connection, summaries: Sequence[MatchSummary]) -> None:
+    """Write the rows that queries and ratings read in place of the logs."""
+    match_rows, seat_rows = [], []
+    for summary in summaries:
+        shared = {
+            "ladder": summary.ladder,
+            "number": summary.number,
+            "ended_ms": summary.end_time.ToMilliseconds(),
+        }
+        match_rows.append(
+            shared
+            | {
+                "match_id": summary.match_id,
+                "game": summary.game,
+                "tournament": summary.tournament,
+                "rated": summary.rated,
+                "voided": summary.result.voided,
+                "summary": summary.SerializeToString(),
+            }
+        )
+        outcomes = summary.result.seats or [MatchResult.Seat()] * len(summary.players)
+        seat_rows += [
+            shared
+            | {
+                "seat": seat,
+                "owner": player.owner,
+                "bot": player.bot,
+                "version": player.version,
+                "rank": outcome.rank,
+                "timeouts": outcome.timeouts,
+                "forfeited": outcome.forfeited,
+            }
+            for seat, (player, outcome) in enumerate(zip(summary.players, outcomes, strict=True))
+        ]
+    connection.execute(insert(matches), match_rows)
+    if seat_rows:
+        connection.execute(insert(seats), seat_rows)
+
+
+def last_number(connection: Connection, ladder: str) -> int:
+    return connection.scalar(select(func.max(logs.c.number)).where(logs.c.ladder == ladder)) or 0
+
+
+def stored_log(connection: Connection, match_id: str) -> bytes | None:
+    packed = connection.scalar(select(logs.c.log).where(logs.c.match_id == match_id))
+    return None if packed is None else gzip.decompress(packed)
+
+
+def ended_since(connection: Connection, ladder: str, bot: str, since_ms: int) -> list[int]:
+    """When each of a bot's recent matches on a ladder ended, in order."""
+    recent = (seats.c.bot == bot) & (seats.c.ended_ms > since_ms) & (seats.c.ladder == ladder)
+    query = select(seats.c.ended_ms).where(recent).order_by(seats.c.ended_ms)
+    return list(connection.scalars(query))
+
+
+def summaries_after(connection: Connection, ladder: str, number: int) -> list[MatchSummary]:
+    later = (matches.c.ladder == ladder) & (matches.c.number > number)
+    query = select(matches.c.summary).where(later).order_by(matches.c.number)
+    return [MatchSummary.FromString(summary) for summary in connection.scalars(query)]
+
+
+def every_log(connection: Connection) -> Iterator[tuple[str, bytes]]:
+    query = select(logs.c.match_id, logs.c.log).execution_options(yield_per=100)
+    return ((match_id, gzip.decompress(packed)) for match_id, packed in connection.execute(query))

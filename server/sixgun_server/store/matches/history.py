@@ -1,0 +1,211 @@
+"""Reading the archive."""
+
+import gzip
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, and_, exists, select, tuple_
+
+from sixgun.match import parse_log
+from sixgun.v1.game_pb2 import GameEvent
+from sixgun.v1.log_pb2 import LoggedEvent, Note, Notes
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun.v1.match_service_pb2 import PackedLog
+from sixgun_server.store.db.schema.matches import logs, matches, seats
+from sixgun_server.store.matches.archive import stored_log
+
+SCAN = 5_000
+"""The rows that one page may look at, which bounds its time whatever the filters are."""
+_BATCH_LOGS = 64
+_BATCH_BYTES = 512 << 10
+
+Condition = ColumnElement[bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """As in ListMatchesRequest. What is empty or None lets every match pass."""
+
+    ladder: str = ""
+    game: str = ""
+    tournament: str = ""
+    owner: str = ""
+    bot: str = ""
+    version: str = ""
+    opponent: str = ""
+    rated: bool | None = None
+    voided: bool | None = None
+    since_ms: int | None = None
+    until_ms: int | None = None
+
+    def admits(self, match: MatchSummary, at_ms: int) -> bool:
+        """The same test as the query's, for a match that is not in the archive."""
+        return (
+            self.ladder in ("", match.ladder)
+            and self.game in ("", match.game)
+            and self.tournament in ("", match.tournament)
+            and self.rated in (None, match.rated)
+            and self.voided in (None, match.result.voided)
+            and (self.since_ms is None or at_ms >= self.since_ms)
+            and (self.until_ms is None or at_ms < self.until_ms)
+            and any(
+                self.owner in ("", player.owner)
+                and self.bot in ("", player.bot)
+                and self.version in ("", player.version)
+                and (
+                    not self.opponent
+                    or any(other.bot == self.opponent != player.bot for other in match.players)
+                )
+                for player in match.players
+            )
+        )
+
+
+class Place(NamedTuple):
+    """Where a finished match stands in the order of all of them."""
+
+    ended_ms: int
+    ladder: str
+    number: int
+
+
+def summary(connection: Connection, match_id: str) -> MatchSummary | None:
+    stored = connection.scalar(select(matches.c.summary).where(matches.c.match_id == match_id))
+    return None if stored is None else MatchSummary.FromString(stored)
+
+
+def list_matches(
+    connection: Connection, wanted: Filter, after: Place | None, limit: int
+) -> tuple[list[MatchSummary], Place | None]:
+    """Newest first, with the place to go on from. A short page need not be the last."""
+    table, indexed = _index_to_walk(wanted)
+    ended = table.c.ended_ms
+    place = (ended, table.c.ladder, table.c.number)
+    if wanted.since_ms is not None:
+        indexed.append(ended >= wanted.since_ms)
+    # Only the nearer upper bound, or the walk might start from the further one.
+    if after is not None and (wanted.until_ms is None or after.ended_ms < wanted.until_ms):
+        indexed += [ended <= after.ended_ms, tuple_(*place) < after]
+    elif wanted.until_ms is not None:
+        indexed.append(ended < wanted.until_ms)
+
+    floor = connection.scalar(
+        select(ended).where(*indexed).order_by(ended.desc()).offset(SCAN).limit(1)
+    )
+    if floor is not None:
+        # First, because SQLite takes the first lower bound that it meets for its range.
+        indexed.insert(0, ended >= floor)
+    found = connection.execute(
+        select(*place)
+        .distinct()
+        .where(*indexed, *_tests(wanted, table))
+        .order_by(*(column.desc() for column in place))
+        .limit(limit + 1)
+    ).all()
+    places = [Place(*row) for row in found[:limit]]
+    if len(found) > limit:
+        return _summaries(connection, places), places[-1]
+    return _summaries(connection, places), None if floor is None else Place(floor, "", 0)
+
+
+def _index_to_walk(wanted: Filter) -> tuple[Table, list[Condition]]:
+    """The narrowest of the indexes that end in `ended_ms`."""
+    for table, name in (
+        (seats, "bot"),
+        (seats, "owner"),
+        (matches, "tournament"),
+        (matches, "ladder"),
+    ):
+        if value := getattr(wanted, name):
+            return table, [table.c[name] == value]
+    return matches, []
+
+
+def _tests(wanted: Filter, walked: Table) -> list[Condition]:
+    """Written so that the planner finds no other index to walk, whose range could be longer:
+    other tables are reached by subqueries, and text is compared after appending nothing to it."""
+
+    def equal(table: Table, *names: str) -> list[Condition]:
+        return [
+            (table.c[name] + "" if isinstance(value, str) else table.c[name]) == value
+            for name in names
+            if (value := getattr(wanted, name)) not in ("", None)
+        ]
+
+    of_match = equal(matches, "ladder", "game", "tournament", "rated", "voided")
+    if walked is matches:
+        return of_match
+    tests = equal(seats, "owner", "version")
+    if of_match:
+        same = matches.c.ladder == seats.c.ladder, matches.c.number == seats.c.number
+        tests.append(select(and_(*of_match)).where(*same).scalar_subquery())
+    if wanted.opponent:
+        other = seats.alias("other")
+        tests.append(
+            exists().where(
+                other.c.bot == wanted.opponent,
+                other.c.ended_ms == seats.c.ended_ms,
+                other.c.ladder == seats.c.ladder,
+                other.c.number == seats.c.number,
+                other.c.seat != seats.c.seat,
+            )
+        )
+    return tests
+
+
+def _summaries(connection: Connection, places: list[Place]) -> list[MatchSummary]:
+    stored: dict[tuple[str, int], bytes] = {}
+    for ladder in {place.ladder for place in places}:
+        numbers = [place.number for place in places if place.ladder == ladder]
+        rows = connection.execute(
+            select(matches.c.number, matches.c.summary).where(
+                matches.c.ladder == ladder, matches.c.number.in_(numbers)
+            )
+        )
+        stored |= {(ladder, number): data for number, data in rows}
+    return [MatchSummary.FromString(stored[place.ladder, place.number]) for place in places]
+
+
+def events(
+    connection: Connection, match_id: str, seat: int | None, start: int, limit: int
+) -> list[GameEvent]:
+    """A finished match's events as a seat saw them, or with None as the public did."""
+
+    def logged(data: bytes) -> Iterator[LoggedEvent]:
+        for record in parse_log(data).records():
+            yield from record.opening.events or record.decision.events
+
+    data = stored_log(connection, match_id)
+    return [
+        next((form.event for form in event.private_forms if form.seat == seat), event.public_form)
+        for event in islice(logged(data) if data else (), start, start + limit)
+    ]
+
+
+def notes(connection: Connection, match: MatchSummary, owner: str) -> list[Note]:
+    """Only what this owner's bots wrote."""
+    own = {seat for seat, player in enumerate(match.players) if player.owner == owner}
+    packed = connection.scalar(select(logs.c.notes).where(logs.c.match_id == match.match_id))
+    if not (own and packed):
+        return []
+    return [note for note in Notes.FromString(gzip.decompress(packed)).notes if note.seat in own]
+
+
+def packed_logs(connection: Connection, ladder: str, after: int, through: int) -> list[PackedLog]:
+    """The next few logs by number, as they are stored: about one message's worth."""
+    rows = connection.execute(
+        select(logs.c.number, logs.c.log)
+        .where(logs.c.ladder == ladder, logs.c.number > after, logs.c.number <= through)
+        .order_by(logs.c.number)
+        .limit(_BATCH_LOGS)
+    )
+    batch, size = [], 0
+    with rows:
+        for number, packed in rows:
+            batch.append(PackedLog(number=number, gzip=packed))
+            size += len(packed)
+            if size >= _BATCH_BYTES:
+                break
+    return batch

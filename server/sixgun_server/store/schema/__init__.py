@@ -1,6 +1,0 @@
-"""Every table. A change here needs a migration, and a test holds the two together."""
-
-from sixgun_server.store.schema import accounts, cluster, ladders, matches, standings
-from sixgun_server.store.schema.base import metadata
-
-__all__ = ["accounts", "cluster", "ladders", "matches", "metadata", "standings"]

@@ -1,0 +1,208 @@
+import asyncio
+from itertools import pairwise
+from random import Random
+
+import pytest
+
+from sixgun_server.config import LadderConfig
+from sixgun_server.errors import DatabaseAway, NotFound
+from sixgun_server.hosting import standings as rating
+from sixgun_server.hosting.standings import Rater
+from sixgun_server.ratings.board import Board
+from sixgun_server.ratings.fit import SETTLED_MATCHES
+from sixgun_server.ratings.totals import Ledger
+from sixgun_server.store.accounts import accounts, sanctions
+from sixgun_server.store.ladders import ladders, standings
+from tests.server.cluster.posse import take_lease
+from tests.server.puppet import until
+from tests.server.ratings.results import ended_ms, store_results
+
+
+class Ladder:
+    def __init__(self, database, name="main", seats=2):
+        self.db, self.name = database, name
+        self.config = LadderConfig(game="gunslingers", seats=seats)
+        database.transact(ladders.declare, {name: self.config})
+        self.epoch = take_lease(database, name)
+        self.restart()
+
+    def restart(self):
+        self.rater = Rater(self.db, self.name, self.config, self.epoch)
+
+    async def play(self, tables, **details):
+        await self.db.write(store_results, tables, ladder=self.name, **details)
+        return await self.board()
+
+    async def board(self):
+        await self.rater.refit()
+        return self.read(standings.leaderboard)
+
+    def read(self, query, *args):
+        return self.db.transact(query, self.name, *args)
+
+    def records(self, bot, version=""):
+        found = self.read(standings.head_to_head, bot, version)
+        return [(met.opponent, met.wins, met.ties, met.losses) for met in found]
+
+
+@pytest.fixture
+def ladder(database):
+    return Ladder(database)
+
+
+def random_tables(count, seats, seed=0):
+    rng = Random(seed)
+    return [
+        [f"{bot}@{rng.randint(1, 3)}" for bot in rng.sample("abcdefg", seats)] for _ in range(count)
+    ]
+
+
+def ratings(board):
+    return [(row.bot, row.rating, row.low, row.high, row.matches) for row in board.rows]
+
+
+async def test_a_ladder_with_no_matches_has_an_empty_board(ladder):
+    assert ladder.read(standings.leaderboard).ladder == "main"
+    assert not (await ladder.board()).rows
+    ladder.read(standings.rebuild, ladder.config)
+    assert not ladder.read(standings.leaderboard).rows
+    assert ladder.rater.estimate("ann", "1") == (0, 350)
+
+
+async def test_a_row_shows_the_latest_settled_version_with_newer_ones_beside_it(ladder):
+    await ladder.play([("bob", "ann@old")] * SETTLED_MATCHES)
+    await ladder.play([("ann@good", "bob")] * SETTLED_MATCHES)
+    board = await ladder.play([("ann@try", "bob"), ("ann@new", "bob"), *[("cal", "ann@new")] * 28])
+    assert [(row.rank, row.bot, row.version, row.provisional) for row in board.rows] == [
+        (1, "ann", "good", False),
+        (2, "bob", "1", False),
+        (0, "cal", "1", True),
+    ]
+    ann, _, cal = board.rows
+    assert [(newer.version, newer.matches) for newer in ann.newer] == [("new", 29), ("try", 1)]
+    assert cal.rating > 0 and not cal.newer
+    assert (board.matches, board.last_match_time.ToMilliseconds()) == (90, ended_ms(90))
+
+    for version, table in (("new", ("ann@new", "bob")), ("good", ("ann@good", "bob"))):
+        (ann,) = [row for row in (await ladder.play([table])).rows if row.bot == "ann"]
+        assert (ann.version, list(ann.newer)) == (version, [])
+
+
+async def test_a_bots_page_has_its_versions_faults_and_records(ladder):
+    await ladder.play([("ann@1", "bob@1"), ("ann@1", "bob@2"), ("cal", "ann@1")])
+    await ladder.play([("ann@2", "bob")], ranks=(1, 1), faults={"ann": {"timeouts": 1}})
+    await ladder.play([("bob", "ann@2")], faults={"ann": {"timeouts": 3, "forfeited": True}})
+    ann = ladder.read(standings.bot_standing, "ann")
+    assert (ann.owner, ann.matches, ann.timeouts, ann.forfeits) == ("ann-owner", 5, 4, 1)
+    assert [(v.version, v.matches, v.timeouts) for v in ann.versions] == [("2", 2, 4), ("1", 3, 0)]
+    assert ann.versions[0].first_match_time.ToMilliseconds() == ended_ms(4)
+    assert ladder.records("ann") == [("bob", 2, 1, 1), ("cal", 0, 0, 1)]
+    assert ladder.records("ann", "2") == [("bob", 0, 1, 1)]
+    assert ladder.records("cal") == [("ann", 1, 0, 0)]
+    history = ladder.read(standings.rating_history, "ann")
+    assert [(point.version, point.matches) for point in history] == [("1", 3), ("2", 4), ("2", 5)]
+    assert history[-1].rating == ann.versions[0].rating
+
+
+async def test_a_bot_with_no_rated_match_has_an_empty_page_and_a_stranger_has_none(ladder):
+    await ladder.db.write(accounts.ensure_bot, "dee", "fresh")
+    await ladder.play([("ann", "bob")])
+    board = await ladder.play([("cal", "bob")], rated=False)
+    assert board.matches == 1
+    for bot, owner in (("fresh", "dee"), ("cal", "cal-owner")):
+        standing = ladder.read(standings.bot_standing, bot)
+        assert (standing.owner, list(standing.versions)) == (owner, [])
+        assert ladder.records(bot) == ladder.read(standings.rating_history, bot) == []
+    for bot, version in (("nobody", ""), ("a\0", ""), ("ann", "9")):
+        with pytest.raises(NotFound):
+            ladder.records(bot, version)
+
+
+@pytest.mark.parametrize("seats", [2, 4])
+async def test_steps_a_restart_and_a_rebuild_all_give_one_board(database, monkeypatch, seats):
+    monkeypatch.setattr(standings, "_STRETCH", 70)
+    ladder, tables = Ladder(database, seats=seats), random_tables(600, seats)
+    for start in range(0, 600, 100):
+        if start == 300:
+            ladder.restart()
+        board = await ladder.play(tables[start : start + 100])
+    bots, records = ladder.read(standings.all_bots), ladder.records("a")
+    assert board.matches == 600
+    assert sum(sum(counts) for _, *counts in records) == (seats - 1) * sum(
+        name[0] == "a" for table in tables for name in table
+    )
+
+    ladder.read(standings.rebuild, ladder.config)
+    assert ladder.read(standings.leaderboard) == board
+    assert (ladder.read(standings.all_bots), ladder.records("a")) == (bots, records)
+    assert len(ladder.read(standings.rating_history, "a")) == 25
+
+
+async def test_a_void_and_a_ban_refit_as_if_those_matches_had_not_been_played(database):
+    ladder, tables = Ladder(database, seats=3), random_tables(200, 3)
+    await ladder.play(tables)
+    await database.write(sanctions.void, "main-1", "a mistake")
+    voided = await ladder.board()
+    assert ratings(voided) == ratings(await Ladder(database, "other", 3).play(tables[1:]))
+
+    await database.write(sanctions.ban, "bot", "a", "collusion")
+    clean = [table for table in tables[1:] if not any(name[0] == "a" for name in table)]
+    assert ratings(await ladder.board()) == ratings(await Ladder(database, "clean", 3).play(clean))
+    assert ladder.records("a") == []
+    assert "a" not in [opponent for opponent, *_ in ladder.records("b")]
+
+    await database.write(sanctions.unban, "bot", "a")
+    assert await ladder.board() == voided
+
+
+async def test_closing_freezes_the_standings_and_reopening_thaws_them(ladder):
+    final = await ladder.play([("ann", "bob")] * 3)
+    await ladder.db.write(ladders.set_closed, "main", ended_ms(3))
+    assert await ladder.play([("bob", "ann")] * 5) == final
+    ladder.read(standings.rebuild, ladder.config)
+    assert await ladder.board() == final
+    await ladder.db.write(ladders.set_closed, "main", None)
+    assert (await ladder.board()).rows[0].bot == "bob"
+
+
+async def test_a_restart_with_nothing_new_reads_no_results(ladder, monkeypatch):
+    row = (await ladder.play([("ann", "bob")] * 3)).rows[0]
+    ladder.restart()
+    monkeypatch.delattr(standings, "fold_stretch")
+    await ladder.rater.refit()
+    rating, error = ladder.rater.estimate("ann", "1")
+    assert (rating, rating + 1.96 * error) == pytest.approx((row.rating, row.high), abs=0.1)
+
+
+async def test_the_rater_follows_play_and_outlasts_a_failing_database(ladder, monkeypatch):
+    monkeypatch.setattr(rating, "REST_S", 0.01)
+    failures, save_board = [], standings.save_board
+
+    def flaky(*args):
+        if failures:
+            raise failures.pop()
+        save_board(*args)
+
+    monkeypatch.setattr(standings, "save_board", flaky)
+    running = asyncio.create_task(ladder.rater.run())
+    await until(lambda: ladder.read(standings.stored_mark))
+    failures.append(DatabaseAway("disk full"))
+    await ladder.db.write(store_results, [("ann", "bob")] * 2)
+    ladder.rater.notify()
+    await until(lambda: ladder.read(standings.leaderboard).matches == 2)
+    running.cancel()
+    assert not failures
+    assert [point.matches for point in ladder.read(standings.rating_history, "ann")] == [2]
+
+
+def test_history_is_thinned_evenly_and_keeps_its_ends(ladder, monkeypatch):
+    monkeypatch.setattr("sixgun_server.ratings.board.HISTORY_POINTS", 10)
+    ladder.db.transact(store_results, [("ann", "bob")] * 40)
+    terms = ladder.read(standings.present_mark, ladder.config).terms
+    ledger, points = Ledger(2), []
+    for number in range(1, 41):
+        ladder.read(standings.fold_stretch, ledger, standings.Mark(terms, number))
+        points = Board("main", ledger).history("ann", points)
+    counts = [point.matches for point in points]
+    assert (len(counts), counts[0], counts[-1]) == (10, 1, 40)
+    assert max(later - earlier for earlier, later in pairwise(counts)) <= 8
