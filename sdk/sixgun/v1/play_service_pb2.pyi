@@ -214,12 +214,15 @@ class Answer(google.protobuf.message.Message):
     ACTION_FIELD_NUMBER: builtins.int
     FAILED_FIELD_NUMBER: builtins.int
     NOTE_FIELD_NUMBER: builtins.int
+    ACTION_ID_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     turn_id: builtins.int
     failed: builtins.bool
     """The bot has no action to give. The default move is played at once, and counts as a timeout."""
     note: builtins.str
     """Up to 1,000 characters, kept for the bot's owner alone."""
+    action_id: builtins.int
+    """One of the turn's `legal_ids`, in place of `action`. It is ignored if `action` is set."""
     @property
     def action(self) -> sixgun.v1.game_pb2.GameAction:
         """One of the turn's legal actions."""
@@ -232,9 +235,11 @@ class Answer(google.protobuf.message.Message):
         action: sixgun.v1.game_pb2.GameAction | None = ...,
         failed: builtins.bool = ...,
         note: builtins.str = ...,
+        action_id: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "failed", b"failed", "match_id", b"match_id", "note", b"note", "turn_id", b"turn_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_action_id", b"_action_id", "action", b"action", "action_id", b"action_id"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_action_id", b"_action_id", "action", b"action", "action_id", b"action_id", "failed", b"failed", "match_id", b"match_id", "note", b"note", "turn_id", b"turn_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_action_id", b"_action_id"]) -> typing.Literal["action_id"] | None: ...
 
 global___Answer = Answer
 
