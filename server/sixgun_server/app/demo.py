@@ -21,7 +21,7 @@ from sixgun_server.app.node import Node
 from sixgun_server.app.process import run_node
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway
-from sixgun_server.hosting.services import Exhibition
+from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.ladders import ladders, standings
 from sixgun_server.store.matches import archive

@@ -13,11 +13,11 @@ from sixgun_server.app import admin_files
 from sixgun_server.app.ports import host_and_port, listen
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway, OverLimit, Unavailable
+from sixgun_server.hosting.api import LadderApi
 from sixgun_server.hosting.clock import PlayClock
-from sixgun_server.hosting.ledger import Committer
+from sixgun_server.hosting.commit import Committer
 from sixgun_server.hosting.ownership import Ownership
-from sixgun_server.hosting.services import Exhibition, Services
-from sixgun_server.hosting.venue import Venue
+from sixgun_server.hosting.resources import Exhibition, HostResources
 from sixgun_server.house.supervisor import keep_house
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
@@ -79,7 +79,7 @@ class Node:
         scheme = "https" if self.config.tls else "http"
         return f"{scheme}://{host_and_port(self.config.host, self.http_port)}"
 
-    def venue(self, ladder: str) -> Venue:
+    def venue(self, ladder: str) -> LadderApi:
         return self.ownership.venue(ladder)
 
     async def live_match(self, match_id: str) -> MatchSummary | None:
@@ -143,7 +143,7 @@ class Node:
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
         self._run(clock.run())
         self._run(committer.run())
-        services = Services(config, self.db, self.metrics, clock, committer, self.exhibition)
+        services = HostResources(config, self.db, self.metrics, clock, committer, self.exhibition)
         self.ownership = _ownership(services)
 
         stack.push_async_callback(self._rpc.stop)
@@ -202,7 +202,7 @@ class Node:
         self._stack.push_async_callback(stop)
 
 
-def _ownership(services: Services) -> Ownership:
+def _ownership(services: HostResources) -> Ownership:
     if not services.db.shared:
         return Ownership(services)
     # It needs the postgres extra.

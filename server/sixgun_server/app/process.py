@@ -10,7 +10,7 @@ from typing import TypeVar
 from sixgun.errors import SixgunError
 from sixgun_server.app.node import Node
 from sixgun_server.config import Config
-from sixgun_server.hosting.services import Exhibition
+from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.loops import new_event_loop
 
 T = TypeVar("T")

@@ -8,13 +8,13 @@ import structlog
 
 from sixgun_server.app.ports import host_and_port, is_loopback
 from sixgun_server.cluster import spread
-from sixgun_server.cluster.remote import RemoteVenue
+from sixgun_server.cluster.remote import RemoteLadder
 from sixgun_server.cluster.service import NodeServer
 from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.hosting.api import LadderApi
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ownership import Ownership
-from sixgun_server.hosting.services import Services
-from sixgun_server.hosting.venue import Venue
+from sixgun_server.hosting.resources import HostResources
 from sixgun_server.store.ladders import leases
 from sixgun_server.store.ladders.leases import Roll
 
@@ -25,7 +25,7 @@ BEAT_S = 0.5
 
 
 class Membership(Ownership):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: HostResources) -> None:
         super().__init__(services)
         self._lease_s = services.config.cluster.lease_seconds
         self._server = NodeServer(services.config, self.hosted)
@@ -37,7 +37,7 @@ class Membership(Ownership):
         self._renewed = asyncio.Event()
         self._renewed_until = 0.0
         self._leases: dict[str, Lease] = {}
-        self._remote: dict[str, RemoteVenue] = {}
+        self._remote: dict[str, RemoteLadder] = {}
         self._next_move_at = 0.0
 
     @property
@@ -51,7 +51,7 @@ class Membership(Ownership):
         lapsed = time.monotonic() > self._renewed_until
         return not (failed or lapsed or self._services.clock.held)
 
-    def venue(self, ladder: str) -> Venue:
+    def venue(self, ladder: str) -> LadderApi:
         if ladder in self._remote and ladder not in self._hosts:
             return self._remote[ladder]
         return super().venue(ladder)
@@ -148,7 +148,7 @@ class Membership(Ownership):
         ]
         for ladder in others.keys() - self._remote.keys():
             owner, relayed = roll.members[others[ladder]], self._services.metrics.relayed
-            self._remote[ladder] = RemoteVenue(
+            self._remote[ladder] = RemoteLadder(
                 ladder, roll.epochs[ladder], owner, self._lease_s, relayed.labels(ladder)
             )
         for venue in over:

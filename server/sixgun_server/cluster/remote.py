@@ -34,8 +34,8 @@ _OPTIONS: dict[str, int | str] = {
 }
 
 
-class RemoteVenue:
-    """A `Venue` for one epoch of the ladder. Closing it ends all that is under way."""
+class RemoteLadder:
+    """A `LadderApi` for one epoch of the ladder. Closing it ends all that is under way."""
 
     def __init__(
         self, ladder: str, epoch: int, owner: Member, lease_s: float, relayed: Gauge

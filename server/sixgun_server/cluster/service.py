@@ -16,8 +16,8 @@ from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.config import Config
 from sixgun_server.errors import BadToken, Refused, Unavailable
-from sixgun_server.hosting.host import Host
-from sixgun_server.hosting.link import LocalLink
+from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.hosting.host import LadderHost
 from sixgun_server.rpc.errors import Errors
 from sixgun_server.rpc.intercepting import Context
 from sixgun_server.store.ladders.leases import Member
@@ -30,7 +30,7 @@ _STOP_GRACE_S = 1.0
 class NodeServer:
     """It has a port of its own, which the public's limits and certificate do not reach."""
 
-    def __init__(self, config: Config, hosted: Callable[[str], Host]) -> None:
+    def __init__(self, config: Config, hosted: Callable[[str], LadderHost]) -> None:
         bound, dialled = node_hosts(config)
         key, certificate = identity.key_and_certificate()
         secret = secrets.token_hex(32)
@@ -65,7 +65,7 @@ class NodeServer:
 
 
 class _Ladders(rpc.NodeServiceServicer):
-    def __init__(self, secret: str, hosted: Callable[[str], Host]) -> None:
+    def __init__(self, secret: str, hosted: Callable[[str], LadderHost]) -> None:
         self._secret = secret.encode()
         self._hosted = hosted
 
@@ -127,7 +127,7 @@ class _Ladders(rpc.NodeServiceServicer):
         was_live = await self._host(context).void(request.match_id, request.reason)
         return pb.VoidLiveMatchResponse(was_live=was_live)
 
-    def _host(self, context: Context) -> Host:
+    def _host(self, context: Context) -> LadderHost:
         """Always this node's own, so that a call is never passed round in a ring."""
         sent = {key: str(value) for key, value in context.invocation_metadata() or ()}
         if not hmac.compare_digest(sent.get(identity.SECRET_KEY, "").encode(), self._secret):

@@ -11,17 +11,17 @@ from sixgun.v1.log_pb2 import Header
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.callers import Caller
-from sixgun_server.hosting import recovery
-from sixgun_server.hosting.challenges import OpenChallenge
-from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.hosting.ledger import Ledger
-from sixgun_server.hosting.live_match import LiveMatch
-from sixgun_server.hosting.lobby import Lobby
-from sixgun_server.hosting.offers import Offers, OpenOffer
-from sixgun_server.hosting.seating import Seating
-from sixgun_server.hosting.services import Services
+from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.connections.lobby import Lobby
+from sixgun_server.hosting.play import recovery
+from sixgun_server.hosting.play.live_match import LiveMatch
+from sixgun_server.hosting.play.tables import Tables
+from sixgun_server.hosting.resources import HostResources
+from sixgun_server.hosting.scheduling.challenges import OpenChallenge
+from sixgun_server.hosting.scheduling.offers import Offers, OpenOffer
+from sixgun_server.hosting.scheduling.scheduler import Scheduler
 from sixgun_server.hosting.standings import Rater
-from sixgun_server.hosting.tables import Tables
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.store.matches.archive import live_summary
@@ -34,7 +34,7 @@ _SEATING_EVERY_S = 0.25
 
 
 class Floor:
-    def __init__(self, services: Services, ledger: Ledger, rater: Rater) -> None:
+    def __init__(self, services: HostResources, ledger: CommitBuffer, rater: Rater) -> None:
         self._name = name = ledger.ladder
         self._services = services
         self._ledger = ledger
@@ -42,7 +42,7 @@ class Floor:
         self._metrics = LadderMetrics(services.metrics, name)
         self.tables = Tables(ledger, services.clock, self._metrics, self._ended)
         self._offers = Offers(self.tables, self._accepted, self._lapsed, self._ignored)
-        self.seating = Seating(name, services, self.tables, self._offers, rater.estimate)
+        self.seating = Scheduler(name, services, self.tables, self._offers, rater.estimate)
         self.lobby = Lobby(services, self.tables, self._offers, self.seating, self.seat_soon)
         self._challenge_of: dict[str, OpenChallenge] = {}
         self._seat_at = 0.0
@@ -57,7 +57,7 @@ class Floor:
             )
             finished = recovery.voided(kept, self._name, self._ledger.next_number(), wall_ms())
             self._ledger.archive(finished, kept.rows)
-            self._ledger.then(self._stored, finished.summary)
+            self._ledger.after_commit(self._stored, finished.summary)
             return
         players = referee.header.players
         entrants = [self.lobby.entrant(Caller(player.owner, player.bot)) for player in players]
@@ -136,7 +136,7 @@ class Floor:
                 entrant.started_ms.append(wall_ms())
         if fixture.challenge:
             self._challenge_of[offer.match_id] = fixture.challenge
-            self._ledger.then(fixture.challenge.updates.put, live_summary(header))
+            self._ledger.after_commit(fixture.challenge.updates.put, live_summary(header))
 
     def _ignored(self, offer: OpenOffer, entrant: Entrant) -> None:
         if entrant.grace_until < offer.made_at and not self._ledger.abandoned:
@@ -151,7 +151,7 @@ class Floor:
     def _ended(self, match: LiveMatch, summary: MatchSummary) -> None:
         entrants = [seat.entrant for seat in match.seats]
         if challenge := self._challenge_of.pop(match.id, None):
-            self._ledger.then(challenge.updates.put, summary)
+            self._ledger.after_commit(challenge.updates.put, summary)
         else:
             for entrant, outcome in zip(entrants, summary.result.seats, strict=False):
                 if outcome.timeouts < TIMEOUTS_TO_FORFEIT:
@@ -161,7 +161,7 @@ class Floor:
         quotas = self._services.exhibition.quotas
         if self._name in quotas:
             quotas[self._name] -= 1
-        self._ledger.then(self._stored, summary)
+        self._ledger.after_commit(self._stored, summary)
         self._release(match.id, entrants)
 
     def _release(self, match_id: str, entrants: list[Entrant]) -> None:

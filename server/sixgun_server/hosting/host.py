@@ -14,24 +14,26 @@ from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Hello
 from sixgun_server.callers import Caller
 from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
-from sixgun_server.hosting.challenges import OpenChallenge
+from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.floor import Floor
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.hosting.ledger import Ledger
-from sixgun_server.hosting.link import LocalLink
-from sixgun_server.hosting.live_match import LiveMatch
-from sixgun_server.hosting.services import Services
+from sixgun_server.hosting.play.live_match import LiveMatch
+from sixgun_server.hosting.resources import HostResources
+from sixgun_server.hosting.scheduling.challenges import OpenChallenge
 from sixgun_server.hosting.standings import Rater
-from sixgun_server.hosting.updates import Updates
+from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
 
 
-class Host:
-    """A `Venue`. After a failed commit it closes, and a new one starts from the journal."""
+class LadderHost:
+    """A `LadderApi`. After a failed commit it closes, and a new one starts from the journal."""
 
-    def __init__(self, lease: Lease, services: Services, last_row: int, last_number: int) -> None:
+    def __init__(
+        self, lease: Lease, services: HostResources, last_row: int, last_number: int
+    ) -> None:
         self.lease = lease
         self.name = name = lease.ladder
         self.began_after = last_number
@@ -39,13 +41,13 @@ class Host:
         self.closed = asyncio.Event()
         self.rater = Rater(services.db, name, services.config.ladders[name], lease.epoch)
         self._services = services
-        self._ledger = Ledger(services.committer, lease, last_row, last_number, self.close)
+        self._ledger = CommitBuffer(services.committer, lease, last_row, last_number, self.close)
         self._floor = Floor(services, self._ledger, self.rater)
-        self._listeners: set[Updates[Any]] = set()
+        self._listeners: set[ClosableQueue[Any]] = set()
         self._rating: asyncio.Task[None] | None = None
 
     @classmethod
-    async def recover(cls, lease: Lease, services: Services) -> Self:
+    async def recover(cls, lease: Lease, services: HostResources) -> Self:
         name = lease.ladder
         journalled = await services.db.read(journal.load, name)
         last_row = max((kept.rows[-1] for kept in journalled), default=0)
@@ -55,7 +57,7 @@ class Host:
                 host._floor.restore(kept)
                 await asyncio.sleep(0)
             await host.refresh()
-            await host._ledger.settled()
+            await host._ledger.wait_committed()
         except BaseException:
             host.close()
             raise
@@ -81,7 +83,7 @@ class Host:
     async def hand_over(self) -> None:
         """Close, once the moves that have been read are stored."""
         try:
-            await self._ledger.settled()
+            await self._ledger.wait_committed()
         except Unavailable:
             pass
         finally:
@@ -109,12 +111,12 @@ class Host:
             )
             matches = (seat.match for seat in reversed(seats.values()))
         found = [live_summary(match.header) for match in islice(matches, limit)]
-        await self._ledger.settled()
+        await self._ledger.wait_committed()
         return found
 
     async def live_match(self, match_id: str) -> MatchSummary | None:
         match = self._floor.tables.live.get(match_id)
-        await self._ledger.settled()
+        await self._ledger.wait_committed()
         return live_summary(match.header) if match else None
 
     async def events(
@@ -123,7 +125,7 @@ class Host:
         match = await self._live(match_id)
         seats = (seat.number for seat in match.seats if seat.entrant.name == caller.bot)
         events = _events(bytes(match.kept.log), next(seats, PUBLIC))
-        await self._ledger.settled()
+        await self._ledger.wait_committed()
         return await asyncio.to_thread(lambda: list(islice(events, start, start + limit)))
 
     async def watch(self, match_id: str) -> AsyncGenerator[LiveUpdate, None]:
@@ -137,7 +139,7 @@ class Host:
     async def challenge(
         self, caller: Caller, challenge: Challenge
     ) -> AsyncGenerator[MatchSummary, None]:
-        await self._ledger.settled()
+        await self._ledger.wait_committed()
         config, challenges = self._services.config, self._floor.seating.challenges
         most = config.limits.challenges_per_owner
         if sum(each.owner == caller.owner for each in challenges) >= most:
@@ -159,17 +161,17 @@ class Host:
     async def void(self, match_id: str, reason: str) -> bool:
         if match := self._floor.tables.live.get(match_id):
             match.void(reason)
-        await self._ledger.settled()
+        await self._ledger.wait_committed()
         return match is not None
 
     async def _live(self, match_id: str) -> LiveMatch:
         if match_id not in self._floor.tables.live or self.closed.is_set():
-            await self._ledger.settled()
+            await self._ledger.wait_committed()
             raise NotFound(f"there is no live match {match_id!r}")
         return self._floor.tables.live[match_id]
 
     @contextmanager
-    def _listening(self, updates: Updates[Any]) -> Iterator[Updates[Any]]:
+    def _listening(self, updates: ClosableQueue[Any]) -> Iterator[ClosableQueue[Any]]:
         self._listeners.add(updates)
         try:
             yield updates

@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack
 import structlog
 
 from sixgun_server.errors import DatabaseAway, NotFound, Unavailable
-from sixgun_server.hosting.host import Host
+from sixgun_server.hosting.api import LadderApi
+from sixgun_server.hosting.host import LadderHost
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.hosting.services import Services
-from sixgun_server.hosting.venue import Venue
+from sixgun_server.hosting.resources import HostResources
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.store.db import revision
@@ -20,9 +20,9 @@ _RETRY_S = 1.0
 
 
 class Ownership:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: HostResources) -> None:
         self._services = services
-        self._hosts: dict[str, Host] = {}
+        self._hosts: dict[str, LadderHost] = {}
         # Alerts need the series of a ladder that this node has never hosted, too.
         for ladder in services.config.ladders:
             LadderMetrics(services.metrics, ladder)
@@ -32,17 +32,17 @@ class Ownership:
         return list(self._services.config.ladders)
 
     @property
-    def hosts(self) -> list[Host]:
+    def hosts(self) -> list[LadderHost]:
         return [host for host in self._hosts.values() if not host.closed.is_set()]
 
     @property
     def ready(self) -> bool:
         return len(self.hosts) == len(self._services.config.ladders)
 
-    def venue(self, ladder: str) -> Venue:
+    def venue(self, ladder: str) -> LadderApi:
         return self.hosted(ladder)
 
-    def hosted(self, ladder: str) -> Host:
+    def hosted(self, ladder: str) -> LadderHost:
         if ladder not in self._hosts and ladder not in self.ladders:
             known = ", ".join(self.ladders)
             raise NotFound(f"there is no ladder {ladder[:80]!r}; the ladders are {known}")
@@ -78,7 +78,7 @@ class Ownership:
                 # This shows that the disk takes writes, and comes after any commit still under
                 # way. Between nodes, claiming the lease has done as much.
                 await db.write(revision.bump)
-            host = await Host.recover(lease, self._services)
+            host = await LadderHost.recover(lease, self._services)
             if not lease.holds():
                 raise DatabaseAway("its lease ran out during the recovery")
             self._hosts[lease.ladder] = host

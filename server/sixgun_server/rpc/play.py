@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
 from sixgun_server.errors import Invalid, OverLimit, Refused
-from sixgun_server.hosting.venue import Link
+from sixgun_server.hosting.api import Link
 from sixgun_server.rpc.intercepting import Context
 
 if TYPE_CHECKING:

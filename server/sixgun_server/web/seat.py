@@ -18,7 +18,7 @@ from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.match_pb2 import Challenge
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, NotFound, NotNow, Refused, Unavailable
-from sixgun_server.hosting.venue import Link, Venue
+from sixgun_server.hosting.api import LadderApi, Link
 from sixgun_server.rpc.pace import Pace
 from sixgun_server.store.matches import archive
 from sixgun_server.web import replays
@@ -40,7 +40,7 @@ class Order(BaseModel):
 
 
 class Seat:
-    def __init__(self, site: Site, venue: Venue, caller: Caller, game: AnyGame) -> None:
+    def __init__(self, site: Site, venue: LadderApi, caller: Caller, game: AnyGame) -> None:
         self.caller = caller
         self._site = site
         self._venue = venue

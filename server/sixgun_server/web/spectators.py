@@ -13,8 +13,8 @@ from sixgun import games, viewer
 from sixgun.v1.log_pb2 import MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.errors import NotFound
-from sixgun_server.hosting.updates import Updates
 from sixgun_server.logging_setup import refusal_for
+from sixgun_server.queues import ClosableQueue
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import hung_up, race
@@ -62,7 +62,7 @@ class Spectators:
         return max(_GAP_S, _GAP_PER_MATCH_S * len(self._feeds) + _GAP_PER_SPECTATOR_S * watching)
 
 
-async def _relay(pushes: Updates[str], socket: WebSocket) -> None:
+async def _relay(pushes: ClosableQueue[str], socket: WebSocket) -> None:
     while True:
         await socket.send_text(push := await pushes.get())
         if push is _OVER:
@@ -71,7 +71,7 @@ async def _relay(pushes: Updates[str], socket: WebSocket) -> None:
 
 class _Feed:
     def __init__(self, node: "Node", match: MatchSummary, gap_s: Callable[[], float]) -> None:
-        self.audience: set[Updates[str]] = set()
+        self.audience: set[ClosableQueue[str]] = set()
         self._match = match
         self._game = games.get(match.game)
         self._gap_s = gap_s
@@ -83,8 +83,8 @@ class _Feed:
         self._timer: asyncio.TimerHandle | None = None
         self.task = asyncio.create_task(self._follow(node))
 
-    def join(self) -> Updates[str]:
-        self.audience.add(pushes := Updates[str]())
+    def join(self) -> ClosableQueue[str]:
+        self.audience.add(pushes := ClosableQueue[str]())
         pushes.put(compact({"match": viewer.match_data(self._game, self._match.players)}))
         if self._shown is not None:
             pushes.put(compact({"update": self._shown | {"sentences": list(self._told)}}))

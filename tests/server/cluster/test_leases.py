@@ -14,8 +14,8 @@ from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.cluster import spread
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.commit import CommitBuffer, Committer
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.hosting.ledger import Committer, Ledger
 from sixgun_server.hosting.standings import Rater
 from sixgun_server.metrics import Metrics
 from sixgun_server.store.db.database import Database
@@ -81,10 +81,12 @@ async def settle(database, *held, write):
     """What each ledger came to."""
     committer, outcomes = Committer(database, Metrics(), PlayClock()), {}
     for lease in held:
-        ledger = Ledger(committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"}))
+        ledger = CommitBuffer(
+            committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"})
+        )
         if write:
             ledger.append("m", journal.SECRET, b"")
-        ledger.then(outcomes.update, {lease.ladder: "told"})
+        ledger.after_commit(outcomes.update, {lease.ladder: "told"})
     running = asyncio.create_task(committer.run())
     await until(lambda: len(outcomes) == len(held))
     running.cancel()

@@ -5,7 +5,8 @@ import signal
 from sixgun.client import Client
 from sixgun.v1 import log_pb2
 from sixgun_server import testing
-from sixgun_server.hosting import clock, lobby
+from sixgun_server.hosting import clock
+from sixgun_server.hosting.connections import lobby
 from sixgun_server.times import wall_ms
 from tests.server.puppet import Puppet, saloon, seat
 

@@ -11,7 +11,10 @@ from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Waiting
 from sixgun_server.callers import HOUSE, Caller
 from sixgun_server.errors import NotNow
-from sixgun_server.hosting import link, lobby, offers, recovery, seating
+from sixgun_server.hosting.connections import link, lobby
+from sixgun_server.hosting.play import recovery
+from sixgun_server.hosting.scheduling import offers
+from sixgun_server.hosting.scheduling import scheduler as seating
 from sixgun_server.store.ladders import tournaments
 from tests.server.puppet import saloon, seat, until
 

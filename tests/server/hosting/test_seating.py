@@ -8,8 +8,8 @@ from sixgun.v1.play_service_pb2 import Goodbye, Refusal, Waiting
 from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
-from sixgun_server.hosting import offers
-from sixgun_server.hosting.entrant import Entrant
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.scheduling import offers
 from sixgun_server.house.supervisor import house_bots
 from sixgun_server.store.ladders import ladders
 from tests.server.puppet import saloon, seat

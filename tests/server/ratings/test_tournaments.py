@@ -6,7 +6,7 @@ import pytest
 
 from sixgun.v1.tournament_service_pb2 import Tournament
 from sixgun_server.errors import Forbidden, Invalid, NotFound, NotNow, OverLimit, Taken
-from sixgun_server.hosting.tournaments import Tournaments
+from sixgun_server.hosting.scheduling.tournaments import Tournaments
 from sixgun_server.ratings.round_robin import Schedule
 from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.ladders import tournaments

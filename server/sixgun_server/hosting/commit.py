@@ -28,7 +28,7 @@ log = structlog.get_logger()
 _Telling = tuple[Callable[..., object], tuple[Any, ...]]
 
 
-class Ledger:
+class CommitBuffer:
     def __init__(
         self,
         committer: "Committer",
@@ -63,16 +63,16 @@ class Ledger:
         self._entry.spent_rows += rows
         self._committer.wake(self)
 
-    def then(self, tell: Callable[..., object], *args: Any) -> None:
+    def after_commit(self, tell: Callable[..., object], *args: Any) -> None:
         """Call `tell` once all that has happened so far is on disk, or never."""
         self._tellings.append((tell, args))
         self._committer.wake(self)
 
-    async def settled(self) -> None:
+    async def wait_committed(self) -> None:
         """Wait until all that has happened so far is on disk."""
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.add(waiter)
-        self.then(_release, waiter)
+        self.after_commit(_release, waiter)
         try:
             if not self.abandoned:
                 await waiter
@@ -105,10 +105,10 @@ class Committer:
         self._db = db
         self._clock = clock
         self._metrics = metrics
-        self._ready: set[Ledger] = set()
+        self._ready: set[CommitBuffer] = set()
         self._woken = asyncio.Event()
 
-    def wake(self, ledger: Ledger) -> None:
+    def wake(self, ledger: CommitBuffer) -> None:
         if ledger not in self._ready:
             self._ready.add(ledger)
             self._woken.set()
@@ -146,7 +146,7 @@ class Committer:
         self._metrics.commit.observe(time.perf_counter() - began)
         return set()
 
-    def _tell(self, ledger: Ledger, tellings: list[_Telling]) -> None:
+    def _tell(self, ledger: CommitBuffer, tellings: list[_Telling]) -> None:
         try:
             for tell, args in tellings:
                 tell(*args)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 BACKLOG = 1000
 
 
-class Updates(Generic[T]):
+class ClosableQueue(Generic[T]):
     def __init__(self) -> None:
         self.closed = False
         self._items: deque[T] = deque()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sixgun_server.config import Config
 from sixgun_server.hosting.clock import PlayClock
-from sixgun_server.hosting.ledger import Committer
+from sixgun_server.hosting.commit import Committer
 from sixgun_server.metrics import Metrics
 from sixgun_server.store.db.database import Database
 
@@ -23,7 +23,7 @@ class Exhibition:
 
 
 @dataclass(frozen=True)
-class Services:
+class HostResources:
     config: Config
     db: Database
     metrics: Metrics

@@ -6,10 +6,10 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from sixgun_server.callers import Caller
-from sixgun_server.hosting.link import Allowance, LocalLink, waste_allowance
+from sixgun_server.hosting.connections.link import Allowance, LocalLink, waste_allowance
 
 if TYPE_CHECKING:
-    from sixgun_server.hosting.tables import Seat
+    from sixgun_server.hosting.play.tables import Seat
 
 HOUR_MS = 3_600_000
 STRIKES_TO_SUSPEND = 3

@@ -9,12 +9,12 @@ from sixgun.v1.log_pb2 import Header
 from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.errors import NotNow
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.challenges import PATIENCE_S, OpenChallenge
-from sixgun_server.hosting.entrant import HOUR_MS, STRIKES_TO_SUSPEND, Entrant
-from sixgun_server.hosting.offers import Fixture, Offers
-from sixgun_server.hosting.services import Services
-from sixgun_server.hosting.tables import Tables
-from sixgun_server.hosting.tournaments import Pairing, Tournaments
+from sixgun_server.hosting.connections.entrant import HOUR_MS, STRIKES_TO_SUSPEND, Entrant
+from sixgun_server.hosting.play.tables import Tables
+from sixgun_server.hosting.resources import HostResources
+from sixgun_server.hosting.scheduling.challenges import PATIENCE_S, OpenChallenge
+from sixgun_server.hosting.scheduling.offers import Fixture, Offers
+from sixgun_server.hosting.scheduling.tournaments import Pairing, Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
 from sixgun_server.store.ladders.ladders import LadderState
 from sixgun_server.times import wall_ms
@@ -26,11 +26,11 @@ HOLD_S = 20.0
 _SHARES_OF_A_BOT = 4
 
 
-class Seating:
+class Scheduler:
     def __init__(
         self,
         name: str,
-        services: Services,
+        services: HostResources,
         tables: Tables,
         offers: Offers,
         estimate: Callable[[str, str], tuple[float, float]],
@@ -223,7 +223,7 @@ class Seating:
         if reason and reason != entrant.told_waiting and entrant.link is not None:
             entrant.told_waiting = reason
             told = messages.message(waiting=Waiting(reason=reason, detail=detail))
-            self._tables.ledger.then(entrant.link.tell, told)
+            self._tables.ledger.after_commit(entrant.link.tell, told)
 
     def _why_waiting(
         self, entrant: Entrant, now: float, now_ms: int

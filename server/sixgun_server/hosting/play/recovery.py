@@ -14,7 +14,7 @@ from sixgun.match._replay import referee_for, replay
 from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
 from sixgun.v1.play_service_pb2 import Lapse
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.live_match import notes_of
+from sixgun_server.hosting.play.live_match import notes_of
 from sixgun_server.store.matches import archive
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.journal import Journalled

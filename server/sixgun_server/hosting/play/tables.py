@@ -10,13 +10,13 @@ from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import Refusal
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.clock import PlayClock
-from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.hosting.ledger import Ledger
-from sixgun_server.hosting.link import LocalLink
+from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.metrics import LadderMetrics
 
 if TYPE_CHECKING:
-    from sixgun_server.hosting.live_match import LiveMatch
+    from sixgun_server.hosting.play.live_match import LiveMatch
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +36,7 @@ class Seat:
 class Tables:
     def __init__(
         self,
-        ledger: Ledger,
+        ledger: CommitBuffer,
         clock: PlayClock,
         metrics: LadderMetrics,
         on_end: Callable[["LiveMatch", MatchSummary], None],
@@ -65,4 +65,4 @@ class Tables:
     ) -> None:
         self.metrics.refused[Refusal.Reason.Name(reason).removeprefix("REASON_").lower()].inc()
         refusal = Refusal(match_id=match_id[:64], turn_id=turn_id, reason=reason, detail=detail)
-        self.ledger.then(link.tell, messages.message(refusal=refusal))
+        self.ledger.after_commit(link.tell, messages.message(refusal=refusal))

@@ -25,7 +25,7 @@ class Link(Protocol):
         """Leave the ladder. `receive` raises the error, if there is one. Closing twice is safe."""
 
 
-class Venue(Protocol):
+class LadderApi(Protocol):
     async def connect(self, caller: Caller, hello: Hello) -> Link: ...
 
     async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:

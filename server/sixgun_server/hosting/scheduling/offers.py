@@ -12,13 +12,13 @@ from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import Header, Player, TimeControl
 from sixgun.v1.play_service_pb2 import Accept, Lapse, Offer, Refusal
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.hosting.link import LocalLink
-from sixgun_server.hosting.tables import Tables
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.hosting.play.tables import Tables
 from sixgun_server.times import wall_ms
 
 if TYPE_CHECKING:
-    from sixgun_server.hosting.challenges import OpenChallenge
+    from sixgun_server.hosting.scheduling.challenges import OpenChallenge
 
 LAPSE_S = 5.0
 PROMPT_S = 1.0
@@ -133,7 +133,7 @@ class Offers:
 
     def _tell(self, entrant: Entrant, message: bytes) -> None:
         if entrant.link is not None:
-            self._tables.ledger.then(entrant.link.tell, message)
+            self._tables.ledger.after_commit(entrant.link.tell, message)
 
     def _header(self, offer: OpenOffer) -> Header:
         fixture = offer.fixture

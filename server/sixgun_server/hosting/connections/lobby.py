@@ -11,14 +11,15 @@ from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Hello, Lapse, Refusal, Welcome
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, OverLimit, Refused
-from sixgun_server.hosting import messages, recovery
+from sixgun_server.hosting import messages
 from sixgun_server.hosting.clock import GRACE_S
-from sixgun_server.hosting.entrant import HOUR_MS, Entrant
-from sixgun_server.hosting.link import LocalLink
-from sixgun_server.hosting.offers import Offers
-from sixgun_server.hosting.seating import Seating
-from sixgun_server.hosting.services import Services
-from sixgun_server.hosting.tables import Tables
+from sixgun_server.hosting.connections.entrant import HOUR_MS, Entrant
+from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.hosting.play import recovery
+from sixgun_server.hosting.play.tables import Tables
+from sixgun_server.hosting.resources import HostResources
+from sixgun_server.hosting.scheduling.offers import Offers
+from sixgun_server.hosting.scheduling.scheduler import Scheduler
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.store.matches import archive, history
 from sixgun_server.times import wall_ms
@@ -37,10 +38,10 @@ _FREE_REST_S = 4.0
 class Lobby:
     def __init__(
         self,
-        services: Services,
+        services: HostResources,
         tables: Tables,
         offers: Offers,
-        seating: Seating,
+        seating: Scheduler,
         seat_soon: Callable[[], None],
     ) -> None:
         self.entrants: dict[str, Entrant] = {}
@@ -65,7 +66,7 @@ class Lobby:
         ):
             raise Invalid("one of the hello's live match ids is not a match id")
         await self._look_up_last_hour(self.entrant(caller))
-        await tables.ledger.settled()
+        await tables.ledger.wait_committed()
         entrant = self.entrant(caller)
         if entrant.link is not None:
             entrant.link.say_goodbye(Goodbye.REASON_REPLACED)
@@ -116,7 +117,7 @@ class Lobby:
             if entrant.caller.is_visitor:
                 self.entrants.pop(entrant.name, None)
         elif not entrant.matches_wanted:
-            self._tables.ledger.then(entrant.link.say_goodbye, Goodbye.REASON_FINISHED)
+            self._tables.ledger.after_commit(entrant.link.say_goodbye, Goodbye.REASON_FINISHED)
 
     async def _look_up_last_hour(self, entrant: Entrant) -> None:
         capped = self._services.config.ladders[self._name].matches_per_hour
@@ -138,10 +139,10 @@ class Lobby:
                 for match_id in live[at : at + _RESUMED_AT_ONCE]:
                     if seat := entrant.seats.get(match_id):
                         seat.match.resume(seat)
-                await ledger.settled()
+                await ledger.wait_committed()
                 await link.drained()
             for match_id in missed:
-                await ledger.settled()
+                await ledger.wait_committed()
                 ended = await db.read(history.summary, match_id) or MatchSummary()
                 if any(player.bot == entrant.name for player in ended.players):
                     await self._rest(entrant, ended.decisions * _REST_PER_DECISION_S)

@@ -8,9 +8,9 @@ from sixgun.v1.match_pb2 import Challenge, MatchSummary
 from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
-from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.hosting.offers import Fixture
-from sixgun_server.hosting.updates import Updates
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.scheduling.offers import Fixture
+from sixgun_server.queues import ClosableQueue
 
 MOST_MATCHES = 200
 PATIENCE_S = 60.0
@@ -28,7 +28,7 @@ class OpenChallenge:
         self.owner = caller.owner
         self.bots = tuple(request.bots)
         self.matches = request.matches or 1
-        self.updates = Updates[MatchSummary]()
+        self.updates = ClosableQueue[MatchSummary]()
         self.stuck_since: float | None = None
         if self.matches > MOST_MATCHES:
             raise OverLimit(f"a challenge is past the limit of {MOST_MATCHES} matches")

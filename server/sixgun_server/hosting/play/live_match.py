@@ -15,11 +15,11 @@ from sixgun.v1.log_pb2 import LogRecord, MatchResult, Note, Notes
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Answer, Refusal, Withdrawal
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.entrant import Entrant
-from sixgun_server.hosting.link import LocalLink
-from sixgun_server.hosting.tables import Seat, Tables
-from sixgun_server.hosting.updates import Updates
+from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.hosting.play.tables import Seat, Tables
 from sixgun_server.logging_setup import where_raised
+from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished, final_summary, live_summary
 from sixgun_server.store.matches.journal import Journalled
@@ -43,7 +43,7 @@ class LiveMatch:
         self._tables = tables
         self._referee = referee
         self._start_ms = referee.header.start_time.ToMilliseconds()
-        self._spectators: list[Updates[LiveUpdate]] = []
+        self._spectators: list[ClosableQueue[LiveUpdate]] = []
         tables.live[self.id] = self
         for seat in self.seats:
             seat.entrant.seats[self.id] = seat
@@ -66,7 +66,7 @@ class LiveMatch:
         link = seat.link = seat.entrant.link
         if link is None:
             return
-        then = self._tables.ledger.then
+        then = self._tables.ledger.after_commit
         then(link.tell, messages.start(self.header, seat.number))
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
@@ -128,10 +128,10 @@ class LiveMatch:
         self._withdraw(turn, timed_out=True)
         self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
 
-    def watch(self) -> Updates[LiveUpdate]:
-        updates = Updates[LiveUpdate]()
+    def watch(self) -> ClosableQueue[LiveUpdate]:
+        updates = ClosableQueue[LiveUpdate]()
         self._spectators = [*(each for each in self._spectators if not each.closed), updates]
-        self._tables.ledger.then(updates.put, self._update([], live_summary(self.header)))
+        self._tables.ledger.after_commit(updates.put, self._update([], live_summary(self.header)))
         return updates
 
     def _legal_move(self, seat: Seat, link: LocalLink, answer: Answer) -> int | None:
@@ -159,7 +159,7 @@ class LiveMatch:
             self.void("the server failed during this match")
 
     def _follow(self, step: Step, at_ms: int, read_at: float | None) -> None:
-        referee, then = self._referee, self._tables.ledger.then
+        referee, then = self._referee, self._tables.ledger.after_commit
         data = step.logged
         self.kept.log += data
         if referee.result is not None:
@@ -204,7 +204,9 @@ class LiveMatch:
         seat.running = None
         if seat.link is not None:
             withdrawal = Withdrawal(match_id=self.id, turn_id=turn.id, timed_out=timed_out)
-            self._tables.ledger.then(seat.link.tell, messages.message(withdrawal=withdrawal))
+            self._tables.ledger.after_commit(
+                seat.link.tell, messages.message(withdrawal=withdrawal)
+            )
 
     def _finish(self, result: MatchResult, step: Step, at_ms: int) -> None:
         referee, kept, ledger = self._referee, self.kept, self._tables.ledger
@@ -225,7 +227,9 @@ class LiveMatch:
             del seat.entrant.seats[self.id]
             if link := seat.entrant.link:
                 unseen = referee.unseen(seat.number)
-                ledger.then(link.tell, messages.end(self.header, ending, seat.number, unseen))
+                ledger.after_commit(
+                    link.tell, messages.end(self.header, ending, seat.number, unseen)
+                )
         if self._spectators:
             last = (
                 LiveUpdate(match=summary) if result.voided else self._update(step.events, summary)
@@ -243,7 +247,7 @@ class LiveMatch:
 
     def _show(self, update: LiveUpdate) -> None:
         for updates in self._spectators:
-            self._tables.ledger.then(updates.put, update)
+            self._tables.ledger.after_commit(updates.put, update)
 
     def _keep(self, kind: int, data: bytes) -> None:
         self.kept.rows.append(self._tables.ledger.append(self.id, kind, data))

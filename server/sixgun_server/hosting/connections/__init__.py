@@ -1,0 +1,1 @@
+"""Bots' connections to a ladder."""

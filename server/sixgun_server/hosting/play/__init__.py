@@ -1,0 +1,1 @@
+"""Matches in play, and their recovery."""

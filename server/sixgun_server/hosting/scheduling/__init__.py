@@ -1,0 +1,1 @@
+"""Who plays whom next, up to the accepted offer."""
