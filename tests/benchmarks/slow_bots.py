@@ -13,7 +13,7 @@ from statistics import quantiles
 
 import grpc
 
-from sixgun.client._stream import Outbox
+from sixgun.client._play.stream import Outbox
 from sixgun.v1.play_service_pb2 import Accept, Answer, Hello, PlayRequest, PlayResponse
 
 

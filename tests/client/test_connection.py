@@ -5,9 +5,9 @@ import pytest
 
 from sixgun.client import Client, Unreachable
 from sixgun.client._address import parse_address
-from sixgun.client._connection import bearer, find_endpoint
+from sixgun.client._endpoint import bearer, find_endpoint
 from sixgun.client._logins import Login, forget_login, logins_file, save_login, saved_logins
-from sixgun.client._runner import saved_bot_token
+from sixgun.client._play.runner import saved_bot_token
 from sixgun.errors import BadSetup
 
 PEM = "-----BEGIN CERTIFICATE-----\nabc\n-----END CERTIFICATE-----\n"

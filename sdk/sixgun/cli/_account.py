@@ -85,7 +85,7 @@ def login(
 @app.command()
 def logout(server: Server = None) -> None:
     """Forget the tokens saved for a server. They stay valid."""
-    from sixgun.client._connection import find_endpoint
+    from sixgun.client._endpoint import find_endpoint
     from sixgun.client._logins import forget_login
 
     endpoint = find_endpoint(server)

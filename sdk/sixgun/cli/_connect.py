@@ -43,8 +43,8 @@ def connect(
     Ctrl-C finishes the live matches, and a second one quits.
     """
     from sixgun import client
-    from sixgun.client._connection import find_endpoint
-    from sixgun.client._runner import saved_bot_token
+    from sixgun.client._endpoint import find_endpoint
+    from sixgun.client._play.runner import saved_bot_token
 
     tally = client.connect(
         bot,

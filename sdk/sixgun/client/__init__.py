@@ -1,10 +1,10 @@
 """Playing on a server, and asking it about ladders and matches."""
 
-from sixgun.client._client import Client
 from sixgun.client._errors import ServerError, Unreachable
-from sixgun.client._reporting import Reporter, Tally
-from sixgun.client._runner import PlayOptions, connect, play_online
-from sixgun.client._shards import Shard
+from sixgun.client._play.reporting import Reporter, Tally
+from sixgun.client._play.runner import PlayOptions, connect, play_online
+from sixgun.client._queries.client import Client
+from sixgun.client._queries.shards import Shard
 
 __all__ = [
     "Client",

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from sixgun import games
 from sixgun.client import Reporter, Tally, play_online
-from sixgun.client._connection import bearer, find_endpoint
-from sixgun.client._dialler import Dialler
-from sixgun.client._player import Player
-from sixgun.client._stream import Outbox
+from sixgun.client._endpoint import bearer, find_endpoint
+from sixgun.client._play.reconnector import Reconnector
+from sixgun.client._play.session import PlaySession
+from sixgun.client._play.stream import Outbox
 from sixgun.loading import load_bot
 from sixgun.v1.play_service_pb2 import Hello, PlayResponse
 from sixgun_server.bench.children import dismissed
@@ -58,7 +58,7 @@ def play_timed(pipe: Connection, address: str, ladder: str, token: str) -> None:
             stamps.sent.append(perf_counter())
             return frame
 
-    class TimedPlayer(Player):
+    class TimedSession(PlaySession):
         def receive(self, frame: PlayResponse) -> None:
             now = perf_counter()
             # A match's first turn comes with its start, and follows no answer.
@@ -69,11 +69,11 @@ def play_timed(pipe: Connection, address: str, ladder: str, token: str) -> None:
     async def play() -> None:
         game, reporter = games.get(GAME), Reporter(quiet=True)
         hello = Hello(ladder=ladder, version="timed", concurrency=1)
-        player = TimedPlayer(load_bot("random", game), game, hello, reporter, Tally(), None)
-        player.outbox = TimedOutbox()
+        session = TimedSession(load_bot("random", game), game, hello, reporter, Tally(), None)
+        session.outbox = TimedOutbox()
         endpoint = find_endpoint(address, None)
-        dialler = Dialler(endpoint, bearer(token), reporter, asyncio.Event(), False)
-        await asyncio.gather(dialler.play(player), player.hooks.run())
+        reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), False)
+        await asyncio.gather(reconnector.play(session), session.hooks.run())
 
     asyncio.run(_until_dismissed(pipe, play()))
     pipe.send(stamps)

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sixgun.client._connection import Connection
-from sixgun.client._shards import Shard, ends_with, gaps, held_shards, write_shards
+from sixgun.client._queries.connection import Connection
+from sixgun.client._queries.shards import Shard, ends_with, gaps, held_shards, write_shards
 from sixgun.errors import BadLog, BadSetup
 from sixgun.match import MatchLog, parse_log
 from sixgun.v1 import match_service_pb2 as pb

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
-from sixgun.client._connection import Connection
+from sixgun.client._queries.connection import Connection
 from sixgun.errors import BadSetup
 from sixgun.v1 import tournament_service_pb2 as pb
 from sixgun.v1.tournament_service_pb2_grpc import TournamentServiceStub

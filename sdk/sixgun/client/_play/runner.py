@@ -12,13 +12,13 @@ from typing import Any, TypedDict, Unpack
 
 from sixgun import games
 from sixgun._calling import in_event_loop
-from sixgun.client._connection import CaFile, Endpoint, bearer, find_endpoint, given_token
-from sixgun.client._dialler import Dialler
+from sixgun.client._endpoint import CaFile, Endpoint, bearer, find_endpoint, given_token
 from sixgun.client._hooks import set_up
-from sixgun.client._keeper import Keeper
-from sixgun.client._matches import MatchCalls
-from sixgun.client._player import Player
-from sixgun.client._reporting import Reporter, Tally
+from sixgun.client._play.log_saver import LogSaver
+from sixgun.client._play.reconnector import Reconnector
+from sixgun.client._play.reporting import Reporter, Tally
+from sixgun.client._play.session import PlaySession
+from sixgun.client._queries.matches import MatchCalls
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot
 from sixgun.loading import bot_version, checked_bot, load_bot
@@ -78,10 +78,12 @@ async def _play(
     endpoint = find_endpoint(options.get("server"), options.get("ca"))
     token = given_token(options.get("token")) or saved_bot_token(endpoint)
     reporter, tally = options.get("reporter", Reporter()), Tally()
-    dialler = Dialler(endpoint, bearer(token), reporter, leave, options.get("patient", False))
+    reconnector = Reconnector(
+        endpoint, bearer(token), reporter, leave, options.get("patient", False)
+    )
 
     named = options.get("game")
-    game = games.get(named) if named else await dialler.game_of(ladder)
+    game = games.get(named) if named else await reconnector.game_of(ladder)
     if game is None:
         return tally
     kind = load_bot(bot, game) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
@@ -89,28 +91,28 @@ async def _play(
     terms = Hello(ladder=ladder, version=version, concurrency=concurrency, match_limit=matches)
 
     with ExitStack() as stack:
-        keeper = None
+        saver = None
         if (folder := options.get("save_logs")) is not None:
             client = MatchCalls(str(endpoint.address), token=token, ca=options.get("ca"))
-            keeper = Keeper(Path(folder), stack.enter_context(client), reporter, tally)
+            saver = LogSaver(Path(folder), stack.enter_context(client), reporter, tally)
         await set_up(kind)
         on_ready()
-        player = Player(kind, game, terms, reporter, tally, keeper.keep if keeper else None)
+        session = PlaySession(kind, game, terms, reporter, tally, saver.add if saver else None)
 
         async def play() -> None:
-            tally.replaced = await dialler.play(player)
+            tally.replaced = await reconnector.play(session)
             if tally.replaced:
                 reporter.news("Another connection of this bot has taken over.")
-                player.hand_off()
-            await player.hooks.wait_until_idle()
-            if keeper is not None:
-                await keeper.wait_until_idle()
+                session.hand_off()
+            await session.hooks.wait_until_idle()
+            if saver is not None:
+                await saver.wait_until_idle()
 
         async def heed() -> None:
             await leave.wait()
-            player.leave()
+            session.leave()
 
-        await _run_with(play, [player.hooks.run, heed, *([keeper.run] if keeper else [])])
+        await _run_with(play, [session.hooks.run, heed, *([saver.run] if saver else [])])
     return tally
 
 

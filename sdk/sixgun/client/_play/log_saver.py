@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from sixgun._saving import save_log
 from sixgun.client._errors import ServerError
-from sixgun.client._matches import MatchCalls
-from sixgun.client._reporting import Reporter, Tally
+from sixgun.client._play.reporting import Reporter, Tally
+from sixgun.client._queries.matches import MatchCalls
 from sixgun.errors import BadLog
 from sixgun.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from sixgun.v1.log_pb2 import Ending
@@ -19,7 +19,7 @@ _PATIENCE_S = 120
 """How long after a match's end its log is waited for, as when the server is restarting."""
 
 
-class Keeper:
+class LogSaver:
     def __init__(self, folder: Path, client: MatchCalls, reporter: Reporter, tally: Tally) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
@@ -28,7 +28,7 @@ class Keeper:
         self._tally = tally
         self._due: asyncio.Queue[tuple[str, Ending, float]] = asyncio.Queue()
 
-    def keep(self, end: End) -> None:
+    def add(self, end: End) -> None:
         self._due.put_nowait((end.header.match_id, deepcopy(end.ending), monotonic() + _PATIENCE_S))
 
     async def run(self) -> None:

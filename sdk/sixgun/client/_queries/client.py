@@ -1,9 +1,9 @@
 """All the queries, on one connection."""
 
-from sixgun.client._accounts import AccountCalls
-from sixgun.client._ladders import LadderCalls
-from sixgun.client._matches import MatchCalls
-from sixgun.client._tournaments import TournamentCalls
+from sixgun.client._queries.accounts import AccountCalls
+from sixgun.client._queries.ladders import LadderCalls
+from sixgun.client._queries.matches import MatchCalls
+from sixgun.client._queries.tournaments import TournamentCalls
 
 
 class Client(MatchCalls, LadderCalls, TournamentCalls, AccountCalls):

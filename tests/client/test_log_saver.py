@@ -6,7 +6,7 @@ import pytest
 
 from sixgun import lab
 from sixgun.client import Tally, Unreachable
-from sixgun.client._keeper import Keeper
+from sixgun.client._play.log_saver import LogSaver
 from sixgun.match import parse_log
 from sixgun.match._records import ending_for, frame
 from sixgun.v1.log_pb2 import LogRecord
@@ -38,10 +38,10 @@ class Serves:
 
 async def keep(folder, told, *answers):
     heard, tally = Heard(), Tally()
-    keeper = Keeper(folder, Serves(*answers), heard, tally)
-    keeper.keep(End(header=told.header, ending=told.ending))
-    working = asyncio.create_task(keeper.run())
-    await keeper.wait_until_idle()
+    saver = LogSaver(folder, Serves(*answers), heard, tally)
+    saver.add(End(header=told.header, ending=told.ending))
+    working = asyncio.create_task(saver.run())
+    await saver.wait_until_idle()
     working.cancel()
     assert tally.unverified == len(heard.troubles)
     return heard.troubles, [path.suffix for path in folder.iterdir()]

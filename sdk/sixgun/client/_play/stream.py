@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from sixgun.client._connection import Endpoint, Metadata
+from sixgun.client._endpoint import Endpoint, Metadata
 from sixgun.client._errors import Unreachable, translate
 from sixgun.v1.play_service_pb2 import PlayResponse
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from sixgun import games
-from sixgun.client._connection import Connection
+from sixgun.client._queries.connection import Connection
 from sixgun.errors import BadSetup
 from sixgun.match import parse_clock
 from sixgun.v1 import ladder_service_pb2 as pb

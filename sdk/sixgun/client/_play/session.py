@@ -8,11 +8,11 @@ from time import monotonic
 from typing import Any
 
 from sixgun._wire import Nest
-from sixgun.client._checks import Promise
 from sixgun.client._hooks import Hooks
-from sixgun.client._reporting import Reporter, Tally
+from sixgun.client._play.checks import Promise
+from sixgun.client._play.reporting import Reporter, Tally
+from sixgun.client._play.stream import Outbox
 from sixgun.client._seat import Question, Seat
-from sixgun.client._stream import Outbox
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
 from sixgun.games.chance import NONCE_BYTES
@@ -22,7 +22,7 @@ from sixgun.v1 import play_service_pb2 as pb
 _ANSWER_IN_A_FRAME = Nest(pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER)
 
 
-class Player:
+class PlaySession:
     def __init__(
         self,
         bot: type[AnyBot],

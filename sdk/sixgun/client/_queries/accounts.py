@@ -1,6 +1,7 @@
 """An author's own account."""
 
-from sixgun.client._connection import Connection, bearer
+from sixgun.client._endpoint import bearer
+from sixgun.client._queries.connection import Connection
 from sixgun.v1 import account_service_pb2 as pb
 from sixgun.v1.account_service_pb2_grpc import AccountServiceStub
 

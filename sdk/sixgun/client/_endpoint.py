@@ -1,16 +1,13 @@
 """Which server to dial, how, and with what token."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
 
 import grpc
 
 from sixgun.client._address import DEFAULT_SERVER, Address, parse_address
-from sixgun.client._errors import translate
 from sixgun.client._logins import Login, saved_login, saved_logins
 from sixgun.errors import BadSetup
 
@@ -95,81 +92,3 @@ def bearer(token: str) -> Metadata:
     if not (token.isascii() and token.isprintable() and len(token) <= 1000):
         raise BadSetup("the token is not one that a server gave out: copy it again")
     return (("authorization", f"Bearer {token}"),) if token else ()
-
-
-class _Paged(Protocol):
-    page_token: str
-
-
-class _Page(Protocol):
-    next_page_token: str
-
-
-Request = TypeVar("Request")
-Response = TypeVar("Response")
-Paged = TypeVar("Paged", bound=_Paged)
-Page = TypeVar("Page", bound=_Page)
-
-
-class Connection:
-    """The base of `Client`'s parts, each of which holds the calls of one service."""
-
-    def __init__(
-        self,
-        server: str | None = None,
-        *,
-        token: str | None = None,
-        ca: CaFile = None,
-        timeout: float = 30,
-    ) -> None:
-        self._endpoint = find_endpoint(server, ca)
-        token, login = given_token(token), self._endpoint.login
-        if token is None:
-            token = login.token or next(iter(login.bots.values()), "") if login else ""
-        self._metadata = bearer(token)
-        self._timeout = timeout
-        self._channel = self._endpoint.channel()
-
-    @property
-    def server(self) -> str:
-        return str(self._endpoint.address)
-
-    def close(self) -> None:
-        self._channel.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _call(
-        self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
-    ) -> Response:
-        try:
-            return method(request, metadata=self._metadata, timeout=self._timeout)
-        except grpc.RpcError as error:
-            raise translate(error, self._endpoint.address) from None
-
-    def _pages(
-        self, method: "grpc.UnaryUnaryMultiCallable[Paged, Page]", request: Paged
-    ) -> Iterator[Page]:
-        """Each page is asked for only when the one before has been used."""
-        while True:
-            page = self._call(method, request)
-            yield page
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
-
-    def _stream(
-        self, method: "grpc.UnaryStreamMultiCallable[Request, Response]", request: Request
-    ) -> Iterator[Response]:
-        """It has no deadline: keepalive notices a dead server. Closing it cancels the call."""
-        call = method(request, metadata=self._metadata)
-        try:
-            yield from call
-        except grpc.RpcError as error:
-            raise translate(error, self._endpoint.address) from None
-        finally:
-            call.cancel()

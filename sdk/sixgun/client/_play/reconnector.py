@@ -9,11 +9,11 @@ from typing import Any
 import grpc
 
 from sixgun import games
-from sixgun.client._connection import Endpoint, Metadata
+from sixgun.client._endpoint import Endpoint, Metadata
 from sixgun.client._errors import ServerError, Unreachable, translate
-from sixgun.client._player import Player
-from sixgun.client._reporting import Reporter
-from sixgun.client._stream import FIRST_WORD_S, frames
+from sixgun.client._play.reporting import Reporter
+from sixgun.client._play.session import PlaySession
+from sixgun.client._play.stream import FIRST_WORD_S, frames
 from sixgun.games import AnyGame
 from sixgun.v1 import errors_pb2
 from sixgun.v1.ladder_service_pb2 import GetLadderRequest
@@ -30,7 +30,7 @@ _PASSING = (
 )
 
 
-class Dialler:
+class Reconnector:
     def __init__(
         self,
         endpoint: Endpoint,
@@ -62,39 +62,39 @@ class Dialler:
                 await self._bear(translate(error, self._endpoint.address))
         return None
 
-    async def play(self, player: Player) -> bool:
+    async def play(self, session: PlaySession) -> bool:
         """True if it ends because another connection has taken over."""
-        while player.live_matches or not self._leave.is_set():
-            welcomes, began, failure = player.welcomes, monotonic(), None
-            player.goodbye = None
+        while session.live_matches or not self._leave.is_set():
+            welcomes, began, failure = session.welcomes, monotonic(), None
+            session.goodbye = None
             try:
-                await self._converse(player)
+                await self._converse(session)
             except ServerError as error:
                 failure = error
-            if player.welcomes > welcomes:
+            if session.welcomes > welcomes:
                 self._patient, self._said = True, ""
                 if monotonic() - began > _LONGEST_PAUSE_S:
                     self._pause_s = _FIRST_PAUSE_S
-            reason = player.goodbye.reason if player.goodbye else None
+            reason = session.goodbye.reason if session.goodbye else None
             if reason == Goodbye.REASON_REPLACED:
                 return True
-            if reason == Goodbye.REASON_FINISHED and not player.wants_more:
+            if reason == Goodbye.REASON_FINISHED and not session.wants_more:
                 break
             if reason == Goodbye.REASON_RESTARTING:
                 failure = Unreachable("the server is restarting")
             elif failure is None or (
-                isinstance(failure, Unreachable) and player.welcomes > welcomes
+                isinstance(failure, Unreachable) and session.welcomes > welcomes
             ):
                 failure = Unreachable(f"the connection to {self._endpoint.address} was lost")
             await self._bear(failure)
         return False
 
-    async def _converse(self, player: Player) -> None:
-        stream = frames(self._endpoint, self._metadata, player.outbox, player.greet)
+    async def _converse(self, session: PlaySession) -> None:
+        stream = frames(self._endpoint, self._metadata, session.outbox, session.greet)
         async with aclosing(stream):
             async for frame in stream:
-                player.receive(frame)
-                if player.goodbye is not None:
+                session.receive(frame)
+                if session.goodbye is not None:
                     return
 
     async def _bear(self, failure: ServerError) -> None:

@@ -1,0 +1,1 @@
+"""Blocking calls to a server, with one module for each service."""
