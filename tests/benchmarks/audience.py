@@ -22,7 +22,7 @@ from websockets.asyncio.client import connect
 from sixgun_server import testing
 from sixgun_server.bench.children import child, dismissed
 from sixgun_server.config import Limits
-from sixgun_server.web.door import FULL_SPEED_ADDRESSES
+from sixgun_server.web.limiter import FULL_SPEED_ADDRESSES
 from tests.benchmarks.midgame import ladder, stock
 from tests.benchmarks.slow_bots import slow_bots, spread
 from tests.benchmarks.watching import cpu_seconds, stolen_seconds

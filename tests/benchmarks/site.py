@@ -20,7 +20,7 @@ from urllib.parse import urlencode, urlsplit
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server import testing
 from sixgun_server.config import LadderConfig
-from sixgun_server.rpc.paging import page_token
+from sixgun_server.services.paging import page_token
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders, standings
 from sixgun_server.store.matches import archive

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 from sixgun import games
 from sixgun.cli._running import console
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.app import admin_files
+from sixgun_server.access import admin_files
 from sixgun_server.app.node import Node
 from sixgun_server.app.process import run_node
 from sixgun_server.config import Config

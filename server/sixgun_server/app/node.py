@@ -9,8 +9,8 @@ from typing import Any, Self
 import structlog
 
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.app import admin_files
-from sixgun_server.app.ports import host_and_port, listen
+from sixgun_server.access import admin_files
+from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway, OverLimit, Unavailable
 from sixgun_server.hosting.api import LadderApi
@@ -21,7 +21,7 @@ from sixgun_server.hosting.resources import Exhibition, HostResources
 from sixgun_server.house.supervisor import keep_house
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
-from sixgun_server.rpc.auth import Gate
+from sixgun_server.network import host_and_port, listen
 from sixgun_server.rpc.serving import RpcServer
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
@@ -129,7 +129,7 @@ class Node:
         config, stack = self.config, self._stack
         self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
-        self.gate = Gate(config, self.db)
+        self.gate = Authenticator(config, self.db)
         self._rpc = RpcServer(self)
         self.port, self.local_port = self._rpc.port, self._rpc.local_port
         listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))

@@ -4,9 +4,9 @@ import ssl
 
 import grpc
 
-from sixgun_server.app.ports import is_loopback
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart
+from sixgun_server.network import is_loopback
 
 
 def server_credentials(config: Config) -> grpc.ServerCredentials | None:

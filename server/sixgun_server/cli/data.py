@@ -48,8 +48,8 @@ def init(
 def check(config: ConfigFile = None) -> None:
     """Check the configuration and show what it comes to."""
     from sixgun.match import show_clock
-    from sixgun_server.app.ports import node_hosts
     from sixgun_server.app.tls import server_credentials
+    from sixgun_server.cluster.addresses import node_hosts
     from sixgun_server.config.file import load_config
     from sixgun_server.store.db.database import database_url, shown
 

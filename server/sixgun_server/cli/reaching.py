@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sixgun.errors import BadSetup
-from sixgun_server.app import admin_files
+from sixgun_server.access import admin_files
 
 if TYPE_CHECKING:
     from sixgun_server.cli.admin_client import AdminClient

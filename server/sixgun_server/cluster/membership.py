@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack, suppress
 
 import structlog
 
-from sixgun_server.app.ports import host_and_port, is_loopback
 from sixgun_server.cluster import spread
 from sixgun_server.cluster.remote import RemoteLadder
 from sixgun_server.cluster.service import NodeServer
@@ -15,6 +14,7 @@ from sixgun_server.hosting.api import LadderApi
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import HostResources
+from sixgun_server.network import host_and_port, is_loopback
 from sixgun_server.store.ladders import leases
 from sixgun_server.store.ladders.leases import Roll
 

@@ -15,12 +15,12 @@ from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
 from sixgun.v1.node_service_pb2_grpc import NodeServiceStub
 from sixgun.v1.play_service_pb2 import Hello
-from sixgun_server.app.ports import host_and_port
 from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.cluster.relay import RelayedLink
 from sixgun_server.errors import Unavailable, refused
-from sixgun_server.rpc.errors import REASON_KEY
+from sixgun_server.interceptors import REASON_KEY
+from sixgun_server.network import host_and_port
 from sixgun_server.store.ladders.leases import Member
 
 log = structlog.get_logger()

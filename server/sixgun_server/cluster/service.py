@@ -11,15 +11,15 @@ import grpc
 
 from sixgun.v1 import node_service_pb2 as pb
 from sixgun.v1 import node_service_pb2_grpc as rpc
-from sixgun_server.app.ports import host_and_port, listen, node_hosts
 from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
+from sixgun_server.cluster.addresses import node_hosts
 from sixgun_server.config import Config
 from sixgun_server.errors import BadToken, Refused, Unavailable
 from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.host import LadderHost
-from sixgun_server.rpc.errors import Errors
-from sixgun_server.rpc.intercepting import Context
+from sixgun_server.interceptors import Context, Errors
+from sixgun_server.network import host_and_port, listen
 from sixgun_server.store.ladders.leases import Member
 
 _GONE = (grpc.aio.InternalError, asyncio.InvalidStateError)

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from sixgun.v1 import account_service_pb2 as pb
 from sixgun.v1 import account_service_pb2_grpc as rpc
-from sixgun_server.rpc.intercepting import Context
-from sixgun_server.rpc.pace import address_of
+from sixgun_server.access.addresses import address_of
+from sixgun_server.interceptors import Context
 from sixgun_server.store.accounts import accounts, invites, roster, tokens
 from sixgun_server.times import wall_ms
 

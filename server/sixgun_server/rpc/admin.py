@@ -12,8 +12,8 @@ from sixgun.v1 import admin_service_pb2 as pb
 from sixgun.v1 import admin_service_pb2_grpc as rpc
 from sixgun_server import names
 from sixgun_server.errors import Invalid, NotNow
-from sixgun_server.rpc import paging
-from sixgun_server.rpc.intercepting import Context
+from sixgun_server.interceptors import Context
+from sixgun_server.services import paging
 from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
 from sixgun_server.store.db import backup
 from sixgun_server.store.ladders import catalogue, ladders

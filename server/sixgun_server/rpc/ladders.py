@@ -10,7 +10,7 @@ import grpc
 from sixgun.v1 import ladder_service_pb2 as pb
 from sixgun.v1 import ladder_service_pb2_grpc as service
 from sixgun_server.errors import Forbidden, Refused
-from sixgun_server.rpc.intercepting import Context
+from sixgun_server.interceptors import Context
 from sixgun_server.store.ladders import catalogue, standings
 from sixgun_server.times import wall_ms
 

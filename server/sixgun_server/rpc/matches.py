@@ -13,8 +13,8 @@ from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun_server.callers import Caller
 from sixgun_server.errors import BadToken, Invalid, NotFound, NotNow, Unavailable
-from sixgun_server.rpc.intercepting import Context
-from sixgun_server.rpc.paging import page_size, page_token, read_token
+from sixgun_server.interceptors import Context
+from sixgun_server.services.paging import page_size, page_token, read_token
 from sixgun_server.store.ladders import catalogue
 from sixgun_server.store.matches import archive, history
 from sixgun_server.times import milliseconds

@@ -10,7 +10,7 @@ from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting.api import Link
-from sixgun_server.rpc.intercepting import Context
+from sixgun_server.interceptors import Context
 
 if TYPE_CHECKING:
     from sixgun_server.app.node import Node

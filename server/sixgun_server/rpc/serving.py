@@ -7,10 +7,10 @@ from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from sixgun_server.app.ports import host_and_port, listen
 from sixgun_server.app.tls import server_credentials
+from sixgun_server.interceptors import Errors
+from sixgun_server.network import host_and_port, listen
 from sixgun_server.rpc import accounts, admin, ladders, matches, play, tournaments
-from sixgun_server.rpc.errors import Errors
 from sixgun_server.rpc.throttle import Throttle
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from sixgun.v1 import tournament_service_pb2 as pb
 from sixgun.v1 import tournament_service_pb2_grpc as service
 from sixgun_server import names
 from sixgun_server.errors import Invalid
-from sixgun_server.rpc import paging
-from sixgun_server.rpc.intercepting import Context
+from sixgun_server.interceptors import Context
+from sixgun_server.services import paging
 from sixgun_server.store.ladders import catalogue, tournaments
 from sixgun_server.times import milliseconds, wall_ms
 

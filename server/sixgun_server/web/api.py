@@ -15,8 +15,8 @@ from sixgun.v1 import ladder_service_pb2 as ladder_pb
 from sixgun.v1 import match_service_pb2 as match_pb
 from sixgun.v1 import tournament_service_pb2 as tournament_pb
 from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.access.authenticator import token_in
 from sixgun_server.errors import BadToken, Forbidden, NotFound, NotNow
-from sixgun_server.rpc.auth import token_in
 from sixgun_server.store.matches import history
 from sixgun_server.web import replays
 from sixgun_server.web.site import (

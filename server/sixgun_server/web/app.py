@@ -12,7 +12,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from sixgun_server.web.api import Api
 from sixgun_server.web.assets import assets
-from sixgun_server.web.door import Door
+from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.pages import Pages
 from sixgun_server.web.refusals import refuse
 from sixgun_server.web.site import Site, address, encoding, takes_gzip
@@ -41,7 +41,7 @@ class App:
     def __init__(self, node: "Node") -> None:
         self._node = node
         self._site = site = Site(node)
-        self._door = door = Door(node.config.limits)
+        self._door = door = SiteLimiter(node.config.limits)
         self._visitors = Visitors(site)
         self._router = Router(
             [

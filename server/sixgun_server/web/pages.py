@@ -11,8 +11,8 @@ from sixgun import games
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import ListMatchesRequest
 from sixgun.v1.tournament_service_pb2 import ListTournamentsRequest
-from sixgun_server.app.ports import host_and_port
 from sixgun_server.errors import NotFound, Unavailable
+from sixgun_server.network import host_and_port
 from sixgun_server.store.ladders import catalogue, standings, tournaments
 from sixgun_server.store.matches import history
 from sixgun_server.store.matches.history import Filter

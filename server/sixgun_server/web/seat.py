@@ -16,10 +16,10 @@ from sixgun.games.chance import NONCE_BYTES
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.match_pb2 import Challenge
+from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, NotFound, NotNow, Refused, Unavailable
 from sixgun_server.hosting.api import LadderApi, Link
-from sixgun_server.rpc.pace import Pace
 from sixgun_server.store.matches import archive
 from sixgun_server.web import replays
 from sixgun_server.web.rendering import compact
@@ -138,7 +138,7 @@ class Seat:
 
     async def _listen(self, socket: WebSocket) -> None:
         rate = self._site.node.config.limits.site_requests_per_second
-        pace = Pace(rate, burst=rate)
+        pace = RateLimit(rate, burst=rate)
         while True:
             try:
                 order = Order.model_validate_json(await heard(socket))

@@ -11,10 +11,10 @@ from starlette.responses import Response
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import GetMatchRequest
+from sixgun_server.access.addresses import address_of
 from sixgun_server.errors import Invalid, NotNow
 from sixgun_server.rpc.ladders import LadderService
 from sixgun_server.rpc.matches import Matches
-from sixgun_server.rpc.pace import address_of
 from sixgun_server.rpc.tournaments import TournamentService
 from sixgun_server.web import rendering
 from sixgun_server.web.worker import Worker

@@ -10,13 +10,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from sixgun_server.errors import Unavailable
 from sixgun_server.logging_setup import refusal_for
-from sixgun_server.web.door import Door
+from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.rendering import compact
 from sixgun_server.web.site import address
 
 
 def socket_route(
-    path: str, serve: Callable[[WebSocket], Awaitable[None]], door: Door
+    path: str, serve: Callable[[WebSocket], Awaitable[None]], door: SiteLimiter
 ) -> WebSocketRoute:
     """A refusal is the socket's last message, since a page cannot read a handshake's status."""
 

@@ -2,11 +2,12 @@ import stat
 
 import pytest
 
+from sixgun_server.access.addresses import address_of
+from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Limits
 from sixgun_server.errors import BadToken, Banned, Invalid, OverLimit
-from sixgun_server.rpc.auth import Gate
-from sixgun_server.rpc.pace import Pace, address_of
 from sixgun_server.store.accounts import accounts, invites, sanctions, tokens
 
 HERE, THERE = "ipv4:192.0.2.1:5000", "ipv4:192.0.2.2:5000"
@@ -15,7 +16,7 @@ HERE, THERE = "ipv4:192.0.2.1:5000", "ipv4:192.0.2.2:5000"
 @pytest.fixture
 def open_gate(server_config, database):
     async def open_gate(**changes):
-        gate = Gate(server_config.model_copy(update=changes), database)
+        gate = Authenticator(server_config.model_copy(update=changes), database)
         await gate.start()
         return gate
 
@@ -119,7 +120,7 @@ async def test_a_version_is_plain_text(open_gate, version):
 
 def test_a_pace_gives_a_burst_and_then_its_rate():
     now = 100.0
-    pace = Pace(2, burst=3, clock=lambda: now)
+    pace = RateLimit(2, burst=3, clock=lambda: now)
     for _ in range(3):
         assert pace.wait_s("a") == 0
         pace.spend("a")

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from sixgun_server.app.ports import node_hosts
+from sixgun_server.cluster.addresses import node_hosts
 from sixgun_server.config import Cluster, Config
 from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart, DatabaseAway, Invalid

@@ -13,7 +13,7 @@ from sixgun.v1 import errors_pb2
 from sixgun.v1 import match_service_pb2 as pb
 from sixgun_server.config import LadderConfig, Limits
 from sixgun_server.rpc import matches
-from sixgun_server.rpc.paging import page_token
+from sixgun_server.services.paging import page_token
 from tests.client.real import Noter, arena_of
 from tests.client.script import until
 

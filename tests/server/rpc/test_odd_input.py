@@ -7,7 +7,7 @@ import pytest
 from google.protobuf.descriptor import FieldDescriptor as Field
 
 from sixgun_server.config import LadderConfig
-from sixgun_server.rpc.paging import page_token
+from sixgun_server.services.paging import page_token
 from tests.server.accounts.test_access import aimed, served_methods
 from tests.server.accounts.town import bearer, open_town, reason_of
 

@@ -10,7 +10,7 @@ from sixgun.v1.ladder_service_pb2 import RatingPoint
 from sixgun_server.config import LadderConfig, Limits
 from sixgun_server.errors import OverLimit, Refused, Unavailable
 from sixgun_server.web import charts, replays, worker
-from sixgun_server.web.door import Door
+from sixgun_server.web.limiter import SiteLimiter
 from tests.server.web.stock import finished, player
 
 
@@ -47,7 +47,7 @@ async def test_a_workers_queue_is_bounded_and_answers_in_order(hand):
 
 
 async def test_an_address_past_its_rate_waits_while_another_is_served():
-    door, served = Door(Limits(site_requests_per_second=1, calls_at_once=2)), []
+    door, served = SiteLimiter(Limits(site_requests_per_second=1, calls_at_once=2)), []
 
     async def request(address):
         async with door.request(address):

@@ -11,12 +11,13 @@ from typing import Any, NoReturn
 import structlog
 
 from sixgun_server import names
-from sixgun_server.app import admin_files
+from sixgun_server.access import admin_files
+from sixgun_server.access.addresses import address_of
+from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
 from sixgun_server.errors import BadToken, Banned, Forbidden, OverLimit, Refused
-from sixgun_server.rpc.intercepting import Context
-from sixgun_server.rpc.pace import Pace, address_of
+from sixgun_server.interceptors import Context
 from sixgun_server.store.accounts import accounts, tokens
 from sixgun_server.store.accounts.sanctions import Bans
 from sixgun_server.store.db import revision
@@ -33,7 +34,7 @@ class _Stream:
     ended: bool = False
 
 
-class Gate:
+class Authenticator:
     """Keeps every token's hash in memory. So a good token costs no query, and still works from an
     address that has failed too often to be given one."""
 
@@ -47,9 +48,9 @@ class Gate:
         self._refreshing = asyncio.Lock()
         self._admin_token = ""
         failures = config.limits.failed_logins_per_minute
-        self._failures = Pace(failures / 60, failures)
+        self._failures = RateLimit(failures / 60, failures)
         changes = config.limits.account_changes_per_minute
-        self._changes = Pace(changes / 60, changes)
+        self._changes = RateLimit(changes / 60, changes)
 
     async def start(self) -> None:
         self._admin_token = admin_files.read(self._data, admin_files.TOKEN)

@@ -4,40 +4,40 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
+from sixgun_server.access.call_queue import CallQueue
+from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.config import Limits
 from sixgun_server.errors import Unavailable
-from sixgun_server.rpc.pace import Pace
-from sixgun_server.rpc.throttle import Turns
 
 FULL_SPEED_ADDRESSES = 5
 """The whole site's rate is that of this many addresses."""
 MOST_QUEUED = 512
 
 
-class Door:
+class SiteLimiter:
     """Requests past a rate wait their turn, and are refused only when too many are waiting."""
 
     def __init__(self, limits: Limits) -> None:
         rate = limits.site_requests_per_second
-        self._cheap = Turns(limits.calls_per_second, limits.calls_at_once)
-        self._dear = Turns(rate, limits.calls_at_once)
-        self._everyone = Pace(rate * FULL_SPEED_ADDRESSES, burst=rate * FULL_SPEED_ADDRESSES)
+        self._cheap = CallQueue(limits.calls_per_second, limits.calls_at_once)
+        self._dear = CallQueue(rate, limits.calls_at_once)
+        self._everyone = RateLimit(rate * FULL_SPEED_ADDRESSES, burst=rate * FULL_SPEED_ADDRESSES)
         self._line = asyncio.Lock()
         self._queued = 0
 
     @asynccontextmanager
     async def request(self, address: str) -> AsyncIterator[None]:
-        async with self._dear.turn(address):
+        async with self._dear.call(address):
             await self._queue()
             yield
 
     def file(self, address: str) -> AbstractAsyncContextManager[None]:
-        return self._cheap.turn(address)
+        return self._cheap.call(address)
 
     @asynccontextmanager
     async def socket(self, address: str) -> AsyncIterator[None]:
         """Counted apart from requests, so that open tables do not keep pages from loading."""
-        async with self._dear.turn(f"socket {address}"):
+        async with self._dear.call(f"socket {address}"):
             await self._queue()
             yield
 

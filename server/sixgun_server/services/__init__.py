@@ -1,0 +1,1 @@
+"""What the server does for its callers, in plain arguments. `rpc` and `web` are its adapters."""
