@@ -1,9 +1,12 @@
 """A public name is promised for good, so none may come or go by accident."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 PROMISED = Path(__file__).with_name("public_names.txt")
+INTERNAL = ("engine", "runtime", "support")
+"""Interfaces between Sixgun's own packages, which are not promised to users."""
 
 
 def public_modules():
@@ -11,7 +14,8 @@ def public_modules():
         folder = Path(import_module(package).__file__).parent
         for file in sorted(folder.rglob("*.py")):
             parts = [part for part in file.relative_to(folder).parts if part != "__init__.py"]
-            if parts and parts[0] != "v1" and not any(part.startswith("_") for part in parts):
+            private = any(part.startswith("_") for part in parts)
+            if parts and parts[0] not in ("v1", *INTERNAL) and not private:
                 yield import_module(".".join([package, *parts]).removesuffix(".py"))
 
 
@@ -24,3 +28,8 @@ def public_names():
 
 def test_the_public_names_are_the_promised_ones():
     assert sorted(public_names()) == PROMISED.read_text(encoding="utf-8").split()
+
+
+def test_each_internal_package_says_that_it_is_not_promised():
+    for name in filter(lambda name: find_spec(f"sixgun.{name}"), INTERNAL):
+        assert "not promised to users" in " ".join(import_module(f"sixgun.{name}").__doc__.split())

@@ -9,7 +9,7 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from sixgun.errors import IllegalAction, MalformedAction
-from sixgun.games import AnyBot, AnyTurn, Bot
+from sixgun.games import AnyTurn
 
 BOT_ERRORS = (Exception, SystemExit)
 """What a bot may raise without ending the process."""
@@ -20,10 +20,6 @@ _CALLERS = (
     "<frozen",
 )
 """Where the code that calls a bot lives. Its frames would only bury the bot's own."""
-
-
-def overrides(bot: type[AnyBot], hook: str) -> bool:
-    return any(hook in vars(kind) for kind in bot.__mro__ if kind is not Bot)
 
 
 def in_event_loop() -> bool:

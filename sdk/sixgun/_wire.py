@@ -17,10 +17,10 @@ def varint(number: int) -> bytes:
     return bytes(out)
 
 
-class Nest(dict[int, bytes]):
+class FieldPrefix(dict[int, bytes]):
     """A path of field numbers, the outermost first.
 
-    `nest[size]` is what goes before a body of that size to put it there. With `delimited` that
+    `prefix[size]` is what goes before a body of that size to put it there. With `delimited` that
     begins with the length of the whole, as a log holds a record.
     """
 

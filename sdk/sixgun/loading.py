@@ -11,9 +11,10 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
-from sixgun._calling import BOT_ERRORS, explain, overrides
+from sixgun._calling import BOT_ERRORS, explain
 from sixgun.errors import BadBot, SixgunError
 from sixgun.games import AnyBot, AnyGame, Bot
+from sixgun.games.bot import overrides
 
 __all__ = ["bot_version", "load_bot", "registered_bots"]
 

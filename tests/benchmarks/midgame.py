@@ -3,11 +3,10 @@
 from pathlib import Path
 from random import Random
 
+from sixgun.engine import FORMAT_VERSION, Referee, frame
 from sixgun.games import gunslingers
 from sixgun.games.chance import commitment
 from sixgun.match import parse_clock
-from sixgun.match._records import FORMAT_VERSION, frame
-from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import Header, LogRecord
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts.accounts import ensure_bot

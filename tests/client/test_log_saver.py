@@ -7,8 +7,8 @@ import pytest
 from sixgun import lab
 from sixgun.client import Tally, Unreachable
 from sixgun.client._play.log_saver import LogSaver
+from sixgun.engine import ending_for, frame
 from sixgun.match import parse_log
-from sixgun.match._records import ending_for, frame
 from sixgun.v1.log_pb2 import LogRecord
 from sixgun.v1.play_service_pb2 import End
 from tests.client.script import Heard

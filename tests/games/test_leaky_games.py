@@ -4,7 +4,7 @@ import pytest
 
 from sixgun.games import EVERYTHING
 from sixgun.games.gunslingers._state import GunslingersState
-from sixgun.games.story import Story, Told
+from sixgun.games.story import EventForms, Story
 from tests.games.conformance import check_secrecy
 from tests.games.gunslingers import test_conformance
 
@@ -18,7 +18,7 @@ def in_the_view(patch):
 
 def in_an_event(patch):
     def retell(story, told):
-        story.events.append(Told(told.seen_by(EVERYTHING)))
+        story.events.append(EventForms(told.seen_by(EVERYTHING)))
 
     patch(Story, "retell", retell)
 

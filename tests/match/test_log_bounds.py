@@ -8,11 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sixgun._wire import varint
+from sixgun.engine import RECORD_LIMIT, Referee, frame
 from sixgun.errors import BadLog
 from sixgun.lab import play
 from sixgun.match import _reading, parse_log, read_logs
-from sixgun.match._records import RECORD_LIMIT, frame
-from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import LogRecord
 from sixgun_bots.uniform import Uniform
 from tests.match.test_logs import LOG, forged

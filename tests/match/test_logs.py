@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from sixgun import games
 from sixgun._wire import varint
+from sixgun.engine import ending_for, frame, unframe
 from sixgun.errors import BadLog, BadSetup
 from sixgun.games import EVERYTHING, PUBLIC
 from sixgun.lab import play
 from sixgun.match import parse_clock, parse_log, read_logs, show_clock
-from sixgun.match._records import ending_for, frame, unframe
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import LogRecord
 from sixgun_bots.uniform import Uniform

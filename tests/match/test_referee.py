@@ -1,8 +1,8 @@
 import pytest
 
+from sixgun.engine import Referee
 from sixgun.errors import IllegalAction
 from sixgun.lab import play
-from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import TimeControl
 from sixgun_bots.uniform import Uniform
 

@@ -1,7 +1,7 @@
 """Pages that hold the viewer as a site would: its files one by one, under a strict policy."""
 
 from sixgun import games, lab, viewer
-from sixgun.match._records import ending_for, frame
+from sixgun.engine import ending_for, frame
 from sixgun.v1.log_pb2 import LogRecord
 
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'"

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from sixgun import viewer
 from sixgun.games import PUBLIC, Turn, outlaws
-from sixgun.games.outlaws._tables import GANGS
+from sixgun.games.outlaws._data import GANGS
 from sixgun.v1.cards_pb2 import Card
 from tests.viewer.pages import TABLES, ask, first_turn, match_log, open_table, take_seat
 

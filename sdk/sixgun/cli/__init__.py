@@ -13,7 +13,7 @@ from sixgun.cli import (
     _queries,
     _tournaments,
 )
-from sixgun.cli._running import Version, new_app, run
+from sixgun.support.commands import Version, new_app, run
 
 __all__ = ["main"]
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
-from sixgun.cli._online import AsJson, Ca, Server, client
-from sixgun.cli._running import json_output
+from sixgun.cli._online import Ca, Server, client
 from sixgun.errors import BadSetup
+from sixgun.support.commands import AsJson, json_output
+from sixgun.support.text import printable
 
 if TYPE_CHECKING:
     from sixgun.client import Client

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from sixgun.cli._online import Ca, Server
-from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup
+from sixgun.support.commands import complain
 
 app = typer.Typer()
 
@@ -36,9 +36,9 @@ def export(
     ca: Ca = None,
 ) -> None:
     """Turn logs into training data. A bad log is reported and skipped, and the exit status is 1."""
-    from sixgun._text import counted, printable
     from sixgun.cli._sources import find_logs
     from sixgun.lab import export as exporting
+    from sixgun.support.text import counted, printable
 
     skipped = 0
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import counted, printable
-from sixgun.cli._listing import AsCsv, as_dict, local_time, one_format, show_table
-from sixgun.cli._online import AsJson, Ca, Server, client
+from sixgun.cli._online import Ca, Server, client
 from sixgun.cli._playing import Options, options_from
+from sixgun.support.commands import AsJson
+from sixgun.support.listing import AsCsv, as_dict, local_time, one_format, show_table
+from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from sixgun.v1.ladder_service_pb2 import (
@@ -55,7 +56,7 @@ def leaderboard(
     as_json: AsJson = False,
 ) -> None:
     """Show a ladder's standings."""
-    from sixgun._spreadsheet import leaderboard_csv
+    from sixgun.support.spreadsheet import leaderboard_csv
 
     one_format(as_csv, as_json)
     with client(server, ca, token="") as online:

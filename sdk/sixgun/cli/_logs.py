@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import counted
 from sixgun.cli._online import Ca, Server
 from sixgun.cli._playing import FirstFaults, warn
-from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup, SixgunError
+from sixgun.support.commands import complain
+from sixgun.support.text import counted
 
 if TYPE_CHECKING:
     from sixgun.match import MatchLog

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import counted, printable
-from sixgun.cli._online import AsJson
 from sixgun.cli._playing import (
     BOT_HELP,
     Bots,
@@ -22,7 +20,8 @@ from sixgun.cli._playing import (
     seed_or_new,
     warn,
 )
-from sixgun.cli._running import console, json_output
+from sixgun.support.commands import AsJson, console, json_output
+from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from sixgun.lab import Report

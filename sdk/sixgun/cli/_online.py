@@ -25,7 +25,6 @@ Ca = Annotated[
         help="The PEM certificate of the server's private CA. Default: SIXGUN_CA or the login's.",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def client(server: str | None, ca: Path | None, token: str | None = None) -> "Client":

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import counted, printable
 from sixgun.errors import BadSetup
+from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from sixgun.lab import Fault

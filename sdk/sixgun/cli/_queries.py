@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
-from sixgun.cli._listing import as_dict, parse_time
-from sixgun.cli._online import AsJson, Ca, Server, client
+from sixgun.cli._online import Ca, Server, client
 from sixgun.errors import SixgunError
+from sixgun.support.commands import AsJson
+from sixgun.support.listing import as_dict, parse_time
+from sixgun.support.text import printable
 
 if TYPE_CHECKING:
     from sixgun.client import Shard

@@ -1,16 +1,22 @@
 """`sixgun tournament`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from sixgun._text import counted, printable
-from sixgun.cli._listing import AsCsv, as_dict, local_time, one_format, show_table
-from sixgun.cli._online import AsJson, Ca, Server, client
-
-if TYPE_CHECKING:
-    from sixgun.v1.tournament_service_pb2 import Tournament
+from sixgun.cli._online import Ca, Server, client
+from sixgun.support.commands import AsJson
+from sixgun.support.listing import (
+    AsCsv,
+    as_dict,
+    describe_tournament,
+    one_format,
+    show_table,
+    tournament_state,
+    tournament_times,
+)
+from sixgun.support.text import printable
 
 commands = typer.Typer(no_args_is_help=True)
 app = typer.Typer()
@@ -35,7 +41,14 @@ def list_tournaments(
     show_table(
         ("tournament", "ladder", "state", "opens", "closes", ">entries", ">per pairing"),
         (
-            (it.name, it.ladder, _state(it), *_times(it), it.entries, it.matches_per_pairing)
+            (
+                it.name,
+                it.ladder,
+                tournament_state(it),
+                *tournament_times(it),
+                it.entries,
+                it.matches_per_pairing,
+            )
             for it in found
         ),
     )
@@ -50,7 +63,7 @@ def standings(
     as_json: AsJson = False,
 ) -> None:
     """Show a tournament's entries and their points."""
-    from sixgun._spreadsheet import tournament_csv
+    from sixgun.support.spreadsheet import tournament_csv
 
     one_format(as_csv, as_json)
     with client(server, ca, token="") as online:
@@ -60,7 +73,7 @@ def standings(
     elif as_csv:
         print(tournament_csv(table), end="")
     else:
-        print(describe(table.tournament))
+        print(describe_tournament(table.tournament))
         show_table(
             (">rank", "bot", "owner", ">points", ">wins", ">ties", ">losses", ">unplayed"),
             (
@@ -80,7 +93,7 @@ def enter(
     """Enter a bot. An owner has one entry."""
     with client(server, ca) as online:
         entered = online.enter_tournament(tournament, bot)
-    print(describe(entered))
+    print(describe_tournament(entered))
     print(printable(f"Entered {bot}. Keep it connected to ladder {entered.ladder} to play."))
 
 
@@ -89,20 +102,3 @@ def withdraw(tournament: Name, server: Server = None, ca: Ca = None) -> None:
     """Withdraw your entry, before the tournament opens."""
     with client(server, ca) as online:
         print(printable(f"Withdrew from {online.withdraw_from_tournament(tournament).name}."))
-
-
-def describe(tournament: "Tournament") -> str:
-    opens, closes = _times(tournament)
-    return printable(
-        f"{tournament.name} on {tournament.ladder} ({_state(tournament)}): {opens} to {closes}, "
-        f"{counted(tournament.matches_per_pairing, 'match', 'matches')} a pairing"
-    )
-
-
-def _times(tournament: "Tournament") -> tuple[str, str]:
-    return local_time(tournament.open_time), local_time(tournament.close_time)
-
-
-def _state(tournament: "Tournament") -> str:
-    names = {number: name for name, number in tournament.State.items()}
-    return names.get(tournament.state, "unknown").removeprefix("STATE_").lower()

@@ -3,6 +3,8 @@
 from sixgun.client._errors import ServerError, Unreachable
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.runner import PlayOptions, connect, play_online
+from sixgun.client._play.stopwatch import play_with_stopwatch as play_with_stopwatch
+from sixgun.client._queries.admin import AdminClient as AdminClient
 from sixgun.client._queries.client import Client
 from sixgun.client._queries.shards import Shard
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import grpc
 
-from sixgun._text import printable
 from sixgun.client._address import Address
 from sixgun.errors import SixgunError
+from sixgun.support.text import printable
 from sixgun.v1 import errors_pb2
 
 _REASON_KEY = "sixgun-reason"

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sixgun._calling import BOT_ERRORS, batch_answers, explain, legal_move, overrides
+from sixgun._calling import BOT_ERRORS, batch_answers, explain, legal_move
 from sixgun.client._seat import Question, Seat
 from sixgun.client._workers import Job, Workers
 from sixgun.errors import BadBot, IllegalAction
 from sixgun.games import AnyBot, AnyTurn
+from sixgun.games.bot import overrides
 
 STUCK_S = 5
 """How long an `act` may go on after its match has ended, before the bot plays on without it."""

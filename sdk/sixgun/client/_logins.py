@@ -7,9 +7,9 @@ from pathlib import Path
 
 import typer
 
-from sixgun._files import whole_file
 from sixgun.client._address import parse_address
 from sixgun.errors import BadSetup
+from sixgun.support.files import whole_file
 
 
 @dataclass(slots=True)

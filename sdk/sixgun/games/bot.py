@@ -201,3 +201,8 @@ class Bot(Generic[O, V, A, E]):
 
 AnyBot = Bot[Any, Any, Any, Any]
 AnyTurn = Turn[Any, Any, Any, Any]
+
+
+def overrides(bot: type[AnyBot], hook: str) -> bool:
+    """Whether a bot class defines this hook. Not promised to users."""
+    return any(hook in vars(kind) for kind in bot.__mro__ if kind is not Bot)

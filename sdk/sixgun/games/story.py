@@ -17,7 +17,7 @@ E = TypeVar("E", bound=Message)
 _NO_SECRETS: Mapping[int, bytes] = {}
 
 
-class Told(Generic[E]):
+class EventForms(Generic[E]):
     """An event in all its forms. Everyone gets some form, so counting events reveals nothing.
 
     It holds them serialised and never changes, so a game may keep one and tell it again.
@@ -52,14 +52,14 @@ class Story(Generic[E]):
     __slots__ = ("events", "withdrawn")
 
     def __init__(self) -> None:
-        self.events: list[Told[E]] = []
+        self.events: list[EventForms[E]] = []
         self.withdrawn: set[int] = set()
 
     def tell(self, public: E, private: Mapping[int, E] | None = None) -> None:
         """Add an event. EVERYTHING sees the first private form, so tell one secret per event."""
-        self.events.append(Told(public, private))
+        self.events.append(EventForms(public, private))
 
-    def retell(self, told: Told[E]) -> None:
+    def retell(self, told: EventForms[E]) -> None:
         """Add an event that was built before, which saves building it again."""
         self.events.append(told)
 

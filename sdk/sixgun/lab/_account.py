@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from sixgun._text import printable
 from sixgun.games import EVERYTHING, AnyGame, AnyTurn
 from sixgun.match import MatchLog, Moment, show_clock
+from sixgun.support.text import printable
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Decision, MatchResult, Note, Player
 

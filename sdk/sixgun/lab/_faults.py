@@ -4,8 +4,8 @@ import traceback
 from dataclasses import dataclass
 
 from sixgun._calling import explain
-from sixgun._text import printable
 from sixgun.errors import IllegalAction
+from sixgun.support.text import printable
 
 
 @dataclass(frozen=True, slots=True)

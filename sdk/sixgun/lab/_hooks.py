@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from google.protobuf.message import Message
 
-from sixgun._calling import BOT_ERRORS, batch_answers, explain, in_event_loop, overrides
+from sixgun._calling import BOT_ERRORS, batch_answers, explain, in_event_loop
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame, AnyTurn
+from sixgun.games.bot import overrides
 from sixgun.loading import checked_bot, load_bot
 
 if TYPE_CHECKING:

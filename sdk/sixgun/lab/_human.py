@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sixgun._text import printable
 from sixgun.games import AnyBot, AnyTurn, Match, Result
 from sixgun.lab._account import result_lines, seat_names
+from sixgun.support.text import printable
 
 __all__ = ["Human"]
 

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from sixgun._files import whole_file
 from sixgun.errors import BadLog, BadSetup
 from sixgun.lab._rows import (
     DECISION_COLUMNS,
@@ -18,6 +17,7 @@ from sixgun.lab._rows import (
     match_row,
 )
 from sixgun.match import MatchLog, read_logs
+from sixgun.support.files import whole_file
 
 __all__ = ["export"]
 

@@ -7,12 +7,10 @@ from io import BytesIO
 from typing import Any
 
 from sixgun import games
+from sixgun.engine import OpenTurn, Referee, Step, referee_for, replay, turn_of, unframe
 from sixgun.errors import BadLog
 from sixgun.games import EVERYTHING, AnyGame, AnyTurn, Match, State
-from sixgun.games.story import Told
-from sixgun.match._records import unframe
-from sixgun.match._referee import OpenTurn, Referee, Step, turn_of
-from sixgun.match._replay import referee_for, replay
+from sixgun.games.story import EventForms
 from sixgun.v1.log_pb2 import Decision, Ending, Header, LogRecord, MatchResult
 
 
@@ -40,7 +38,7 @@ class Moment:
         self,
         record: LogRecord,
         state: State[Any],
-        events: list[Told[Any]],
+        events: list[EventForms[Any]],
         asked: _Asked | None,
         opened: list[_Asked],
     ) -> None:

@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, cast
 
+from sixgun.engine import FORMAT_VERSION, LOG_LIMIT, MOST_RECORDS, unframe
 from sixgun.errors import BadLog
 from sixgun.match._log import MatchLog, sealed_log
-from sixgun.match._records import FORMAT_VERSION, LOG_LIMIT, MOST_RECORDS, unframe
 from sixgun.v1.log_pb2 import Header
 
 _SUFFIXES = (".sglog", ".sglog.gz")

@@ -8,8 +8,8 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
-from sixgun._text import printable
 from sixgun.games import AnyGame, AnyTurn
+from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import MatchResult, Note, Player
 
 Json = dict[str, Any]

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
 
-from sixgun._text import printable
+from sixgun.engine import unframe
 from sixgun.errors import BadLog, BadSetup
 from sixgun.games import EVERYTHING, State
-from sixgun.games.story import Told
+from sixgun.games.story import EventForms
 from sixgun.match import MatchLog, parse_log, show_clock
-from sixgun.match._records import unframe
+from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import Cause, Decision, LoggedEvent, LogRecord
 from sixgun.viewer._data import Json, match_data, plain, seat_names, sentences
 
@@ -106,10 +106,10 @@ class Replay:
             frame["decision"] = self._decision(record.decision, viewer)
         return frame
 
-    def _told(self, event: LoggedEvent) -> Told[Any]:
+    def _told(self, event: LoggedEvent) -> EventForms[Any]:
         name = self._game.name
         private = {form.seat: getattr(form.event, name) for form in event.private_forms}
-        return Told(getattr(event.public_form, name), private)
+        return EventForms(getattr(event.public_form, name), private)
 
     def _decision(self, decision: Decision, viewer: int) -> Json:
         cause = Cause.Name(decision.cause).removeprefix("CAUSE_").lower()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sixgun._files import whole_file
+from sixgun.support.files import whole_file
 from sixgun_server.errors import CannotStart
 
 TOKEN = "admin-token"

@@ -14,7 +14,7 @@ from rich.table import Table
 from sqlalchemy import Connection
 
 from sixgun import games
-from sixgun.cli._running import console
+from sixgun.support.commands import console
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.access import admin_files
 from sixgun_server.app.node import Node

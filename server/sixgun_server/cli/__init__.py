@@ -3,8 +3,8 @@
 import os
 from importlib.util import find_spec
 
-from sixgun.cli._running import Version, new_app, run
 from sixgun.errors import MissingExtra
+from sixgun.support.commands import Version, new_app, run
 from sixgun_server.cli import admin, bench, data, serve, tournaments
 
 __all__ = ["main"]

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sixgun._text import printable
-from sixgun.cli._online import AsJson
 from sixgun.errors import BadSetup
+from sixgun.support.commands import AsJson
+from sixgun.support.text import printable
 from sixgun_server.cli.reaching import online
 
 if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
+    from sixgun.client import AdminClient
     from sixgun.v1.admin_service_pb2 import AccountName
-    from sixgun_server.cli.admin_client import AdminClient
 
 commands = typer.Typer(no_args_is_help=True)
 app = typer.Typer()

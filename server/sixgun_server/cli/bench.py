@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from sixgun.cli._running import json_output
 from sixgun.errors import SixgunError
+from sixgun.support.commands import json_output
 
 app = typer.Typer()
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._files import whole_file
-from sixgun._text import counted
-from sixgun.cli._running import complain
 from sixgun.errors import BadLog, BadSetup
+from sixgun.support.commands import complain
+from sixgun.support.files import whole_file
+from sixgun.support.text import counted
 from sixgun_server.cli.reaching import ConfigFile, Data, online
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from sixgun_server.cli.admin_client import AdminClient
+    from sixgun.client import AdminClient
     from sixgun_server.config import Config
 
 app = typer.Typer()

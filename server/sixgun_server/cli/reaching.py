@@ -13,7 +13,7 @@ from sixgun.errors import BadSetup
 from sixgun_server.access import admin_files
 
 if TYPE_CHECKING:
-    from sixgun_server.cli.admin_client import AdminClient
+    from sixgun.client import AdminClient
 
 ConfigFile = Annotated[
     Path | None,
@@ -40,7 +40,7 @@ _Ca = Annotated[
 def reach(
     config: ConfigFile = None, data: Data = None, server: _Server = None, ca: _Ca = None
 ) -> "AdminClient":
-    from sixgun_server.cli.admin_client import AdminClient
+    from sixgun.client import AdminClient
     from sixgun_server.config.file import load_config
 
     token = os.environ.get("SIXGUN_ADMIN_TOKEN", "").strip()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sixgun.cli._running import json_output
+from sixgun.support.commands import json_output
 
 app = typer.Typer()
 

@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun.cli._listing import parse_time
-from sixgun.cli._tournaments import Name, describe
+from sixgun.support.listing import describe_tournament, parse_time
 from sixgun_server.cli.reaching import online
 
 if TYPE_CHECKING:
-    from sixgun_server.cli.admin_client import AdminClient
+    from sixgun.client import AdminClient
 
 commands = typer.Typer(no_args_is_help=True, help="Create and cancel tournaments.")
 
@@ -18,7 +17,7 @@ commands = typer.Typer(no_args_is_help=True, help="Create and cancel tournaments
 @online
 def create(
     admin: "AdminClient",
-    name: Name,
+    name: Annotated[str, typer.Argument(metavar="TOURNAMENT")],
     ladder: Annotated[str, typer.Option(metavar="NAME", help="A two-seat ladder.")],
     closes: Annotated[
         str, typer.Option(metavar="TIME", help="Such as 2030-05-17T18:30Z. Local if no zone.")
@@ -34,12 +33,14 @@ def create(
         closes=parse_time("--closes", closes),
         opens=None if opens is None else parse_time("--opens", opens),
     )
-    print(describe(created))
+    print(describe_tournament(created))
     print(f"Authors run: sixgun tournament enter {name} BOT")
 
 
 @commands.command()
 @online
-def cancel(admin: "AdminClient", name: Name) -> None:
+def cancel(
+    admin: "AdminClient", name: Annotated[str, typer.Argument(metavar="TOURNAMENT")]
+) -> None:
     """Start no more of a tournament's matches, for good."""
-    print(describe(admin.cancel_tournament(name)))
+    print(describe_tournament(admin.cancel_tournament(name)))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import structlog
 
-from sixgun.match._referee import TIMEOUTS_TO_FORFEIT, Referee
+from sixgun.engine import TIMEOUTS_TO_FORFEIT, Referee
 from sixgun.v1.log_pb2 import Header
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import Goodbye

@@ -7,8 +7,8 @@ from io import BytesIO
 from itertools import islice
 from typing import Any, Self
 
+from sixgun.engine import unframe
 from sixgun.games import PUBLIC
-from sixgun.match._records import unframe
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Hello

@@ -1,17 +1,9 @@
 """Server messages as bytes. Each is a whole PlayResponse, so joining several makes a frame."""
 
-from functools import cache, lru_cache
 from typing import Any
 
-from sixgun import games
-from sixgun._wire import Nest
-from sixgun.match._referee import OpenTurn, Referee
-from sixgun.v1.game_pb2 import GameView
 from sixgun.v1.log_pb2 import Ending, Header
-from sixgun.v1.play_service_pb2 import End, PlayResponse, ServerMessage, Start, Turn
-
-_TURN = Nest(PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER)
-_MATCH_ID = Nest(Turn.MATCH_ID_FIELD_NUMBER)
+from sixgun.v1.play_service_pb2 import End, PlayResponse, ServerMessage, Start
 
 
 def message(**kind: Any) -> bytes:
@@ -27,45 +19,3 @@ def start(header: Header, seat: int) -> bytes:
 def end(header: Header, ending: Ending, seat: int, events: list[Any]) -> bytes:
     wrapped: list[Any] = [{header.game: event} for event in events]
     return message(end=End(header=header, ending=ending, seat=seat, events=wrapped))
-
-
-def turn(match_id: str, referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
-    """Put together from parts, since most of them recur from one turn to another."""
-    seat, state = open_turn.seat, referee.state
-    view_at, event_at, legal, defaults = _parts(referee.game.name)
-    name, view = match_id.encode(), state._serialised_view(seat)
-    parts = [
-        _MATCH_ID[len(name)],
-        name,
-        _clock(open_turn.id, left_us // 1000, referee.bank_us(seat) // 1000),
-        view_at[len(view)],
-        view,
-        defaults[state.default(seat)],
-    ]
-    for move in state.legal(seat):
-        parts.append(legal[move])
-    for told in open_turn.told:
-        form = told._form_for(seat)
-        parts += event_at[len(form)], form
-    return _TURN.around(b"".join(parts))
-
-
-@lru_cache(maxsize=1 << 12)
-def _clock(turn_id: int, left_ms: int, bank_ms: int) -> bytes:
-    return Turn(turn_id=turn_id, left_ms=left_ms, bank_ms=min(left_ms, bank_ms)).SerializeToString()
-
-
-@cache
-def _parts(name: str) -> tuple[Nest, Nest, list[bytes], list[bytes]]:
-    """Where a game's view and events go, and each move as a legal action and as the default."""
-    legal, defaults = [], []
-    for move, action in enumerate(games.get(name).all_actions()):
-        wrapped: Any = {name: action}
-        legal.append(Turn(legal=[wrapped], legal_ids=[move]).SerializeToString())
-        defaults.append(Turn(default_action=wrapped, default_id=move).SerializeToString())
-    envelope = GameView.DESCRIPTOR.fields_by_name[name].number
-    view_at, event_at = (
-        Nest(Turn.VIEW_FIELD_NUMBER, envelope),
-        Nest(Turn.EVENTS_FIELD_NUMBER, envelope),
-    )
-    return view_at, event_at, legal, defaults

@@ -8,9 +8,9 @@ import threading
 from typing import Any
 
 from sixgun import games
-from sixgun._calling import overrides
 from sixgun.client import Reporter, play_online
 from sixgun.games import AnyBot, AnyTurn
+from sixgun.games.bot import overrides
 from sixgun.loading import bot_version, load_bot
 from sixgun_server.callers import HOUSE, VISITOR
 

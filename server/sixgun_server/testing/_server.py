@@ -9,11 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sixgun.client import Client, ServerError
+from sixgun.client import AdminClient, ServerError
 from sixgun.errors import SixgunError
 from sixgun.v1 import errors_pb2
-from sixgun.v1.admin_service_pb2 import CreateBotRequest, CreateOwnerRequest
-from sixgun.v1.admin_service_pb2_grpc import AdminServiceStub
 
 _STOP_S = 30
 
@@ -42,14 +40,13 @@ class Server:
     def add_bot(self, name: str, owner: str | None = None) -> str:
         """A new bot's token. Its owner is made if need be, and by default has the bot's name."""
         owner = owner or name
-        with Client(self._local_address, token=self.admin_token) as client:
-            admin = AdminServiceStub(client._channel)
+        with AdminClient(self._local_address, token=self.admin_token) as client:
             try:
-                client._call(admin.CreateOwner, CreateOwnerRequest(owner=owner))
+                client.create_owner(owner)
             except ServerError as error:
                 if error.reason != errors_pb2.ERROR_REASON_TAKEN:
                     raise
-            return client._call(admin.CreateBot, CreateBotRequest(owner=owner, bot=name)).token
+            return client.create_bot(owner, name)
 
     def start(self) -> None:
         """Returns once it is listening."""

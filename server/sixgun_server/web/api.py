@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sixgun._spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.games import EVERYTHING, PUBLIC
+from sixgun.support.spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.v1 import ladder_service_pb2 as ladder_pb
 from sixgun.v1 import match_service_pb2 as match_pb
 from sixgun.v1 import tournament_service_pb2 as tournament_pb

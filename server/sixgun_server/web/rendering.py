@@ -11,11 +11,11 @@ from google.protobuf.message import Message
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sixgun import games, viewer
-from sixgun._text import counted
 from sixgun.match import show_clock
+from sixgun.support.text import counted
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun.viewer._data import plain
+from sixgun.viewer import plain
 from sixgun_server.callers import HOUSE, VISITOR
 from sixgun_server.web import charts
 from sixgun_server.web.assets import asset_url

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
+from sixgun.engine import Referee
 from sixgun.games import PUBLIC
 from sixgun.games.quickdraw import GAME, Action
-from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import Header
 
 

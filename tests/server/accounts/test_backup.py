@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import delete, select, update
 
+from sixgun.engine import frame
 from sixgun.match import parse_log
-from sixgun.match._records import frame
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.play_service_pb2 import Resign
 from sixgun_server.store.accounts import accounts, roster

@@ -9,10 +9,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from sixgun.client import Unreachable
+from sixgun.client import AdminClient, Unreachable
 from sixgun.client._logins import logins_file, saved_logins
 from sixgun_server.app.tls import server_credentials
-from sixgun_server.cli.admin_client import AdminClient
 from sixgun_server.config import Config, Tls
 from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart

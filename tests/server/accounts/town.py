@@ -11,12 +11,11 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from sixgun.client import ServerError
+from sixgun.client import AdminClient, ServerError
 from sixgun.v1 import errors_pb2
 from sixgun.v1 import play_service_pb2 as play
 from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
 from sixgun_server.app.node import Node
-from sixgun_server.cli.admin_client import AdminClient
 
 
 class Awaited:

@@ -5,13 +5,12 @@ import asyncio
 import grpc
 import pytest
 
-from sixgun.client import Client, ServerError
+from sixgun.client import AdminClient, Client, ServerError
 from sixgun.v1 import node_service_pb2
 from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.node_service_pb2_grpc import NodeServiceStub
 from sixgun.v1.play_service_pb2 import Goodbye, Hello, PlayRequest, PlayResponse
 from sixgun_server.callers import Caller
-from sixgun_server.cli.admin_client import AdminClient
 from sixgun_server.cluster import identity
 from sixgun_server.config import Limits
 from sixgun_server.errors import Forbidden, Invalid, NotFound, OverLimit, Unavailable

@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 import grpc
 import pytest
 
-from sixgun._spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.client import Reporter, play_online
+from sixgun.support.spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.ladder_service_pb2 import Leaderboard, PlayChallengeRequest
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub

@@ -3,9 +3,8 @@
 import time
 from random import Random
 
+from sixgun.engine import FORMAT_VERSION, Referee, ending_for, frame
 from sixgun.games.chance import commitment
-from sixgun.match._records import FORMAT_VERSION, ending_for, frame
-from sixgun.match._referee import Referee
 from sixgun.v1.log_pb2 import Header, LogRecord, Note, Notes
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders as ladder_store

@@ -4,8 +4,8 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from sixgun._text import printable
 from sixgun.games import Result
+from sixgun.support.text import printable
 
 
 @dataclass(slots=True)

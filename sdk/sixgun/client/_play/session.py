@@ -7,19 +7,21 @@ from functools import cache
 from time import monotonic
 from typing import Any
 
-from sixgun._wire import Nest
+from sixgun._wire import FieldPrefix
 from sixgun.client._hooks import Hooks
 from sixgun.client._play.checks import Promise
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.stream import Outbox
 from sixgun.client._seat import Question, Seat
+from sixgun.engine import match_of
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
 from sixgun.games.chance import NONCE_BYTES
-from sixgun.match._referee import match_of
 from sixgun.v1 import play_service_pb2 as pb
 
-_ANSWER_IN_A_FRAME = Nest(pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER)
+_ANSWER_IN_A_FRAME = FieldPrefix(
+    pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
+)
 
 
 class PlaySession:

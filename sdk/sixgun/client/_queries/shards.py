@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from sixgun._files import whole_file
+from sixgun.support.files import whole_file
 from sixgun.v1.match_service_pb2 import PackedLog
 
 _SHARD_BYTES = 32 << 20

@@ -10,8 +10,8 @@ from sixgun.games.gunslingers._aids import (
     unseen_cards,
     win_chance,
 )
+from sixgun.games.gunslingers._data import CARD_RULES, HAND_SIZES, Action, Event, Options, View
 from sixgun.games.gunslingers._game import GAME
-from sixgun.games.gunslingers._tables import CARD_RULES, HAND_SIZES, Action, Event, Options, View
 
 __all__ = [
     "CARD_RULES",

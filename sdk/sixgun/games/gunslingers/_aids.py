@@ -6,7 +6,7 @@ from random import Random
 from sixgun._strength import strength
 from sixgun.cards import DECK, Card, is_joker
 from sixgun.errors import BadSetup
-from sixgun.games.gunslingers._tables import STREET_SIZE, Action, View
+from sixgun.games.gunslingers._data import STREET_SIZE, Action, View
 from sixgun.poker import HandValue, best_hand
 
 

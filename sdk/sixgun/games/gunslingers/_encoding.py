@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from sixgun.games.game import Feature
-from sixgun.games.gunslingers._tables import (
+from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER_START,
     MAX_ROUNDS,

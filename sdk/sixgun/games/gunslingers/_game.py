@@ -7,10 +7,10 @@ from sixgun.errors import BadSetup
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.gunslingers import _encoding, _sample, _text
+from sixgun.games.gunslingers._data import MAX_ROUNDS, MAX_SEATS, Action, Event, Options, View
 from sixgun.games.gunslingers._moves import MOVES, spell
 from sixgun.games.gunslingers._narrator import Narrator
 from sixgun.games.gunslingers._state import GunslingersState
-from sixgun.games.gunslingers._tables import MAX_ROUNDS, MAX_SEATS, Action, Event, Options, View
 from sixgun.games.state import State
 from sixgun.games.story import Story
 

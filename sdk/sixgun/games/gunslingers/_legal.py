@@ -3,9 +3,7 @@
 from functools import cache, lru_cache
 
 from sixgun.cards import ACE, QUEEN
-from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move, ids
-from sixgun.games.gunslingers._table import Table
-from sixgun.games.gunslingers._tables import (
+from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER,
     HOLSTER_SIZE,
@@ -15,6 +13,8 @@ from sixgun.games.gunslingers._tables import (
     View,
     bits,
 )
+from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move, ids
+from sixgun.games.gunslingers._table import Table
 
 _FLIPS = ids(Kind.FLIP)
 _DISCARDS = dict(zip(CARDS, ids(Kind.DISCARD), strict=True))

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import cast
 
 from sixgun.cards import QUEEN, Card
-from sixgun.games.gunslingers._tables import (
+from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER_SIZE,
     PLACES,

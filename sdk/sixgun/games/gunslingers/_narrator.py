@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from sixgun.games.gunslingers._data import Event
 from sixgun.games.gunslingers._moves import target
 from sixgun.games.gunslingers._showdown import Showdown
-from sixgun.games.gunslingers._tables import Event
-from sixgun.games.story import Story, Told
+from sixgun.games.story import EventForms, Story
 
 
 class Narrator:
@@ -45,11 +45,11 @@ class Narrator:
 
     def replaced(self, position: int, old: int, shown: int) -> None:
         cards = {"discarded": old, "replacement": shown}
-        self._tell(Told(_event("replaced", {"position": position, **cards})))
+        self._tell(EventForms(_event("replaced", {"position": position, **cards})))
 
     def swapped(self, seat: int, own: int, position: int, given: int, taken: int) -> None:
         where = {"seat": seat, "holster_position": own, "street_position": position}
-        self._tell(Told(_event("swapped", {**where, "given": given, "taken": taken})))
+        self._tell(EventForms(_event("swapped", {**where, "given": given, "taken": taken})))
 
     def turned_down(self, position: int, card: int) -> None:
         self._tell(_turned_down(position, card))
@@ -64,30 +64,30 @@ class Narrator:
         self._tell(_turn_limit_reached())
 
     def showdown(self, showdown: Showdown) -> None:
-        self._tell(Told(Event(showdown=showdown.message())))
+        self._tell(EventForms(Event(showdown=showdown.message())))
 
 
 # A few thousand events make up nearly all that is ever told, so each is built once.
 @lru_cache(maxsize=1 << 13)
-def _drew(seat: int, *cards: int) -> Told[Event]:
+def _drew(seat: int, *cards: int) -> EventForms[Event]:
     return _secret("drew", {"seat": seat, "cards": [0] * len(cards)}, cards=cards)
 
 
 @cache
-def _holstered(seat: int, card: int, face_up: bool) -> Told[Event]:
+def _holstered(seat: int, card: int, face_up: bool) -> EventForms[Event]:
     if face_up:
-        return Told(_event("holstered", {"seat": seat, "card": card, "face_up": True}))
+        return EventForms(_event("holstered", {"seat": seat, "card": card, "face_up": True}))
     return _secret("holstered", {"seat": seat}, card=card)
 
 
 @cache
-def _peeked(seat: int, place: int, card: int) -> Told[Event]:
+def _peeked(seat: int, place: int, card: int) -> EventForms[Event]:
     return _secret("peeked", {"seat": seat, "target": target(place)}, card=card)
 
 
-def _public(kind: str, *names: str) -> Callable[..., Told[Event]]:
+def _public(kind: str, *names: str) -> Callable[..., EventForms[Event]]:
     """Makes this kind of event from the values of these fields."""
-    return cache(lambda *values: Told(_event(kind, dict(zip(names, values, strict=True)))))
+    return cache(lambda *values: EventForms(_event(kind, dict(zip(names, values, strict=True)))))
 
 
 _round_started = _public("round_started", "round", "first_seat")
@@ -101,9 +101,9 @@ _reshuffled = _public("reshuffled", "deck_size")
 _turn_limit_reached = _public("turn_limit_reached")
 
 
-def _secret(kind: str, public: dict[str, Any], **secret: Any) -> Told[Event]:
+def _secret(kind: str, public: dict[str, Any], **secret: Any) -> EventForms[Event]:
     """Only the seat that the event names is told the secret fields."""
-    return Told(_event(kind, public), {public["seat"]: _event(kind, public | secret)})
+    return EventForms(_event(kind, public), {public["seat"]: _event(kind, public | secret)})
 
 
 def _event(kind: str, fields: dict[str, Any]) -> Event:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sixgun.cards import ACE, JACK, KING, QUEEN
+from sixgun.games.gunslingers._data import HOLSTER, RANKS, View
 from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move
-from sixgun.games.gunslingers._tables import HOLSTER, RANKS, View
 
 if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState as State

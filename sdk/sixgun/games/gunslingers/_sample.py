@@ -6,10 +6,10 @@ from random import Random
 from sixgun.errors import BadSetup
 from sixgun.games.chance import RandomChance
 from sixgun.games.gunslingers._aids import unseen_cards
+from sixgun.games.gunslingers._data import HAND_SIZES, HOLSTER_START, RANKS, TURNED_DOWN, View
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.games.gunslingers._table import Table
-from sixgun.games.gunslingers._tables import HAND_SIZES, HOLSTER_START, RANKS, TURNED_DOWN, View
 
 
 def sample(view: View, rng: Random) -> GunslingersState:

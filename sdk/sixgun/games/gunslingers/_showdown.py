@@ -5,7 +5,7 @@ from typing import cast
 
 from sixgun._strength import category_of, ranks_of, strength
 from sixgun.cards import Card
-from sixgun.games.gunslingers._tables import ROUND_POINTS, View
+from sixgun.games.gunslingers._data import ROUND_POINTS, View
 
 
 class Showdown:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Self
 
 from sixgun.games.chance import Chance
+from sixgun.games.gunslingers._data import HAND_SIZES, STREET, TURN_LIMIT, View, bits
 from sixgun.games.gunslingers._legal import answers, turn_moves
 from sixgun.games.gunslingers._moves import MOVES, NONE, Move
 from sixgun.games.gunslingers._narrator import Narrator
 from sixgun.games.gunslingers._rules import RULES
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._table import Table
-from sixgun.games.gunslingers._tables import HAND_SIZES, STREET, TURN_LIMIT, View, bits
 from sixgun.games.gunslingers._view import build_view
 from sixgun.games.state import State
 

@@ -3,8 +3,7 @@
 from bisect import insort
 
 from sixgun.games.chance import Stream
-from sixgun.games.gunslingers._narrator import Narrator
-from sixgun.games.gunslingers._tables import (
+from sixgun.games.gunslingers._data import (
     CARDS,
     HAND_SIZES,
     HOLSTER,
@@ -15,6 +14,7 @@ from sixgun.games.gunslingers._tables import (
     TURNED_DOWN,
     holster_at,
 )
+from sixgun.games.gunslingers._narrator import Narrator
 
 
 class Table:

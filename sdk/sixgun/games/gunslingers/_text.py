@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sixgun.cards import DECK, show
-from sixgun.games.gunslingers._tables import Action, Event, View
+from sixgun.games.gunslingers._data import Action, Event, View
 from sixgun.poker import best_hand
 
 _ASKED = {

@@ -10,10 +10,9 @@ from functools import cache, lru_cache
 from operator import getitem
 from typing import TYPE_CHECKING
 
-from sixgun._wire import Nest
+from sixgun._wire import FieldPrefix
 from sixgun.cards import Card
-from sixgun.games.gunslingers._moves import NONE
-from sixgun.games.gunslingers._tables import (
+from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER_START,
     STREET,
@@ -23,13 +22,14 @@ from sixgun.games.gunslingers._tables import (
     View,
     bits,
 )
+from sixgun.games.gunslingers._moves import NONE
 from sixgun.games.story import EVERYTHING, PUBLIC
 
 if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState
     from sixgun.games.gunslingers._table import Table
 
-_SEATS, _DISCARDS = Nest(View.SEATS_FIELD_NUMBER), Nest(View.DISCARDS_FIELD_NUMBER)
+_SEATS, _DISCARDS = FieldPrefix(View.SEATS_FIELD_NUMBER), FieldPrefix(View.DISCARDS_FIELD_NUMBER)
 
 
 def build_view(state: GunslingersState, viewer: int) -> bytes:
@@ -129,5 +129,5 @@ def _points(points: int) -> bytes:
 @cache
 def _before_hand(cards: int, rest: int) -> bytes:
     """What opens a seat whose hand has this many cards, and is followed by this many bytes."""
-    hand = Nest(View.Seat.HAND_FIELD_NUMBER)[cards]
+    hand = FieldPrefix(View.Seat.HAND_FIELD_NUMBER)[cards]
     return _SEATS[len(hand) + cards + rest] + hand

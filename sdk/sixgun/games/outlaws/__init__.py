@@ -12,9 +12,7 @@ from sixgun.games.outlaws._aids import (
     unseen_cards,
     unseen_rewards,
 )
-from sixgun.games.outlaws._game import Outlaws as _Outlaws
-from sixgun.games.outlaws._hands import HandValue, hand_value
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     DUEL_BONUSES,
     GANGS,
     POKER_DECK,
@@ -22,6 +20,8 @@ from sixgun.games.outlaws._tables import (
     SHERIFF_SPEEDS,
     WANTED_FOR,
 )
+from sixgun.games.outlaws._game import Outlaws as _Outlaws
+from sixgun.games.outlaws._hands import HandValue, hand_value
 from sixgun.v1 import outlaws_pb2
 
 __all__ = [

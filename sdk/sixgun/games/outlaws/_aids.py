@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
+from sixgun.games.outlaws._data import GANGS, POKER_DECK, REWARD_DECK, ROW, Reward
 from sixgun.games.outlaws._hands import value_of
-from sixgun.games.outlaws._tables import GANGS, POKER_DECK, REWARD_DECK, ROW, Reward
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 T = TypeVar("T", bound=int)

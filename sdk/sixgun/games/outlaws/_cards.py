@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from sixgun.games.outlaws._poker import higher_first
-from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     BANK_JOB_LOOT,
     NO_REWARD,
     NO_WANTED,
@@ -14,6 +12,8 @@ from sixgun.games.outlaws._tables import (
     Reward,
     Wanted,
 )
+from sixgun.games.outlaws._poker import higher_first
+from sixgun.games.outlaws._table import Table
 
 T = TypeVar("T", bound=int)
 

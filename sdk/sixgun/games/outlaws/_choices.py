@@ -6,11 +6,9 @@ The choices may rest on the seat's own secrets. Whether it is asked never does.
 from collections.abc import Callable
 from functools import cache
 
+from sixgun.games.outlaws import _data as data
 from sixgun.games.outlaws import _moves as move
-from sixgun.games.outlaws import _tables as tables
-from sixgun.games.outlaws._duels import duellist
-from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     BANK_JOB,
     BET,
     CHIP,
@@ -24,6 +22,8 @@ from sixgun.games.outlaws._tables import (
     UP_THE_SLEEVE,
     Phase,
 )
+from sixgun.games.outlaws._duels import duellist
+from sixgun.games.outlaws._table import Table
 
 Moves = tuple[int, ...]
 
@@ -91,14 +91,14 @@ def duel_cards(table: Table, seat: int) -> Moves:
 
 
 CHOICES: dict[Phase, Callable[[Table, int], Moves]] = {
-    tables.DRAFT: gangs,
-    tables.PICK: players,
-    tables.BET: bets,
-    tables.SHERIFF: cards_against_sheriff,
-    tables.BUY: purchases,
-    tables.HOLDUP: holdups,
-    tables.ANSWER: answers,
-    tables.DUEL: duel_cards,
+    data.DRAFT: gangs,
+    data.PICK: players,
+    data.BET: bets,
+    data.SHERIFF: cards_against_sheriff,
+    data.BUY: purchases,
+    data.HOLDUP: holdups,
+    data.ANSWER: answers,
+    data.DUEL: duel_cards,
 }
 
 

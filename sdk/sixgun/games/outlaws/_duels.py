@@ -1,9 +1,9 @@
 """Duels, from the showing of speeds to the loser's death."""
 
 from sixgun.games.outlaws._cards import discard_reward, discard_wanted, show_reward
+from sixgun.games.outlaws._data import DUEL_BONUSES, ROW, SHERIFF_SPEEDS, Wanted
 from sixgun.games.outlaws._records import NOBODY, Duel, Side
 from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import DUEL_BONUSES, ROW, SHERIFF_SPEEDS, Wanted
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 DIE = 6

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sixgun.cards import Card
 from sixgun.games.game import Feature
 from sixgun.games.outlaws._aids import hand_strength, possible_speeds
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     ALL_MONEY,
     ANTE,
     DUEL,

@@ -10,8 +10,7 @@ from sixgun.games.outlaws import _duels as duels
 from sixgun.games.outlaws import _moves as moves
 from sixgun.games.outlaws import _poker as poker
 from sixgun.games.outlaws._choices import ask, ask_again
-from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     ANSWER,
     BANK_JOB,
     BET,
@@ -34,6 +33,7 @@ from sixgun.games.outlaws._tables import (
     WANTED_DECK,
     WANTED_FOR,
 )
+from sixgun.games.outlaws._table import Table
 
 # The draft
 

@@ -7,9 +7,9 @@ from sixgun.errors import BadSetup
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.outlaws import _encoding, _flow, _moves, _sample, _text
+from sixgun.games.outlaws._data import DEFAULT_ROUNDS, MAX_ROUNDS, MAX_SEATS
 from sixgun.games.outlaws._narrator import Narrator
 from sixgun.games.outlaws._state import OutlawsState
-from sixgun.games.outlaws._tables import DEFAULT_ROUNDS, MAX_ROUNDS, MAX_SEATS
 from sixgun.games.state import State
 from sixgun.games.story import Story
 from sixgun.v1.outlaws_pb2 import OutlawsAction as Action

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sixgun import cards
 from sixgun.cards import Card
-from sixgun.games.outlaws._tables import POKER_DECK
+from sixgun.games.outlaws._data import POKER_DECK
 from sixgun.poker import BadHand
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     CHIP,
     GANGS,
     MAX_SEATS,

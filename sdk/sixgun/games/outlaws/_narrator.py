@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sixgun.cards import UNKNOWN, Card
+from sixgun.games.outlaws._data import BANK_JOB, PARDON, ROW, UP_THE_SLEEVE, Phase, Reward, Wanted
 from sixgun.games.outlaws._records import Duel, Showdown, duel_message, showdown_message, who
-from sixgun.games.outlaws._tables import BANK_JOB, PARDON, ROW, UP_THE_SLEEVE, Phase, Reward, Wanted
 from sixgun.games.story import Story
 from sixgun.v1.outlaws_pb2 import OutlawsEvent as Event
 from sixgun.v1.outlaws_pb2 import OutlawsView as View

@@ -1,10 +1,10 @@
 """The cards and chips of one hand of poker."""
 
 from sixgun.cards import Card
+from sixgun.games.outlaws._data import ANTE, CHIP, POKER_DECK
 from sixgun.games.outlaws._hands import value_of
 from sixgun.games.outlaws._records import Showdown
 from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import ANTE, CHIP, POKER_DECK
 
 
 def higher_first(one: Card, other: Card) -> tuple[Card, Card]:

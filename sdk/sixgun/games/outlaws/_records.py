@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sixgun.cards import Card
+from sixgun.games.outlaws._data import NO_WANTED, ROW, Wanted
 from sixgun.games.outlaws._hands import value_of
-from sixgun.games.outlaws._tables import NO_WANTED, ROW, Wanted
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 NOBODY = -1

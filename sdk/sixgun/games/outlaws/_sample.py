@@ -5,11 +5,11 @@ from random import Random
 from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws._aids import unseen_cards, unseen_rewards, unseen_speeds, without
 from sixgun.games.outlaws._choices import ask_again
+from sixgun.games.outlaws._data import DRAFT, ROW, WANTED_DECK, Reward
 from sixgun.games.outlaws._poker import higher_first
 from sixgun.games.outlaws._records import number, read_duel, read_showdown
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.outlaws._table import Table
-from sixgun.games.outlaws._tables import DRAFT, ROW, WANTED_DECK, Reward
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 

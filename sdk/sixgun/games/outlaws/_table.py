@@ -5,9 +5,7 @@ from typing import Self
 
 from sixgun.cards import UNKNOWN, Card
 from sixgun.games.chance import Chance
-from sixgun.games.outlaws._narrator import Narrator
-from sixgun.games.outlaws._records import NOBODY, Duel, Showdown
-from sixgun.games.outlaws._tables import (
+from sixgun.games.outlaws._data import (
     ALL_MONEY,
     DRAFT,
     MAX_ROUNDS,
@@ -17,6 +15,8 @@ from sixgun.games.outlaws._tables import (
     Reward,
     Wanted,
 )
+from sixgun.games.outlaws._narrator import Narrator
+from sixgun.games.outlaws._records import NOBODY, Duel, Showdown
 from sixgun.games.state import State, rank_by
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 

@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Sequence
 
 from sixgun.cards import show
-from sixgun.games.outlaws import _tables as tables
-from sixgun.games.outlaws._tables import Reward, Wanted
+from sixgun.games.outlaws import _data as data
+from sixgun.games.outlaws._data import Reward, Wanted
 from sixgun.v1.outlaws_pb2 import OutlawsAction as Action
 from sixgun.v1.outlaws_pb2 import OutlawsEvent as Event
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 _REWARDS = {
-    tables.HAIR_TRIGGER: "Hair Trigger",
-    tables.STEADY_HAND: "Steady Hand",
-    tables.DEAD_EYE: "Dead Eye",
-    tables.FAST_HORSE: "Fast Horse",
-    tables.PARDON: "Pardon",
-    tables.UP_THE_SLEEVE: "Up the Sleeve",
-    tables.BANK_JOB: "Bank Job",
+    data.HAIR_TRIGGER: "Hair Trigger",
+    data.STEADY_HAND: "Steady Hand",
+    data.DEAD_EYE: "Dead Eye",
+    data.FAST_HORSE: "Fast Horse",
+    data.PARDON: "Pardon",
+    data.UP_THE_SLEEVE: "Up the Sleeve",
+    data.BANK_JOB: "Bank Job",
 }
 _WANTED = dict(
     zip(
-        tables.WANTED_DECK,
+        data.WANTED_DECK,
         (
             f"{colour} {rank}"
             for rank in ("10", "Jack", "Queen", "King", "Ace")
@@ -38,16 +38,16 @@ _CATEGORIES = {
     View.CATEGORY_STRAIGHT_FLUSH: "a straight flush",
 }
 _QUESTIONS = {
-    tables.DRAFT: "picks a gang",
-    tables.PICK: "picks an outlaw to play",
-    tables.BET: "bets",
-    tables.SHERIFF: "may use a card against the sheriff",
-    tables.BUY: "may buy a reward card",
-    tables.HOLDUP: "may hold up a rival",
-    tables.ANSWER: "cowers or fights",
-    tables.DUEL: "may use a card in the duel",
+    data.DRAFT: "picks a gang",
+    data.PICK: "picks an outlaw to play",
+    data.BET: "bets",
+    data.SHERIFF: "may use a card against the sheriff",
+    data.BUY: "may buy a reward card",
+    data.HOLDUP: "may hold up a rival",
+    data.ANSWER: "cowers or fights",
+    data.DUEL: "may use a card in the duel",
 }
-_DECLINED = {tables.BUY: "buys nothing", tables.HOLDUP: "holds up nobody"}
+_DECLINED = {data.BUY: "buys nothing", data.HOLDUP: "holds up nobody"}
 
 
 def describe_view(view: View) -> str:
@@ -85,7 +85,7 @@ def describe_action(action: Action) -> str:
         case "use_card":
             use = action.use_card
             text = f"use outlaw {use.outlaw}'s {_reward(use.card)}"
-            if use.card == tables.UP_THE_SLEEVE:
+            if use.card == data.UP_THE_SLEEVE:
                 return f"{text} to swap the {'lower' if use.card_index else 'higher'} card"
             return text
         case "hold_up":
@@ -111,7 +111,7 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
             return f"{_who(event.outlaw_picked.who, names)} plays the hand."
         case "dealt":
             hand = show(event.dealt.cards) if any(event.dealt.cards) else "two cards"
-            return f"{names[event.dealt.seat]} antes ${tables.ANTE} and is dealt {hand}."
+            return f"{names[event.dealt.seat]} antes ${data.ANTE} and is dealt {hand}."
         case "shared_turned":
             return f"The shared card is {show(event.shared_turned.card)}."
         case "bet":
@@ -202,7 +202,7 @@ def _facts(*facts: tuple[object, str]) -> str:
 
 
 def _gang(gang: int) -> str:
-    speeds = f" ({_speeds(tables.GANGS[gang])})" if gang < len(tables.GANGS) else ""
+    speeds = f" ({_speeds(data.GANGS[gang])})" if gang < len(data.GANGS) else ""
     return f"gang {gang}{speeds}"
 
 
@@ -235,13 +235,13 @@ def _hand(hand: View.Showdown.Hand, names: Sequence[str]) -> str:
 
 
 def _effect(used: Event.CardUsed) -> str:
-    if used.card in tables.DUEL_BONUSES:
-        return f" for +{tables.DUEL_BONUSES[used.card]}"
-    if used.card == tables.FAST_HORSE:
+    if used.card in data.DUEL_BONUSES:
+        return f" for +{data.DUEL_BONUSES[used.card]}"
+    if used.card == data.FAST_HORSE:
         return " and gets away"
-    if used.card == tables.PARDON:
+    if used.card == data.PARDON:
         return f" and is no longer wanted ({_wanted(used.wanted)})"
-    if used.card == tables.BANK_JOB:
+    if used.card == data.BANK_JOB:
         return f" and takes ${used.money}"
     if used.drawn:
         return f" and swaps {show(used.set_aside)} for {show(used.drawn)}"

@@ -7,6 +7,7 @@ view is joined from parts, each cached by exactly the facts that it shows.
 from functools import lru_cache
 
 from sixgun.cards import UNKNOWN, Card
+from sixgun.games.outlaws._data import BET, NO_REWARD, OVER, ROW, Phase, Reward, Wanted
 from sixgun.games.outlaws._records import (
     NOBODY,
     Duel,
@@ -16,7 +17,6 @@ from sixgun.games.outlaws._records import (
     who,
 )
 from sixgun.games.outlaws._table import NO_GANG, Table
-from sixgun.games.outlaws._tables import BET, NO_REWARD, OVER, ROW, Phase, Reward, Wanted
 from sixgun.games.story import EVERYTHING
 from sixgun.v1.outlaws_pb2 import OutlawsOptions as Options
 from sixgun.v1.outlaws_pb2 import OutlawsView as View

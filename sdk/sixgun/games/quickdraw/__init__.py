@@ -14,8 +14,7 @@ from sixgun.games.quickdraw._aids import (
     unseen_action_cards,
     unseen_gunslingers,
 )
-from sixgun.games.quickdraw._game import GAME
-from sixgun.games.quickdraw._tables import (
+from sixgun.games.quickdraw._data import (
     ACTION_DECK,
     BUTTERFINGERS,
     DICE,
@@ -24,6 +23,7 @@ from sixgun.games.quickdraw._tables import (
     GUNSLINGERS,
     HEAD_START,
 )
+from sixgun.games.quickdraw._game import GAME
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawEvent as Event
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options

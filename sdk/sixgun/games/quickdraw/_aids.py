@@ -10,7 +10,7 @@ from sixgun import cards
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
 from sixgun.games.quickdraw import _dice
-from sixgun.games.quickdraw._tables import ACTION_DECK, DICE, GUNSLINGERS, ActionCard
+from sixgun.games.quickdraw._data import ACTION_DECK, DICE, GUNSLINGERS, ActionCard
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 

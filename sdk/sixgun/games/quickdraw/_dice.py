@@ -10,7 +10,7 @@ from functools import cache
 from sixgun import cards
 from sixgun.cards import Card
 from sixgun.games.chance import Stream
-from sixgun.games.quickdraw._tables import DICE, GUNSLINGERS
+from sixgun.games.quickdraw._data import DICE, GUNSLINGERS
 
 
 def dice_mask(dice: Iterable[int]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sixgun.games.game import Feature
 from sixgun.games.quickdraw._aids import helpful_faces, is_foul, locks_needed
-from sixgun.games.quickdraw._tables import HAND_SIZE
+from sixgun.games.quickdraw._data import HAND_SIZE
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 

@@ -3,6 +3,14 @@
 from collections.abc import Iterator
 from functools import cache
 
+from sixgun.games.quickdraw._data import (
+    BUTTERFINGERS,
+    DICE,
+    FAN_THE_HAMMER,
+    GUNSLINGERS,
+    HEAD_START,
+    ActionCard,
+)
 from sixgun.games.quickdraw._dice import (
     ALL_DICE,
     JOKERS,
@@ -11,14 +19,6 @@ from sixgun.games.quickdraw._dice import (
     SUITS,
     dice_showing,
     subsets,
-)
-from sixgun.games.quickdraw._tables import (
-    BUTTERFINGERS,
-    DICE,
-    FAN_THE_HAMMER,
-    GUNSLINGERS,
-    HEAD_START,
-    ActionCard,
 )
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 

@@ -5,10 +5,10 @@ from random import Random
 from sixgun.games.chance import RandomChance
 from sixgun.games.quickdraw import _moves as moves
 from sixgun.games.quickdraw._aids import unseen_action_cards, unseen_gunslingers
+from sixgun.games.quickdraw._data import FAN_THE_HAMMER, HEAD_START
 from sixgun.games.quickdraw._dice import dice_mask, dice_showing, face_mask
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
-from sixgun.games.quickdraw._tables import FAN_THE_HAMMER, HEAD_START
 from sixgun.games.quickdraw._views import STANDOFF, Outcome
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View

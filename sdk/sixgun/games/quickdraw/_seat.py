@@ -3,9 +3,9 @@
 from typing import TypeAlias
 
 from sixgun.games.chance import Stream
+from sixgun.games.quickdraw._data import GUNSLINGERS, ActionCard
 from sixgun.games.quickdraw._dice import FACES, WANTED
 from sixgun.games.quickdraw._moves import Moves
-from sixgun.games.quickdraw._tables import GUNSLINGERS, ActionCard
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
 Question: TypeAlias = View.Question.ValueType

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 from sixgun.games.chance import Chance
 from sixgun.games.quickdraw import _events as events
 from sixgun.games.quickdraw import _moves as moves
+from sixgun.games.quickdraw._data import ACTION_DECK, DUCK, GUNSLINGERS, HAND_SIZE
 from sixgun.games.quickdraw._dice import ALL_DICE, FACES, NUMBERS, is_matched, roll
 from sixgun.games.quickdraw._seat import (
     NOTHING,
@@ -19,7 +20,6 @@ from sixgun.games.quickdraw._seat import (
     Question,
     Seat,
 )
-from sixgun.games.quickdraw._tables import ACTION_DECK, DUCK, GUNSLINGERS, HAND_SIZE
 from sixgun.games.quickdraw._views import Outcome, build_view
 from sixgun.games.state import State
 from sixgun.games.story import Story

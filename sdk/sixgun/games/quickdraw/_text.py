@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sixgun.cards import show
-from sixgun.games.quickdraw._tables import (
+from sixgun.games.quickdraw._data import (
     BUTTERFINGERS,
     DUCK,
     FAN_THE_HAMMER,

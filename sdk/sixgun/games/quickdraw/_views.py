@@ -4,9 +4,9 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from sixgun.games.quickdraw import _moves as moves
+from sixgun.games.quickdraw._data import BUTTERFINGERS, GUNSLINGERS, ActionCard
 from sixgun.games.quickdraw._dice import NUMBERS, faces_of
 from sixgun.games.quickdraw._seat import UNSEALED, Seat
-from sixgun.games.quickdraw._tables import BUTTERFINGERS, GUNSLINGERS, ActionCard
 from sixgun.games.story import EVERYTHING
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View

@@ -6,11 +6,10 @@ from typing import Any
 
 import structlog
 
+from sixgun.engine import OpenTurn, Referee, Step, encode_turn, ending_for, frame
 from sixgun.errors import MalformedAction
 from sixgun.games import PUBLIC
 from sixgun.games.bot import NOTE_LIMIT
-from sixgun.match._records import ending_for, frame
-from sixgun.match._referee import OpenTurn, Referee, Step
 from sixgun.v1.log_pb2 import LogRecord, MatchResult, Note, Notes
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Answer, Refusal, Withdrawal
@@ -71,7 +70,7 @@ class LiveMatch:
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
-            then(link.tell, messages.turn(self.id, self._referee, turn, left_us))
+            then(link.tell, encode_turn(self.id, self._referee, turn, left_us))
 
     def answer(self, seat: Seat, link: LocalLink, answer: Answer, read_at: float) -> bool:
         """Says whether the answer was of any use, which a first one to a closed turn counts as."""
@@ -172,7 +171,7 @@ class LiveMatch:
         for turn in step.opened:
             seat = self.seats[turn.seat]
             left_us = referee.allowed_us(turn.seat)
-            told = messages.turn(self.id, referee, turn, left_us) if seat.link else b""
+            told = encode_turn(self.id, referee, turn, left_us) if seat.link else b""
             then(self._ask, seat, turn, seat.link, told, read_at)
         # A sealed move has no events, so spectators do not learn that it is in.
         if self._spectators and step.events:

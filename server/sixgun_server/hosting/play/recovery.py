@@ -6,11 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from sixgun.engine import Referee, ending_for, frame, referee_for, replay, unframe
 from sixgun.errors import BadLog
 from sixgun.match import parse_log
-from sixgun.match._records import ending_for, frame, unframe
-from sixgun.match._referee import Referee
-from sixgun.match._replay import referee_for, replay
 from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
 from sixgun.v1.play_service_pb2 import Lapse
 from sixgun_server.hosting import messages

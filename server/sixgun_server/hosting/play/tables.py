@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from heapq import heappop
 from typing import TYPE_CHECKING
 
-from sixgun.match._referee import OpenTurn
+from sixgun.engine import OpenTurn
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import Refusal
 from sixgun_server.hosting import messages

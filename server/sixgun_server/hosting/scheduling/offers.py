@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sixgun import games
+from sixgun.engine import FORMAT_VERSION
 from sixgun.games.chance import NONCE_BYTES, SECRET_BYTES, commitment
-from sixgun.match._records import FORMAT_VERSION
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import Header, Player, TimeControl
 from sixgun.v1.play_service_pb2 import Accept, Lapse, Offer, Refusal

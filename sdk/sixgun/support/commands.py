@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sixgun._text import printable
 from sixgun.errors import SixgunError
+from sixgun.support.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -27,6 +27,7 @@ def _show_version(wanted: bool) -> None:
 Version = Annotated[
     bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def new_app(help: str) -> typer.Typer:

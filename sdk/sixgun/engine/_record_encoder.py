@@ -5,41 +5,41 @@ from functools import cache, lru_cache
 from typing import Any
 
 from sixgun import games
-from sixgun._wire import Nest
-from sixgun.games.story import Told
+from sixgun._wire import FieldPrefix
+from sixgun.games.story import EventForms
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.log_pb2 import Decision, LoggedEvent, LogRecord, Opening
 
-_OPENING = Nest(LogRecord.OPENING_FIELD_NUMBER, delimited=True)
-_DECISION = Nest(LogRecord.DECISION_FIELD_NUMBER, delimited=True)
-_IN_OPENING = Nest(Opening.EVENTS_FIELD_NUMBER)
-_IN_DECISION = Nest(Decision.EVENTS_FIELD_NUMBER)
-_PRIVATE_FORMS = Nest(LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
+_OPENING = FieldPrefix(LogRecord.OPENING_FIELD_NUMBER, delimited=True)
+_DECISION = FieldPrefix(LogRecord.DECISION_FIELD_NUMBER, delimited=True)
+_IN_OPENING = FieldPrefix(Opening.EVENTS_FIELD_NUMBER)
+_IN_DECISION = FieldPrefix(Decision.EVENTS_FIELD_NUMBER)
+_PRIVATE_FORMS = FieldPrefix(LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
 
 
-class Speller:
+class RecordEncoder:
     """For one game. Each record comes with its length before it."""
 
     def __init__(self, game: str) -> None:
         envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
-        self._public = Nest(LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
-        self._private = Nest(LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
-        chosen = Nest(Decision.ACTION_FIELD_NUMBER, envelope)
+        self._public = FieldPrefix(LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
+        self._private = FieldPrefix(LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
+        chosen = FieldPrefix(Decision.ACTION_FIELD_NUMBER, envelope)
         self._actions = [
             chosen.around(action.SerializeToString()) for action in games.get(game).all_actions()
         ]
 
-    def opening(self, events: Iterable[Told[Any]]) -> bytes:
+    def opening(self, events: Iterable[EventForms[Any]]) -> bytes:
         return _OPENING.around(self._events(events, _IN_OPENING))
 
     def decision(
-        self, seat: int, turn_id: int, move: int, rest: Decision, events: Iterable[Told[Any]]
+        self, seat: int, turn_id: int, move: int, rest: Decision, events: Iterable[EventForms[Any]]
     ) -> bytes:
         """`rest` holds the fields that lie between the action and the events."""
         head = _whose(seat, turn_id) + self._actions[move] + rest.SerializeToString()
         return _DECISION.around(head + self._events(events, _IN_DECISION))
 
-    def _events(self, events: Iterable[Told[Any]], place: Nest) -> bytes:
+    def _events(self, events: Iterable[EventForms[Any]], place: FieldPrefix) -> bytes:
         spelt = b""
         for told in events:
             forms = self._public[len(told._public)] + told._public
@@ -49,7 +49,7 @@ class Speller:
         return spelt
 
 
-speller = cache(Speller)
+record_encoder = cache(RecordEncoder)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -3,11 +3,9 @@
 import pytest
 
 from sixgun import games
+from sixgun.engine import Referee, encode_turn, frame
 from sixgun.lab import play
-from sixgun.match._records import frame
-from sixgun.match._referee import Referee
 from sixgun.v1.play_service_pb2 import PlayResponse, Turn
-from sixgun_server.hosting import messages
 
 
 @pytest.fixture(params=games.NAMES)
@@ -27,7 +25,7 @@ def test_a_turn_parses_as_the_message_that_keywords_build(log):
     for record in list(log.records())[2:-1]:
         for turn in step.opened:
             state, seat = referee.state, turn.seat
-            [sent] = PlayResponse.FromString(messages.turn("m", referee, turn, 20_000_000)).messages
+            [sent] = PlayResponse.FromString(encode_turn("m", referee, turn, 20_000_000)).messages
             assert sent.turn == Turn(
                 match_id="m",
                 turn_id=turn.id,

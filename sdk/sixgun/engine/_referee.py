@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from sixgun import games
+from sixgun.engine._record_encoder import record_encoder
+from sixgun.engine._records import frame, unframe
 from sixgun.errors import IllegalAction
 from sixgun.games import AnyTurn, Match, Turn
 from sixgun.games.chance import KeyedChance
 from sixgun.games.state import State, rank_by
-from sixgun.games.story import Story, Told
-from sixgun.match._records import frame, unframe
-from sixgun.match._spelling import speller
+from sixgun.games.story import EventForms, Story
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Decision, Header, LogRecord, MatchResult
 
@@ -27,7 +27,7 @@ M = TypeVar("M", bound=Message)
 class OpenTurn:
     seat: int
     id: int
-    told: list[Told[Any]]
+    told: list[EventForms[Any]]
     """Since the seat's last turn."""
 
     def events(self) -> list[Any]:
@@ -44,7 +44,7 @@ class Step:
     def __init__(self, logged: bytes = b"") -> None:
         self.logged = logged
         """What the log gains."""
-        self.events: list[Told[Any]] = []
+        self.events: list[EventForms[Any]] = []
         self.withdrawn: list[OpenTurn] = []
         self.opened: list[OpenTurn] = []
 
@@ -56,7 +56,7 @@ class Step:
 @dataclass(slots=True, eq=False)
 class _Seat:
     bank_us: int
-    unseen: list[Told[Any]] = field(default_factory=list)
+    unseen: list[EventForms[Any]] = field(default_factory=list)
     turns: int = 0
     timeouts: int = 0
     timeouts_in_a_row: int = 0
@@ -77,7 +77,7 @@ class Referee:
         self.turns: dict[int, OpenTurn] = {}
         self.result: MatchResult | None = None
         self.decisions = 0
-        self._speller = speller(header.game) if logged else None
+        self._encoder = record_encoder(header.game) if logged else None
         self.stepwise = stepwise
         self._free_us = header.time_control.free_ms * 1000
         self._seats = [_Seat(header.time_control.bank_ms * 1000) for _ in header.players]
@@ -92,7 +92,7 @@ class Referee:
         )
 
     def begin(self) -> Step:
-        step = Step(self._speller.opening(self._story.events) if self._speller else b"")
+        step = Step(self._encoder.opening(self._story.events) if self._encoder else b"")
         return self._carry_on(step, 0)
 
     def play(self, seat: int, move: int, at_ms: int = 0, think_us: int = 0) -> Step:
@@ -120,7 +120,7 @@ class Referee:
         step = Step()
         if self.result is not None or seat in self._forfeited:
             return step
-        if self._speller:
+        if self._encoder:
             resignation = log_pb2.Resignation(seat=seat, at_ms=at_ms)
             step.logged = frame([LogRecord(resignation=resignation)])
         self._forfeit(seat)
@@ -185,11 +185,11 @@ class Referee:
             # An answer that was read before its timeout fired is in time, however late the reading.
             think_us = min(think_us, self._free_us + tally.bank_us)
             tally.bank_us -= think_us - self._free_us
-        if self._speller:
+        if self._encoder:
             rest = Decision(cause=cause, at_ms=at_ms, think_us=think_us, bank_left_us=tally.bank_us)
             if failed:
                 rest.failed = True
-            step.logged += self._speller.decision(seat, turn.id, move, rest, self._story.events)
+            step.logged += self._encoder.decision(seat, turn.id, move, rest, self._story.events)
         return step
 
     def _carry_on(self, step: Step, at_ms: int) -> Step:

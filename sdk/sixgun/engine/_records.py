@@ -6,7 +6,7 @@ from typing import IO
 
 from google.protobuf.message import DecodeError
 
-from sixgun._wire import Nest
+from sixgun._wire import FieldPrefix
 from sixgun.errors import BadLog
 from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
 
@@ -15,7 +15,7 @@ RECORD_LIMIT = 1 << 20
 LOG_LIMIT = 128 << 20
 MOST_RECORDS = 1_000_000
 
-_RECORD = Nest(delimited=True)
+_RECORD = FieldPrefix(delimited=True)
 
 
 def frame(records: Iterable[LogRecord]) -> bytes:

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sixgun._text import printable
 from sixgun.errors import BadSetup
+from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
     from google.protobuf.timestamp_pb2 import Timestamp
+
+    from sixgun.v1.tournament_service_pb2 import Tournament
 
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
 
@@ -59,3 +61,21 @@ def as_dict(message: "Message") -> dict[str, Any]:
         for field in message.DESCRIPTOR.fields
         if field.type == field.TYPE_UINT64
     }
+
+
+def describe_tournament(tournament: "Tournament") -> str:
+    opens, closes = tournament_times(tournament)
+    return printable(
+        f"{tournament.name} on {tournament.ladder} ({tournament_state(tournament)}): "
+        f"{opens} to {closes}, "
+        f"{counted(tournament.matches_per_pairing, 'match', 'matches')} a pairing"
+    )
+
+
+def tournament_times(tournament: "Tournament") -> tuple[str, str]:
+    return local_time(tournament.open_time), local_time(tournament.close_time)
+
+
+def tournament_state(tournament: "Tournament") -> str:
+    names = {number: name for name, number in tournament.State.items()}
+    return names.get(tournament.state, "unknown").removeprefix("STATE_").lower()

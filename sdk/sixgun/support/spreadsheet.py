@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from sixgun._text import printable
+from sixgun.support.text import printable
 from sixgun.v1.ladder_service_pb2 import Leaderboard
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from sixgun.client import Client
+from sixgun.client._queries.client import Client
 from sixgun.v1 import admin_service_pb2 as pb
 from sixgun.v1.account_service_pb2 import OwnerAccount
 from sixgun.v1.admin_service_pb2_grpc import AdminServiceStub
 
 
 class AdminClient(Client):
+    """For the server's own commands and test server. Not promised to users."""
+
     def invite(self, uses: int, expires_s: int | None, label: str) -> pb.CreateInviteResponse:
         request = pb.CreateInviteRequest(uses=uses, label=label)
         if expires_s is not None:

@@ -1,9 +1,9 @@
 """Playing a log's records back through the referee, and checking each against it."""
 
 from sixgun import games
+from sixgun.engine._referee import Referee, Step
 from sixgun.errors import BadLog, SixgunError
 from sixgun.games.chance import NONCE_BYTES, SECRET_BYTES, commitment
-from sixgun.match._referee import Referee, Step
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Header, LogRecord
 

@@ -1,0 +1,37 @@
+"""The referee, and the encoding of records and turns.
+
+This is an interface between Sixgun's own packages. It is not promised to users, and may change in
+any release: read logs with `sixgun.match`, and play with `sixgun.lab`.
+"""
+
+from sixgun.engine._records import (
+    FORMAT_VERSION,
+    LOG_LIMIT,
+    MOST_RECORDS,
+    RECORD_LIMIT,
+    ending_for,
+    frame,
+    unframe,
+)
+from sixgun.engine._referee import TIMEOUTS_TO_FORFEIT, OpenTurn, Referee, Step, match_of, turn_of
+from sixgun.engine._replay import referee_for, replay
+from sixgun.engine._turn_encoder import encode_turn
+
+__all__ = [
+    "FORMAT_VERSION",
+    "LOG_LIMIT",
+    "MOST_RECORDS",
+    "RECORD_LIMIT",
+    "TIMEOUTS_TO_FORFEIT",
+    "OpenTurn",
+    "Referee",
+    "Step",
+    "encode_turn",
+    "ending_for",
+    "frame",
+    "match_of",
+    "referee_for",
+    "replay",
+    "turn_of",
+    "unframe",
+]
