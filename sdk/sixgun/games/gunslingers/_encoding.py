@@ -75,7 +75,8 @@ def encode(view: View) -> list[float]:
         put("to_act", from_me(actor))
     put("turn_seat", from_me(view.turn_seat))
     put("own_seat", view.seat)
-    put("phase", view.phase - 1)
+    if view.phase <= View.PHASE_OVER:  # A newer server may know more phases.
+        put("phase", view.phase - 1)
     if view.resolving:
         put("resolving", RANKS[view.resolving] - 2)
     if view.HasField("resolving_position"):

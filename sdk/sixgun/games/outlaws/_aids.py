@@ -71,7 +71,7 @@ def without(whole: Iterable[T], seen: Iterable[T]) -> list[T]:
     """What is left when each thing seen is taken out once. Zero is a thing that was not seen."""
     left = list(whole)
     for item in seen:
-        if item:
+        if item in left:
             left.remove(item)
     return left
 

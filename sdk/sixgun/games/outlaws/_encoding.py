@@ -69,6 +69,11 @@ def encode(view: View) -> list[float]:
     def put(name: str, index: int, value: float = 1.0) -> None:
         numbers[_AT[name] + index] += value
 
+    def put_enum(name: str, size: int, value: int, place: int = 0) -> None:
+        """Marks nothing for 0, or for a value that only a newer server would send."""
+        if 0 < value <= size:
+            put(name, size * place + value - 1)
+
     def put_cards(name: str, cards: Iterable[Card]) -> None:
         for card in filter(None, cards):
             put(name, card - POKER_DECK[0])
@@ -78,7 +83,7 @@ def encode(view: View) -> list[float]:
 
     own = view.seats[view.seat]
     put("seat", view.seat)
-    put("phase", view.phase - 1)
+    put_enum("phase", 9, view.phase)
     put("rounds_left", 0, min(view.options.max_rounds - view.round, _HORIZON) / _HORIZON)
     put("bank", 0, view.bank / ALL_MONEY)
     put("pot", 0, view.pot / (MAX_SEATS * (ANTE + MAX_STAKE)))
@@ -92,10 +97,9 @@ def encode(view: View) -> list[float]:
     for card, count in REWARD_COUNTS.items():
         put("reward_discards", card - 1, discards.count(card) / count)
     for wanted in view.wanted_discards:
-        put("wanted_discards", wanted - 1)
+        put_enum("wanted_discards", 10, wanted)
     for place, outlaw in enumerate(own.outlaws):
-        if outlaw.reward:
-            put("own_rewards", 7 * place + outlaw.reward - 1)
+        put_enum("own_rewards", 7, outlaw.reward, place)
 
     if view.phase in (SHERIFF, DUEL):
         for index, side in enumerate((view.duel.attacker, view.duel.defender)):
@@ -134,5 +138,5 @@ def encode(view: View) -> list[float]:
             for speed in set(speeds):
                 put("speed", _TOP_SPEED * slot + speed - 1, speeds.count(speed) / len(speeds))
             for wanted in outlaw.wanted:
-                put("wanted", 10 * slot + wanted - 1)
+                put_enum("wanted", 10, wanted, slot)
     return numbers

@@ -230,7 +230,8 @@ def _belongings(money: int, rewards: Iterable[Reward], wanted: Sequence[Wanted])
 def _hand(hand: View.Showdown.Hand, names: Sequence[str]) -> str:
     if not hand.cards:
         return f"{_who(hand.who, names)} takes ${hand.won} without showing."
-    shows = f"{_who(hand.who, names)} shows {show(hand.cards)} for {_CATEGORIES[hand.category]}"
+    category = _CATEGORIES.get(hand.category, "an unknown kind of hand")
+    shows = f"{_who(hand.who, names)} shows {show(hand.cards)} for {category}"
     return f"{shows} and takes ${hand.won}." if hand.won else f"{shows}."
 
 

@@ -90,8 +90,9 @@ def unseen_action_cards(view: View) -> list[ActionCard]:
     """The action cards that could be in a hidden hand, with an entry for each copy."""
     unseen = list(ACTION_DECK) if view.options.action_cards else []
     for side in view.seats:
-        for card in filter(None, (*side.cards, *side.played)):
-            unseen.remove(card)
+        for card in (*side.cards, *side.played):
+            if card in unseen:
+                unseen.remove(card)
     return unseen
 
 

@@ -86,9 +86,12 @@ def _side(view: View, seat: int) -> list[float]:
 
 
 def _marks(size: int, values: Iterable[int], *, first: int) -> list[float]:
-    """A 1 for each value. Where values run from 1, a 0 is unknown or absent, and marks nothing."""
+    """A 1 for each value. Where values run from 1, a 0 is unknown or absent, and marks nothing.
+
+    Nor does a value past the last, which only a newer server would send.
+    """
     marks = [0.0] * size
     for value in values:
-        if value >= first:
+        if first <= value < first + size:
             marks[value - first] = 1.0
     return marks
