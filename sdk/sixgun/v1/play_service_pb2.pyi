@@ -66,6 +66,7 @@ class BotMessage(google.protobuf.message.Message):
     ANSWER_FIELD_NUMBER: builtins.int
     RESIGN_FIELD_NUMBER: builtins.int
     LEAVE_FIELD_NUMBER: builtins.int
+    HEARTBEAT_FIELD_NUMBER: builtins.int
     @property
     def hello(self) -> global___Hello: ...
     @property
@@ -76,6 +77,8 @@ class BotMessage(google.protobuf.message.Message):
     def resign(self) -> global___Resign: ...
     @property
     def leave(self) -> global___Leave: ...
+    @property
+    def heartbeat(self) -> global___Heartbeat: ...
     def __init__(
         self,
         *,
@@ -84,10 +87,11 @@ class BotMessage(google.protobuf.message.Message):
         answer: global___Answer | None = ...,
         resign: global___Resign | None = ...,
         leave: global___Leave | None = ...,
+        heartbeat: global___Heartbeat | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["accept", b"accept", "answer", b"answer", "hello", b"hello", "kind", b"kind", "leave", b"leave", "resign", b"resign"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["accept", b"accept", "answer", b"answer", "hello", b"hello", "kind", b"kind", "leave", b"leave", "resign", b"resign"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["hello", "accept", "answer", "resign", "leave"] | None: ...
+    def HasField(self, field_name: typing.Literal["accept", b"accept", "answer", b"answer", "heartbeat", b"heartbeat", "hello", b"hello", "kind", b"kind", "leave", b"leave", "resign", b"resign"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["accept", b"accept", "answer", b"answer", "heartbeat", b"heartbeat", "hello", b"hello", "kind", b"kind", "leave", b"leave", "resign", b"resign"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["hello", "accept", "answer", "resign", "leave", "heartbeat"] | None: ...
 
 global___BotMessage = BotMessage
 
@@ -105,6 +109,7 @@ class ServerMessage(google.protobuf.message.Message):
     END_FIELD_NUMBER: builtins.int
     WAITING_FIELD_NUMBER: builtins.int
     GOODBYE_FIELD_NUMBER: builtins.int
+    HEARTBEAT_FIELD_NUMBER: builtins.int
     @property
     def welcome(self) -> global___Welcome: ...
     @property
@@ -125,6 +130,8 @@ class ServerMessage(google.protobuf.message.Message):
     def waiting(self) -> global___Waiting: ...
     @property
     def goodbye(self) -> global___Goodbye: ...
+    @property
+    def heartbeat(self) -> global___Heartbeat: ...
     def __init__(
         self,
         *,
@@ -138,10 +145,11 @@ class ServerMessage(google.protobuf.message.Message):
         end: global___End | None = ...,
         waiting: global___Waiting | None = ...,
         goodbye: global___Goodbye | None = ...,
+        heartbeat: global___Heartbeat | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["welcome", "offer", "lapse", "start", "turn", "withdrawal", "refusal", "end", "waiting", "goodbye"] | None: ...
+    def HasField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["welcome", "offer", "lapse", "start", "turn", "withdrawal", "refusal", "end", "waiting", "goodbye", "heartbeat"] | None: ...
 
 global___ServerMessage = ServerMessage
 
@@ -156,6 +164,7 @@ class Hello(google.protobuf.message.Message):
     CONCURRENCY_FIELD_NUMBER: builtins.int
     LIVE_MATCH_IDS_FIELD_NUMBER: builtins.int
     MATCH_LIMIT_FIELD_NUMBER: builtins.int
+    UNRATED_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     version: builtins.str
     """Each version of a bot is rated apart."""
@@ -163,6 +172,10 @@ class Hello(google.protobuf.message.Message):
     """How many matches to play at once. With 0 the bot only finishes those it has."""
     match_limit: builtins.int
     """If set, the server offers this stream no more once it has started this many matches."""
+    unrated: builtins.bool
+    """Take only challenges and other unrated matches. An older server ignores this, so check that
+    the Welcome repeats it before accepting an offer.
+    """
     @property
     def live_match_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Matches that the bot has accepted and not seen the end of. Each gets a Start, an End or a Lapse."""
@@ -175,9 +188,10 @@ class Hello(google.protobuf.message.Message):
         concurrency: builtins.int = ...,
         live_match_ids: collections.abc.Iterable[builtins.str] | None = ...,
         match_limit: builtins.int | None = ...,
+        unrated: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "match_limit", b"match_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "unrated", b"unrated", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_match_limit", b"_match_limit"]) -> typing.Literal["match_limit"] | None: ...
 
 global___Hello = Hello
@@ -273,6 +287,21 @@ class Leave(google.protobuf.message.Message):
 global___Leave = Leave
 
 @typing.final
+class Heartbeat(google.protobuf.message.Message):
+    """Shows that the whole path to the ladder's node works, which a proxy's answer to a ping does not.
+    The bot sends one every `Welcome.heartbeat_ms`, and the server replies to each with another. If
+    no frame at all comes for three of those intervals, reconnect. Heartbeats are optional.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___Heartbeat = Heartbeat
+
+@typing.final
 class Welcome(google.protobuf.message.Message):
     """The reply to a Hello. A Start and any open Turn follow for each of the bot's live matches."""
 
@@ -282,12 +311,18 @@ class Welcome(google.protobuf.message.Message):
     BOT_FIELD_NUMBER: builtins.int
     GAME_FIELD_NUMBER: builtins.int
     CONCURRENCY_FIELD_NUMBER: builtins.int
+    UNRATED_FIELD_NUMBER: builtins.int
+    HEARTBEAT_MS_FIELD_NUMBER: builtins.int
     owner: builtins.str
     bot: builtins.str
     game: builtins.str
     """The ladder's game."""
     concurrency: builtins.int
     """The concurrency asked for, or the server's limit if that is lower."""
+    unrated: builtins.bool
+    """The Hello asked for unrated matches only, and the server will offer no others."""
+    heartbeat_ms: builtins.int
+    """How often the bot may send a Heartbeat. With 0, as from an older server, send none."""
     def __init__(
         self,
         *,
@@ -295,8 +330,10 @@ class Welcome(google.protobuf.message.Message):
         bot: builtins.str = ...,
         game: builtins.str = ...,
         concurrency: builtins.int = ...,
+        unrated: builtins.bool = ...,
+        heartbeat_ms: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "concurrency", b"concurrency", "game", b"game", "owner", b"owner"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "concurrency", b"concurrency", "game", b"game", "heartbeat_ms", b"heartbeat_ms", "owner", b"owner", "unrated", b"unrated"]) -> None: ...
 
 global___Welcome = Welcome
 
@@ -632,18 +669,18 @@ class Goodbye(google.protobuf.message.Message):
         REASON_FINISHED: Goodbye._Reason.ValueType  # 1
         """The bot asked to leave, or reached its match limit, and has no match left."""
         REASON_REPLACED: Goodbye._Reason.ValueType  # 2
-        """A newer stream of this bot has taken over. Do not dial again."""
+        """A newer stream of this bot has taken over. Do not reconnect."""
         REASON_RESTARTING: Goodbye._Reason.ValueType  # 3
-        """The server is stopping, or the ladder is moving. Dial again: live matches will resume."""
+        """The server is stopping, or the ladder is moving. Reconnect: live matches will resume."""
 
     class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper): ...
     REASON_UNSPECIFIED: Goodbye.Reason.ValueType  # 0
     REASON_FINISHED: Goodbye.Reason.ValueType  # 1
     """The bot asked to leave, or reached its match limit, and has no match left."""
     REASON_REPLACED: Goodbye.Reason.ValueType  # 2
-    """A newer stream of this bot has taken over. Do not dial again."""
+    """A newer stream of this bot has taken over. Do not reconnect."""
     REASON_RESTARTING: Goodbye.Reason.ValueType  # 3
-    """The server is stopping, or the ladder is moving. Dial again: live matches will resume."""
+    """The server is stopping, or the ladder is moving. Reconnect: live matches will resume."""
 
     REASON_FIELD_NUMBER: builtins.int
     reason: global___Goodbye.Reason.ValueType
