@@ -30,7 +30,7 @@ class Arena:
             owner = f"owner-{bot}"
             self.tokens[owner] = await self.node.db.write(accounts.add_owner, owner)
             self.tokens[bot] = await self.node.db.write(accounts.add_bot, owner, bot)
-        await self.node.gate.refresh()
+        await self.node.auth.refresh()
 
     def start(self, name, bot=Noter, **options):
         options = {"ladder": "main", "reporter": Heard(), "version": "v1"} | options

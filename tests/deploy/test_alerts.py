@@ -3,9 +3,10 @@
 import pytest
 
 from sixgun.v1.play_service_pb2 import Waiting
-from sixgun_server.config import Config
+from sixgun_server.config import Config, LadderConfig
 from tests.deploy.files import CHECKOUT, DEPLOY, alert_rules, output_of, program, read_yaml
-from tests.server.puppet import saloon, seat, until
+from tests.server.nodes import running_node
+from tests.server.puppet import seat, until
 
 
 def promtool(*words):
@@ -36,7 +37,10 @@ def test_the_manual_says_what_to_do_about_each_alert():
 
 
 async def test_a_bot_counts_as_waiting_until_it_is_seated_or_leaves(tmp_path):
-    async with saloon(Config(data=tmp_path / "data", port=0, http_port=0)) as here:
+    ladders = {"main": LadderConfig(game="gunslingers", house_bots=[], clock="60+600")}
+    async with running_node(
+        Config(data=tmp_path / "data", port=0, http_port=0, ladders=ladders)
+    ) as here:
 
         async def waiting(count):
             await until(lambda: here.metric("waiting_bots", ladder="main") == count)

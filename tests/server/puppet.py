@@ -3,17 +3,11 @@
 import asyncio
 import os
 from collections import deque
-from contextlib import AsyncExitStack, asynccontextmanager
 
 import grpc
 
-from sixgun.match import parse_log
 from sixgun.v1 import play_service_pb2 as play
 from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
-from sixgun_server.app.node import Node
-from sixgun_server.config import LadderConfig
-from sixgun_server.store.accounts import accounts
-from sixgun_server.store.matches import archive
 
 PATIENCE_S = 60
 
@@ -106,44 +100,6 @@ class Puppet:
         raise AssertionError("the stream ended in good order")
 
 
-class Saloon:
-    """A node in the test's own loop, and puppets for it."""
-
-    def __init__(self, config):
-        self.config = config
-        self.puppets = []
-        self._running = AsyncExitStack()
-
-    async def start(self):
-        self.node = await self._running.enter_async_context(Node(self.config))
-        for puppet in self.puppets:
-            puppet.address = self.node.address
-
-    async def stop(self):
-        for puppet in self.puppets:
-            await puppet.hang_up()
-        await self._running.aclose()
-
-    async def puppet(self, bot, owner=None):
-        token = await self.node.db.write(accounts.ensure_bot, owner or bot, bot)
-        await self.node.refresh()
-        self.puppets.append(Puppet(self.node.address, token))
-        return self.puppets[-1]
-
-    async def table(self, *names, **hello):
-        """New bots that have been seated together, in seat order."""
-        names = names or ["ann", "bob", "cal"][: self.config.ladders["main"].seats]
-        return await seat([await (await self.puppet(name)).connect(**hello) for name in names])
-
-    async def log(self, match_id):
-        log = parse_log(await self.node.db.read(archive.stored_log, match_id))
-        log.verify()
-        return log
-
-    def metric(self, name, **labels):
-        return self.node.metrics.registry.get_sample_value(f"sixgun_{name}", labels)
-
-
 async def seat(puppets):
     for puppet in puppets:
         await puppet.accept()
@@ -151,16 +107,3 @@ async def seat(puppets):
         puppet.start = await puppet.expect("start")
         puppet.match_id = puppet.start.header.match_id
     return sorted(puppets, key=lambda puppet: puppet.start.seat)
-
-
-@asynccontextmanager
-async def saloon(config, limits=None, **ladder):
-    """`ladder` has keys for the one ladder, `main`."""
-    main = LadderConfig(**{"game": "gunslingers", "house_bots": [], "clock": "60+600"} | ladder)
-    changes = {"ladders": {"main": main}, "limits": config.limits.model_copy(update=limits)}
-    running = Saloon(config.model_copy(update=changes))
-    try:
-        await running.start()
-        yield running
-    finally:
-        await running.stop()

@@ -130,7 +130,7 @@ async def _goes_on(node: Node, after_s: float) -> bool:
 async def _invitation(node: Node) -> str:
     # The token is kept, so that a guest's bot plays on when a demo with --data starts again.
     token = admin_files.read(node.config.data, _GUEST_TOKEN)
-    if node.gate.recognise(token).bot != GUEST:
+    if node.auth.recognise(token).bot != GUEST:
         token = await node.db.write(accounts.ensure_bot, GUEST, GUEST)
         admin_files.write(node.config.data, _GUEST_TOKEN, token)
         await node.refresh()

@@ -109,7 +109,7 @@ class Node:
         async with self._refreshing:
             latest = await self.db.read(revision.current)
             if latest != self._revision:
-                await self.gate.refresh()
+                await self.auth.refresh()
                 for host in self.ownership.hosts:
                     await host.refresh()
                 self._revision = latest
@@ -129,13 +129,13 @@ class Node:
         config, stack = self.config, self._stack
         self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
-        self.gate = Authenticator(config, self.db)
+        self.auth = Authenticator(config, self.db)
         self._rpc = RpcServer(self)
         self.port, self.local_port = self._rpc.port, self._rpc.local_port
         listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
         self.http_port: int = listener.getsockname()[1]
         await self.db.write(ladders.declare, config.ladders)
-        await self.gate.start()
+        await self.auth.start()
 
         clock = PlayClock()
         committer = Committer(self.db, self.metrics, clock)

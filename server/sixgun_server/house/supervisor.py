@@ -39,7 +39,7 @@ async def keep_house(node: "Node") -> None:
     seats = defaultdict(list)
     for name, ladder in node.config.ladders.items():
         for bot, kind in house_bots(ladder, node.exhibition.tables > 0).items():
-            token = node.gate.lend(Caller(HOUSE + bot, bot))
+            token = node.auth.lend(Caller(HOUSE + bot, bot))
             seats[kind].append({"ladder": name, "game": ladder.game, "token": token})
     common = {"server": f"127.0.0.1:{node.local_port}", "pace_s": node.exhibition.pace_s}
     async with asyncio.TaskGroup() as group:

@@ -42,7 +42,7 @@ class Admin(rpc.AdminServiceServicer):
     async def CreateInvite(
         self, request: pb.CreateInviteRequest, context: Context
     ) -> pb.CreateInviteResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         names.check_remark("a label", request.label)
         if request.uses > _MOST_USES:
             raise Invalid(f"an invite has at most {_MOST_USES:,} uses")
@@ -59,7 +59,7 @@ class Admin(rpc.AdminServiceServicer):
     async def ListInvites(
         self, request: pb.ListInvitesRequest, context: Context
     ) -> pb.ListInvitesResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         size = paging.page_size(request.page_size, self._node.config.limits)
         found = await self._node.db.read(invites.page, _after(request.page_token, ""), size)
         more = paging.page_token(found[-1].invite_id) if len(found) == size else ""
@@ -68,7 +68,7 @@ class Admin(rpc.AdminServiceServicer):
     async def RevokeInvite(
         self, request: pb.RevokeInviteRequest, context: Context
     ) -> pb.RevokeInviteResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         names.check_remark("an invite's id", request.invite_id)
         await self._change(invites.revoke, request.invite_id)
         log.info("invite revoked", invite=request.invite_id)
@@ -77,7 +77,7 @@ class Admin(rpc.AdminServiceServicer):
     async def CreateOwner(
         self, request: pb.CreateOwnerRequest, context: Context
     ) -> pb.CreateOwnerResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         token = await self._change(accounts.add_owner, request.owner)
         log.info("owner added", owner=request.owner)
         return pb.CreateOwnerResponse(token=token)
@@ -85,7 +85,7 @@ class Admin(rpc.AdminServiceServicer):
     async def CreateBot(
         self, request: pb.CreateBotRequest, context: Context
     ) -> pb.CreateBotResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         token = await self._change(accounts.add_bot, request.owner, request.bot)
         log.info("bot added", owner=request.owner, bot=request.bot)
         return pb.CreateBotResponse(token=token)
@@ -93,7 +93,7 @@ class Admin(rpc.AdminServiceServicer):
     async def ListOwners(
         self, request: pb.ListOwnersRequest, context: Context
     ) -> pb.ListOwnersResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         size = paging.page_size(request.page_size, self._node.config.limits)
         found = await self._node.db.read(roster.page, _after(request.page_token, ""), size)
         more = paging.page_token(found[-1].name) if len(found) == size else ""
@@ -102,7 +102,7 @@ class Admin(rpc.AdminServiceServicer):
     async def IssueToken(
         self, request: pb.IssueTokenRequest, context: Context
     ) -> pb.IssueTokenResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         owner, bot = await self._node.db.read(_find, request.account)
         token = await self._change(tokens.issue, owner, bot)
         log.info("token issued", owner=owner, bot=bot)
@@ -111,7 +111,7 @@ class Admin(rpc.AdminServiceServicer):
     async def RevokeTokens(
         self, request: pb.RevokeTokensRequest, context: Context
     ) -> pb.RevokeTokensResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         owner, bot = await self._node.db.read(_find, request.account)
         if bot:
             await self._change(tokens.revoke, owner, bot)
@@ -123,12 +123,12 @@ class Admin(rpc.AdminServiceServicer):
     async def RotateAdminTokens(
         self, request: pb.RotateAdminTokensRequest, context: Context
     ) -> pb.RotateAdminTokensResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         await self._change(tokens.revoke, None)
-        return pb.RotateAdminTokensResponse(token=self._node.gate.admin_token())
+        return pb.RotateAdminTokensResponse(token=self._node.auth.admin_token())
 
     async def Ban(self, request: pb.BanRequest, context: Context) -> pb.BanResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         names.check_remark("a reason", request.reason)
         owner, bot = await self._node.db.read(_find, request.account)
         await self._change(sanctions.ban, "bot" if bot else "owner", bot or owner, request.reason)
@@ -136,7 +136,7 @@ class Admin(rpc.AdminServiceServicer):
         return pb.BanResponse()
 
     async def Unban(self, request: pb.UnbanRequest, context: Context) -> pb.UnbanResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         names.check_remark("a reason", request.reason)
         owner, bot = await self._node.db.read(_find, request.account)
         await self._change(sanctions.unban, "bot" if bot else "owner", bot or owner, request.reason)
@@ -146,7 +146,7 @@ class Admin(rpc.AdminServiceServicer):
     async def VoidMatch(
         self, request: pb.VoidMatchRequest, context: Context
     ) -> pb.VoidMatchResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         match_id, reason = request.match_id, request.reason.strip()
         names.check_remark("a match's id", match_id)
         names.check_remark("a reason", reason)
@@ -162,7 +162,7 @@ class Admin(rpc.AdminServiceServicer):
     async def ListSanctions(
         self, request: pb.ListSanctionsRequest, context: Context
     ) -> pb.ListSanctionsResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         size = paging.page_size(request.page_size, self._node.config.limits)
         found = await self._node.db.read(sanctions.page, _after(request.page_token, 0), size)
         more = paging.page_token(found[-1].number) if len(found) == size else ""
@@ -171,7 +171,7 @@ class Admin(rpc.AdminServiceServicer):
     async def SetLadderPaused(
         self, request: pb.SetLadderPausedRequest, context: Context
     ) -> pb.SetLadderPausedResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         await self._ladder_state(request.ladder)
         await self._change(ladders.set_paused, request.ladder, request.paused)
         log.info("ladder paused" if request.paused else "ladder resumed", ladder=request.ladder)
@@ -180,7 +180,7 @@ class Admin(rpc.AdminServiceServicer):
     async def SetLadderClosed(
         self, request: pb.SetLadderClosedRequest, context: Context
     ) -> pb.SetLadderClosedResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         name, now_ms = request.ladder, wall_ms()
         state = await self._ladder_state(name)
         closes = self._node.config.ladders[name].closes
@@ -195,7 +195,7 @@ class Admin(rpc.AdminServiceServicer):
     async def Backup(
         self, request: pb.BackupRequest, context: Context
     ) -> AsyncIterator[pb.BackupResponse]:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         async with aclosing(backup.stream(self._node.db)) as chunks:
             async for chunk in chunks:
                 yield pb.BackupResponse(data=chunk)

@@ -72,12 +72,12 @@ class LadderService(service.LadderServiceServicer):
     async def PlayChallenge(
         self, request: pb.PlayChallengeRequest, context: Context
     ) -> AsyncIterator[pb.PlayChallengeResponse]:
-        caller = await self._node.gate.member(context)
+        caller = await self._node.auth.member(context)
         if not caller.owner:
             raise Forbidden("a challenge needs an owner's token or a bot's, not an admin's")
         venue = self._node.venue(request.challenge.ladder)
         revoked: asyncio.Future[Refused] = asyncio.get_running_loop().create_future()
-        with self._node.gate.watch(caller, revoked.set_result):
+        with self._node.auth.watch(caller, revoked.set_result):
             async with aclosing(venue.challenge(caller, request.challenge)) as matches:
                 while match := await _unless(revoked, anext(matches, None)):
                     yield pb.PlayChallengeResponse(match=match)

@@ -66,7 +66,7 @@ class Matches(match_service_pb2_grpc.MatchServiceServicer):
     async def ListEvents(
         self, request: pb.ListEventsRequest, context: Context
     ) -> pb.ListEventsResponse:
-        caller = await self.node.gate.caller(context)
+        caller = await self.node.auth.caller(context)
         size = page_size(request.page_size, self.node.config.limits)
         start = read_token(request.page_token, int)[0] if request.page_token else request.skip
         found = await self._events(caller, request.match_id, min(start, 1 << 31), size + 1)
@@ -91,7 +91,7 @@ class Matches(match_service_pb2_grpc.MatchServiceServicer):
             yield pb.WatchMatchResponse(update=LiveUpdate(match=match))
 
     async def GetNotes(self, request: pb.GetNotesRequest, context: Context) -> pb.GetNotesResponse:
-        caller = await self.node.gate.caller(context)
+        caller = await self.node.auth.caller(context)
         if caller == Caller():
             raise BadToken("notes are for a bot's owner alone: send the owner's or the bot's token")
         match = await self._finished(request.match_id, "its notes are")

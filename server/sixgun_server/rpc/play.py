@@ -33,7 +33,7 @@ def register(node: "Node", server: grpc.aio.Server) -> None:
 
 
 async def _play(node: "Node", context: Context) -> None:
-    caller = await node.gate.bot(context)
+    caller = await node.auth.bot(context)
     link: Link | None = None
     ended: list[Refused] = []
 
@@ -42,7 +42,7 @@ async def _play(node: "Node", context: Context) -> None:
         if link is not None:
             link.close(error)
 
-    with node.gate.watch(caller, end):
+    with node.auth.watch(caller, end):
         await context.write(b"")
         try:
             async with asyncio.timeout(HELLO_S):
@@ -55,7 +55,7 @@ async def _play(node: "Node", context: Context) -> None:
             raise Invalid("a stream's first message must be a hello")
         hello = first.messages.pop(0).hello
         venue = node.venue(hello.ladder)
-        await node.gate.admit_version(caller, hello.version)
+        await node.auth.admit_version(caller, hello.version)
         link = await venue.connect(caller, hello)
         try:
             if ended:

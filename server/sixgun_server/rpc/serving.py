@@ -46,7 +46,7 @@ class RpcServer:
         credentials = server_credentials(config)
         options = _OPTIONS | {"grpc.max_receive_message_length": config.limits.frame_bytes}
         server = self._server = grpc.aio.server(
-            interceptors=[Errors(), Throttle(node.gate, config.limits)],
+            interceptors=[Errors(), Throttle(node.auth, config.limits)],
             options=list(options.items()),
         )
         for service in _SERVICES.values():

@@ -30,7 +30,7 @@ class TournamentService(service.TournamentServiceServicer):
     async def CreateTournament(
         self, request: pb.CreateTournamentRequest, context: Context
     ) -> pb.CreateTournamentResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         names.check_name("a tournament", request.name)
         if (seats := catalogue.configured(self._node.config, request.ladder).seats) != 2:
             raise Invalid(f"a tournament needs a two-seat ladder, and {request.ladder} has {seats}")
@@ -59,7 +59,7 @@ class TournamentService(service.TournamentServiceServicer):
     async def CancelTournament(
         self, request: pb.CancelTournamentRequest, context: Context
     ) -> pb.CancelTournamentResponse:
-        await self._node.gate.admin(context)
+        await self._node.auth.admin(context)
         tournament = await self._node.db.write(tournaments.cancel, request.tournament, wall_ms())
         await self._node.refresh()
         return pb.CancelTournamentResponse(tournament=tournament)
@@ -67,7 +67,7 @@ class TournamentService(service.TournamentServiceServicer):
     async def EnterTournament(
         self, request: pb.EnterTournamentRequest, context: Context
     ) -> pb.EnterTournamentResponse:
-        owner = await self._node.gate.changing_owner(context)
+        owner = await self._node.auth.changing_owner(context)
         tournament = await self._node.db.write(
             tournaments.enter, request.tournament, owner, request.bot, wall_ms()
         )
@@ -77,7 +77,7 @@ class TournamentService(service.TournamentServiceServicer):
     async def WithdrawFromTournament(
         self, request: pb.WithdrawFromTournamentRequest, context: Context
     ) -> pb.WithdrawFromTournamentResponse:
-        owner = await self._node.gate.changing_owner(context)
+        owner = await self._node.auth.changing_owner(context)
         tournament = await self._node.db.write(
             tournaments.withdraw, request.tournament, owner, wall_ms()
         )

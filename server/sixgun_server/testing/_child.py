@@ -18,7 +18,7 @@ async def _serve(node: Node) -> None:
         "address": node.address,
         "local_address": f"127.0.0.1:{node.local_port}",
         "http_url": node.site_url,
-        "admin_token": node.gate.admin_token(),
+        "admin_token": node.auth.admin_token(),
     }
     print(json.dumps(told), flush=True)
     await node.stopping.wait()

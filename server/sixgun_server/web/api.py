@@ -78,7 +78,7 @@ class Api:
         token = token_in(request.headers.items())
         if not token:
             raise BadToken("notes are for a bot's owner alone: send Authorization: Bearer TOKEN")
-        caller = await self._site.node.gate.identify(token, address(request))
+        caller = await self._site.node.auth.identify(token, address(request))
         if not caller.owner:
             raise Forbidden("notes need an owner's token or a bot's, not an admin's")
         match = await self._site.finished_match(request.path_params["match_id"])

@@ -16,24 +16,24 @@ from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, standings
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.rebuilding import rebuild_results
-from tests.server.accounts.town import command, open_town, refused
+from tests.server.nodes import command, refused, running_node
 
 LADDER = {"SIXGUN_LADDERS__MAIN__GAME": "gunslingers"}
 
 
-async def season(town):
+async def season(here):
     """Matches that ended in each way, a void and a ban. Returns two of its authors."""
-    ann, bob, cat, eve = [await town.author(name) for name in ("ann", "bob", "cat", "eve")]
+    ann, bob, cat, eve = [await here.author(name) for name in ("ann", "bob", "cat", "eve")]
     played = [
-        await town.play_match(*pair)
+        await here.play_match(*pair)
         for pair in [(ann, bob), (ann, cat), (bob, cat), (ann, eve)] * 2
     ]
-    await town.admin.void(played[0], "after the fact")
-    assert await town.admin.void((await town.start_match(ann, bob))[0], "while live")
-    match_id, (anns, _) = await town.start_match(ann, cat)
+    await here.admin.void(played[0], "after the fact")
+    assert await here.admin.void((await here.start_match(ann, bob))[0], "while live")
+    match_id, (anns, _) = await here.start_match(ann, cat)
     await anns.send(resign=Resign(match_id=match_id))
     await anns.next("end")
-    await town.admin.ban(AccountName(owner="eve"))
+    await here.admin.ban(AccountName(owner="eve"))
     return ann, bob
 
 
@@ -51,11 +51,11 @@ def where(config):
 
 async def test_a_restored_backup_gives_the_same_leaderboard(server_config, tmp_path):
     file = tmp_path / "night.sgbackup"
-    async with open_town(server_config) as town:
-        ann, bob = await season(town)
-        board, history = await town.leaderboard(), await town.admin.matches()
-        old_admin_token = town.node.gate.admin_token()
-        await town.start_match(ann, bob)
+    async with running_node(server_config) as here:
+        ann, bob = await season(here)
+        board, history = await here.leaderboard(), await here.admin.matches()
+        old_admin_token = here.node.auth.admin_token()
+        await here.start_match(ann, bob)
         await command("sixgun-server", "backup", file, "--data", server_config.data)
     assert len(board.rows) == 3 and stat.S_IMODE(file.stat().st_mode) == 0o600
     assert b'"journal"' not in gzip.decompress(file.read_bytes())
@@ -63,23 +63,23 @@ async def test_a_restored_backup_gives_the_same_leaderboard(server_config, tmp_p
     moved = server_config.model_copy(update={"data": tmp_path / "moved", "database": None})
     said = await command("sixgun-server", "restore", file, *where(moved))
     assert said == "4 owners, 4 bots, 10 logs restored.\n"
-    async with open_town(moved) as town:
-        assert await town.leaderboard() == board
-        assert await town.admin.matches() == history
-        assert await town.admin.matches(live=True) == []
-        assert await town.client(ann.owner_token).notes(history[-1].match_id)
+    async with running_node(moved) as here:
+        assert await here.leaderboard() == board
+        assert await here.admin.matches() == history
+        assert await here.admin.matches(live=True) == []
+        assert await here.client(ann.owner_token).notes(history[-1].match_id)
         async with refused("BAD_TOKEN"):
-            await town.client(old_admin_token).owners()
-        assert (await town.admin.match(await town.play_match(ann, bob))).number == 11
+            await here.client(old_admin_token).owners()
+        assert (await here.admin.match(await here.play_match(ann, bob))).number == 11
     assert "already holds data" in await command(
         "sixgun-server", "restore", file, *where(moved), fails=True
     )
 
 
 async def test_a_rebuild_gives_the_same_results_and_leaderboard(server_config):
-    async with open_town(server_config) as town:
-        await season(town)
-        board, before = await town.leaderboard(), await town.node.db.read(results)
+    async with running_node(server_config) as here:
+        await season(here)
+        board, before = await here.leaderboard(), await here.node.db.read(results)
         await command("sixgun-server", "rebuild", *where(server_config), fails=True, **LADDER)
     with opened(server_config) as db:
         for table in (matches, standings, bot_records):
@@ -87,15 +87,15 @@ async def test_a_rebuild_gives_the_same_results_and_leaderboard(server_config):
         db.transact(lambda c: c.execute(update(seats).values(rank=1)))
     said = await command("sixgun-server", "rebuild", *where(server_config), **LADDER)
     assert said == "Rebuilt results from 10 logs.\nRefitted main.\n"
-    async with open_town(server_config) as town:
-        assert await town.admin.leaderboard("main") == board
-        assert await town.node.db.read(results) == before
+    async with running_node(server_config) as here:
+        assert await here.admin.leaderboard("main") == board
+        assert await here.node.db.read(results) == before
 
 
 async def test_a_rebuild_names_each_bad_log_and_keeps_its_result(server_config):
-    async with open_town(server_config) as town:
-        authors = await town.author("ann"), await town.author("bob")
-        ids = [await town.play_match(*authors) for _ in range(5)]
+    async with running_node(server_config) as here:
+        authors = await here.author("ann"), await here.author("bob")
+        ids = [await here.play_match(*authors) for _ in range(5)]
     with opened(server_config) as db:
         stored = [db.transact(archive.stored_log, match_id) for match_id in ids]
         records = list(parse_log(stored[3]).records())
@@ -115,9 +115,9 @@ async def test_a_rebuild_names_each_bad_log_and_keeps_its_result(server_config):
 
 
 async def test_a_copy_takes_live_matches_with_it(server_config, tmp_path):
-    async with open_town(server_config) as town:
-        authors = await town.author("ann"), await town.author("bob")
-        match_id, _ = await town.start_match(*authors)
+    async with running_node(server_config) as here:
+        authors = await here.author("ann"), await here.author("bob")
+        match_id, _ = await here.start_match(*authors)
     with opened(server_config) as old, closing(Database.open(tmp_path / "new")) as new:
         with copying.snapshot(old.engine) as source:
             new.transact(copying.write_all, copying.read_all(source))

@@ -15,7 +15,7 @@ from sixgun_server.app.tls import server_credentials
 from sixgun_server.config import Config, Tls
 from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart
-from tests.server.accounts.town import Awaited, command, open_town
+from tests.server.nodes import Awaited, command, running_node
 
 
 def certify(folder, password=None):
@@ -49,41 +49,41 @@ async def test_from_nothing_to_an_invited_author_playing_over_tls(tmp_path):
     invite = ("sixgun-server", "admin", "invite", "--config", file)
     assert "no server is running" in await command(*invite, fails=True)
 
-    async with open_town(load_config(file, port=0, http_port=0)) as town:
-        server = f"localhost:{town.node.port}"
+    async with running_node(load_config(file, port=0, http_port=0)) as here:
+        server = f"localhost:{here.node.port}"
         code = await command(*invite)
         await command("sixgun", "register", "ann", "--server", server, "--ca", ca, stdin=code)
         assert stat.S_IMODE(logins_file().stat().st_mode) == 0o600
         await command("sixgun", "connect", "random", "--ladder", "quickdraw", "--matches", 1)
-        assert len(await town.admin.matches(bot="ann")) == 1
+        assert len(await here.admin.matches(bot="ann")) == 1
 
         again = ("sixgun", "login", "--token", saved_logins()[0].token)
         assert "SIXGUN_TOKEN" not in await command(*again)
         assert "SIXGUN_TOKEN holds another" in await command(*again, SIXGUN_TOKEN="stale")
 
         remote = ("sixgun-server", "admin", "owners", "--json", "--server", server, "--ca", ca)
-        listed = await command(*remote, SIXGUN_ADMIN_TOKEN=town.node.gate.admin_token())
+        listed = await command(*remote, SIXGUN_ADMIN_TOKEN=here.node.auth.admin_token())
         assert json.loads(listed)["owners"][0]["bots"] == ["ann"]
-        for address in (f"plain://{server}", f"tls://127.0.0.1:{town.node.port}"):
+        for address in (f"plain://{server}", f"tls://127.0.0.1:{here.node.port}"):
             with AdminClient(address, token="") as untrusting, pytest.raises(Unreachable):
                 await Awaited(untrusting).ladders()
 
 
-async def test_an_author_keeps_its_tokens_in_one_login(town, server_config):
+async def test_an_author_keeps_its_tokens_in_one_login(here, server_config):
     def admin(*args, **options):
         return command("sixgun-server", "admin", *args, "--data", server_config.data, **options)
 
     token = await admin("add-owner", "Ann")
-    await command("sixgun", "login", "--server", town.address, stdin=token)
+    await command("sixgun", "login", "--server", here.address, stdin=token)
     added = json.loads(await command("sixgun", "add-bot", "Annie", "--json"))["token"]
     await command("sixgun", "rotate-token", "annie")
     await command("sixgun", "rotate-token")
     [login] = saved_logins()
     assert login.token != token.strip() and login.bots["Annie"] != added
-    assert (await town.client(login.bots["Annie"]).whoami()).bot == "Annie"
+    assert (await here.client(login.bots["Annie"]).whoami()).bot == "Annie"
     assert "Annie: has never connected, token saved" in await command("sixgun", "whoami")
 
-    other = await town.admin.create_owner("bob")
+    other = await here.admin.create_owner("bob")
     assert "would be lost" in await command("sixgun", "login", "--token", other, fails=True)
     assert saved_logins() == [login]
     await admin("ban", "--owner", "ann", "--reason", "[red]spam")

@@ -24,7 +24,7 @@ from sixgun_server.store.ladders import ladders as stored_ladders
 from sixgun_server.store.ladders import leases, standings
 from sixgun_server.store.ladders.leases import LeaseLost, Roll
 from sixgun_server.store.matches import journal
-from tests.server.cluster.posse import come_back, hosted, ladders, member, posse
+from tests.server.cluster.helpers import come_back, hosted, ladders, member, running_cluster
 from tests.server.puppet import seat, until
 
 
@@ -142,7 +142,7 @@ def come_to_rest(rng, names):
 
 
 async def test_a_new_node_is_given_a_quiet_ladder_and_a_stopping_one_hands_over(server_config):
-    async with posse(server_config) as here:
+    async with running_cluster(server_config) as here:
         both = ladders("main", "side")
         old = await here.start(lease_s=5, ladders=both)
         bots = await seat([await (await here.puppet(old, n)).connect() for n in ("ann", "bob")])
@@ -156,7 +156,7 @@ async def test_a_new_node_is_given_a_quiet_ladder_and_a_stopping_one_hands_over(
 
 
 async def test_a_node_serves_a_ladder_that_only_another_lists(server_config):
-    async with posse(server_config) as here:
+    async with running_cluster(server_config) as here:
         old, new = await here.start(), await here.start(ladders=ladders("main", "added"))
         await until(lambda: "added" in old.ownership._remote)
         assert (hosted(old), hosted(new)) == (["main"], ["added"])
@@ -164,7 +164,7 @@ async def test_a_node_serves_a_ladder_that_only_another_lists(server_config):
 
 
 async def test_a_relayed_stream_ends_when_the_epoch_changes(server_config):
-    async with posse(server_config) as here:
+    async with running_cluster(server_config) as here:
         owner, other = await here.start(), await here.start()
         bots = await seat([await (await here.puppet(other, n)).connect() for n in ("ann", "bob")])
         # The owner is not told, so the other node has to notice for itself.
@@ -178,6 +178,6 @@ async def test_a_relayed_stream_ends_when_the_epoch_changes(server_config):
 
 async def test_loopback_is_refused_beside_a_node_on_another_machine(server_config, database):
     database.transact(leases.renew, replace(member("far"), machine="far.example"), 600)
-    async with posse(server_config) as here:
+    async with running_cluster(server_config) as here:
         with pytest.raises(CannotStart, match=r"cluster.address: a node on far.example"):
             await here.start()

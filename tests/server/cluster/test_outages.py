@@ -11,7 +11,7 @@ import pytest
 from sixgun.client import Client
 from sixgun.v1 import log_pb2
 from sixgun.v1.play_service_pb2 import Goodbye
-from tests.server.cluster.posse import (
+from tests.server.cluster.helpers import (
     come_back,
     eventually,
     fetch,

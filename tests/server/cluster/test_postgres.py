@@ -20,9 +20,8 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.db.schema.accounts import owners
 from sixgun_server.store.ladders import leases
-from tests.server.accounts.town import command
-from tests.server.cluster.posse import come_back, posse
-from tests.server.puppet import saloon
+from tests.server.cluster.helpers import come_back, running_cluster
+from tests.server.nodes import command, running_node
 
 OPEN = "import sys, pathlib, sixgun_server.store.db.database as d\n"
 
@@ -38,7 +37,7 @@ async def test_an_installation_moves_over_whole_and_its_live_match_goes_on(serve
     data, url = server_config.data, server_config.database
     move = ("sixgun-server", "move", "--data", data, "--database", url)
     assert "there is no database" in await command(*move, fails=True)
-    async with saloon(server_config.model_copy(update={"database": None})) as here:
+    async with running_node(server_config.model_copy(update={"database": None})) as here:
         await asyncio.gather(*(bot.play_out() for bot in await here.table("cal", "dot")))
         await here.node.ownership.hosted("main").rater.refit()
         first, second = await here.table()
@@ -68,7 +67,7 @@ async def test_nothing_is_restored_beside_a_running_node(server_config, database
     file = tmp_path / "backup"
     with closing(Database.open(tmp_path / "old")) as old:
         file.write_bytes(b"".join(backup.chunks(old.engine)))
-    async with posse(server_config) as here:
+    async with running_cluster(server_config) as here:
         node = await here.start()
         with pytest.raises(leases.InUse, match="stop every node first"):
             await database.write(backup.restore, file)

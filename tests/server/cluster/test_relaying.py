@@ -16,14 +16,14 @@ from sixgun_server.config import Limits
 from sixgun_server.errors import Forbidden, Invalid, NotFound, OverLimit, Unavailable
 from sixgun_server.store.accounts import tokens
 from tests.server.accounts.test_commands import certify
-from tests.server.accounts.town import Awaited
-from tests.server.cluster.posse import come_back, hosted, ladders, posse
+from tests.server.cluster.helpers import come_back, hosted, ladders, running_cluster
+from tests.server.nodes import Awaited
 from tests.server.puppet import seat, until
 
 
 @pytest.fixture
 async def nodes(server_config):
-    async with posse(server_config) as running:
+    async with running_cluster(server_config) as running:
         yield running
 
 
@@ -66,7 +66,7 @@ async def test_queries_spectators_and_voids_cross_nodes(nodes):
             assert views[-1] == await near.events(match_id)
     assert views[0] != views[1]
 
-    watching = other.venue("main").watch(match_id)
+    watching = other.ownership.venue("main").watch(match_id)
     assert (await anext(watching)).match.match_id == match_id
     with AdminClient(other.address, token=owner.gate.admin_token()) as admin:
         assert await Awaited(admin).void(match_id, "a test")
@@ -77,7 +77,7 @@ async def test_queries_spectators_and_voids_cross_nodes(nodes):
 async def test_a_visitor_challenges_and_resigns_through_another_node(nodes):
     owner, other = await nodes.start(), await nodes.start()
     ann = await (await nodes.puppet(owner, "ann")).connect()
-    visitor, venue = Caller("visitor:visitor-1", "visitor-1"), other.venue("main")
+    visitor, venue = Caller("visitor:visitor-1", "visitor-1"), other.ownership.venue("main")
     link = await venue.connect(visitor, Hello(ladder="main", concurrency=1))
     matches = venue.challenge(visitor, Challenge(ladder="main", bots=["ann", "visitor-1"]))
     started = asyncio.ensure_future(anext(matches))
@@ -103,7 +103,7 @@ async def test_a_visitor_challenges_and_resigns_through_another_node(nodes):
 async def test_refusals_keep_their_reasons(nodes):
     await nodes.start(limits=Limits(messages_per_second=5))
     other = await nodes.start()
-    venue, eve = other.venue("main"), Caller("eve", "eve")
+    venue, eve = other.ownership.venue("main"), Caller("eve", "eve")
     ann, bob = [await (await nodes.puppet(other, n)).connect(concurrency=0) for n in ("ann", "bob")]
     with pytest.raises(NotFound, match="no live match"):
         await venue.events(eve, "absent", 0, 1)
@@ -125,7 +125,7 @@ async def test_refusals_keep_their_reasons(nodes):
 async def test_a_second_connection_replaces_the_first_on_any_node(nodes):
     owner, other = await nodes.start(), await nodes.start()
     ann = await (await nodes.puppet(other, "ann")).connect()
-    await owner.venue("main").connect(Caller("ann", "ann"), Hello())
+    await owner.ownership.venue("main").connect(Caller("ann", "ann"), Hello())
     assert (await ann.expect("goodbye")).reason == Goodbye.REASON_REPLACED
 
 
@@ -149,7 +149,7 @@ async def test_house_bots_play_only_where_their_ladder_is_and_follow_it(nodes):
     staffed = ladders("main", house_bots=["random"])
     owner, other = await nodes.start(ladders=staffed), await nodes.start(ladders=staffed)
     with pytest.raises(Unavailable):
-        await other.venue("main").connect(Caller("house:random", "random"), Hello())
+        await other.ownership.venue("main").connect(Caller("house:random", "random"), Hello())
     [ann] = await seat([await (await nodes.puppet(other, "ann")).connect()])
     await nodes.stop(owner)
     await come_back(ann)
@@ -165,7 +165,7 @@ async def test_a_ladder_with_no_host_spoils_only_questions_that_it_might_answer(
 
     node.ownership.take_up = never
     node.ownership.hosted("other").close()
-    with AdminClient(node.address, token=node.gate.admin_token()) as admin:
+    with AdminClient(node.address, token=node.auth.admin_token()) as admin:
         admin = Awaited(admin)
         assert (await admin.match(first.match_id)).ladder == "main"
         await asyncio.gather(first.play_out(), second.play_out())

@@ -8,7 +8,8 @@ from sixgun_server import testing
 from sixgun_server.hosting import clock
 from sixgun_server.hosting.connections import lobby
 from sixgun_server.times import wall_ms
-from tests.server.puppet import Puppet, saloon, seat
+from tests.server.nodes import running_node
+from tests.server.puppet import Puppet, seat
 
 
 def decisions(log):
@@ -16,7 +17,7 @@ def decisions(log):
 
 
 async def test_a_silent_seat_spends_its_bank_and_then_forfeits(server_config):
-    async with saloon(server_config, clock="0.3+0.2") as here:
+    async with running_node(server_config, clock="0.3+0.2") as here:
         first, second = await here.table()
         turn = await first.expect("turn")
         assert (turn.left_ms, turn.bank_ms) == (500, 200)
@@ -34,7 +35,7 @@ async def test_a_silent_seat_spends_its_bank_and_then_forfeits(server_config):
 
 
 async def test_thinking_past_the_allowance_draws_on_the_bank(server_config):
-    async with saloon(server_config, clock="0.01+600") as here:
+    async with running_node(server_config, clock="0.01+600") as here:
         first, second = await here.table()
         turn = await first.expect("turn")
         await asyncio.sleep(0.2)
@@ -49,7 +50,7 @@ async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
     server_config, monkeypatch
 ):
     monkeypatch.setattr(lobby, "GRACE_S", 1.5)
-    async with saloon(server_config, clock="1+0") as here:
+    async with running_node(server_config, clock="1+0") as here:
         first, second = await here.table()
         await here.stop()
         await here.start()

@@ -16,17 +16,18 @@ from sixgun_server.hosting.play import recovery
 from sixgun_server.hosting.scheduling import offers
 from sixgun_server.hosting.scheduling import scheduler as seating
 from sixgun_server.store.ladders import tournaments
-from tests.server.puppet import saloon, seat, until
+from tests.server.nodes import running_node
+from tests.server.puppet import seat, until
 
 
 @asynccontextmanager
 async def challenging(here, owner, **asked):
     async def follow():
-        async for _ in here.node.venue("main").challenge(Caller(owner), Challenge(**asked)):
+        async for _ in here.host().challenge(Caller(owner), Challenge(**asked)):
             pass
 
     following = asyncio.create_task(follow())
-    await until(lambda: here.node.venue("main")._floor.seating.challenges)
+    await until(lambda: here.host()._floor.seating.challenges)
     yield
     following.cancel()
 
@@ -34,7 +35,7 @@ async def challenging(here, owner, **asked):
 async def test_an_enormous_action_is_refused_without_being_sorted(server_config, monkeypatch):
     tidied = []
     monkeypatch.setattr(type(quickdraw.GAME), "_tidy", lambda _, action: tidied.append(1))
-    async with saloon(server_config, game="quickdraw") as here:
+    async with running_node(server_config, game="quickdraw") as here:
         first, _ = await here.table()
         action = {"quickdraw": {"reroll": {"dice": [2, 1] * 400_000}}}
         await first.answer(await first.expect("turn"), action=action)
@@ -43,11 +44,11 @@ async def test_an_enormous_action_is_refused_without_being_sorted(server_config,
 
 
 async def test_dialling_again_does_not_renew_the_allowance_for_waste(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         flood = PlayRequest(messages=[{"answer": {"turn_id": 1}}] * 3000)
         began = time.monotonic()
         for _ in range(20):
-            stream = await here.node.venue("main").connect(Caller("cal", "cal"), Hello())
+            stream = await here.host().connect(Caller("cal", "cal"), Hello())
             await stream.send(flood)
         allowed = link.WASTE_PER_SECOND * (4 + time.monotonic() - began) + 20
         assert (
@@ -60,7 +61,7 @@ async def test_dialling_again_does_not_renew_the_allowance_for_waste(server_conf
 async def test_dialling_again_and_again_cannot_keep_the_server_replaying(
     server_config, monkeypatch
 ):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         await asyncio.gather(first.play_out(), second.play_out())
         parsed, parse_log = [], recovery.parse_log
@@ -80,7 +81,7 @@ async def test_dialling_again_and_again_cannot_keep_the_server_replaying(
 
 async def test_a_seat_is_not_kept_for_ever_for_a_bot_that_stays_busy(server_config, monkeypatch):
     monkeypatch.setattr(seating, "HOLD_S", 0.5)
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         await here.table("ann", "bob", match_limit=9)
         victim = await (await here.puppet("cal")).connect()
         async with challenging(here, "ann", bots=["ann", "cal"]):
@@ -88,10 +89,10 @@ async def test_a_seat_is_not_kept_for_ever_for_a_bot_that_stays_busy(server_conf
 
 
 async def test_one_author_s_challenges_cannot_fill_a_house_bot(server_config):
-    async with saloon(server_config) as here:
-        venue = here.node.venue("main")
+    async with running_node(server_config) as here:
+        venue = here.host()
         house = await here.puppet("spare")
-        house.token = here.node.gate.lend(Caller(HOUSE + "random", "random"))
+        house.token = here.node.auth.lend(Caller(HOUSE + "random", "random"))
         greedy = await here.puppet("ann")
         venue._floor.seating._matchmaker.propose = lambda *_: []
         for puppet in (house, greedy):
@@ -108,13 +109,13 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
 ):
     monkeypatch.setattr(offers, "LAPSE_S", 600)
     monkeypatch.setattr(offers, "PROMPT_S", 0)
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         keen, idle = await (await here.puppet("ann")).connect(), await here.puppet("bob")
         for _ in range(3):
             await idle.connect()
             await idle.expect("offer")
             await keen.accept()
-            offer = here.node.venue("main")._floor._offers.open[keen.offer.match_id]
+            offer = here.host()._floor._offers.open[keen.offer.match_id]
             await until(lambda offer=offer: any(offer.nonces))
             await (idle.hang_up() if way_out == "hang up" else idle.send(leave={}))
             await keen.expect("lapse")
@@ -123,9 +124,9 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
 
 
 async def test_a_match_played_in_time_clears_strikes_on_an_unrated_ladder_too(server_config):
-    async with saloon(server_config, game="quickdraw", options={"pace": "live"}) as here:
+    async with running_node(server_config, game="quickdraw", options={"pace": "live"}) as here:
         first, _ = await here.table()
-        entrant = here.node.venue("main")._floor.seating.present[first.start.header.players[0].bot]
+        entrant = here.host()._floor.seating.present[first.start.header.players[0].bot]
         entrant.strikes = 2
         await first.send(resign={"match_id": first.match_id})
         await first.skip_to("end")
@@ -142,8 +143,8 @@ async def enter_cup(node, *bots):
 
 async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, monkeypatch):
     monkeypatch.setattr(seating, "HOLD_S", 600)
-    async with saloon(server_config) as here:
-        venue = here.node.venue("main")
+    async with running_node(server_config) as here:
+        venue = here.host()
         await here.table("ann", "dot", match_limit=9)
         venue._floor.seating._matchmaker.propose = lambda *_: []
         for name in ("bob", "eve"):
@@ -161,8 +162,8 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config, 
 
 
 async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config):
-    async with saloon(server_config) as here:
-        venue = here.node.venue("main")
+    async with running_node(server_config) as here:
+        venue = here.host()
         venue._floor.seating._matchmaker.propose = lambda *_: []
         ann, bob, eve = [await here.puppet(name) for name in ("ann", "bob", "eve")]
         for puppet in (bob, eve):
@@ -181,8 +182,8 @@ async def test_challenges_cannot_keep_a_rival_from_its_tournament(server_config)
 
 
 async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
-    async with saloon(server_config) as here:
-        venue = here.node.venue("main")
+    async with running_node(server_config) as here:
+        venue = here.host()
         venue._floor.seating._matchmaker.propose = lambda *_: []
         bob, eve = await here.puppet("bob"), await here.puppet("eve")
         for puppet in (bob, eve):

@@ -11,11 +11,12 @@ from sixgun.v1 import log_pb2
 from sixgun.v1.play_service_pb2 import Goodbye, Hello, PlayRequest, Refusal
 from sixgun_server.callers import Caller
 from sixgun_server.errors import OverLimit
-from tests.server.puppet import Puppet, saloon, until
+from tests.server.nodes import running_node
+from tests.server.puppet import Puppet, until
 
 
 async def test_a_match_runs_from_commitment_to_secret(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         assert b"ann" not in first.offer.SerializeToString().replace(first.offer.commitment, b"")
         assert first.start.nonce == first.nonce
@@ -38,7 +39,7 @@ async def test_a_match_runs_from_commitment_to_secret(server_config):
 
 
 async def test_a_turn_is_what_the_referee_holds(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         await asyncio.gather(first.play_out(), second.play_out())
         sent = [message.turn for message in first.heard if message.HasField("turn")]
@@ -52,7 +53,7 @@ async def test_a_turn_is_what_the_referee_holds(server_config):
 
 
 async def test_bad_answers_are_refused_at_no_cost(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         turn = await first.expect("turn")
         game = gunslingers.GAME
@@ -80,7 +81,7 @@ async def test_bad_answers_are_refused_at_no_cost(server_config):
 
 
 async def test_three_failures_in_a_row_forfeit(server_config):
-    async with saloon(server_config, options={"rounds": 5}) as here:
+    async with running_node(server_config, options={"rounds": 5}) as here:
         first, second = await here.table()
         playing = asyncio.create_task(second.play_out())
         for failed in (True, True, False, True, True, True):
@@ -95,7 +96,7 @@ async def test_three_failures_in_a_row_forfeit(server_config):
 @pytest.mark.parametrize("game", ["gunslingers", "outlaws"])
 async def test_a_resignation_leaves_the_others_their_match(server_config, game):
     options = {"max_rounds": 3} if game == "outlaws" else {}
-    async with saloon(server_config, game=game, seats=3, options=options) as here:
+    async with running_node(server_config, game=game, seats=3, options=options) as here:
         first, second, third = await here.table()
         await first.send(resign={"match_id": first.match_id})
         end, _ = await asyncio.gather(second.play_out(), third.play_out())
@@ -112,10 +113,10 @@ async def test_a_resignation_leaves_the_others_their_match(server_config, game):
 
 
 async def test_a_sealed_answer_tells_nobody_anything(server_config):
-    async with saloon(server_config, game="quickdraw") as here:
+    async with running_node(server_config, game="quickdraw") as here:
         first, second = await here.table()
         asked = await second.expect("turn")
-        watching = here.node.venue("main").watch(first.match_id)
+        watching = here.host().watch(first.match_id)
         await anext(watching)
         await first.answer(await first.expect("turn"))
         await until(lambda: here.metric("thinking_seconds_count", ladder="main"))
@@ -131,7 +132,7 @@ async def test_a_sealed_answer_tells_nobody_anything(server_config):
 
 
 async def test_an_answer_to_a_withdrawn_turn_costs_nothing(server_config):
-    async with saloon(server_config, game="quickdraw", options={"pace": "live"}) as here:
+    async with running_node(server_config, game="quickdraw", options={"pace": "live"}) as here:
         first, second = await here.table()
         assert not first.start.header.rated
         await first.answer(await first.expect("turn"))
@@ -153,7 +154,7 @@ async def test_an_answer_to_a_withdrawn_turn_costs_nothing(server_config):
 
 
 async def test_a_second_stream_replaces_the_first_and_gets_its_turn(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, _ = await here.table()
         turn = await first.expect("turn")
         twin = await Puppet(first.address, first.token).connect(version="2")
@@ -165,7 +166,7 @@ async def test_a_second_stream_replaces_the_first_and_gets_its_turn(server_confi
 
 
 async def test_a_returning_bot_gets_the_endings_it_missed(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         await first.answer(await first.expect("turn"))
         await second.expect("turn")
@@ -183,7 +184,7 @@ async def test_a_returning_bot_gets_the_endings_it_missed(server_config):
 
 
 async def test_a_bad_frame_harms_only_its_own_stream(server_config):
-    async with saloon(server_config, limits={"frame_bytes": 5000}) as here:
+    async with running_node(server_config, limits={"frame_bytes": 5000}) as here:
         first, second = await here.table()
         vandal = await here.puppet("cal")
         async with grpc.aio.insecure_channel(vandal.address) as channel:
@@ -207,7 +208,7 @@ async def test_a_bad_frame_harms_only_its_own_stream(server_config):
 
 
 async def test_a_flood_ends_its_own_stream_and_names_the_limit(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         flooder = await (await here.puppet("cal")).connect(concurrency=0)
         await flooder.call.write(PlayRequest(messages=[{"answer": {"turn_id": 1}}] * 10_000))
@@ -221,9 +222,9 @@ async def test_a_flood_ends_its_own_stream_and_names_the_limit(server_config):
 
 
 async def test_a_bot_that_stops_reading_is_dropped_and_nobody_waits(server_config):
-    async with saloon(server_config, limits={"outbox_bytes": 20_000}) as here:
+    async with running_node(server_config, limits={"outbox_bytes": 20_000}) as here:
         first, second = await here.table()
-        deaf = await here.node.venue("main").connect(Caller("cal", "cal"), Hello(ladder="main"))
+        deaf = await here.host().connect(Caller("cal", "cal"), Hello(ladder="main"))
         await deaf.send(PlayRequest(messages=[{"resign": {"match_id": "x" * 60}}] * 400))
         await asyncio.gather(first.play_out(), second.play_out())
         with pytest.raises(OverLimit, match=r"limits\.outbox_bytes"):
@@ -231,7 +232,7 @@ async def test_a_bot_that_stops_reading_is_dropped_and_nobody_waits(server_confi
 
 
 async def test_an_unknown_ladder_is_named(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         lost = await here.puppet("ann")
         await lost.dial()
         await lost.send(hello={"ladder": "mian", "version": "1"})
@@ -241,7 +242,7 @@ async def test_an_unknown_ladder_is_named(server_config):
 
 async def test_health_and_reflection_are_on(server_config):
     async with (
-        saloon(server_config) as here,
+        running_node(server_config) as here,
         grpc.aio.insecure_channel(here.node.address) as channel,
     ):
         health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
@@ -256,7 +257,7 @@ async def test_health_and_reflection_are_on(server_config):
 
 
 async def test_metrics_cover_a_match_and_name_no_bot(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         await until(lambda: here.metric("live_matches", ladder="main") == 1)
         assert here.metric("connected_bots", ladder="main") == 2

@@ -11,7 +11,8 @@ from sixgun_server.callers import Caller
 from sixgun_server.errors import DatabaseAway
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.matches import journal
-from tests.server.puppet import saloon, until
+from tests.server.nodes import running_node
+from tests.server.puppet import until
 
 
 async def come_back(puppet):
@@ -20,7 +21,7 @@ async def come_back(puppet):
 
 
 async def test_a_match_resumes_after_a_restart_and_leaves_no_rows(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         await first.answer(await first.expect("turn"), note="kept")
         turn = await second.expect("turn")
@@ -39,7 +40,7 @@ async def test_a_match_resumes_after_a_restart_and_leaves_no_rows(server_config)
 
 
 async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         turn = await first.expect("turn")
         writing, proceed, write = threading.Event(), threading.Event(), journal.write
@@ -53,7 +54,7 @@ async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
         await first.answer(turn)
         await until(writing.is_set)
         await first.answer(turn, turn_id=9)
-        venue = here.node.venue("main")
+        venue = here.host()
         watching = venue.watch(first.match_id)
         told = [
             asyncio.ensure_future(each)
@@ -75,7 +76,7 @@ async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
 async def test_play_carries_on_from_the_journal_after_a_bad_commit(
     server_config, monkeypatch, committed
 ):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         turn = await first.expect("turn")
         transact = here.node.db.transact
@@ -104,7 +105,7 @@ async def test_play_carries_on_from_the_journal_after_a_bad_commit(
 
 @pytest.mark.parametrize("kind", [journal.SECRET, journal.RECORDS])
 async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, kind):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         spoilt, _ = await here.table("ann", "bob")
         first, second = await here.table("cal", "dot")
         rows = (schema.journal.c.match_id == spoilt.match_id) & (schema.journal.c.kind == kind)
@@ -129,7 +130,7 @@ async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, ki
 async def test_a_fault_in_the_rules_voids_its_match_and_logs_no_card(
     server_config, monkeypatch, capsys
 ):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = await here.table()
         turn = await first.expect("turn")
 

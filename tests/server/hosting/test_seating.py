@@ -12,25 +12,26 @@ from sixgun_server.hosting.connections.entrant import Entrant
 from sixgun_server.hosting.scheduling import offers
 from sixgun_server.house.supervisor import house_bots
 from sixgun_server.store.ladders import ladders
-from tests.server.puppet import saloon, seat
+from tests.server.nodes import running_node
+from tests.server.puppet import seat
 
 ANN = Caller("ann")
 
 
 async def test_two_bots_of_one_owner_wait_and_are_told_why(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         bots = [await (await here.puppet(name, "ann")).connect() for name in ("one", "two")]
         for bot in bots:
             assert (await bot.expect("waiting")).reason == Waiting.REASON_NO_OPPONENT
 
 
 async def test_a_lone_author_meets_house_bots_at_a_big_table(server_config):
-    async with saloon(server_config, seats=4, house_bots=["random", "heuristic"]) as here:
+    async with running_node(server_config, seats=4, house_bots=["random", "heuristic"]) as here:
         (author,) = await here.table("ann")
         end = await author.play_out()
         assert {p.bot for p in end.header.players} == {"ann", "random", "heuristic", "random-2"}
         assert end.header.rated
-        assert await here.node.venue("main").live_matches("", 10) == []
+        assert await here.host().live_matches("", 10) == []
 
 
 def test_house_bots_are_copied_only_as_a_table_needs():
@@ -41,7 +42,7 @@ def test_house_bots_are_copied_only_as_a_table_needs():
 
 
 async def test_the_hourly_cap_holds_over_a_restart(server_config):
-    async with saloon(server_config, matches_per_hour=1) as here:
+    async with running_node(server_config, matches_per_hour=1) as here:
         first, second = await here.table(match_limit=5)
         await asyncio.gather(first.play_out(), second.play_out())
         waiting = await first.expect("waiting")
@@ -54,14 +55,14 @@ async def test_the_hourly_cap_holds_over_a_restart(server_config):
 
 
 async def test_an_owner_has_only_so_many_live_matches(server_config):
-    async with saloon(server_config, limits={"live_matches_per_owner": 1}) as here:
+    async with running_node(server_config, limits={"live_matches_per_owner": 1}) as here:
         await here.table()
         second_bot = await (await here.puppet("ann2", "ann")).connect()
         assert (await second_bot.expect("waiting")).reason == Waiting.REASON_OWNER_LIMIT
 
 
 async def test_a_paused_ladder_starts_nothing_until_it_resumes(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         await here.node.db.write(ladders.set_paused, "main", True)
         bots = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
         for bot in bots:
@@ -71,7 +72,7 @@ async def test_a_paused_ladder_starts_nothing_until_it_resumes(server_config):
 
 
 async def test_a_closed_ladder_says_so(server_config):
-    async with saloon(server_config, closes="2020-01-01T00:00:00Z") as here:
+    async with running_node(server_config, closes="2020-01-01T00:00:00Z") as here:
         bots = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
         assert (await bots[1].expect("waiting")).reason == Waiting.REASON_LADDER_CLOSED
 
@@ -80,7 +81,7 @@ async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(
     server_config, monkeypatch
 ):
     monkeypatch.setattr(offers, "LAPSE_S", 0.7)
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         keen, idle = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
         for _ in range(3):
             await keen.accept()
@@ -98,7 +99,7 @@ async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(
 
 
 async def test_timing_out_match_after_match_suspends_a_bot(server_config):
-    async with saloon(server_config, options={"rounds": 3}) as here:
+    async with running_node(server_config, options={"rounds": 3}) as here:
         good, bad = [await (await here.puppet(n)).connect(match_limit=9) for n in ("ann", "bob")]
         for _ in range(3):
             await seat([good, bad])
@@ -119,7 +120,7 @@ def test_going_back_to_a_suspended_version_is_no_way_out():
 
 
 async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         first, second = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
         offer = await first.expect("offer")
         await first.send(accept={"match_id": offer.match_id, "nonce": b"short"})
@@ -131,13 +132,13 @@ async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_conf
 
 
 async def test_a_challenge_is_unrated_takes_options_and_rotates_seats(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         names = ["one", "two"]
         bots = [await (await here.puppet(name, "ann")).connect(match_limit=2) for name in names]
         asked = Challenge(bots=names, matches=2, options={"gunslingers": {"rounds": 2}})
 
         async def follow():
-            return [match async for match in here.node.venue("main").challenge(ANN, asked)]
+            return [match async for match in here.host().challenge(ANN, asked)]
 
         following = asyncio.create_task(follow())
         for _ in range(2):
@@ -148,7 +149,7 @@ async def test_a_challenge_is_unrated_takes_options_and_rotates_seats(server_con
 
 
 async def test_a_challenge_that_cannot_be_played_says_why(server_config):
-    async with saloon(server_config) as here:
+    async with running_node(server_config) as here:
         for name in ("ann", "bob", "cal"):
             await (await here.puppet(name)).connect(concurrency=0)
         pair = {"bots": ["ann", "bob"]}
@@ -164,4 +165,4 @@ async def test_a_challenge_that_cannot_be_played_says_why(server_config):
             (pair | {"time_control": {"free_ms": 61_000}}, OverLimit, "ladder's clock"),
         ]:
             with pytest.raises(error, match=words):
-                await anext(here.node.venue("main").challenge(ANN, Challenge(**fields)))
+                await anext(here.host().challenge(ANN, Challenge(**fields)))

@@ -17,7 +17,7 @@ from sixgun.v1.ladder_service_pb2 import Leaderboard, PlayChallengeRequest
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
 from sixgun_server.config import LadderConfig, Limits
-from tests.server.accounts.town import bearer, command, open_town, refused
+from tests.server.nodes import bearer, command, refused, running_node
 from tests.server.puppet import until
 from tests.server.ratings.results import store_results
 
@@ -37,22 +37,16 @@ def server_config(server_config):
     return server_config.model_copy(update={"ladders": ladders, "limits": Limits(page_size=2)})
 
 
-@pytest.fixture
-async def town(server_config):
-    async with open_town(server_config) as town:
-        yield town
-
-
-def run_bot(town, author, ladder="main", **terms):
-    where = {"server": town.address, "token": author.bot_token, "ladder": ladder}
+def run_bot(here, author, ladder="main", **terms):
+    where = {"server": here.address, "token": author.bot_token, "ladder": ladder}
     return play_online("random", reporter=Reporter(quiet=True), **where, **terms)
 
 
 @asynccontextmanager
-async def connected(town, author, ladder):
+async def connected(here, author, ladder):
     """Yields once the bot and the house are both there to be challenged."""
-    playing = asyncio.create_task(run_bot(town, author, ladder))
-    streams = town.node.metrics.registry.get_sample_value
+    playing = asyncio.create_task(run_bot(here, author, ladder))
+    streams = here.node.metrics.registry.get_sample_value
     async with asyncio.timeout(60):
         while (streams("sixgun_connected_bots", {"ladder": ladder}) or 0) < 2:
             await asyncio.sleep(0.01)
@@ -61,14 +55,14 @@ async def connected(town, author, ladder):
     await asyncio.wait([playing])
 
 
-def sixgun(town, *words, **options):
-    return command("sixgun", *words, "--server", town.address, **options)
+def sixgun(here, *words, **options):
+    return command("sixgun", *words, "--server", here.address, **options)
 
 
-async def test_played_matches_reach_the_leaderboard_with_no_prompting(town):
-    ann, bob = await town.author("ann"), await town.author("bob")
-    await asyncio.gather(run_bot(town, ann, matches=4, version="v1"), run_bot(town, bob, matches=4))
-    stranger = town.client()
+async def test_played_matches_reach_the_leaderboard_with_no_prompting(here):
+    ann, bob = await here.author("ann"), await here.author("bob")
+    await asyncio.gather(run_bot(here, ann, matches=4, version="v1"), run_bot(here, bob, matches=4))
+    stranger = here.client()
     async with asyncio.timeout(60):
         while (board := await stranger.leaderboard("main")).matches < 4:
             await asyncio.sleep(0.1)
@@ -86,18 +80,18 @@ async def test_played_matches_reach_the_leaderboard_with_no_prompting(town):
                 await call(ladder, bot)
 
 
-async def test_the_commands_show_ladders_and_standings(town):
+async def test_the_commands_show_ladders_and_standings(here):
     tables = [("ann", "bob")] * 30 + [("bob", "ann")] * 10 + [("ann@2", "bob")]
-    await town.node.db.write(store_results, tables)
-    await town.admin.set_paused("big", True)
-    top = (await town.leaderboard()).rows[0]
+    await here.node.db.write(store_results, tables)
+    await here.admin.set_paused("big", True)
+    top = (await here.leaderboard()).rows[0]
     listed, shown, as_csv, as_json, page, missing = await asyncio.gather(
-        sixgun(town, "ladders"),
-        sixgun(town, "leaderboard", "main"),
-        sixgun(town, "leaderboard", "main", "--csv"),
-        sixgun(town, "leaderboard", "main", "--json"),
-        sixgun(town, "bot", "main", "ann", "--history"),
-        sixgun(town, "leaderboard", "nowhere", fails=True),
+        sixgun(here, "ladders"),
+        sixgun(here, "leaderboard", "main"),
+        sixgun(here, "leaderboard", "main", "--csv"),
+        sixgun(here, "leaderboard", "main", "--json"),
+        sixgun(here, "bot", "main", "ann", "--history"),
+        sixgun(here, "leaderboard", "nowhere", fails=True),
     )
     assert [line.split()[4] for line in listed.splitlines()[1:]] == ["open", "paused", "closed"]
     assert "rounds=1" in listed
@@ -109,76 +103,76 @@ async def test_the_commands_show_ladders_and_standings(town):
     assert missing == "error: there is no ladder 'nowhere'; the ladders are main, big, past\n"
 
 
-async def test_a_challenge_is_played_with_changed_options_and_rated_by_nobody(town):
-    ann, bots = await town.author("ann"), ["ann-bot", "random"]
-    async with connected(town, ann, "past"):
-        played = await town.client(ann.bot_token).challenge("past", bots, matches=2, clock="99+0")
+async def test_a_challenge_is_played_with_changed_options_and_rated_by_nobody(here):
+    ann, bots = await here.author("ann"), ["ann-bot", "random"]
+    async with connected(here, ann, "past"):
+        played = await here.client(ann.bot_token).challenge("past", bots, matches=2, clock="99+0")
         assert [match.players[0].bot for match in played] == bots
         assert {
             (m.rated, m.options.gunslingers.rounds, m.time_control.free_ms) for m in played
         } == {(False, 1, 99_000)}
         words = ("challenge", "past", *bots, "--option", "Rounds=2", "--json")
-        told = json.loads(await sixgun(town, *words, SIXGUN_TOKEN=ann.owner_token))
+        told = json.loads(await sixgun(here, *words, SIXGUN_TOKEN=ann.owner_token))
         assert told["matches"][0]["options"]["gunslingers"]["rounds"] == 2
         assert sum(told["wins"].values()) == 1
-        for caller, reason in ((town.client(), "BAD_TOKEN"), (town.admin, "FORBIDDEN")):
+        for caller, reason in ((here.client(), "BAD_TOKEN"), (here.admin, "FORBIDDEN")):
             async with refused(reason):
                 await caller.challenge("past", bots)
 
 
-async def test_a_ban_ends_a_challenge_that_is_waiting(town):
-    ann, bob = await town.author("ann"), await town.author("bob")
-    await town.start_match(ann, bob)
+async def test_a_ban_ends_a_challenge_that_is_waiting(here):
+    ann, bob = await here.author("ann"), await here.author("bob")
+    await here.start_match(ann, bob)
     asked = PlayChallengeRequest(challenge={"ladder": "main", "bots": ["ann-bot", "bob-bot"]})
-    call = LadderServiceStub(town.channel).PlayChallenge(asked, metadata=bearer(ann.owner_token))
-    seating = town.node.venue("main")._floor.seating
+    call = LadderServiceStub(here.channel).PlayChallenge(asked, metadata=bearer(ann.owner_token))
+    seating = here.host()._floor.seating
     await until(lambda: seating.challenges)
-    await town.admin.ban(AccountName(owner="ann"))
+    await here.admin.ban(AccountName(owner="ann"))
     with pytest.raises(grpc.aio.AioRpcError, match="ann is banned"):
         await call.read()
     assert not seating.challenges
 
 
-async def test_a_name_that_is_not_utf8_is_refused_in_a_line(town):
-    told = await sixgun(town, "leaderboard", "caf\udce9", fails=True)
+async def test_a_name_that_is_not_utf8_is_refused_in_a_line(here):
+    told = await sixgun(here, "leaderboard", "caf\udce9", fails=True)
     assert told == "error: 'caf\\udce9' is not UTF-8 text\n"
 
 
 async def test_a_tournament_survives_a_restart_and_stops_at_its_quota(server_config):
-    async with open_town(server_config) as town:
-        ann, bob = await town.author("ann"), await town.author("bob")
+    async with running_node(server_config) as here:
+        ann, bob = await here.author("ann"), await here.author("bob")
         words = ("--ladder", "main", "--matches", 4, "--closes", TOMORROW.isoformat())
-        create = ("admin", "tournament", "create", "cup", *words, "--server", town.address)
-        await command("sixgun-server", *create, SIXGUN_ADMIN_TOKEN=town.node.gate.admin_token())
-        await sixgun(town, "tournament", "enter", "cup", "ann-bot", SIXGUN_TOKEN=ann.owner_token)
-        await town.client(bob.owner_token).enter_tournament("cup", "bob-bot")
-        await asyncio.gather(*(run_bot(town, who, matches=1) for who in (ann, bob)))
+        create = ("admin", "tournament", "create", "cup", *words, "--server", here.address)
+        await command("sixgun-server", *create, SIXGUN_ADMIN_TOKEN=here.node.auth.admin_token())
+        await sixgun(here, "tournament", "enter", "cup", "ann-bot", SIXGUN_TOKEN=ann.owner_token)
+        await here.client(bob.owner_token).enter_tournament("cup", "bob-bot")
+        await asyncio.gather(*(run_bot(here, who, matches=1) for who in (ann, bob)))
 
-    async with open_town(server_config) as town:
-        await asyncio.gather(*(run_bot(town, who, matches=5, concurrency=5) for who in (ann, bob)))
-        played = await town.client().matches(tournament="cup")
+    async with running_node(server_config) as here:
+        await asyncio.gather(*(run_bot(here, who, matches=5, concurrency=5) for who in (ann, bob)))
+        played = await here.client().matches(tournament="cup")
         assert Counter(match.players[0].bot for match in played) == {"ann-bot": 2, "bob-bot": 2}
         assert not any(match.rated for match in played)
-        assert (await town.leaderboard()).matches == 2
-        rows = (await town.client().tournament_standings("cup")).rows
+        assert (await here.leaderboard()).matches == 2
+        rows = (await here.client().tournament_standings("cup")).rows
         assert (sum(row.points for row in rows), sum(row.unplayed for row in rows)) == (4, 0)
         shown, listed = await asyncio.gather(
-            sixgun(town, "tournament", "standings", "cup"), sixgun(town, "tournament", "list")
+            sixgun(here, "tournament", "standings", "cup"), sixgun(here, "tournament", "list")
         )
         assert shown.splitlines()[2].split()[:2] == ["1", rows[0].bot]
         assert listed.splitlines()[1].split()[:3] == ["cup", "main", "open"]
 
 
-async def test_tournaments_are_checked_and_listed_by_pages(town):
+async def test_tournaments_are_checked_and_listed_by_pages(here):
     def create(name="cup", ladder="main", **terms):
         usual = {"matches_per_pairing": 2, "closes": TOMORROW + timedelta(days=1)}
-        return town.admin.create_tournament(name, ladder, **usual | terms)
+        return here.admin.create_tournament(name, ladder, **usual | terms)
 
     for name in "abcde":
         await create(name, opens=TOMORROW)
-    assert [found.name for found in await town.client().tournaments()] == list("edcba")
-    assert await town.client().tournaments("big") == []
-    assert (cancelled := await town.admin.cancel_tournament("a")).state == cancelled.STATE_CANCELLED
+    assert [found.name for found in await here.client().tournaments()] == list("edcba")
+    assert await here.client().tournaments("big") == []
+    assert (cancelled := await here.admin.cancel_tournament("a")).state == cancelled.STATE_CANCELLED
     for reason, why, terms in (
         ("TAKEN", "already", {"name": "a"}),
         ("TAKEN", "already a tournament 'a'", {"name": "A"}),

@@ -9,7 +9,7 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from sixgun_server.config import LadderConfig
 from sixgun_server.services.paging import page_token
 from tests.server.accounts.test_access import aimed, served_methods
-from tests.server.accounts.town import bearer, open_town, reason_of
+from tests.server.nodes import bearer, reason_of, running_node
 
 LARGEST = (1 << 63) - 1
 TEXTS = ["", "a\0b", "\u202e\U0001f920İ", "%'\"\\", "x" * 20_000]
@@ -55,13 +55,13 @@ def server_config(server_config):
 
 
 async def test_no_field_of_any_call_can_make_the_server_fail(server_config):
-    async with open_town(server_config) as town:
-        ann, bob = await town.author("ann"), await town.author("bob")
+    async with running_node(server_config) as here:
+        ann, bob = await here.author("ann"), await here.author("bob")
         tomorrow = datetime.now(UTC) + timedelta(days=1)
-        await town.admin.create_tournament("cup", "main", matches_per_pairing=2, closes=tomorrow)
+        await here.admin.create_tournament("cup", "main", matches_per_pairing=2, closes=tomorrow)
         targets = {
-            "match_id": await town.play_match(ann, bob),
-            "invite_code": (await town.admin.invite(100, None, "")).code,
+            "match_id": await here.play_match(ann, bob),
+            "invite_code": (await here.admin.invite(100, None, "")).code,
             "ladder": "main",
             "tournament": "cup",
             "name": "plate",
@@ -70,11 +70,11 @@ async def test_no_field_of_any_call_can_make_the_server_fail(server_config):
             "reason": "why not",
             "matches_per_pairing": 2,
         }
-        await town.leaderboard()
+        await here.leaderboard()
 
         async def reason(method, request, token):
             path = f"/{method.containing_service.full_name}/{method.name}"
-            call = town.channel.unary_stream(path)
+            call = here.channel.unary_stream(path)
             try:
                 async for _ in call(request.SerializeToString(), metadata=bearer(token)):
                     pass
@@ -83,12 +83,12 @@ async def test_no_field_of_any_call_can_make_the_server_fail(server_config):
             return "ANSWERED"
 
         reasons = {}
-        for method in await served_methods(town):
+        for method in await served_methods(here):
             usual = aimed(method.input_type, targets)
             for time in {"expire_time", "close_time"} & set(method.input_type.fields_by_name):
                 getattr(usual, time).FromDatetime(tomorrow)
             for name, request in spoilt(usual):
-                told = await reason(method, request, town.node.gate.admin_token())
+                told = await reason(method, request, here.node.auth.admin_token())
                 if told == "FORBIDDEN":
                     told = await reason(method, request, ann.owner_token)
                 reasons.setdefault(told, set()).add(f"{method.name}.{name}")

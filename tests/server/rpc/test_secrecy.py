@@ -86,7 +86,7 @@ async def test_no_query_tells_a_secret_of_a_live_match_or_anothers_notes(server_
         arena_of(config, "ann", "bob", "cat") as arena,
         grpc.aio.insecure_channel(arena.address, [("grpc.enable_http_proxy", 0)]) as channel,
     ):
-        arena.tokens["admin"] = arena.node.gate.admin_token()
+        arena.tokens["admin"] = arena.node.auth.admin_token()
 
         async def ann_has_a_secret(match_id):
             own = await arena.ask(lambda client: list(client.events(match_id)), "ann")

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -12,11 +12,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from sixgun.client import Client
 from sixgun_server import testing
-from sixgun_server.app.node import Node
 from sixgun_server.config import Cluster, LadderConfig
-from sixgun_server.store.accounts import accounts
 from sixgun_server.store.ladders import leases
-from tests.server.puppet import PATIENCE_S, Puppet
+from tests.server.nodes import RunningNode
+from tests.server.puppet import PATIENCE_S
 
 
 def ladders(*names, **keys):
@@ -41,41 +40,38 @@ def hosted(node):
     return sorted(host.name for host in node.ownership.hosts)
 
 
-class Posse:
+class RunningCluster:
     """Nodes in the test's own loop. The first hosts every ladder until another has settled."""
 
     def __init__(self, config):
-        self.config = config.model_copy(update={"ladders": ladders("main")})
-        self.puppets, self.running = [], {}
-        self._started = 0
+        self._config = config
+        self._nodes = {}
+
+    @property
+    def puppets(self):
+        return [puppet for running in self._nodes.values() for puppet in running.puppets]
 
     async def start(self, lease_s=30, **changes):
-        self._started += 1
-        own = {"data": self.config.data / str(self._started)}
+        own = {"data": self._config.data / str(len(self._nodes))}
         own["cluster"] = Cluster(lease_seconds=lease_s)
-        stack = AsyncExitStack()
-        node = await stack.enter_async_context(Node(self.config.model_copy(update=own | changes)))
-        self.running[node] = stack
-        return node
+        running = RunningNode(self._config.model_copy(update=own | changes))
+        await running.start()
+        self._nodes[running.node] = running
+        return running.node
 
     async def stop(self, node):
-        await self.running.pop(node).aclose()
+        """Stop a node while its bots are still connected."""
+        await self._nodes[node].stop(hang_up=False)
 
     async def puppet(self, node, bot, ladder="main"):
-        token = await node.db.write(accounts.ensure_bot, bot, bot)
-        self.puppets.append(Puppet(f"127.0.0.1:{node.local_port}", token, ladder))
-        return self.puppets[-1]
+        return await self._nodes[node].puppet(bot, ladder=ladder)
+
+    async def close(self):
+        await asyncio.gather(*(running.stop() for running in self._nodes.values()))
 
 
-@asynccontextmanager
-async def posse(config):
-    running = Posse(config)
-    try:
-        yield running
-    finally:
-        for puppet in running.puppets:
-            await puppet.hang_up()
-        await asyncio.gather(*map(running.stop, list(running.running)))
+def running_cluster(config):
+    return aclosing(RunningCluster(config))
 
 
 @contextmanager

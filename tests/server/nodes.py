@@ -12,10 +12,15 @@ import grpc
 import pytest
 
 from sixgun.client import AdminClient, ServerError
+from sixgun.match import parse_log
 from sixgun.v1 import errors_pb2
 from sixgun.v1 import play_service_pb2 as play
 from sixgun.v1.play_service_pb2_grpc import PlayServiceStub
 from sixgun_server.app.node import Node
+from sixgun_server.config import LadderConfig
+from sixgun_server.store.accounts import accounts
+from sixgun_server.store.matches import archive
+from tests.server.puppet import Puppet, seat
 
 
 class Awaited:
@@ -67,14 +72,49 @@ class Stream:
         return reason_of(failed.value), failed.value.details()
 
 
-class Town:
-    def __init__(self, node, stack):
-        self.node = node
-        self.address = f"127.0.0.1:{node.local_port}"
+class RunningNode:
+    """A node that can be stopped and started again, with clients and bots for it."""
+
+    def __init__(self, config):
+        self.config = config
+        self.puppets = []
+        self._stack = AsyncExitStack()
+
+    async def start(self):
+        self.node = await self._stack.enter_async_context(Node(self.config))
+        self.address = f"127.0.0.1:{self.node.local_port}"
         self.channel = grpc.aio.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
-        self._stack = stack
-        stack.push_async_callback(self.channel.close)
-        self.admin = self.client(node.gate.admin_token())
+        self._stack.push_async_callback(self.channel.close)
+        self.admin = self.client(self.node.auth.admin_token())
+        for puppet in self.puppets:
+            puppet.address = self.address
+
+    async def stop(self, hang_up=True):
+        for puppet in self.puppets if hang_up else ():
+            await puppet.hang_up()
+        await self._stack.aclose()
+
+    def host(self, ladder="main"):
+        return self.node.ownership.hosted(ladder)
+
+    def metric(self, name, **labels):
+        return self.node.metrics.registry.get_sample_value(f"sixgun_{name}", labels)
+
+    async def log(self, match_id):
+        log = parse_log(await self.node.db.read(archive.stored_log, match_id))
+        log.verify()
+        return log
+
+    async def puppet(self, bot, owner=None, ladder="main"):
+        token = await self.node.db.write(accounts.ensure_bot, owner or bot, bot)
+        await self.node.refresh()
+        self.puppets.append(Puppet(self.address, token, ladder))
+        return self.puppets[-1]
+
+    async def table(self, *names, **hello):
+        """New puppets that have been seated together, in seat order."""
+        names = names or ["ann", "bob", "cal"][: self.config.ladders["main"].seats]
+        return await seat([await (await self.puppet(name)).connect(**hello) for name in names])
 
     def client(self, token=""):
         return Awaited(self._stack.enter_context(AdminClient(self.address, token=token)))
@@ -118,9 +158,18 @@ class Town:
 
 
 @asynccontextmanager
-async def open_town(config):
-    async with Node(config) as node, AsyncExitStack() as stack:
-        yield Town(node, stack)
+async def running_node(config, limits=None, **main):
+    """Run a node. `limits` and `main` change keys of the limits and of the ladder `main`."""
+    changes = {"limits": config.limits.model_copy(update=limits)}
+    if main:
+        keys = config.ladders["main"].model_dump() | main
+        changes["ladders"] = config.ladders | {"main": LadderConfig(**keys)}
+    running = RunningNode(config.model_copy(update=changes))
+    try:
+        await running.start()
+        yield running
+    finally:
+        await running.stop()
 
 
 @asynccontextmanager
