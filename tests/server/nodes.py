@@ -75,13 +75,13 @@ class Stream:
 class RunningNode:
     """A node that can be stopped and started again, with clients and bots for it."""
 
-    def __init__(self, config):
-        self.config = config
+    def __init__(self, config, clock=None):
+        self.config, self.clock = config, clock
         self.puppets = []
         self._stack = AsyncExitStack()
 
     async def start(self):
-        self.node = await self._stack.enter_async_context(Node(self.config))
+        self.node = await self._stack.enter_async_context(Node(self.config, clock=self.clock))
         self.address = f"127.0.0.1:{self.node.local_port}"
         self.channel = grpc.aio.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
         self._stack.push_async_callback(self.channel.close)
@@ -158,13 +158,13 @@ class RunningNode:
 
 
 @asynccontextmanager
-async def running_node(config, limits=None, **main):
+async def running_node(config, limits=None, play_clock=None, **main):
     """Run a node. `limits` and `main` change keys of the limits and of the ladder `main`."""
     changes = {"limits": config.limits.model_copy(update=limits)}
     if main:
         keys = config.ladders["main"].model_dump() | main
         changes["ladders"] = config.ladders | {"main": LadderConfig(**keys)}
-    running = RunningNode(config.model_copy(update=changes))
+    running = RunningNode(config.model_copy(update=changes), play_clock)
     try:
         await running.start()
         yield running

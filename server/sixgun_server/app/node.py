@@ -39,7 +39,10 @@ _HAND_OVER_S = 3.0
 class Node:
     """Runs from `async with` to its end. Whoever runs it should leave once `stopping` is set."""
 
-    def __init__(self, config: Config, exhibition: Exhibition | None = None) -> None:
+    def __init__(
+        self, config: Config, exhibition: Exhibition | None = None, clock: PlayClock | None = None
+    ) -> None:
+        self._clock = clock or PlayClock()
         self.config = config
         self.exhibition = exhibition or Exhibition()
         self.metrics = Metrics()
@@ -137,7 +140,7 @@ class Node:
         await self.db.write(ladders.declare, config.ladders)
         await self.auth.start()
 
-        clock = PlayClock()
+        clock = self._clock
         committer = Committer(self.db, self.metrics, clock)
         self.metrics.loop_lag.set_function(clock.worst_lag)
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)

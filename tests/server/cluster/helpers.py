@@ -66,7 +66,7 @@ class RunningCluster:
     async def puppet(self, node, bot, ladder="main"):
         return await self._nodes[node].puppet(bot, ladder=ladder)
 
-    async def close(self):
+    async def aclose(self):
         await asyncio.gather(*(running.stop() for running in self._nodes.values()))
 
 
