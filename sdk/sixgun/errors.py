@@ -7,6 +7,7 @@ __all__ = [
     "IllegalAction",
     "MalformedAction",
     "MissingExtra",
+    "NewerRules",
     "SixgunError",
 ]
 
@@ -25,6 +26,10 @@ class BadBot(SixgunError):
 
 class BadLog(SixgunError):
     """A log that is empty, foreign, truncated or altered."""
+
+
+class NewerRules(BadLog):
+    """A log whose rules, options or format only a newer Sixgun knows. It may well be sound."""
 
 
 class IllegalAction(SixgunError, ValueError):

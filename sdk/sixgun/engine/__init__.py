@@ -4,6 +4,8 @@ This is an interface between Sixgun's own packages. It is not promised to users,
 any release: read logs with `sixgun.match`, and play with `sixgun.lab`.
 """
 
+from sixgun.engine._envelopes import game_name_in, unwrap, wrap
+from sixgun.engine._logged_events import events_seen_by
 from sixgun.engine._records import (
     FORMAT_VERSION,
     LOG_LIMIT,
@@ -16,6 +18,7 @@ from sixgun.engine._records import (
 from sixgun.engine._referee import TIMEOUTS_TO_FORFEIT, OpenTurn, Referee, Step, match_of, turn_of
 from sixgun.engine._replay import referee_for, replay
 from sixgun.engine._turn_encoder import encode_turn
+from sixgun.engine._versions import check_rules, game_of, options_of, same_options
 
 __all__ = [
     "FORMAT_VERSION",
@@ -26,12 +29,20 @@ __all__ = [
     "OpenTurn",
     "Referee",
     "Step",
+    "check_rules",
     "encode_turn",
     "ending_for",
+    "events_seen_by",
     "frame",
+    "game_name_in",
+    "game_of",
     "match_of",
+    "options_of",
     "referee_for",
     "replay",
+    "same_options",
     "turn_of",
     "unframe",
+    "unwrap",
+    "wrap",
 ]

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from sixgun import games
 from sixgun._wire import FieldPrefix
+from sixgun.engine._envelopes import field_number
+from sixgun.games import AnyGame
 from sixgun.games.story import EventForms
-from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.log_pb2 import Decision, LoggedEvent, LogRecord, Opening
 
 _OPENING = FieldPrefix(LogRecord.OPENING_FIELD_NUMBER, delimited=True)
@@ -20,14 +20,12 @@ _PRIVATE_FORMS = FieldPrefix(LoggedEvent.PRIVATE_FORMS_FIELD_NUMBER)
 class RecordEncoder:
     """For one game. Each record comes with its length before it."""
 
-    def __init__(self, game: str) -> None:
-        envelope = GameEvent.DESCRIPTOR.fields_by_name[game].number
+    def __init__(self, game: AnyGame) -> None:
+        envelope = field_number(game)
         self._public = FieldPrefix(LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, envelope)
         self._private = FieldPrefix(LoggedEvent.Private.EVENT_FIELD_NUMBER, envelope)
         chosen = FieldPrefix(Decision.ACTION_FIELD_NUMBER, envelope)
-        self._actions = [
-            chosen.around(action.SerializeToString()) for action in games.get(game).all_actions()
-        ]
+        self._actions = [chosen.around(action.SerializeToString()) for action in game.all_actions()]
 
     def opening(self, events: Iterable[EventForms[Any]]) -> bytes:
         return _OPENING.around(self._events(events, _IN_OPENING))

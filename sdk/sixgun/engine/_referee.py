@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from sixgun import games
 from sixgun.engine._record_encoder import record_encoder
 from sixgun.engine._records import frame, unframe
+from sixgun.engine._versions import game_of, options_of
 from sixgun.errors import IllegalAction
 from sixgun.games import AnyTurn, Match, Turn
 from sixgun.games.chance import KeyedChance
@@ -73,11 +73,11 @@ class Referee:
         self, header: Header, secret: bytes, *, logged: bool = True, stepwise: bool = False
     ) -> None:
         self.header = header
-        self.game = games.get(header.game)
+        self.game = game_of(header)
         self.turns: dict[int, OpenTurn] = {}
         self.result: MatchResult | None = None
         self.decisions = 0
-        self._encoder = record_encoder(header.game) if logged else None
+        self._encoder = record_encoder(self.game) if logged else None
         self.stepwise = stepwise
         self._free_us = header.time_control.free_ms * 1000
         self._seats = [_Seat(header.time_control.bank_ms * 1000) for _ in header.players]
@@ -85,7 +85,7 @@ class Referee:
         self._playing = self._seats[:]
         self._story: Story[Any] = Story()
         self.state: State[Any] = self.game.start(
-            getattr(header.options, header.game),
+            options_of(self.game, header.options),
             len(self._seats),
             KeyedChance(secret, header.nonces),
             self._story,
@@ -248,10 +248,11 @@ class Referee:
 
 def match_of(header: Header, seat: int, nonce: bytes) -> Match[Any]:
     """What a seat's bot is told of a header: never the other nonces."""
+    game = game_of(header)
     return Match(
         id=header.match_id,
-        game=games.get(header.game),
-        options=_copy(getattr(header.options, header.game)),
+        game=game,
+        options=options_of(game, header.options),
         seat=seat,
         players=[_copy(player) for player in header.players],
         time_control=_copy(header.time_control) if header.HasField("time_control") else None,

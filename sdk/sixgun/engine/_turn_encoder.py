@@ -1,12 +1,12 @@
 """Encodes the turns that a bot is sent, from parts that recur from one turn to another."""
 
 from functools import cache, lru_cache
-from typing import Any
 
-from sixgun import games
 from sixgun._wire import FieldPrefix
+from sixgun.engine._envelopes import field_number, wrap
 from sixgun.engine._referee import OpenTurn, Referee
-from sixgun.v1.game_pb2 import GameView
+from sixgun.games import AnyGame
+from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage, Turn
 
 _TURN = FieldPrefix(PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER)
@@ -16,7 +16,7 @@ _MATCH_ID = FieldPrefix(Turn.MATCH_ID_FIELD_NUMBER)
 def encode_turn(match_id: str, referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
     """Encode a whole PlayResponse that holds one turn. Several joined end to end make a frame."""
     seat, state = open_turn.seat, referee.state
-    view_at, event_at, legal, defaults = _parts(referee.game.name)
+    view_at, event_at, legal, defaults = _parts(referee.game)
     name, view = match_id.encode(), state._serialised_view(seat)
     parts = [
         _MATCH_ID[len(name)],
@@ -40,14 +40,14 @@ def _clock(turn_id: int, left_ms: int, bank_ms: int) -> bytes:
 
 
 @cache
-def _parts(name: str) -> tuple[FieldPrefix, FieldPrefix, list[bytes], list[bytes]]:
+def _parts(game: AnyGame) -> tuple[FieldPrefix, FieldPrefix, list[bytes], list[bytes]]:
     """Where a game's view and events go, and each move as a legal action and as the default."""
     legal, defaults = [], []
-    for move, action in enumerate(games.get(name).all_actions()):
-        wrapped: Any = {name: action}
+    for move, action in enumerate(game.all_actions()):
+        wrapped = wrap(GameAction, game, action)
         legal.append(Turn(legal=[wrapped], legal_ids=[move]).SerializeToString())
         defaults.append(Turn(default_action=wrapped, default_id=move).SerializeToString())
-    envelope = GameView.DESCRIPTOR.fields_by_name[name].number
+    envelope = field_number(game)
     view_at, event_at = (
         FieldPrefix(Turn.VIEW_FIELD_NUMBER, envelope),
         FieldPrefix(Turn.EVENTS_FIELD_NUMBER, envelope),

@@ -1,6 +1,5 @@
 """The games, and the interface that they share."""
 
-from functools import cache
 from importlib import import_module
 
 from sixgun.errors import BadSetup
@@ -30,9 +29,13 @@ NAMES = ("gunslingers", "outlaws", "quickdraw")
 """The registry: each name is a package here with a `GAME`, and a field in each envelope."""
 
 
-@cache
+_loaded: dict[str, AnyGame] = {}
+
+
 def get(name: str) -> AnyGame:
-    if name not in NAMES:
-        raise BadSetup(f"unknown game {name!r}; the games are {', '.join(NAMES)}")
-    game: AnyGame = import_module(f"{__name__}.{name}").GAME
-    return game
+    """Return the game with this name, under its newest rules. Raises BadSetup if there is none."""
+    if name not in _loaded:
+        if name not in NAMES:
+            raise BadSetup(f"unknown game {name!r}; the games are {', '.join(NAMES)}")
+        _loaded[name] = import_module(f"{__name__}.{name}").GAME
+    return _loaded[name]

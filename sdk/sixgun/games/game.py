@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from random import Random
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from google.protobuf.message import Message
 
@@ -31,7 +32,7 @@ class Feature(NamedTuple):
 
 
 _ACTION_BYTES = 256
-"""Tidying an action as long as a frame would hold up a server's other matches."""
+"""The longest action that is normalised. A huge one would hold up a server's other matches."""
 
 
 class Game(ABC, Generic[O, V, A, E]):
@@ -41,6 +42,7 @@ class Game(ABC, Generic[O, V, A, E]):
     seats: range
     score_unit: str
     rules_version: int
+    """The rules that this object plays: the newest, unless it came from `at_version`."""
     options_type: type[O]
     view_type: type[V]
     action_type: type[A]
@@ -87,12 +89,29 @@ class Game(ABC, Generic[O, V, A, E]):
     def encode(self, view: V) -> list[float]:
         """A seat's view as numbers from 0 to 1."""
 
+    def at_version(self, rules_version: int) -> Self:
+        """Return this game under earlier rules: a copy with another `rules_version`.
+
+        A game that has changed reads `self.rules_version` in `settle`, `start` and `sample`.
+        """
+        if rules_version == self.rules_version:
+            return self
+        if not 1 <= rules_version < self.rules_version:
+            raise BadSetup(
+                f"{self.name} has rules versions 1 to {self.rules_version}, not {rules_version}"
+            )
+        versions = self._earlier_versions
+        if rules_version not in versions:
+            versions[rules_version] = earlier = copy(self)
+            earlier.rules_version = rules_version
+        return versions[rules_version]
+
     def is_fair_online(self, options: O) -> bool:
         """Whether a match can be rated: not if it rewards the quicker connection."""
         return True
 
     def _tidy(self, action: A) -> None:
-        """Respell an action in place as `all_actions` spells it, such as by sorting a set."""
+        """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
 
     def describe(self, message: V | A | E, names: Sequence[str] | None = None) -> str:
         """A view, an action or an event, for a person to read."""
@@ -122,20 +141,20 @@ class Game(ABC, Generic[O, V, A, E]):
 
     @property
     def action_count(self) -> int:
-        return len(self._spellings)
+        return len(self._encoded_actions)
 
     def action(self, move: int) -> A:
         """A new message for the action with this id."""
-        if not 0 <= move < len(self._spellings):
+        if not 0 <= move < len(self._encoded_actions):
             raise MalformedAction(f"{self.name} has no action with id {move}")
-        return self.action_type.FromString(self._spellings[move])
+        return self.action_type.FromString(self._encoded_actions[move])
 
     def action_id(self, action: A) -> int:
         if not isinstance(action, self.action_type):
             raise MalformedAction(f"it is {type(action).__name__}, not a {self.name}.Action")
-        move = self._ids.get(spelling := action.SerializeToString())
+        move = self._ids.get(encoded := action.SerializeToString())
         if move is None:
-            if len(spelling) > _ACTION_BYTES:
+            if len(encoded) > _ACTION_BYTES:
                 raise MalformedAction(f"it is longer than the limit of {_ACTION_BYTES} bytes")
             tidy = self.action_type()
             tidy.CopyFrom(action)
@@ -147,12 +166,16 @@ class Game(ABC, Generic[O, V, A, E]):
         return move
 
     @cached_property
-    def _spellings(self) -> list[bytes]:
+    def _earlier_versions(self) -> dict[int, Self]:
+        return {}
+
+    @cached_property
+    def _encoded_actions(self) -> list[bytes]:
         return [action.SerializeToString() for action in self.all_actions()]
 
     @cached_property
     def _ids(self) -> dict[bytes, int]:
-        return {spelling: move for move, spelling in enumerate(self._spellings)}
+        return {encoded: move for move, encoded in enumerate(self._encoded_actions)}
 
 
 AnyGame = Game[Any, Any, Any, Any]

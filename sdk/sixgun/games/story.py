@@ -13,8 +13,18 @@ EVERYTHING = -2
 """The viewer who sees every secret. Only finished matches and sampled worlds are shown so."""
 
 E = TypeVar("E", bound=Message)
+Form = TypeVar("Form")
 
 _NO_SECRETS: Mapping[int, bytes] = {}
+
+
+def form_for(viewer: int, public: Form, private: Mapping[int, Form]) -> Form:
+    """Choose an event's form for a viewer. All that is sent or shown to anyone passes here."""
+    if not private:
+        return public
+    if viewer == EVERYTHING:
+        return next(iter(private.values()))
+    return private.get(viewer, public)
 
 
 class EventForms(Generic[E]):
@@ -41,9 +51,7 @@ class EventForms(Generic[E]):
         return self._kind.FromString(self._form_for(viewer))
 
     def _form_for(self, viewer: int) -> bytes:
-        if viewer == EVERYTHING:
-            return next(iter(self._private.values()), self._public)
-        return self._private.get(viewer, self._public)
+        return form_for(viewer, self._public, self._private)
 
 
 class Story(Generic[E]):

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
-from sixgun import games
-from sixgun.engine import OpenTurn, Referee, Step, referee_for, replay, turn_of, unframe
+from sixgun.engine import OpenTurn, Referee, Step, game_of, referee_for, replay, turn_of, unframe
 from sixgun.errors import BadLog
 from sixgun.games import EVERYTHING, AnyGame, AnyTurn, Match, State
 from sixgun.games.story import EventForms
@@ -81,7 +80,8 @@ class MatchLog:
 
     @property
     def game(self) -> AnyGame:
-        return games.get(self.header.game)
+        """The game, under the rules that this match was played by."""
+        return game_of(self.header)
 
     @property
     def result(self) -> MatchResult:
@@ -137,7 +137,7 @@ class MatchLog:
             if referee.result != self.result:
                 raise BadLog("altered: the result is not what the rules give")
         except BadLog as error:
-            raise BadLog(f"{self.source}: {error}" if self.source else str(error)) from None
+            raise type(error)(f"{self.source}: {error}" if self.source else str(error)) from None
 
 
 def sealed_log(before: bytes, last: bytes, header: Header, ending: Ending, source: str) -> MatchLog:

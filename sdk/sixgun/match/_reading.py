@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from sixgun.engine import FORMAT_VERSION, LOG_LIMIT, MOST_RECORDS, unframe
-from sixgun.errors import BadLog
+from sixgun.errors import BadLog, NewerRules
 from sixgun.match._log import MatchLog, sealed_log
 from sixgun.v1.log_pb2 import Header
 
@@ -79,7 +79,8 @@ def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
         return f"{name}, log {count}" if name and count > 1 else name
 
     def bad(cause: object) -> BadLog:
-        return BadLog(f"{source()}: {cause}" if name else str(cause))
+        kind = NewerRules if isinstance(cause, NewerRules) else BadLog
+        return kind(f"{source()}: {cause}" if name else str(cause))
 
     try:
         for record, raw in unframe(stream):
@@ -89,7 +90,9 @@ def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
                 count += 1
                 header, stored, records = record.header, bytearray(), 0
                 if header.format_version > FORMAT_VERSION:
-                    raise BadLog(f"written in log format {header.format_version}: upgrade Sixgun")
+                    raise NewerRules(
+                        f"written in log format {header.format_version}: upgrade Sixgun"
+                    )
             if header is None:
                 raise BadLog("altered: a header is missing")
             if record.HasField("ending"):

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
 
-from sixgun.engine import unframe
+from sixgun.engine import events_seen_by, unframe, unwrap
 from sixgun.errors import BadLog, BadSetup
 from sixgun.games import EVERYTHING, State
-from sixgun.games.story import EventForms
 from sixgun.match import MatchLog, parse_log, show_clock
 from sixgun.support.text import printable
-from sixgun.v1.log_pb2 import Cause, Decision, LoggedEvent, LogRecord
+from sixgun.v1.log_pb2 import Cause, Decision, LogRecord
 from sixgun.viewer._data import Json, match_data, plain, seat_names, sentences
 
 PAGE_FRAMES = 200
@@ -89,7 +88,7 @@ class Replay:
         state = page.state.copy()
         for index, record in enumerate(map(LogRecord.FromString, page.records)):
             if index and record.HasField("decision"):
-                action = getattr(record.decision.action, self._game.name)
+                action = unwrap(self._game, record.decision.action)
                 state.play(record.decision.seat, self._game.action_id(action))
             yield record, state
 
@@ -98,18 +97,11 @@ class Replay:
             return {"sentences": [f"{self._names[record.resignation.seat]} resigns."]}
         if record.HasField("voiding"):
             return {"sentences": [f"The match is void: {printable(record.voiding.reason)}"]}
-        decided = record.HasField("decision")
-        logged = record.decision.events if decided else record.opening.events
-        events = (self._told(event).seen_by(viewer) for event in logged)
+        events = (unwrap(self._game, event) for event in events_seen_by([record], viewer))
         frame: Json = {"sentences": sentences(self._game, events, self._names)}
-        if decided:
+        if record.HasField("decision"):
             frame["decision"] = self._decision(record.decision, viewer)
         return frame
-
-    def _told(self, event: LoggedEvent) -> EventForms[Any]:
-        name = self._game.name
-        private = {form.seat: getattr(form.event, name) for form in event.private_forms}
-        return EventForms(getattr(event.public_form, name), private)
 
     def _decision(self, decision: Decision, viewer: int) -> Json:
         cause = Cause.Name(decision.cause).removeprefix("CAUSE_").lower()
@@ -122,7 +114,7 @@ class Replay:
             data |= {"think_us": decision.think_us, "bank_left_us": decision.bank_left_us}
         # An action may be sealed or name a hidden card. Others learn of it through its events.
         if viewer in (EVERYTHING, decision.seat):
-            data["words"] = self._game.describe_action(getattr(decision.action, self._game.name))
+            data["words"] = self._game.describe_action(unwrap(self._game, decision.action))
         return data
 
 
