@@ -5,6 +5,9 @@ from sixgun.games.outlaws import Action, View
 
 __all__ = ["Outlaw"]
 
+_REWARD_PRICE = 30
+_MONEY_TO_STAY = 100
+
 
 class Outlaw(outlaws.Bot):
     """Bets good hands, arms its richer outlaws, and picks only fights that pay on average."""
@@ -44,6 +47,8 @@ def _merit(view: View, action: Action) -> float:
         case "pick_outlaw":
             return _speed(row[action.pick_outlaw.outlaw])
         case "buy":
+            if view.seats[view.seat].money - _REWARD_PRICE < _MONEY_TO_STAY:
+                return -1
             return row[action.buy.outlaw].money - 90
         case "hold_up":
             job = action.hold_up

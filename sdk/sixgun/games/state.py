@@ -60,6 +60,10 @@ class State(ABC, Generic[V]):
 
     def play(self, seat: int, move: int) -> None:
         if move not in self.legal(seat):
+            if isinstance(move, Message):
+                raise IllegalAction(
+                    "play takes a move's id, not an action: use GAME.action_id(action)"
+                )
             raise IllegalAction(f"move {move} is not legal for seat {seat} now")
         self._apply(seat, move)
 

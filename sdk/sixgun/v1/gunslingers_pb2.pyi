@@ -129,11 +129,16 @@ class GunslingersView(google.protobuf.message.Message):
         FACE_UP_FIELD_NUMBER: builtins.int
         TURNED_DOWN_FIELD_NUMBER: builtins.int
         PEEKED_BY_FIELD_NUMBER: builtins.int
+        PREDATES_RESHUFFLE_FIELD_NUMBER: builtins.int
         card: sixgun.v1.cards_pb2.Card.ValueType
         """Set if it is face up, in your own holster, or one that you remember."""
         face_up: builtins.bool
         turned_down: builtins.bool
         """A 9 turned it face down, so everyone knows it."""
+        predates_reshuffle: builtins.bool
+        """It is face down, and was on the table when the discards were last reshuffled. So it is none
+        of `reshuffled`. Any other face-down card on Main Street that nobody has seen is one of them.
+        """
         @property
         def peeked_by(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
             """The seats that have looked at it with a 6, a 10 or a Queen while it lay face down here."""
@@ -145,8 +150,9 @@ class GunslingersView(google.protobuf.message.Message):
             face_up: builtins.bool = ...,
             turned_down: builtins.bool = ...,
             peeked_by: collections.abc.Iterable[builtins.int] | None = ...,
+            predates_reshuffle: builtins.bool = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["card", b"card", "face_up", b"face_up", "peeked_by", b"peeked_by", "turned_down", b"turned_down"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["card", b"card", "face_up", b"face_up", "peeked_by", b"peeked_by", "predates_reshuffle", b"predates_reshuffle", "turned_down", b"turned_down"]) -> None: ...
 
     @typing.final
     class Seat(google.protobuf.message.Message):
@@ -155,8 +161,13 @@ class GunslingersView(google.protobuf.message.Message):
         HAND_FIELD_NUMBER: builtins.int
         HOLSTER_FIELD_NUMBER: builtins.int
         POINTS_FIELD_NUMBER: builtins.int
+        RESHUFFLED_HELD_FIELD_NUMBER: builtins.int
         points: builtins.int
         """From the rounds scored so far."""
+        reshuffled_held: builtins.int
+        """How many of `reshuffled` are in its hand or face down in its holster: those that it drew,
+        less those that it has shown.
+        """
         @property
         def hand(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
             """From low to high. Another seat's hand is one CARD_UNSPECIFIED for each card."""
@@ -171,8 +182,9 @@ class GunslingersView(google.protobuf.message.Message):
             hand: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
             holster: collections.abc.Iterable[global___GunslingersView.TableCard] | None = ...,
             points: builtins.int = ...,
+            reshuffled_held: builtins.int = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["hand", b"hand", "holster", b"holster", "points", b"points"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["hand", b"hand", "holster", b"holster", "points", b"points", "reshuffled_held", b"reshuffled_held"]) -> None: ...
 
     @typing.final
     class Showdown(google.protobuf.message.Message):
@@ -244,6 +256,7 @@ class GunslingersView(google.protobuf.message.Message):
     RESOLVING_FIELD_NUMBER: builtins.int
     RESOLVING_POSITION_FIELD_NUMBER: builtins.int
     LAST_SHOWDOWN_FIELD_NUMBER: builtins.int
+    RESHUFFLED_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """The viewer. Unset in the public view, and in the one that shows everything."""
     deck_size: builtins.int
@@ -286,6 +299,12 @@ class GunslingersView(google.protobuf.message.Message):
     def last_showdown(self) -> global___GunslingersView.Showdown:
         """The latest round to be scored, if any."""
 
+    @property
+    def reshuffled(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
+        """The discards that made the deck at this round's latest reshuffle, from low to high. The deck
+        holds no other card. Empty until there has been a reshuffle.
+        """
+
     def __init__(
         self,
         *,
@@ -304,9 +323,10 @@ class GunslingersView(google.protobuf.message.Message):
         resolving: sixgun.v1.cards_pb2.Card.ValueType = ...,
         resolving_position: builtins.int | None = ...,
         last_showdown: global___GunslingersView.Showdown | None = ...,
+        reshuffled: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_resolving_position", b"_resolving_position", "_seat", b"_seat", "last_showdown", b"last_showdown", "options", b"options", "resolving_position", b"resolving_position", "seat", b"seat"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_resolving_position", b"_resolving_position", "_seat", b"_seat", "deck_size", b"deck_size", "discards", b"discards", "extra_turns", b"extra_turns", "last_showdown", b"last_showdown", "options", b"options", "phase", b"phase", "resolving", b"resolving", "resolving_position", b"resolving_position", "round", b"round", "seat", b"seat", "seats", b"seats", "street", b"street", "to_act", b"to_act", "turn_seat", b"turn_seat", "turns_taken", b"turns_taken"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_resolving_position", b"_resolving_position", "_seat", b"_seat", "deck_size", b"deck_size", "discards", b"discards", "extra_turns", b"extra_turns", "last_showdown", b"last_showdown", "options", b"options", "phase", b"phase", "reshuffled", b"reshuffled", "resolving", b"resolving", "resolving_position", b"resolving_position", "round", b"round", "seat", b"seat", "seats", b"seats", "street", b"street", "to_act", b"to_act", "turn_seat", b"turn_seat", "turns_taken", b"turns_taken"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_resolving_position", b"_resolving_position"]) -> typing.Literal["resolving_position"] | None: ...
     @typing.overload

@@ -392,6 +392,47 @@ class OutlawsView(google.protobuf.message.Message):
         def ClearField(self, field_name: typing.Literal["hands", b"hands", "round", b"round", "shared", b"shared"]) -> None: ...
 
     @typing.final
+    class Bet(google.protobuf.message.Message):
+        """One answer in the betting."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        class _Kind:
+            ValueType = typing.NewType("ValueType", builtins.int)
+            V: typing_extensions.TypeAlias = ValueType
+
+        class _KindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OutlawsView.Bet._Kind.ValueType], builtins.type):
+            DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+            KIND_UNSPECIFIED: OutlawsView.Bet._Kind.ValueType  # 0
+            KIND_CHECK: OutlawsView.Bet._Kind.ValueType  # 1
+            KIND_CALL: OutlawsView.Bet._Kind.ValueType  # 2
+            KIND_RAISE: OutlawsView.Bet._Kind.ValueType  # 3
+            KIND_FOLD: OutlawsView.Bet._Kind.ValueType  # 4
+
+        class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
+        KIND_UNSPECIFIED: OutlawsView.Bet.Kind.ValueType  # 0
+        KIND_CHECK: OutlawsView.Bet.Kind.ValueType  # 1
+        KIND_CALL: OutlawsView.Bet.Kind.ValueType  # 2
+        KIND_RAISE: OutlawsView.Bet.Kind.ValueType  # 3
+        KIND_FOLD: OutlawsView.Bet.Kind.ValueType  # 4
+
+        SEAT_FIELD_NUMBER: builtins.int
+        KIND_FIELD_NUMBER: builtins.int
+        STAKE_FIELD_NUMBER: builtins.int
+        seat: builtins.int
+        kind: global___OutlawsView.Bet.Kind.ValueType
+        stake: builtins.int
+        """The table's stake afterwards."""
+        def __init__(
+            self,
+            *,
+            seat: builtins.int = ...,
+            kind: global___OutlawsView.Bet.Kind.ValueType = ...,
+            stake: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["kind", b"kind", "seat", b"seat", "stake", b"stake"]) -> None: ...
+
+    @typing.final
     class Holdup(google.protobuf.message.Message):
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -512,6 +553,7 @@ class OutlawsView(google.protobuf.message.Message):
     REWARD_REBUILDS_FIELD_NUMBER: builtins.int
     WANTED_DECK_SIZE_FIELD_NUMBER: builtins.int
     WANTED_DISCARDS_FIELD_NUMBER: builtins.int
+    BETTING_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """Your seat. Unset in the public view, and in the view that shows everything."""
     phase: global___OutlawsView.Phase.ValueType
@@ -561,6 +603,10 @@ class OutlawsView(google.protobuf.message.Message):
     def wanted_discards(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___OutlawsView.Wanted.ValueType]:
         """The oldest first."""
 
+    @property
+    def betting(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Bet]:
+        """This round's checks, calls, raises and folds, the oldest first."""
+
     def __init__(
         self,
         *,
@@ -584,9 +630,10 @@ class OutlawsView(google.protobuf.message.Message):
         reward_rebuilds: builtins.int = ...,
         wanted_deck_size: builtins.int = ...,
         wanted_discards: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
+        betting: collections.abc.Iterable[global___OutlawsView.Bet] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "duel", b"duel", "holdup", b"holdup", "options", b"options", "seat", b"seat", "showdown", b"showdown"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "bank", b"bank", "dealer", b"dealer", "duel", b"duel", "holdup", b"holdup", "options", b"options", "phase", b"phase", "pot", b"pot", "reward_deck_size", b"reward_deck_size", "reward_discards", b"reward_discards", "reward_rebuilds", b"reward_rebuilds", "round", b"round", "seat", b"seat", "seats", b"seats", "shared", b"shared", "showdown", b"showdown", "stake", b"stake", "waiting", b"waiting", "wanted_deck_size", b"wanted_deck_size", "wanted_discards", b"wanted_discards"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "bank", b"bank", "betting", b"betting", "dealer", b"dealer", "duel", b"duel", "holdup", b"holdup", "options", b"options", "phase", b"phase", "pot", b"pot", "reward_deck_size", b"reward_deck_size", "reward_discards", b"reward_discards", "reward_rebuilds", b"reward_rebuilds", "round", b"round", "seat", b"seat", "seats", b"seats", "shared", b"shared", "showdown", b"showdown", "stake", b"stake", "waiting", b"waiting", "wanted_deck_size", b"wanted_deck_size", "wanted_discards", b"wanted_discards"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_actor", b"_actor"]) -> typing.Literal["actor"] | None: ...
     @typing.overload

@@ -11,6 +11,7 @@ def check(state):
     cards = [card for place in places for card in place] + [state.in_play] * bool(state.in_play)
     assert sorted(cards) == list(range(1, 55))
     assert len(table.street) == 5
+    assert not table.reshuffled or table.reshuffled >= set(table.deck)
     assert all(len(holster) <= 2 for holster in table.holsters)
     hidden = [cards[at] for _, cards, at in face_down(table)]
     assert len(hidden) == table.hidden.bit_count()
@@ -41,8 +42,12 @@ def scramble(state, viewer, rng):
     ]
     for cards in [table.deck, *(hand for seat, hand in enumerate(table.hands) if seat != viewer)]:
         unknown += [(cards, at) for at in range(len(cards))]
-    old = [cards[at] for cards, at in unknown]
-    becomes = dict(zip(old, rng.sample(old, len(old)), strict=True))
+    # Everyone saw which cards were reshuffled, so those change places only with one another.
+    becomes = {}
+    for reshuffled in (False, True):
+        old = [cards[at] for cards, at in unknown if (cards[at] in table.reshuffled) == reshuffled]
+        becomes |= zip(old, rng.sample(old, len(old)), strict=True)
+    table.predating = frozenset(becomes.get(card, card) for card in table.predating)
     for cards, at in unknown:
         cards[at] = becomes[cards[at]]
     table.seen = {becomes.get(card, card): seats for card, seats in table.seen.items()}
@@ -59,6 +64,4 @@ class TestGunslingers(Conformance):
         [(2, {}), (3, {}), (4, {}), (5, {}), (6, {}), (2, {"rounds": 3}), (6, {"rounds": 2})],
         check,
         scramble,
-        # A reshuffle takes out of view a card that the same move has just discarded.
-        reveals=lambda event: event.HasField("reshuffled"),
     )

@@ -173,3 +173,20 @@ def test_the_default_moves_check_fold_pass_and_cower():
 def test_a_seat_that_is_not_asked_has_no_default_move():
     with pytest.raises(IllegalAction, match="seat 0 is not asked"):
         Scene().table.default(0)
+
+
+def test_the_view_keeps_the_order_of_the_betting_until_the_next_round():
+    scene = Scene(3)
+    scene.skip_to("bet")
+    check, fold, to_20, to_40 = 8, 9, 11, 13
+    for seat, move in [(1, check), (2, to_20), (0, to_40), (1, fold), (2, check)]:
+        scene.table.play(seat, move)
+    assert [(bet.seat, bet.Kind.Name(bet.kind), bet.stake) for bet in scene.view().betting] == [
+        (1, "KIND_CHECK", 0),
+        (2, "KIND_RAISE", 20),
+        (0, "KIND_RAISE", 40),
+        (1, "KIND_FOLD", 40),
+        (2, "KIND_CALL", 40),
+    ]
+    scene.skip_to("pick")
+    assert not scene.view().betting

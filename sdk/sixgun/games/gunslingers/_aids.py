@@ -6,7 +6,9 @@ from random import Random
 from sixgun._strength import strength
 from sixgun.cards import DECK, Card, is_joker
 from sixgun.errors import BadSetup
+from sixgun.games.chance import RandomChance
 from sixgun.games.gunslingers._data import STREET_SIZE, Action, View
+from sixgun.games.gunslingers._secrets import Secrets
 from sixgun.poker import HandValue, best_hand
 
 
@@ -65,8 +67,11 @@ def win_chance(
     missing = STREET_SIZE - len(street)
     won = 0.0
     for _ in range(samples):
-        # Two spare cards make up for the Jokers that Main Street would not keep.
-        dealt = rng.sample(unseen, min(len(unseen), needed + missing + 2))
+        if view.reshuffled:
+            dealt = [card for card in _deal_by_memory(view, rng) if card not in mine]
+        else:
+            # Two spare cards make up for the Jokers that Main Street would not keep.
+            dealt = rng.sample(unseen, min(len(unseen), needed + missing + 2))
         rivals = [[card or dealt.pop() for card in other] for other in others]
         board = street + [card for card in dealt if not is_joker(card)][:missing]
         own = strength(board + mine)
@@ -74,6 +79,19 @@ def win_chance(
         if own >= max(theirs):
             won += 1 / (1 + theirs.count(own))
     return won / samples
+
+
+def _deal_by_memory(view: View, rng: Random) -> list[Card]:
+    """Unseen cards with Main Street's first, and those of the rivals' holsters last, in reverse."""
+    dealt = Secrets(view, RandomChance(rng))
+    street = [card for card, place in zip(dealt.street, view.street, strict=True) if not place.card]
+    holsters = [
+        card
+        for cards, seat in zip(dealt.holsters, view.seats, strict=True)
+        for card, place in zip(cards, seat.holster, strict=True)
+        if not place.card
+    ]
+    return [DECK[card - 1] for card in street + dealt.deck + holsters[::-1]]
 
 
 def _street_and_holster(view: View, holster: Iterable[int] | None) -> tuple[list[int], list[int]]:

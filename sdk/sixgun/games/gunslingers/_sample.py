@@ -1,12 +1,11 @@
 """A playable world from a view alone."""
 
-from collections.abc import Iterable
 from random import Random
 
 from sixgun.errors import BadSetup
 from sixgun.games.chance import RandomChance
-from sixgun.games.gunslingers._aids import unseen_cards
 from sixgun.games.gunslingers._data import HAND_SIZES, HOLSTER_START, RANKS, TURNED_DOWN, View
+from sixgun.games.gunslingers._secrets import Secrets
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.games.gunslingers._table import Table
@@ -38,27 +37,44 @@ def sample(view: View, rng: Random) -> GunslingersState:
 
 
 def _sample_table(view: View, chance: RandomChance) -> Table:
-    deck = list(map(int, unseen_cards(view)))
-    chance.shuffle(deck)
+    dealt = Secrets(view, chance)
     hidden = 0
     seen: dict[int, int] = {}
-
-    def lay_out(shown: Iterable[View.TableCard], start: int) -> list[int]:
-        nonlocal hidden
-        cards = []
-        for place, each in enumerate(shown, start):
-            card = each.card or deck.pop()
-            cards.append(card)
-            if not each.face_up:
-                hidden |= 1 << place
-                seen_by = TURNED_DOWN * each.turned_down
-                for seat in each.peeked_by:
+    predating = []
+    rows = [(view.street, dealt.street, 0)]
+    for seat, each in enumerate(view.seats):
+        rows.append((each.holster, dealt.holsters[seat], HOLSTER_START[seat]))
+    for places, cards, start in rows:
+        for at, place in enumerate(places):
+            if not place.face_up:
+                hidden |= 1 << start + at
+                seen_by = TURNED_DOWN * place.turned_down
+                for seat in place.peeked_by:
                     seen_by |= 1 << seat
                 if seen_by:
-                    seen[card] = seen_by
-        return cards
+                    seen[cards[at]] = seen_by
+                if place.predates_reshuffle:
+                    predating.append(cards[at])
+    hands = [sorted(hand) for hand in dealt.hands]
+    pile: list[int] = list(view.discards[:])
+    table = Table(dealt.deck, pile, dealt.street, hands, dealt.holsters, hidden, seen, chance)
+    if view.reshuffled:
+        table.reshuffled, table.predating = frozenset(view.reshuffled), frozenset(predating)
+    return table
 
-    street = lay_out(view.street, 0)
-    holsters = [lay_out(each.holster, HOLSTER_START[seat]) for seat, each in enumerate(view.seats)]
-    hands = [sorted([card or deck.pop() for card in seat.hand[:]]) for seat in view.seats]
-    return Table(deck, list(view.discards[:]), street, hands, holsters, hidden, seen, chance)
+
+def redeal(state: GunslingersState, rng: Random) -> GunslingersState:
+    """A copy that keeps each card that some seat has seen, and draws all other luck afresh."""
+    twin = state.copy()
+    table = twin.table
+    twin.chance = table.luck = RandomChance(rng)
+    unseen = [
+        at
+        for at, card in enumerate(table.street)
+        if table.hidden >> at & 1 and card not in table.seen and card not in table.predating
+    ]
+    table.deck += [table.street[at] for at in unseen]
+    table.luck.shuffle(table.deck)
+    for at in unseen:
+        table.street[at] = table.deck.pop()
+    return twin

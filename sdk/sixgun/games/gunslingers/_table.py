@@ -16,9 +16,14 @@ from sixgun.games.gunslingers._data import (
 )
 from sixgun.games.gunslingers._narrator import Narrator
 
+_NO_CARDS: frozenset[int] = frozenset()
+
 
 class Table:
-    __slots__ = ("deck", "hands", "hidden", "holsters", "luck", "pile", "seen", "street", "tell")
+    __slots__ = (
+        *("deck", "hands", "hidden", "holsters", "luck", "pile", "seen", "street", "tell"),
+        *("reshuffled", "predating"),
+    )
 
     def __init__(
         self,
@@ -45,6 +50,10 @@ class Table:
         """By card, who remembers it. An entry goes when its card turns up or leaves."""
         self.luck = luck
         self.tell = tell
+        self.reshuffled: frozenset[int] = _NO_CARDS
+        """The cards that made the deck at the latest reshuffle."""
+        self.predating: frozenset[int] = _NO_CARDS
+        """The cards that were on Main Street or in a holster at that time."""
 
     @staticmethod
     def deal(seats: int, luck: Stream, tell: Narrator | None) -> "Table":
@@ -61,7 +70,7 @@ class Table:
         return Table(deck, [], street, hands, [[] for _ in hands], STREET, {}, luck, tell)
 
     def copy(self) -> "Table":
-        return Table(
+        twin = Table(
             self.deck[:],
             self.pile[:],
             self.street[:],
@@ -71,6 +80,8 @@ class Table:
             self.seen.copy(),
             self.luck.copy(),
         )
+        twin.reshuffled, twin.predating = self.reshuffled, self.predating
+        return twin
 
     def draw(self, seat: int, count: int) -> None:
         drawn = []
@@ -179,6 +190,9 @@ class Table:
             return False
         self.deck, self.pile = self.pile, []
         self.luck.shuffle(self.deck)
+        self.reshuffled = frozenset(self.deck)
+        # A card that is being replaced is still in its place, though it is now in the deck.
+        self.predating = frozenset(self.street).union(*self.holsters) - self.reshuffled
         if self.tell is not None:
             self.tell.reshuffled(len(self.deck))
         return True

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 _SEATS, _DISCARDS = FieldPrefix(View.SEATS_FIELD_NUMBER), FieldPrefix(View.DISCARDS_FIELD_NUMBER)
 
+_RESHUFFLED = FieldPrefix(View.RESHUFFLED_FIELD_NUMBER)
+
 
 def build_view(state: GunslingersState, viewer: int) -> bytes:
     if not (0 <= viewer < state.seats or viewer in (PUBLIC, EVERYTHING)):
@@ -49,9 +51,13 @@ def build_view(state: GunslingersState, viewer: int) -> bytes:
         parts.append(_resolving(state.resolving, state.resolving_position))
     if state.showdown is not None:
         parts.append(state.showdown.view_part)
+    if table.reshuffled:
+        parts += _RESHUFFLED[len(table.reshuffled)], bytes(sorted(table.reshuffled))
     for seat, hand in enumerate(table.hands):
         sees = sees_all or seat == viewer
         rest = _points(state.points[seat])
+        if table.reshuffled:
+            rest += _reshuffled_held(table, seat)
         if holster := table.holsters[seat]:
             rest += _lay_out(table, holster, HOLSTER_START[seat], viewer, sees)
         cards = bytes(hand) if sees else b"\0" * len(hand)
@@ -62,16 +68,24 @@ def build_view(state: GunslingersState, viewer: int) -> bytes:
 def _lay_out(table: Table, cards: list[int], place: int, viewer: int, sees: bool) -> bytes:
     """Main Street or a holster, which begins at `place`. `sees` is for its face-down cards."""
     hidden, on_street = table.hidden >> place & STREET, not place
-    if table.seen.keys().isdisjoint(cards):
+    if not table.predating and table.seen.keys().isdisjoint(cards):
         return b"".join(map(getitem, _unremembered(hidden, sees, on_street), cards))
     memory = TURNED_DOWN | 1 << viewer if viewer >= 0 else TURNED_DOWN
     parts = b""
     for card in cards:
         seen_by, face_up = table.seen.get(card, 0), not hidden & 1
         known = face_up or sees or seen_by & memory
-        parts += _table_card(card if known else 0, face_up, seen_by, on_street)
+        predates = not face_up and card in table.predating
+        parts += _table_card(card if known else 0, face_up, seen_by, on_street, predates)
         hidden >>= 1
     return parts
+
+
+def _reshuffled_held(table: Table, seat: int) -> bytes:
+    hidden = table.hidden >> HOLSTER_START[seat]
+    face_down = [card for at, card in enumerate(table.holsters[seat]) if hidden >> at & 1]
+    held = len(table.reshuffled.intersection(table.hands[seat] + face_down))
+    return View.Seat(reshuffled_held=held).SerializeToString()
 
 
 @cache
@@ -87,12 +101,15 @@ def _looks(face_up: bool, sees: bool, on_street: bool) -> list[bytes]:
 
 
 @cache
-def _table_card(card: Card, face_up: bool, seen_by: int, on_street: bool) -> bytes:
+def _table_card(
+    card: Card, face_up: bool, seen_by: int, on_street: bool, predates: bool = False
+) -> bytes:
     message = View.TableCard(
         card=card,
         face_up=face_up,
         turned_down=bool(seen_by & TURNED_DOWN),
         peeked_by=bits(seen_by & ~TURNED_DOWN),
+        predates_reshuffle=predates,
     )
     holder = View(street=[message]) if on_street else View.Seat(holster=[message])
     return holder.SerializeToString()

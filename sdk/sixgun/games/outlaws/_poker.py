@@ -3,8 +3,12 @@
 from sixgun.cards import Card
 from sixgun.games.outlaws._data import ANTE, CHIP, POKER_DECK
 from sixgun.games.outlaws._hands import value_of
-from sixgun.games.outlaws._records import Showdown
+from sixgun.games.outlaws._records import Bet, Showdown
 from sixgun.games.outlaws._table import Table
+from sixgun.v1.outlaws_pb2 import OutlawsView as View
+
+_CHECK, _CALL = View.Bet.KIND_CHECK, View.Bet.KIND_CALL
+_RAISE, _FOLD = View.Bet.KIND_RAISE, View.Bet.KIND_FOLD
 
 
 def higher_first(one: Card, other: Card) -> tuple[Card, Card]:
@@ -48,6 +52,8 @@ def bet(table: Table, seat: int, stake: int) -> None:
     owed = stake - table.bets[seat]
     if table.narrator is not None:
         table.narrator.bet(seat, owed, stake, raised=stake > table.stake)
+    kind = _RAISE if stake > table.stake else _CALL if owed else _CHECK
+    table.betting += (Bet(seat, kind, stake),)
     table.stake = table.bets[seat] = stake
     pay_into_pot(table, seat, owed)
 
@@ -56,6 +62,7 @@ def fold(table: Table, seat: int) -> None:
     contenders = table.contenders
     at = contenders.index(seat)
     table.contenders = contenders[:at] + contenders[at + 1 :]
+    table.betting += (Bet(seat, _FOLD, table.stake),)
     if table.narrator is not None:
         table.narrator.folded(seat)
 

@@ -1,4 +1,4 @@
-"""Duels and showdowns as the table remembers them. They never change, so copies share them."""
+"""Bets, duels and showdowns as the table remembers them. Copies share them: none ever changes."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,6 +33,12 @@ class Showdown(NamedTuple):
     shared: Card
     hands: tuple[tuple[int, tuple[Card, ...], int], ...]
     """For each seat that did not fold: its outlaw, the cards that it showed, and what it won."""
+
+
+class Bet(NamedTuple):
+    seat: int
+    kind: View.Bet.Kind.ValueType
+    stake: int
 
 
 def who(outlaw: int) -> View.Who:

@@ -6,14 +6,16 @@ from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws._aids import unseen_cards, unseen_rewards, unseen_speeds, without
 from sixgun.games.outlaws._choices import ask_again
 from sixgun.games.outlaws._data import DRAFT, ROW, WANTED_DECK, Reward
+from sixgun.games.outlaws._guesses import check_guesses
 from sixgun.games.outlaws._poker import higher_first
-from sixgun.games.outlaws._records import number, read_duel, read_showdown
+from sixgun.games.outlaws._records import Bet, number, read_duel, read_showdown
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.outlaws._table import Table
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 
 def sample(view: View, rng: Random) -> OutlawsState:
+    check_guesses(view)
     chance = RandomChance(rng)
     table = OutlawsState(len(view.seats), view.options.max_rounds, chance)
     _copy_what_is_public(table, view)
@@ -31,6 +33,16 @@ def sample(view: View, rng: Random) -> OutlawsState:
     return table
 
 
+def redeal(state: OutlawsState, rng: Random) -> OutlawsState:
+    """A copy that keeps all that some seat has seen, and draws all other luck afresh."""
+    twin = state.copy()
+    twin.chance = chance = RandomChance(rng)
+    chance.shuffle(twin.poker_deck)
+    chance.shuffle(twin.reward_deck)
+    chance.shuffle(twin.wanted_deck)
+    return twin
+
+
 def _copy_what_is_public(table: Table, view: View) -> None:
     table.phase = view.phase
     table.waiting = tuple(view.waiting)
@@ -45,6 +57,7 @@ def _copy_what_is_public(table: Table, view: View) -> None:
     table.wanted_discards = tuple(view.wanted_discards)
     table.out_in_round = [seat.out_in_round for seat in view.seats]
     table.bets = [seat.bet for seat in view.seats]
+    table.betting = tuple(Bet(bet.seat, bet.kind, bet.stake) for bet in view.betting)
     if view.phase != DRAFT:
         order = table.order[view.dealer + 1 :] + table.order[: view.dealer + 1]
         table.order = tuple(seat for seat in order if not table.out_in_round[seat])

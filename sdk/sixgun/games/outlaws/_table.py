@@ -16,7 +16,7 @@ from sixgun.games.outlaws._data import (
     Wanted,
 )
 from sixgun.games.outlaws._narrator import Narrator
-from sixgun.games.outlaws._records import NOBODY, Duel, Showdown
+from sixgun.games.outlaws._records import NOBODY, Bet, Duel, Showdown
 from sixgun.games.state import State, rank_by
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
@@ -36,7 +36,7 @@ class Table(State[View]):
         *("gangs", "put_away", "living", "out_in_round"),
         *("speeds", "speed_shown", "money", "played", "wanted", "rewards", "drawn_from"),
         *("playing", "hands", "set_aside", "bets", "contenders", "shared", "pot", "stake"),
-        *("poker_deck", "reward_deck", "reward_discards", "reward_rebuilds"),
+        *("betting", "poker_deck", "reward_deck", "reward_discards", "reward_rebuilds"),
         *("wanted_deck", "wanted_discards", "wanted_rebuilds"),
     )
 
@@ -91,6 +91,7 @@ class Table(State[View]):
         self.hands: list[tuple[Card, ...]] = [()] * seats
         self.set_aside: list[tuple[Card, ...]] = [()] * seats
         self.bets = [0] * seats
+        self.betting: tuple[Bet, ...] = ()
         self.contenders: tuple[int, ...] = ()
         """The seats that were dealt in and have not folded, in order."""
         self.shared = UNKNOWN
@@ -140,6 +141,7 @@ class Table(State[View]):
         twin.hands = self.hands[:]
         twin.set_aside = self.set_aside[:]
         twin.bets = self.bets[:]
+        twin.betting = self.betting
         twin.contenders = self.contenders
         twin.shared = self.shared
         twin.pot = self.pot

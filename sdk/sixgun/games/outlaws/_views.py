@@ -10,6 +10,7 @@ from sixgun.cards import UNKNOWN, Card
 from sixgun.games.outlaws._data import BET, NO_REWARD, OVER, ROW, Phase, Reward, Wanted
 from sixgun.games.outlaws._records import (
     NOBODY,
+    Bet,
     Duel,
     Showdown,
     duel_message,
@@ -28,6 +29,7 @@ def build_view(table: Table, viewer: int) -> View:
     view = View.FromString(
         _question(viewer, table.max_rounds, table.phase, table.actors, table.waiting, table.dealer)
         + _poker(table.shared, table.pot, table.stake)
+        + b"".join(map(_bet, table.betting))
         + _piles(
             len(table.reward_deck),
             table.reward_discards,
@@ -115,6 +117,12 @@ def _question(
 @_part
 def _poker(shared: Card, pot: int, stake: int) -> bytes:
     return View(shared=shared, pot=pot, stake=stake).SerializeToString()
+
+
+@_part
+def _bet(bet: Bet) -> bytes:
+    message = View.Bet(seat=bet.seat, kind=bet.kind, stake=bet.stake)
+    return View(betting=[message]).SerializeToString()
 
 
 @_part

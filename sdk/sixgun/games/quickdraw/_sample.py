@@ -2,10 +2,11 @@
 
 from random import Random
 
+from sixgun.errors import BadSetup
 from sixgun.games.chance import RandomChance
 from sixgun.games.quickdraw import _moves as moves
 from sixgun.games.quickdraw._aids import unseen_action_cards, unseen_gunslingers
-from sixgun.games.quickdraw._data import FAN_THE_HAMMER, HEAD_START
+from sixgun.games.quickdraw._data import ACTION_DECK, FAN_THE_HAMMER, GUNSLINGERS, HEAD_START
 from sixgun.games.quickdraw._dice import dice_mask, dice_showing, face_mask
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
@@ -16,6 +17,8 @@ from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
 def sample(pace: type[Table], view: View, rng: Random) -> Table:
     """The table with every open question still to be answered."""
+    _check_gunslingers(view)
+    _check_action_cards(view)
     chance = RandomChance(rng)
     gunslingers, cards = unseen_gunslingers(view), unseen_action_cards(view)
     chance.shuffle(gunslingers)
@@ -38,6 +41,27 @@ def sample(pace: type[Table], view: View, rng: Random) -> Table:
     table.last_duel = _outcome(view.last_duel) if view.HasField("last_duel") else None
     table.ask(view.seats[0].asked, view.seats[1].asked)
     return table
+
+
+def _check_gunslingers(view: View) -> None:
+    placed = [one.number for side in view.seats for one in (side.out, *side.reserve, *side.dead)]
+    for number in filter(None, placed):
+        if number not in GUNSLINGERS:
+            raise BadSetup(f"cannot sample from this view: there is no gunslinger {number}")
+        if placed.count(number) > 1:
+            raise BadSetup(
+                f"cannot sample from this view: it has gunslinger {number} in two places"
+            )
+
+
+def _check_action_cards(view: View) -> None:
+    placed = [card for side in view.seats for card in (*side.cards, *side.played)]
+    for card in set(placed).intersection(ACTION_DECK):
+        if placed.count(card) > ACTION_DECK.count(card):
+            raise BadSetup(
+                f"cannot sample from this view: it has {placed.count(card)} of "
+                f"{View.ActionCard.Name(card)}, and the deck {ACTION_DECK.count(card)}"
+            )
 
 
 def _copy_what_is_public(side: View.Seat, seat: Seat) -> None:
