@@ -13,17 +13,19 @@ import hashlib
 import json
 import zlib
 from base64 import b64decode, b64encode
+from collections import Counter
 from collections.abc import AsyncGenerator, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, LargeBinary
+from alembic.util import CommandError
+from sqlalchemy import Connection, Engine, LargeBinary, MetaData
 
 from sixgun.errors import SixgunError
 from sixgun_server.store import copying, tokens
-from sixgun_server.store.database import Database
+from sixgun_server.store.database import Database, migrate
 from sixgun_server.store.schema import metadata
 from sixgun_server.store.schema.matches import journal
 
@@ -69,16 +71,27 @@ def check(path: Path) -> None:
         pass
 
 
-def restore(connection: Connection, path: Path) -> dict[str, int]:
-    """Fill a new database from a file that has been checked, and count each table's rows."""
+def restore(connection: Connection, path: Path) -> Counter[str]:
+    """Fill a new database from a file that has been checked, and count each table's rows.
+
+    The rows go into tables of the backup's own schema, which the migrations then upgrade.
+    """
     entries = map(json.loads, _lines(path))
-    header, ours = next(entries), copying.schema_version(connection)
-    if (header["sixgun_backup"], header["schema"]) != (FORMAT_VERSION, ours):
-        raise BadBackup(
-            f"{path} has schema {header['schema']} and this Sixgun has schema {ours}: restore it "
-            f"with the release that made it, and then upgrade"
-        )
-    counts = copying.write_all(connection, map(_batch, entries))
+    header = next(entries)
+    newer = BadBackup(f"{path} is from a newer Sixgun: upgrade, and then restore it")
+    if header["sixgun_backup"] != FORMAT_VERSION:
+        raise newer
+    copying.require_empty(connection)
+    metadata.drop_all(connection)
+    connection.exec_driver_sql("DROP TABLE alembic_version")
+    try:
+        migrate(connection, header["schema"])
+    except CommandError:
+        raise newer from None
+    schema = MetaData()
+    schema.reflect(connection)
+    counts = copying.insert_all(connection, schema, (_batch(schema, entry) for entry in entries))
+    migrate(connection)
     # One may have been revoked since, and each node writes itself a new one.
     tokens.revoke(connection, None)
     return counts
@@ -95,8 +108,8 @@ def _line(entry: object) -> bytes:
     return f"{text}\n".encode()
 
 
-def _batch(entry: dict[str, Any]) -> copying.Batch:
-    table = metadata.tables[entry["table"]]
+def _batch(schema: MetaData, entry: dict[str, Any]) -> copying.Batch:
+    table = schema.tables[entry["table"]]
     for index, name in enumerate(entry["columns"]):
         if isinstance(table.c[name].type, LargeBinary):
             for row in entry["rows"]:

@@ -1,11 +1,12 @@
 """Every row of a database, out of one engine and into either."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import Connection, Engine, Table, delete, insert, select
+from sqlalchemy import Connection, Engine, MetaData, Table, delete, insert, select
 
 from sixgun.errors import SixgunError
 from sixgun_server.store import leases
@@ -53,17 +54,26 @@ def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterat
                     yield Batch(str(table.name), columns, rows)
 
 
-def write_all(connection: Connection, batches: Iterable[Batch]) -> dict[str, int]:
-    """Fill a new database, and count each table's rows."""
+def require_empty(connection: Connection) -> None:
+    """Raise unless the database holds no data and no node is using it."""
     leases.shut_out_nodes(connection)
     for table in metadata.sorted_tables:
         lasting = table.name != _PREFILLED and not table.info.get("transient")
         if lasting and connection.execute(select(table).limit(1)).first():
             raise NotEmpty("the database already holds data: give a new data folder or database")
-    connection.execute(delete(metadata.tables[_PREFILLED]))
-    counts = dict.fromkeys(metadata.tables, 0)
+
+
+def write_all(connection: Connection, batches: Iterable[Batch]) -> Counter[str]:
+    """Fill a new database, and count each table's rows."""
+    require_empty(connection)
+    return insert_all(connection, metadata, batches)
+
+
+def insert_all(connection: Connection, schema: MetaData, batches: Iterable[Batch]) -> Counter[str]:
+    connection.execute(delete(schema.tables[_PREFILLED]))
+    counts = Counter[str]()
     for name, columns, rows in batches:
         values = [dict(zip(columns, row, strict=True)) for row in rows]
-        connection.execute(insert(metadata.tables[name]), values)
+        connection.execute(insert(schema.tables[name]), values)
         counts[name] += len(rows)
     return counts

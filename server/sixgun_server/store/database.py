@@ -86,7 +86,7 @@ class Database:
     def _open(cls, url: URL, lease_s: float | None) -> Self:
         opened = cls(url, lease_s)
         try:
-            opened.transact(_migrate)
+            opened.transact(migrate)
         except BaseException as error:
             opened.close()
             if isinstance(error, CommandError):
@@ -158,11 +158,12 @@ def _lock_beside(file: Path) -> BaseFileLock:
     return lock
 
 
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection, schema: str = "head") -> None:
+    """Upgrade the database to a schema. Raises CommandError if either is unknown."""
     if connection.dialect.name == "postgresql":
         from sixgun_server.store.postgres import prepare_to_migrate
 
         prepare_to_migrate(connection)
     config = AlembicConfig(attributes={"connection": connection})
     config.set_main_option("script_location", "sixgun_server.store:migrations")
-    command.upgrade(config, "head")
+    command.upgrade(config, schema)

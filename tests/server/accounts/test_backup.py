@@ -132,6 +132,15 @@ def test_a_snapshot_sees_one_moment_and_holds_up_no_writer(database, tmp_path):
     assert (counts["owners"], counts["bots"], counts["tokens"]) == (1, 1, 2)
 
 
+def test_a_backup_from_a_newer_release_is_refused(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(copying, "schema_version", lambda _: "999")
+    file = tmp_path / "newer"
+    file.write_bytes(b"".join(backup.chunks(database.engine)))
+    with pytest.raises(backup.BadBackup, match="from a newer Sixgun"):
+        database.transact(backup.restore, file)
+    assert database.transact(roster.page, "", 10) == []
+
+
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
