@@ -1,0 +1,63 @@
+"""The same tour of commands, routes and metrics, on each pairing of an SDK and a server."""
+
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from tests.release import tour
+from tests.release.installs import CURRENT
+from tests.release.servers import serving
+
+
+@dataclass
+class Baseline:
+    routes: list[str]
+    site: set[str]
+    metrics: set[str]
+    online: set[str]
+    local: set[str]
+
+
+@pytest.fixture(scope="session")
+def baseline(release, season, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baseline")
+    season.copy_to(folder)
+    with serving(release, folder, program="recording_routes.py") as server:
+        routes = (folder / "routes.txt").read_text().splitlines()
+        site, metrics = tour.site(server, season, routes), tour.metrics(server)
+        online = tour.online_commands(release, server, season, folder)
+    return Baseline(routes, site, metrics, online, tour.local_commands(release, folder))
+
+
+def assert_kept(old, new):
+    assert old and old <= new, "\n".join(["lost:", *sorted(old - new)])
+
+
+def test_the_tour_covers_the_release(release, baseline):
+    assert_kept(set(baseline.routes), baseline.site)
+    offers = json.loads(release.run("names.py"))["offers"]
+    with_json = {offer for offer in offers if offer.endswith(" --json")}
+    # It needs a quiet machine for 20 seconds. tests/server/test_bench.py holds its keys.
+    assert_kept(with_json - {"sixgun-server bench --json"}, baseline.online | baseline.local)
+
+
+def test_routes_and_metrics_are_kept(baseline, season, tmp_path):
+    season.copy_to(tmp_path)
+    with serving(CURRENT, tmp_path) as server:
+        found = tour.site(server, season, baseline.routes) | tour.metrics(server)
+    assert_kept(baseline.site | baseline.metrics, found)
+
+
+def test_local_commands_keep_their_json_keys(baseline, tmp_path):
+    assert_kept(baseline.local, tour.local_commands(CURRENT, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("sdk", "host"), [("current", "current"), ("released", "current"), ("current", "released")]
+)
+def test_an_sdk_plays_and_queries_a_server(sdk, host, release, baseline, season, tmp_path):
+    installs = {"current": CURRENT, "released": release}
+    season.copy_to(tmp_path)
+    with serving(installs[host], tmp_path) as server:
+        assert_kept(baseline.online, tour.online_commands(installs[sdk], server, season, tmp_path))

@@ -1,0 +1,43 @@
+"""What a release stored opens whole."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.release.installs import CURRENT
+from tests.release.season import history, play, play_season
+from tests.release.servers import database_flag, serving
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    with ExitStack() as stack:
+        shared = request.param == "postgres"
+        yield (
+            stack.enter_context(request.getfixturevalue("postgres").database()) if shared else None
+        )
+
+
+def test_a_database_opens_and_its_live_matches_finish(release, season, database, tmp_path):
+    if database:
+        season = play_season(release, tmp_path, database)
+    else:
+        season.copy_to(tmp_path)
+    with serving(CURRENT, tmp_path, database) as server:
+        assert history(release, server, season.tokens) == season.history
+        play(CURRENT, server, season.tokens, "resume")
+        matches = history(release, server, season.tokens)["matches"]
+    for match_id in season.live:
+        assert not matches[match_id]["summary"]["result"].get("voided")
+        turns = [note["turnId"] for note in matches[match_id]["notes"]]
+        assert turns == list(range(1, len(turns) + 1))
+
+
+def test_a_backup_restores(release, season, database, tmp_path):
+    flags = "--data", tmp_path / "data", *database_flag(database)
+    CURRENT.run("sixgun-server", "restore", season.backup, *flags)
+    with serving(CURRENT, tmp_path, database) as server:
+        assert history(release, server, season.tokens) == season.history
+        owners = server.admin("ListOwners").owners
+        assert [owner.name for owner in owners if owner.banned] == ["eve"]
+        play(CURRENT, server, season.tokens, "new")
