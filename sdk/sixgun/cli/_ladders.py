@@ -26,6 +26,7 @@ app = typer.Typer()
 
 LadderName = Annotated[str, typer.Argument(metavar="LADDER")]
 _RATED = ("version", ">rating", ">95% interval", ">matches")
+_SCORED = ("version", ">score", *_RATED[1:])
 
 
 @app.command()
@@ -69,10 +70,11 @@ def leaderboard(
         print(f"{printable(about.name)}, {_state(about)}: {_matches(board.matches)}")
         lines = []
         for row in board.rows:
-            lines.append((row.rank or "", row.bot, row.owner, *_rated(row), _remark(row)))
-            lines += [("", "", "", *_rated(newer), _remark(newer)) for newer in row.newer]
+            remark = "inactive" if row.inactive else _remark(row)
+            lines.append((row.rank or "", row.bot, row.owner, *_scored(row), remark))
+            lines += [("", "", "", *_scored(newer), _remark(newer)) for newer in row.newer]
         if lines:
-            show_table((">rank", "bot", "owner", *_RATED, ""), lines)
+            show_table((">rank", "bot", "owner", *_SCORED, ""), lines)
 
 
 @app.command()
@@ -150,14 +152,21 @@ def _winners(match: "MatchSummary") -> list[str]:
 
 
 def _show_versions(standing: "BotStanding") -> None:
-    rank = f"rank {standing.rank}" if standing.rank else "unranked"
+    unranked = "inactive" if standing.inactive else "unranked"
+    rank = f"rank {standing.rank}" if standing.rank else unranked
     who = f"{standing.bot} by {standing.owner}, {rank} on {standing.ladder}"
     print(f"{printable(who)}: {_matches(standing.matches)}")
     if standing.versions:
         show_table(
-            (*_RATED, ">timeouts", ">forfeits", "last played", ""),
+            (*_SCORED, ">timeouts", ">forfeits", "last played", ""),
             (
-                (*_rated(it), it.timeouts, it.forfeits, local_time(it.last_match_time), _remark(it))
+                (
+                    *_scored(it),
+                    it.timeouts,
+                    it.forfeits,
+                    local_time(it.last_match_time),
+                    _remark(it),
+                )
                 for it in standing.versions
             ),
         )
@@ -165,6 +174,11 @@ def _show_versions(standing: "BotStanding") -> None:
 
 def _rated(it: "Leaderboard.Row | VersionStanding | RatingPoint") -> tuple[object, ...]:
     return it.version, f"{it.rating:+z.0f}", f"{it.low:+z.0f} to {it.high:+z.0f}", it.matches
+
+
+def _scored(it: "Leaderboard.Row | VersionStanding") -> tuple[object, ...]:
+    version, *rest = _rated(it)
+    return version, f"{it.score:+z.0f}" if it.HasField("score") else "", *rest
 
 
 def _remark(it: "Leaderboard.Row | VersionStanding") -> str:

@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
+from google.protobuf.message import Message
+
 from sixgun.support.text import printable
 from sixgun.v1.ladder_service_pb2 import Leaderboard
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
@@ -11,7 +13,7 @@ from sixgun.v1.tournament_service_pb2 import TournamentStandings
 
 def leaderboard_csv(leaderboard: Leaderboard) -> str:
     columns = ("rank", "bot", "owner", "version", "rating", "low", "high", "matches", "provisional")
-    return _csv(columns, leaderboard.rows)
+    return _csv((*columns, "score", "versions_tried", "inactive"), leaderboard.rows)
 
 
 def tournament_csv(standings: TournamentStandings) -> str:
@@ -19,15 +21,18 @@ def tournament_csv(standings: TournamentStandings) -> str:
     return _csv(columns, standings.rows)
 
 
-def _csv(columns: Sequence[str], rows: Iterable[object]) -> str:
+def _csv(columns: Sequence[str], rows: Iterable[Message]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_cell(column, getattr(row, column)) for column in columns] for row in rows)
+    writer.writerows([_cell(row, column) for column in columns] for row in rows)
     return text.getvalue()
 
 
-def _cell(column: str, value: object) -> object:
+def _cell(row: Message, column: str) -> object:
+    if row.DESCRIPTOR.fields_by_name[column].has_presence and not row.HasField(column):
+        return ""
+    value = getattr(row, column)
     if isinstance(value, str):
         # A spreadsheet would run text that starts like a formula. Numbers keep their minus sign.
         text = printable(value)

@@ -93,8 +93,12 @@ class Leaderboard(google.protobuf.message.Message):
         MATCHES_FIELD_NUMBER: builtins.int
         PROVISIONAL_FIELD_NUMBER: builtins.int
         NEWER_FIELD_NUMBER: builtins.int
+        SCORE_FIELD_NUMBER: builtins.int
+        VERSIONS_TRIED_FIELD_NUMBER: builtins.int
+        INACTIVE_FIELD_NUMBER: builtins.int
+        LAST_MATCH_TIME_FIELD_NUMBER: builtins.int
         rank: builtins.int
-        """From 1. It is 0 for a provisional row."""
+        """From 1. It is 0 for a provisional or inactive row."""
         bot: builtins.str
         owner: builtins.str
         version: builtins.str
@@ -106,9 +110,21 @@ class Leaderboard(google.protobuf.message.Message):
         matches: builtins.int
         provisional: builtins.bool
         """The bot has no settled version yet."""
+        score: builtins.float
+        """What the rows are ranked by: the rating, less a margin that grows with its uncertainty and
+        with `versions_tried`. Unset in standings that were final before there were scores.
+        """
+        versions_tried: builtins.int
+        """How many versions of the owner's bots have played a rated match on this ladder."""
+        inactive: builtins.bool
+        """This version has played no rated match for the ladder's `inactive_days`."""
         @property
         def newer(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VersionStanding]:
             """Up to three provisional versions that have played since this one, latest first."""
+
+        @property
+        def last_match_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+            """When this version's last rated match ended."""
 
         def __init__(
             self,
@@ -123,8 +139,14 @@ class Leaderboard(google.protobuf.message.Message):
             matches: builtins.int = ...,
             provisional: builtins.bool = ...,
             newer: collections.abc.Iterable[global___VersionStanding] | None = ...,
+            score: builtins.float | None = ...,
+            versions_tried: builtins.int = ...,
+            inactive: builtins.bool = ...,
+            last_match_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["bot", b"bot", "high", b"high", "low", b"low", "matches", b"matches", "newer", b"newer", "owner", b"owner", "provisional", b"provisional", "rank", b"rank", "rating", b"rating", "version", b"version"]) -> None: ...
+        def HasField(self, field_name: typing.Literal["_score", b"_score", "last_match_time", b"last_match_time", "score", b"score"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_score", b"_score", "bot", b"bot", "high", b"high", "inactive", b"inactive", "last_match_time", b"last_match_time", "low", b"low", "matches", b"matches", "newer", b"newer", "owner", b"owner", "provisional", b"provisional", "rank", b"rank", "rating", b"rating", "score", b"score", "version", b"version", "versions_tried", b"versions_tried"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
     LADDER_FIELD_NUMBER: builtins.int
     ROWS_FIELD_NUMBER: builtins.int
@@ -135,7 +157,7 @@ class Leaderboard(google.protobuf.message.Message):
     """How many matches count."""
     @property
     def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Leaderboard.Row]:
-        """A row for each bot, best first, with provisional rows after the rest."""
+        """A row for each bot, best first, then the provisional rows, then the inactive ones."""
 
     @property
     def last_match_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -170,6 +192,7 @@ class VersionStanding(google.protobuf.message.Message):
     FORFEITS_FIELD_NUMBER: builtins.int
     FIRST_MATCH_TIME_FIELD_NUMBER: builtins.int
     LAST_MATCH_TIME_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
     version: builtins.str
     rating: builtins.float
     low: builtins.float
@@ -182,6 +205,8 @@ class VersionStanding(google.protobuf.message.Message):
     """Moves on which it ran out of time or failed."""
     forfeits: builtins.int
     """Matches that it forfeited or resigned."""
+    score: builtins.float
+    """As in a leaderboard's row."""
     @property
     def first_match_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -199,9 +224,11 @@ class VersionStanding(google.protobuf.message.Message):
         forfeits: builtins.int = ...,
         first_match_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         last_match_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        score: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["first_match_time", b"first_match_time", "last_match_time", b"last_match_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["first_match_time", b"first_match_time", "forfeits", b"forfeits", "high", b"high", "last_match_time", b"last_match_time", "low", b"low", "matches", b"matches", "provisional", b"provisional", "rating", b"rating", "timeouts", b"timeouts", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_score", b"_score", "first_match_time", b"first_match_time", "last_match_time", b"last_match_time", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "first_match_time", b"first_match_time", "forfeits", b"forfeits", "high", b"high", "last_match_time", b"last_match_time", "low", b"low", "matches", b"matches", "provisional", b"provisional", "rating", b"rating", "score", b"score", "timeouts", b"timeouts", "version", b"version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
 global___VersionStanding = VersionStanding
 
@@ -218,17 +245,22 @@ class BotStanding(google.protobuf.message.Message):
     MATCHES_FIELD_NUMBER: builtins.int
     TIMEOUTS_FIELD_NUMBER: builtins.int
     FORFEITS_FIELD_NUMBER: builtins.int
+    VERSIONS_TRIED_FIELD_NUMBER: builtins.int
+    INACTIVE_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     bot: builtins.str
     owner: builtins.str
     rank: builtins.int
-    """As on the leaderboard. It is 0 if the bot has no settled version."""
+    """As on the leaderboard. It is 0 if the bot has no settled version, or is inactive."""
     version: builtins.str
     """The version that its leaderboard row shows. Empty if no match of its counts."""
     matches: builtins.int
     """These three are totals over its versions."""
     timeouts: builtins.int
     forfeits: builtins.int
+    versions_tried: builtins.int
+    """These two are as in its leaderboard row."""
+    inactive: builtins.bool
     @property
     def versions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VersionStanding]:
         """The one that played last comes first."""
@@ -245,8 +277,10 @@ class BotStanding(google.protobuf.message.Message):
         matches: builtins.int = ...,
         timeouts: builtins.int = ...,
         forfeits: builtins.int = ...,
+        versions_tried: builtins.int = ...,
+        inactive: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "forfeits", b"forfeits", "ladder", b"ladder", "matches", b"matches", "owner", b"owner", "rank", b"rank", "timeouts", b"timeouts", "version", b"version", "versions", b"versions"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "forfeits", b"forfeits", "inactive", b"inactive", "ladder", b"ladder", "matches", b"matches", "owner", b"owner", "rank", b"rank", "timeouts", b"timeouts", "version", b"version", "versions", b"versions", "versions_tried", b"versions_tried"]) -> None: ...
 
 global___BotStanding = BotStanding
 

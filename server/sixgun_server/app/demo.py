@@ -151,14 +151,17 @@ def _result_line(match: MatchSummary) -> str:
 
 
 async def _print_standings(node: Node) -> dict[str, list[dict[str, Any]]]:
-    table = Table("Ladder", "Bot", "Rating", "95% interval", "Matches", box=None)
+    table = Table("Ladder", "Bot", "Score", "Rating", "95% interval", "Matches", box=None)
     boards: dict[str, list[dict[str, Any]]] = {}
     for ladder in node.config.ladders:
         rows = (await node.db.read(standings.leaderboard, ladder)).rows
-        boards[ladder] = [{"bot": r.bot, "rating": r.rating, "matches": r.matches} for r in rows]
+        boards[ladder] = [
+            {"bot": r.bot, "score": r.score, "rating": r.rating, "matches": r.matches} for r in rows
+        ]
         for row in rows:
             interval = f"{row.low:.0f} to {row.high:.0f}"
-            table.add_row(ladder, row.bot, f"{row.rating:.0f}", interval, str(row.matches))
+            figures = f"{row.score:.0f}", f"{row.rating:.0f}", interval, str(row.matches)
+            table.add_row(ladder, row.bot, *figures)
     if table.row_count:
         console().print("", table)
     return boards

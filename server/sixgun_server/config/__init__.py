@@ -50,6 +50,7 @@ Count = Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_not_a_switch)]
 Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_not_a_switch)]
 Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_not_a_switch)]
 Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_not_a_switch)]
+Days = Annotated[float, Field(ge=0, le=36_500), BeforeValidator(_not_a_switch)]
 Moment = Annotated[
     AwareDatetime,
     # With an offset, a time at either end of the calendar falls outside a Timestamp.
@@ -71,6 +72,8 @@ class LadderConfig(_Section):
     matches_per_hour: Count = 600
     """For each bot. 0 lifts the cap."""
     closes: Moment | None = None
+    inactive_days: Days = 14
+    """How long a bot keeps its rank without a rated match. 0 means for ever."""
 
     @field_validator("game")
     @classmethod

@@ -59,6 +59,8 @@ _EXPLAINED = """\
 #house_bots = ["random", "heuristic"]
 # For each bot. 0 lifts the cap.
 #matches_per_hour = {ladder.matches_per_hour}
+# How long a bot keeps its rank without a rated match. 0 means for ever.
+#inactive_days = {ladder.inactive_days}
 # When the standings freeze.
 #closes = 2030-06-01T18:00:00Z
 """

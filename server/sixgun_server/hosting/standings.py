@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 
 import structlog
 from sqlalchemy import Connection
@@ -13,21 +14,25 @@ from sixgun_server.errors import DatabaseAway
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.ratings.board import Board, estimates
 from sixgun_server.ratings.fit import PRIOR_SD
-from sixgun_server.ratings.totals import Ledger
+from sixgun_server.ratings.totals import ResultTotals
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import leases
 from sixgun_server.store.ladders import standings as store
+from sixgun_server.times import wall_ms
 
 REST_S = 2.0
 """The least time between refits."""
 # A slow refit earns a longer rest, so that ratings take at most a tenth of one core.
 _REST_PER_SECOND_FITTING = 9
 _BOTS_PER_WRITE = 20
+_INACTIVITY_CHECK_S = 60.0
 
 log = structlog.get_logger()
 
 
 class Rater:
+    """Refits one ladder's ratings as its matches end, and stores the standings."""
+
     def __init__(
         self, db: Database, ladder_name: str, ladder_config: LadderConfig, epoch: int = 0
     ) -> None:
@@ -35,7 +40,7 @@ class Rater:
         self._db, self._ladder, self._config = db, ladder_name, ladder_config
         self._stale = asyncio.Event()
         self._refitting = asyncio.Lock()
-        self._counted: tuple[store.Terms, Ledger] | None = None
+        self._counted: tuple[store.Exclusions, ResultTotals] | None = None
         self._estimates: dict[tuple[str, str], tuple[float, float]] = {}
         self._fitting_s = 0.0
 
@@ -50,43 +55,55 @@ class Rater:
                 log.error("ratings are behind", ladder=self._ladder, error=cause)
                 self._stale.set()
             await asyncio.sleep(max(REST_S, _REST_PER_SECOND_FITTING * self._fitting_s))
-            await self._stale.wait()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stale.wait(), self._idle_s())
+
+    def _idle_s(self) -> float | None:
+        """Return how long to wait for a match before looking for bots that have gone inactive."""
+        return min(_INACTIVITY_CHECK_S, self._config.inactive_days * 86_400 / 10) or None
 
     def notify(self) -> None:
-        """A match was stored, or the revision changed."""
+        """Ask for a refit, because a match was stored or an operator changed something."""
         self._stale.set()
 
     def estimate(self, bot: str, version: str) -> tuple[float, float]:
-        """Its rating and standard error at the last refit."""
+        """Return a version's rating and standard error at the last refit."""
         return self._estimates.get((bot, version), (0.0, PRIOR_SD))
 
     async def refit(self) -> None:
-        """On return, the stored standings count every match that was stored before the call."""
+        """Bring the stored standings up to date with every match stored before the call."""
         async with self._refitting:
             db, ladder = self._db, self._ladder
             if not self._estimates:
                 self._estimates = await db.read(lambda c: estimates(store.all_bots(c, ladder)))
-            stored = await db.read(store.stored_mark, ladder)
-            goal = await db.read(store.present_mark, ladder, self._config)
-            if stored == goal:
+            stored = await db.read(store.stored_position, ladder)
+            goal = await db.read(store.current_position, ladder, self._config)
+            if stored != goal and await self._count(stored, goal):
                 return
-            # Held only here meanwhile: after a failure or a cancellation, a thread may still
-            # be changing it, and the next refit must begin a new one.
-            counted, self._counted = self._counted, None
-            ledger = counted[1] if counted and counted[0] == goal.terms else None
-            ledger = ledger or Ledger(self._config.seats)
-            while ledger.through < goal.through:
-                await db.read(store.fold_stretch, ladder, ledger, goal)
-            await self._publish(ledger, stored, goal)
-            self._counted = goal.terms, ledger
+            if ranks := await db.read(store.draft_ranks, ladder, self._config, wall_ms()):
+                await db.write(self._fenced, store.save_ranks, *ranks)
 
-    async def _publish(self, ledger: Ledger, stored: store.Mark | None, goal: store.Mark) -> None:
+    async def _count(self, stored: store.Position | None, goal: store.Position) -> bool:
+        """Count the matches up to `goal`. Return whether new standings were stored."""
+        # The totals are taken out while in use. After a failure or a cancellation a thread may
+        # still be changing them, so the next refit must start afresh.
+        counted, self._counted = self._counted, None
+        totals = counted[1] if counted and counted[0] == goal.exclusions else None
+        totals = totals or ResultTotals(self._config.seats)
+        while totals.through < goal.through:
+            await self._db.read(store.add_batch, self._ladder, totals, goal)
+        since = stored.through if stored and stored.exclusions == goal.exclusions else None
+        changed = since is None or any(played.last_number > since for played in totals.versions)
+        if changed:
+            await self._publish(totals, since or 0, goal)
+        self._counted = goal.exclusions, totals
+        return changed
+
+    async def _publish(self, totals: ResultTotals, since: int, goal: store.Position) -> None:
         db, ladder = self._db, self._ladder
-        since = stored.through if stored and stored.terms == goal.terms else None
-        if since is not None and all(played.last_number <= since for played in ledger.versions):
-            return  # None of the new matches counts.
-        board = await asyncio.to_thread(self._fit, ledger, asyncio.current_task())
-        changed = board.played_after(since or 0)
+        active_since = await db.read(store.active_since_ms, ladder, self._config, wall_ms())
+        board = await asyncio.to_thread(self._fit, totals, active_since, asyncio.current_task())
+        changed = board.played_after(since)
         for start in range(0, len(changed), _BOTS_PER_WRITE):
             names = changed[start : start + _BOTS_PER_WRITE]
             rows = await db.read(store.draft_records, board, names)
@@ -97,14 +114,16 @@ class Rater:
         leases.fence(connection, {self._ladder: self._epoch})
         save(connection, *args)
 
-    def _fit(self, ledger: Ledger, waiting: asyncio.Task[object] | None) -> Board:
+    def _fit(
+        self, totals: ResultTotals, active_since_ms: int, waiting: asyncio.Task[object] | None
+    ) -> Board:
         def checkpoint() -> None:
             # A stopping server waits for this thread.
             if waiting is not None and waiting.done():
                 raise CancelledError
 
         began = time.thread_time()
-        board = Board(self._ladder, ledger, checkpoint)
+        board = Board(self._ladder, totals, active_since_ms, checkpoint)
         self._estimates = estimates(board.bots)
         self._fitting_s = time.thread_time() - began
         return board

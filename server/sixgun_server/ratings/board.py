@@ -1,8 +1,7 @@
-"""From a ledger to what people read: the leaderboard, and each bot's standing and records."""
+"""Turns result totals into the leaderboard, and each bot's standing, records and history."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
 
@@ -12,14 +11,13 @@ from sixgun.v1.ladder_service_pb2 import (
     HeadToHead,
     Leaderboard,
     RatingPoint,
-    VersionStanding,
 )
 from sixgun_server.ratings.fit import SETTLED_MATCHES, Z_95, fit
-from sixgun_server.ratings.tally import Sums, sum_by
-from sixgun_server.ratings.totals import Ledger, Played
+from sixgun_server.ratings.pairs import Sums, sum_by
+from sixgun_server.ratings.ranking import rank, rounded, standard_error
+from sixgun_server.ratings.totals import ResultTotals, VersionTotals
 
 HISTORY_POINTS = 100
-_NEWER_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +40,18 @@ class Records:
 
 
 class Board:
-    """A ledger, fitted. It is good until the ledger's next fold."""
+    """The fit of a ladder's result totals. It is valid until more results are added to them."""
 
     def __init__(
-        self, ladder: str, ledger: Ledger, checkpoint: Callable[[], None] = lambda: None
+        self,
+        ladder: str,
+        totals: ResultTotals,
+        active_since_ms: int = 0,
+        checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
-        self._versions = versions = ledger.versions
-        self._pairs = ledger.tally.pairs()
-        fitted = fit(ledger.tally, len(versions), checkpoint)
+        self._versions = versions = totals.versions
+        self._pairs = totals.by_pair.pairs()
+        fitted = fit(totals.by_pair, len(versions), checkpoint)
         ratings, errors = fitted.ratings.tolist(), fitted.errors.tolist()
 
         self._players: dict[str, list[int]] = {}
@@ -65,16 +67,10 @@ class Board:
             np.array([played.bot for played in versions], dtype=object), return_inverse=True
         )
 
-        rows = [_row(standing) for standing in self._standings.values()]
-        rows.sort(key=lambda row: (row.provisional, -row.rating, row.bot))
-        for rank, row in enumerate(rows, 1):
-            row.rank = 0 if row.provisional else rank
-            standing = self._standings[row.bot]
-            standing.rank, standing.version = row.rank, row.version
-        self.leaderboard = Leaderboard(ladder=ladder, rows=rows, matches=ledger.matches)
+        rows, self.bots = rank(self._standings.values(), active_since_ms)
+        self.leaderboard = Leaderboard(ladder=ladder, rows=rows, matches=totals.matches)
         if versions:
             self.leaderboard.last_match_time.FromMilliseconds(max(v.last_ms for v in versions))
-        self.bots = BotStandings(bots=[self._standings[row.bot] for row in rows])
 
     def played_after(self, number: int) -> list[str]:
         return sorted({played.bot for played in self._versions if played.last_number > number})
@@ -96,7 +92,7 @@ class Board:
         )
 
     def history(self, bot: str, before: Sequence[RatingPoint]) -> list[RatingPoint]:
-        """Its history with today's point, thinned so that the points spread over its matches."""
+        """Add the bot's current rating to its history, and thin that evenly over its matches."""
         standing = self._standings[bot]
         now = standing.versions[0]
         # A void or a ban can take matches away, and then their points go too.
@@ -118,20 +114,20 @@ class Board:
 
 
 def estimates(bots: BotStandings) -> dict[tuple[str, str], tuple[float, float]]:
-    """The rating and standard error of each bot and version."""
+    """Return the rating and standard error of each bot and version."""
     return {
-        (bot.bot, version.version): (version.rating, (version.high - version.low) / (2 * Z_95))
+        (bot.bot, version.version): (version.rating, standard_error(version))
         for bot in bots.bots
         for version in bot.versions
     }
 
 
-def _add_version(standing: BotStanding, played: Played, rating: float, error: float) -> None:
+def _add_version(standing: BotStanding, played: VersionTotals, rating: float, error: float) -> None:
     version = standing.versions.add(
         version=played.version,
-        rating=_rounded(rating),
-        low=_rounded(rating - Z_95 * error),
-        high=_rounded(rating + Z_95 * error),
+        rating=rounded(rating),
+        low=rounded(rating - Z_95 * error),
+        high=rounded(rating + Z_95 * error),
         matches=played.matches,
         provisional=played.matches < SETTLED_MATCHES,
         timeouts=played.timeouts,
@@ -142,26 +138,3 @@ def _add_version(standing: BotStanding, played: Played, rating: float, error: fl
     standing.matches += played.matches
     standing.timeouts += played.timeouts
     standing.forfeits += played.forfeits
-
-
-def _rounded(rating: float) -> float:
-    """Drops the digits that differ from one machine to another, and the sign of a zero."""
-    return round(rating, 1) + 0.0
-
-
-def _row(standing: BotStanding) -> Leaderboard.Row:
-    newer: list[VersionStanding] = list(takewhile(lambda v: v.provisional, standing.versions))
-    if len(newer) == len(standing.versions):
-        newer = []
-    shown = standing.versions[len(newer)]
-    return Leaderboard.Row(
-        bot=standing.bot,
-        owner=standing.owner,
-        version=shown.version,
-        rating=shown.rating,
-        low=shown.low,
-        high=shown.high,
-        matches=shown.matches,
-        provisional=shown.provisional,
-        newer=newer[:_NEWER_SHOWN],
-    )

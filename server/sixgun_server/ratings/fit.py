@@ -6,18 +6,16 @@ Strengths are in natural log-odds here, and in Elo points outside.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import cg, splu
+from scipy.sparse.linalg import cg
 from scipy.special import expit, log_expit
 
-from sixgun_server.ratings.tally import Pairs, Tally
-
-Floats: TypeAlias = NDArray[np.float64]
-Matrix: TypeAlias = "sparse.csr_array[np.float64]"
+from sixgun_server.ratings import variances
+from sixgun_server.ratings.pairs import Pairs, PairTotals
+from sixgun_server.ratings.variances import Floats, Matrix
 
 PRIOR_SD = 350.0
 """How far from the mean an unknown bot is expected to be, in Elo points."""
@@ -27,22 +25,22 @@ SETTLED_MATCHES = 30
 _ELO = 400 / math.log(10)
 _PRIOR = (_ELO / PRIOR_SD) ** 2
 _MOST_STEPS = 100
-_COLUMNS_AT_ONCE = 64
+_MOST_PLAYERS_EXACT = 600
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
     ratings: Floats
-    """By player, from the pool's mean."""
+    """Each player's distance from the pool's mean."""
     errors: Floats
     """The standard error of each."""
 
 
-def fit(tally: Tally, players: int, checkpoint: Callable[[], None] = lambda: None) -> Fit:
-    """`checkpoint` is called now and then, and may raise to abandon a long fit."""
+def fit(by_pair: PairTotals, players: int, checkpoint: Callable[[], None] = lambda: None) -> Fit:
+    """Rate every player. `checkpoint` is called now and then, and may raise to stop the fit."""
     if not players:
         return Fit(np.zeros(0), np.zeros(0))
-    model = _Model(tally.pairs(), players, tally.seats)
+    model = _Model(by_pair.pairs(), players, by_pair.seats)
     strengths = model.most_likely()
     return Fit(_ELO * strengths, _ELO * np.sqrt(model.variances(strengths, checkpoint)))
 
@@ -54,13 +52,13 @@ class _Model:
         self._weight = 1 / (seats - 1)
         self._score = pairs.wins + pairs.ties / 2
         self._row_starts = np.searchsorted(pairs.player, np.arange(players + 1))
-        # Each one's part in the pool's mean. A newcomer's is small, or its luck would move every
-        # rating and its uncertainty would widen every interval.
+        # Each player's weight in the pool's mean. A newcomer's is small, or its luck would move
+        # every rating and its uncertainty would widen every interval.
         counted = np.minimum(self._weight * self._by_player(pairs.met), SETTLED_MATCHES)
         self._shares: Floats = counted / counted.sum()
 
     def most_likely(self) -> Floats:
-        """Newton's method, always from zero so that the answer depends on the results alone."""
+        """Find the strengths by Newton's method, from zero so that only the results matter."""
         strengths = np.zeros(self._players)
         height = self._log_posterior(strengths)
         for _ in range(_MOST_STEPS):
@@ -80,7 +78,7 @@ class _Model:
         return strengths - float(self._shares @ strengths)
 
     def variances(self, strengths: Floats, checkpoint: Callable[[], None]) -> Floats:
-        """The diagonal of the sandwich H⁻¹ B H⁻¹, for strengths measured from their mean."""
+        """Return the variance of each strength's distance from the pool's mean."""
         chance = expit(self._lead(strengths))
         information = self._information(chance)
         # A bot that has never been upset shows no scatter at all. So add up to one upset's worth
@@ -88,24 +86,13 @@ class _Model:
         upsets = np.maximum(self._by_player(information), 1)
         unseen = information / np.minimum(upsets[self._pairs.player], upsets[self._pairs.opponent])
         meat = self._with_prior(self._scatter(chance) + unseen)
-        # Players are numbered as they arrive. Eliminating them as they stopped meeting newcomers
-        # keeps the factors sparse, and SuperLU's own ordering would hold the GIL for seconds.
-        order = np.argsort(self._pairs.opponent[self._row_starts[1:] - 1], kind="stable")
-        bread = self._with_prior(information)[order][:, order].tocsc()
-        meat = meat[order][:, order]
-        factors = splu(bread, "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        variances = np.empty(self._players)
-        for start in range(0, self._players, _COLUMNS_AT_ONCE):
-            checkpoint()
-            some = order[start : start + _COLUMNS_AT_ONCE]
-            solved = factors.solve(
-                np.eye(self._players, len(some), -start) - self._shares[order, None]
-            )
-            variances[some] = np.sum(solved * np.asarray(meat @ solved), axis=0)
-        return variances
+        bread = self._with_prior(information)
+        if self._players <= _MOST_PLAYERS_EXACT:
+            return variances.exact(bread, meat, self._shares)
+        return variances.sampled(bread, meat, self._shares, checkpoint)
 
     def _scatter(self, chance: Floats) -> Floats:
-        """Each pair's squared residuals, scaled up as clustering by match requires.
+        """Return each pair's squared residuals, scaled up as clustering by match requires.
 
         A seat's results against the others at one table rise and fall together. Summing those
         products exactly would take every match's line-up. In each product, we replace the
@@ -140,7 +127,7 @@ class _Model:
         return sums.astype(np.float64, copy=False)
 
     def _with_prior(self, weights: Floats) -> Matrix:
-        """The Laplacian of the pairs with these weights, plus the prior's precision."""
+        """Return the Laplacian of the pairs with these weights, plus the prior's precision."""
         diagonal = sparse.diags_array(self._by_player(weights) + _PRIOR, format="csr")
         rows = (weights, self._pairs.opponent, self._row_starts)
         return diagonal - sparse.csr_array(rows, shape=diagonal.shape)

@@ -20,6 +20,8 @@ class Meetings:
 
 
 class Schedule:
+    """Counts the matches of each pairing, and chooses which to play next."""
+
     def __init__(self, bots: Sequence[str], per_pairing: int, results: Iterable[Meetings]) -> None:
         self.bots = bots
         self._per_pairing = per_pairing
@@ -38,7 +40,7 @@ class Schedule:
     def due(
         self, room: Mapping[str, int], underway: Iterable[tuple[str, ...]]
     ) -> Iterator[tuple[str, str]]:
-        """Matches in seat order, given how many more each present bot can take.
+        """Yield matches in seat order, given how many more each present bot can take.
 
         First come as many as fit. Then, for each bot that still has room, comes one against a busy
         opponent, for which it should keep a seat.
@@ -78,7 +80,7 @@ class Schedule:
 def standings(
     owners: Mapping[str, str], per_pairing: int, results: Iterable[Meetings]
 ) -> TournamentStandings:
-    """`owners` maps each entered bot to its owner. Results of any other bot are left out."""
+    """Rank the entries by points. `owners` maps them to their owners; other bots are left out."""
     wins: Counter[tuple[str, str]] = Counter()
     ties: Counter[tuple[str, str]] = Counter()
     for met in results:

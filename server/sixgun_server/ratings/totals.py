@@ -1,16 +1,16 @@
-"""A ladder's counted matches, folded in by number into sums for each version and pair."""
+"""A ladder's counted matches, summed for each version and each pair of versions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sixgun_server.ratings.tally import Ints, Tally
+from sixgun_server.ratings.pairs import Ints, PairTotals
 
 
 @dataclass(slots=True)
-class Played:
-    """What one version of a bot did in some stretch of matches."""
+class VersionTotals:
+    """What one version of a bot did in a range of matches."""
 
     owner: str
     bot: str
@@ -22,7 +22,7 @@ class Played:
     last_ms: int
     last_number: int
 
-    def extend(self, later: "Played") -> None:
+    def extend(self, later: "VersionTotals") -> None:
         self.matches += later.matches
         self.timeouts += later.timeouts
         self.forfeits += later.forfeits
@@ -32,38 +32,43 @@ class Played:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
-    played: Played
+class VersionResults:
+    """One version's results in a batch of matches."""
+
+    played: VersionTotals
     numbers: Ints
-    """Of its matches."""
+    """The numbers of its matches."""
     ranks: Ints
     """Its rank in each."""
 
 
-class Ledger:
+class ResultTotals:
+    """The sums of a ladder's results up to one match. A player is an index into `versions`."""
+
     def __init__(self, seats: int) -> None:
-        self.tally = Tally(seats)
-        self.versions: list[Played] = []
-        """In the order of the tally's players."""
+        self.by_pair = PairTotals(seats)
+        self.versions: list[VersionTotals] = []
         self.matches = 0
         self.through = 0
         """The number of the last match that was looked at, counted or not."""
         self._players: dict[tuple[str, str], int] = {}
 
-    def fold(self, runs: Sequence[Run], through: int) -> None:
-        """Add the next stretch of matches, given as a run for each version that played in it."""
-        if runs:
+    def add(self, batch: Sequence[VersionResults], through: int) -> None:
+        """Add the next batch of matches, given as the results of each version that played in it."""
+        if batch:
             players = np.repeat(
-                [self._enter(run.played) for run in runs], [len(run.numbers) for run in runs]
+                [self._add_version(each.played) for each in batch],
+                [len(each.numbers) for each in batch],
             )
-            ranks = np.concatenate([run.ranks for run in runs])
-            by_match = np.argsort(np.concatenate([run.numbers for run in runs]))
-            tables = by_match.reshape(-1, self.tally.seats)
-            self.tally.add(players[tables].astype(np.int64), ranks[tables])
+            ranks = np.concatenate([each.ranks for each in batch])
+            by_match = np.argsort(np.concatenate([each.numbers for each in batch]))
+            tables = by_match.reshape(-1, self.by_pair.seats)
+            self.by_pair.add(players[tables].astype(np.int64), ranks[tables])
             self.matches += len(tables)
         self.through = through
 
-    def _enter(self, played: Played) -> int:
+    def _add_version(self, played: VersionTotals) -> int:
+        """Add to a version's totals, and return its player number."""
         player = self._players.setdefault((played.bot, played.version), len(self.versions))
         if player == len(self.versions):
             self.versions.append(played)

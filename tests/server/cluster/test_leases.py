@@ -112,9 +112,9 @@ async def test_standings_are_fenced_too(shared, server_config):
     assert shared.transact(leases.claim, "main", "a") == 2
     with pytest.raises(LeaseLost):
         await Rater(shared, "main", config, 1).refit()
-    assert shared.transact(standings.stored_mark, "main") is None
+    assert shared.transact(standings.stored_position, "main") is None
     await Rater(shared, "main", config, 2).refit()
-    assert shared.transact(standings.stored_mark, "main")
+    assert shared.transact(standings.stored_position, "main")
 
 
 def test_nodes_with_any_ladder_lists_come_to_rest():

@@ -2,8 +2,10 @@
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.matches import archive
+from sixgun_server.times import wall_ms
 
-EPOCH_MS = 1_700_000_000_000
+# Recent, so that the bots are still active.
+EPOCH_MS = wall_ms() // 1000 * 1000 - 3 * 86_400_000
 
 
 def ended_ms(number):

@@ -6,8 +6,8 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 from sixgun_server.ratings.fit import PRIOR_SD, Z_95, fit
-from sixgun_server.ratings.tally import Tally
-from tests.server.ratings.simulation import ELO, fitted, play, simulate
+from sixgun_server.ratings.pairs import PairTotals
+from tests.server.ratings.simulation import ELO, fitted, history, play, simulate
 
 
 @pytest.mark.parametrize("seats", [2, 4])
@@ -21,7 +21,7 @@ def test_ratings_follow_the_truth_and_their_intervals_cover_it(seats):
         covered.append(np.abs(result.ratings - truth) <= Z_95 * result.errors)
     print(f"covered {np.mean(covered):.1%}, least rank correlation {min(correlations):.3f}")
     assert min(correlations) >= 0.9
-    assert 0.92 <= np.mean(covered) <= 0.98
+    assert 0.93 <= np.mean(covered) <= 0.97
 
 
 @pytest.mark.parametrize(("seats", "tolerance"), [(2, 1e-6), (4, 0.1), (5, 0.1)])
@@ -53,7 +53,7 @@ def test_the_errors_are_those_of_a_sandwich_summed_match_by_match(seats, toleran
 def test_shuffling_the_results_changes_nothing(seats):
     rng = np.random.default_rng(3)
     _, tables, ranks = simulate(rng, seats)
-    shuffled = Tally(seats)
+    shuffled = PairTotals(seats)
     for some in np.array_split(rng.permutation(len(tables)), 7):
         order = rng.permutation(seats)
         shuffled.add(tables[some][:, order], ranks[some][:, order])
@@ -118,10 +118,35 @@ def test_thousands_of_versions_that_each_met_only_their_contemporaries():
     assert np.mean(np.abs(result.ratings - truth + truth.mean()) <= Z_95 * result.errors) > 0.92
 
 
-def test_the_tally_follows_the_pairs_and_not_the_matches():
+@pytest.mark.parametrize(
+    ("bots", "versions", "seats", "tolerance"),
+    [(150, 5, 2, 0.02), (30, 25, 4, 0.05), (6, 180, 2, 0.1)],
+)
+def test_sampled_errors_are_close_to_the_exact_ones(monkeypatch, bots, versions, seats, tolerance):
+    _, tables, ranks = history(np.random.default_rng(1), bots, versions, 40_000, seats)
+    sampled = fitted(tables, ranks)
+    monkeypatch.setattr("sixgun_server.ratings.fit._MOST_PLAYERS_EXACT", 10_000)
+    off = sampled.errors / fitted(tables, ranks).errors - 1
+    print(f"{len(off)} versions: 99% are within {np.quantile(np.abs(off), 0.99):.1%}")
+    assert 0 < np.quantile(np.abs(off), 0.99) <= tolerance
+    assert abs(off.mean()) <= tolerance / 4
+
+
+def test_sampled_intervals_cover_the_truth():
+    covered = []
+    for seed in range(5):
+        truth, tables, ranks = history(np.random.default_rng(seed), 200, 5, 60_000)
+        result = fitted(tables, ranks)
+        centre = np.average(truth, weights=np.minimum(np.bincount(tables.ravel()), 30))
+        covered += list(np.abs(result.ratings - truth + centre) <= Z_95 * result.errors)
+    print(f"covered {np.mean(covered):.1%}")
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
+def test_the_totals_follow_the_pairs_and_not_the_matches():
     _, tables, ranks = simulate(np.random.default_rng(1), 4)
-    tally = Tally(4)
+    by_pair = PairTotals(4)
     for _ in range(20):
-        tally.add(tables, ranks)
-    assert len(tally.pairs().met) == 20 * 19
-    assert tally.pairs().met.sum() == 20 * len(tables) * 4 * 3
+        by_pair.add(tables, ranks)
+    assert len(by_pair.pairs().met) == 20 * 19
+    assert by_pair.pairs().met.sum() == 20 * len(tables) * 4 * 3

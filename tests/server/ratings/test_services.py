@@ -95,9 +95,11 @@ async def test_the_commands_show_ladders_and_standings(here):
     )
     assert [line.split()[4] for line in listed.splitlines()[1:]] == ["open", "paused", "closed"]
     assert "rounds=1" in listed
-    assert shown.splitlines()[2].split()[:5] == ["1", "ann", "ann-owner", "1", f"{top.rating:+.0f}"]
-    assert shown.splitlines()[3].split()[::6] == ["2", "provisional"]
+    figures = [f"{top.score:+.0f}", f"{top.rating:+.0f}"]
+    assert shown.splitlines()[2].split()[:6] == ["1", "ann", "ann-owner", "1", *figures]
+    assert shown.splitlines()[3].split()[::7] == ["2", "provisional"]
     assert float(next(csv.DictReader(as_csv.splitlines()))["rating"]) == top.rating
+    assert json.loads(as_json)["rows"][0]["score"] == top.score
     assert json.loads(as_json)["matches"] == 41
     assert ["bob", "31", "0", "10"] in [line.split() for line in page.splitlines()]
     assert missing == "error: there is no ladder 'nowhere'; the ladders are main, big, past\n"

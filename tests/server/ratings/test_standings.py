@@ -1,16 +1,18 @@
 import asyncio
+from csv import DictReader
 from itertools import pairwise
 from random import Random
 
 import pytest
 
+from sixgun.support.spreadsheet import leaderboard_csv
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import DatabaseAway, NotFound
 from sixgun_server.hosting import standings as rating
 from sixgun_server.hosting.standings import Rater
 from sixgun_server.ratings.board import Board
 from sixgun_server.ratings.fit import SETTLED_MATCHES
-from sixgun_server.ratings.totals import Ledger
+from sixgun_server.ratings.totals import ResultTotals
 from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.ladders import ladders, standings
 from tests.server.cluster.helpers import take_lease
@@ -19,9 +21,9 @@ from tests.server.ratings.results import ended_ms, store_results
 
 
 class Ladder:
-    def __init__(self, database, name="main", seats=2):
+    def __init__(self, database, name="main", seats=2, **settings):
         self.db, self.name = database, name
-        self.config = LadderConfig(game="gunslingers", seats=seats)
+        self.config = LadderConfig(game="gunslingers", seats=seats, **settings)
         database.transact(ladders.declare, {name: self.config})
         self.epoch = take_lease(database, name)
         self.restart()
@@ -120,7 +122,7 @@ async def test_a_bot_with_no_rated_match_has_an_empty_page_and_a_stranger_has_no
 
 @pytest.mark.parametrize("seats", [2, 4])
 async def test_steps_a_restart_and_a_rebuild_all_give_one_board(database, monkeypatch, seats):
-    monkeypatch.setattr(standings, "_STRETCH", 70)
+    monkeypatch.setattr(standings, "_BATCH", 70)
     ladder, tables = Ladder(database, seats=seats), random_tables(600, seats)
     for start in range(0, 600, 100):
         if start == 300:
@@ -155,6 +157,79 @@ async def test_a_void_and_a_ban_refit_as_if_those_matches_had_not_been_played(da
     assert await ladder.board() == voided
 
 
+async def test_a_void_refits_only_its_own_ladder(database, monkeypatch):
+    ladder, other = Ladder(database), Ladder(database, "other")
+    before = await ladder.play([("ann", "bob")] * 3)
+    await other.play([("ann", "bob")] * 3)
+    await database.write(sanctions.void, "other-1", "a mistake")
+    assert (await other.board()).matches == 2
+    monkeypatch.delattr(standings, "add_batch")
+    assert await ladder.board() == before
+
+
+def days_later(monkeypatch, days):
+    monkeypatch.setattr(rating, "wall_ms", lambda: ended_ms(0) + int(days * 86_400_000))
+
+
+def ranks(board):
+    return [(row.bot, row.rank, row.inactive) for row in board.rows]
+
+
+async def test_a_bot_that_stops_playing_loses_its_rank_until_it_plays(database, monkeypatch):
+    ladder = Ladder(database, inactive_days=1)
+    days_later(monkeypatch, 1)
+    await ladder.play([("ann", "bob")] * 30 + [("bob", "cal"), ("cal", "bob"), ("bob", "cal")] * 30)
+    assert ranks(await ladder.board()) == [("ann", 1, False), ("bob", 2, False), ("cal", 3, False)]
+    days_later(monkeypatch, 1 + 60 / 86_400)
+    idle = [("bob", 1, False), ("cal", 2, False), ("ann", 0, True)]
+    assert ranks(await ladder.board()) == idle
+    assert ladder.read(standings.bot_standing, "ann").inactive
+    # Another version's matches do not hold the rank for the one that earned it.
+    assert ranks(await ladder.play([("ann@2", "bob")])) == idle
+    assert ranks(await ladder.play([("ann@1", "bob")]))[0] == ("ann", 1, False)
+
+
+@pytest.mark.parametrize("reason", ["closed", "paused", "switched off"])
+async def test_nobody_goes_inactive_on_a_ladder_that_is(database, monkeypatch, reason):
+    ladder = Ladder(database, inactive_days=0 if reason == "switched off" else 14)
+    await ladder.play([("ann", "bob")] * 31)
+    if reason == "closed":
+        await database.write(ladders.set_closed, "main", ended_ms(40))
+    if reason == "paused":
+        await database.write(ladders.set_paused, "main", True)
+    days_later(monkeypatch, 100)
+    assert ranks(await ladder.board()) == [("ann", 1, False), ("bob", 2, False)]
+    await database.write(sanctions.void, "main-1", "a mistake")
+    assert ranks(await ladder.board()) == [("ann", 1, False), ("bob", 2, False)]
+
+
+async def test_an_idle_rater_marks_bots_inactive(database, monkeypatch):
+    monkeypatch.setattr(rating, "REST_S", 0.01)
+    monkeypatch.setattr(rating, "_INACTIVITY_CHECK_S", 0.01)
+    ladder = Ladder(database)
+    await ladder.play([("ann", "bob")])
+    running = asyncio.create_task(ladder.rater.run())
+    await ladder.board()
+    days_later(monkeypatch, 15)
+    await until(lambda: ladder.read(standings.leaderboard).rows[0].inactive)
+    running.cancel()
+
+
+@pytest.mark.parametrize("closed", [False, True])
+async def test_standings_without_scores_get_them_unless_they_are_final(ladder, closed):
+    if closed:
+        await ladder.db.write(ladders.set_closed, "main", ended_ms(30))
+    scored = await ladder.play([("ann", "bob")] * 30)
+    old, bots = ladder.read(standings.leaderboard), ladder.read(standings.all_bots)
+    for message in (*old.rows, *(version for bot in bots.bots for version in bot.versions)):
+        message.ClearField("score")
+    ladder.db.transact(standings.save_ranks, old, bots)
+    ladder.restart()
+    assert await ladder.board() == (old if closed else scored)
+    cells = [row["score"] for row in DictReader(leaderboard_csv(await ladder.board()).splitlines())]
+    assert cells == ["" if closed else str(row.score) for row in scored.rows]
+
+
 async def test_closing_freezes_the_standings_and_reopening_thaws_them(ladder):
     final = await ladder.play([("ann", "bob")] * 3)
     await ladder.db.write(ladders.set_closed, "main", ended_ms(3))
@@ -168,7 +243,7 @@ async def test_closing_freezes_the_standings_and_reopening_thaws_them(ladder):
 async def test_a_restart_with_nothing_new_reads_no_results(ladder, monkeypatch):
     row = (await ladder.play([("ann", "bob")] * 3)).rows[0]
     ladder.restart()
-    monkeypatch.delattr(standings, "fold_stretch")
+    monkeypatch.delattr(standings, "add_batch")
     await ladder.rater.refit()
     rating, error = ladder.rater.estimate("ann", "1")
     assert (rating, rating + 1.96 * error) == pytest.approx((row.rating, row.high), abs=0.1)
@@ -185,7 +260,7 @@ async def test_the_rater_follows_play_and_outlasts_a_failing_database(ladder, mo
 
     monkeypatch.setattr(standings, "save_board", flaky)
     running = asyncio.create_task(ladder.rater.run())
-    await until(lambda: ladder.read(standings.stored_mark))
+    await until(lambda: ladder.read(standings.stored_position))
     failures.append(DatabaseAway("disk full"))
     await ladder.db.write(store_results, [("ann", "bob")] * 2)
     ladder.rater.notify()
@@ -198,11 +273,11 @@ async def test_the_rater_follows_play_and_outlasts_a_failing_database(ladder, mo
 def test_history_is_thinned_evenly_and_keeps_its_ends(ladder, monkeypatch):
     monkeypatch.setattr("sixgun_server.ratings.board.HISTORY_POINTS", 10)
     ladder.db.transact(store_results, [("ann", "bob")] * 40)
-    terms = ladder.read(standings.present_mark, ladder.config).terms
-    ledger, points = Ledger(2), []
+    exclusions = ladder.read(standings.current_position, ladder.config).exclusions
+    totals, points = ResultTotals(2), []
     for number in range(1, 41):
-        ladder.read(standings.fold_stretch, ledger, standings.Mark(terms, number))
-        points = Board("main", ledger).history("ann", points)
+        ladder.read(standings.add_batch, totals, standings.Position(exclusions, number))
+        points = Board("main", totals).history("ann", points)
     counts = [point.matches for point in points]
     assert (len(counts), counts[0], counts[-1]) == (10, 1, 40)
     assert max(later - earlier for earlier, later in pairwise(counts)) <= 8

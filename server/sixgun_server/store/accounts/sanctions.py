@@ -33,6 +33,17 @@ def last(connection: Connection) -> int:
     return connection.scalar(select(func.max(sanctions.c.number))) or 0
 
 
+def last_affecting(connection: Connection, ladder: str, at_least: int = 0) -> int:
+    """Return the number of the last void on this ladder, or of the last ban or lifted ban."""
+    on_ladder = select(matches.c.match_id).where(
+        matches.c.match_id == sanctions.c.subject, matches.c.ladder == ladder
+    )
+    query = select(func.max(sanctions.c.number)).where(
+        sanctions.c.number > at_least, (sanctions.c.kind != "match") | on_ladder.exists()
+    )
+    return connection.scalar(query) or at_least
+
+
 def page(connection: Connection, after: int, limit: int) -> list[Sanction]:
     found = []
     later = select(sanctions).where(sanctions.c.number > after)

@@ -1,4 +1,4 @@
-"""Reading results for the ratings, and keeping the snapshot that every query answers from."""
+"""Reads results for the ratings, and stores the standings from which every query is answered."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from sqlalchemy import (
     func,
     insert,
     select,
+    update,
 )
 
 from sixgun.v1.ladder_service_pb2 import (
@@ -27,33 +28,37 @@ from sixgun.v1.ladder_service_pb2 import (
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import NotFound
 from sixgun_server.ratings.board import Board, Records
-from sixgun_server.ratings.totals import Ledger, Played, Run
+from sixgun_server.ratings.ranking import rank
+from sixgun_server.ratings.totals import ResultTotals, VersionResults, VersionTotals
 from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.db.schema.accounts import bots
 from sixgun_server.store.db.schema.matches import matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, standings
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive
+from sixgun_server.times import wall_ms
 
-_STRETCH = 5_000
+_BATCH = 5_000
 _REBUILT_HISTORY_POINTS = 25
 # More than any rank, so that a match's number and a rank in it fit one integer.
 _RANKS = 64
+_DAY_MS = 86_400_000
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
-    """What decides which matches count. When it changes, they are all counted again."""
+class Exclusions:
+    """What keeps matches from counting. When it changes, all of them are counted again."""
 
     sanction: int
+    """No void on this ladder, and no ban or lifted ban, has a higher number."""
     closed_ms: int | None
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """A point in a ladder's life."""
+class Position:
+    """How far a ladder's results have been counted, and with which exclusions."""
 
-    terms: Terms
+    exclusions: Exclusions
     through: int
 
 
@@ -68,7 +73,7 @@ def all_bots(connection: Connection, ladder: str) -> BotStandings:
 
 
 def bot_standing(connection: Connection, ladder: str, bot: str) -> BotStanding:
-    """It has no versions if none of the bot's matches counts. An unknown bot is NotFound."""
+    """Return a bot's standing, with no versions if no match of its counts. Raises NotFound."""
     for standing in all_bots(connection, ladder).bots:
         if standing.bot == bot:
             return standing
@@ -105,20 +110,25 @@ def _bot_records(connection: Connection, ladder: str, bot: str) -> Any:
     return connection.execute(query).first()
 
 
-def present_mark(connection: Connection, ladder: str, config: LadderConfig) -> Mark:
-    terms = Terms(sanctions.last(connection), ladders.state(connection, ladder, config).closed_ms)
-    return Mark(terms, archive.last_number(connection, ladder))
+def current_position(connection: Connection, ladder: str, config: LadderConfig) -> Position:
+    """Return the position that up-to-date standings would have."""
+    stored = stored_position(connection, ladder)
+    sanction = sanctions.last_affecting(
+        connection, ladder, at_least=stored.exclusions.sanction if stored else 0
+    )
+    exclusions = Exclusions(sanction, ladders.state(connection, ladder, config).closed_ms)
+    return Position(exclusions, archive.last_number(connection, ladder))
 
 
-def stored_mark(connection: Connection, ladder: str) -> Mark | None:
+def stored_position(connection: Connection, ladder: str) -> Position | None:
     columns = (standings.c.sanction, standings.c.closed_ms, standings.c.through)
     row = connection.execute(select(*columns).where(standings.c.ladder == ladder)).first()
-    return Mark(Terms(row.sanction, row.closed_ms), row.through) if row else None
+    return Position(Exclusions(row.sanction, row.closed_ms), row.through) if row else None
 
 
-def fold_stretch(connection: Connection, ladder: str, ledger: Ledger, goal: Mark) -> None:
-    """Bring the ledger a few thousand matches nearer to the goal."""
-    after, through = ledger.through, min(ledger.through + _STRETCH, goal.through)
+def add_batch(connection: Connection, ladder: str, totals: ResultTotals, goal: Position) -> None:
+    """Add the next few thousand matches to the totals, stopping at the goal."""
+    after, through = totals.through, min(totals.through + _BATCH, goal.through)
     # A row for each version, not for each seat: fetching a row takes the GIL from the event loop.
     query = (
         select(
@@ -138,8 +148,8 @@ def fold_stretch(connection: Connection, ladder: str, ledger: Ledger, goal: Mark
         .where(matches.c.number.between(after + 1, through), matches.c.rated, ~matches.c.voided)
         .group_by(seats.c.owner, seats.c.bot, seats.c.version)
     )
-    if goal.terms.closed_ms is not None:
-        query = query.where(seats.c.ended_ms <= goal.terms.closed_ms)
+    if goal.exclusions.closed_ms is not None:
+        query = query.where(seats.c.ended_ms <= goal.exclusions.closed_ms)
     if banned := sanctions.banned_bots(connection):
         others = seats.alias()
         tainted = select(others.c.number).where(
@@ -148,18 +158,20 @@ def fold_stretch(connection: Connection, ladder: str, ledger: Ledger, goal: Mark
             others.c.bot.in_(banned),
         )
         query = query.where(seats.c.number.not_in(tainted))
-    ledger.fold([_run(*row) for row in connection.execute(query).all()], through)
+    totals.add([_version_results(*row) for row in connection.execute(query).all()], through)
 
 
-def _run(*columns: Any) -> Run:
+def _version_results(*columns: Any) -> VersionResults:
     *played, results = columns
-    return Run(Played(*played), *np.divmod(np.fromstring(results, np.int64, sep=" "), _RANKS))
+    return VersionResults(
+        VersionTotals(*played), *np.divmod(np.fromstring(results, np.int64, sep=" "), _RANKS)
+    )
 
 
 def draft_records(
     connection: Connection, board: Board, names: Sequence[str]
 ) -> list[dict[str, object]]:
-    """These bots' rows for `save_records`, made apart from it to keep the writer free."""
+    """Build these bots' rows for `save_records`, outside the write transaction."""
     ladder = board.leaderboard.ladder
     query = select(bot_records.c.bot, bot_records.c.history).where(
         bot_records.c.ladder == ladder, bot_records.c.bot.in_(names)
@@ -189,33 +201,77 @@ def save_records(connection: Connection, ladder: str, rows: Sequence[dict[str, o
     connection.execute(insert(bot_records).values(rows))
 
 
-def save_board(connection: Connection, board: Board, mark: Mark) -> None:
-    """Call this last: its mark says that the bots' records are up to date too."""
+def save_board(connection: Connection, board: Board, position: Position) -> None:
+    """Store the standings. Call it last: `position` says that the records are up to date too."""
     ladder = board.leaderboard.ladder
     connection.execute(delete(standings).where(standings.c.ladder == ladder))
     connection.execute(
         insert(standings).values(
             ladder=ladder,
-            through=mark.through,
-            sanction=mark.terms.sanction,
-            closed_ms=mark.terms.closed_ms,
+            through=position.through,
+            sanction=position.exclusions.sanction,
+            closed_ms=position.exclusions.closed_ms,
             leaderboard=board.leaderboard.SerializeToString(),
             bots=board.bots.SerializeToString(),
         )
     )
 
 
+def active_since_ms(connection: Connection, ladder: str, config: LadderConfig, now_ms: int) -> int:
+    """Return the time since which a bot must have played to keep its rank.
+
+    The clock stands still while the ladder is closed or paused, because no bot can play then.
+    """
+    if not config.inactive_days:
+        return 0
+    state = ladders.state(connection, ladder, config)
+    if state.closed_ms is not None:
+        now_ms = min(now_ms, state.closed_ms)
+    if state.paused:
+        last_match = select(func.max(matches.c.ended_ms)).where(matches.c.ladder == ladder)
+        now_ms = min(now_ms, connection.scalar(last_match) or 0)
+    return now_ms - round(config.inactive_days * _DAY_MS)
+
+
+def draft_ranks(
+    connection: Connection, ladder: str, config: LadderConfig, now_ms: int
+) -> tuple[Leaderboard, BotStandings] | None:
+    """Rank the stored ratings again, for `save_ranks`. Return None if that changes nothing.
+
+    Bots go inactive without a match being played, and older releases stored no scores.
+    """
+    if ladders.state(connection, ladder, config).is_closed(now_ms):
+        return None
+    stored = all_bots(connection, ladder)
+    rows, ranked = rank(stored.bots, active_since_ms(connection, ladder, config, now_ms))
+    if ranked == stored:
+        return None
+    board = leaderboard(connection, ladder)
+    del board.rows[:]
+    board.rows.extend(rows)
+    return board, ranked
+
+
+def save_ranks(connection: Connection, board: Leaderboard, ranked: BotStandings) -> None:
+    connection.execute(
+        update(standings)
+        .where(standings.c.ladder == board.ladder)
+        .values(leaderboard=board.SerializeToString(), bots=ranked.SerializeToString())
+    )
+
+
 def rebuild(connection: Connection, ladder_name: str, ladder_config: LadderConfig) -> None:
     """Refit from the archive, stopping at even steps on the way to draw each bot's history."""
     connection.execute(delete(bot_records).where(bot_records.c.ladder == ladder_name))
-    present = present_mark(connection, ladder_name, ladder_config)
-    ledger = Ledger(ladder_config.seats)
+    present = current_position(connection, ladder_name, ladder_config)
+    totals = ResultTotals(ladder_config.seats)
+    active_since = active_since_ms(connection, ladder_name, ladder_config, wall_ms())
     steps = range(1, _REBUILT_HISTORY_POINTS + 1)
     for through in sorted({present.through * step // len(steps) for step in steps}):
-        before, goal = ledger.through, Mark(present.terms, through)
-        while ledger.through < through:
-            fold_stretch(connection, ladder_name, ledger, goal)
-        board = Board(ladder_name, ledger)
+        before, goal = totals.through, Position(present.exclusions, through)
+        while totals.through < through:
+            add_batch(connection, ladder_name, totals, goal)
+        board = Board(ladder_name, totals, active_since)
         for bot in board.played_after(before):
             save_records(connection, ladder_name, draft_records(connection, board, [bot]))
         save_board(connection, board, goal)

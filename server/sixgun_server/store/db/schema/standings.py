@@ -35,7 +35,7 @@ bot_records = Table(
     metadata,
     Column("ladder", Text, primary_key=True),
     Column("bot", Text, primary_key=True),
-    # The fields of ladder.board.Records. Its rows are little-endian 32-bit integers.
+    # The fields of ratings.board.Records. Its rows are little-endian 32-bit integers.
     Column("versions", JSON, nullable=False),
     Column("opponents", JSON, nullable=False),
     Column("head_to_head", LargeBinary, nullable=False),

@@ -30,14 +30,16 @@ class Pairs:
     """The same, each multiplied by its half-points against this opponent."""
 
 
-class Tally:
+class PairTotals:
+    """Adds up match results for each ordered pair of players."""
+
     def __init__(self, seats: int) -> None:
         self.seats = seats
         self._keys: list[Ints] = [np.zeros(0, np.int64)]
         self._sums: list[Sums] = [np.zeros((0, 5), np.int32)]
 
     def add(self, players: Ints, ranks: Ints) -> None:
-        """Each has a row for a match and a column for a seat. Players are numbered from 0."""
+        """Add matches. Both arrays have a row for each match and a column for each seat."""
         seat, other = np.nonzero(~np.eye(self.seats, dtype=bool))
         halves = 1 + np.sign(ranks[:, None, :] - ranks[:, :, None])
         against = halves[:, seat, other]
@@ -62,7 +64,7 @@ class Tally:
 
 
 def sum_by(keys: Ints, rows: Sums) -> tuple[Ints, Sums]:
-    """The distinct keys in order, and the sum of the rows that have each."""
+    """Return the distinct keys in order, and for each the sum of the rows that have it."""
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
