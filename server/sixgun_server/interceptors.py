@@ -4,7 +4,7 @@ import inspect
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import grpc
 
@@ -32,12 +32,21 @@ _CODES = {
 _DETAIL_CHARACTERS = 500
 
 
+class Call(NamedTuple):
+    service: str
+    method: str
+    kind: str
+    """gRPC's name for its shape, such as "unary_stream"."""
+    request: Any
+    context: Context
+
+
 class Interceptor(grpc.aio.ServerInterceptor):
     """Runs each call of Sixgun's own services inside a context manager."""
 
     @abstractmethod
-    def around(self, kind: str, context: Context) -> AbstractAsyncContextManager[None]:
-        """Held for the whole of a call. `kind` is gRPC's, such as "unary_stream"."""
+    def around(self, call: Call) -> AbstractAsyncContextManager[None]:
+        """Return the context manager that is held for the whole of the call."""
 
     async def intercept_service(
         self,
@@ -49,13 +58,17 @@ class Interceptor(grpc.aio.ServerInterceptor):
             return handler
         kind = next(kind for kind in _KINDS if getattr(handler, kind))
         handle = getattr(handler, kind)
+        service, _, method = handler_call_details.method.rpartition(".")[2].partition("/")
+
+        def around(request: Any, context: Context) -> AbstractAsyncContextManager[None]:
+            return self.around(Call(service, method, kind, request, context))
 
         async def call(request: Any, context: Context) -> Any:
-            async with self.around(kind, context):
+            async with around(request, context):
                 return await handle(request, context)
 
         async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
-            async with self.around(kind, context), aclosing(handle(request, context)) as responses:
+            async with around(request, context), aclosing(handle(request, context)) as responses:
                 async for response in responses:
                     yield response
 
@@ -66,10 +79,11 @@ class Errors(Interceptor):
     """Turns what a handler raises into a status, so that no exception's text reaches a caller."""
 
     @asynccontextmanager
-    async def around(self, kind: str, context: Context) -> AsyncIterator[None]:
+    async def around(self, call: Call) -> AsyncIterator[None]:
         try:
             yield
         except Exception as error:
             refusal = refusal_for(error)
             reason = ((REASON_KEY, errors_pb2.ErrorReason.Name(refusal.reason)),)
-            await context.abort(_CODES[refusal.reason], str(refusal)[:_DETAIL_CHARACTERS], reason)
+            details = str(refusal)[:_DETAIL_CHARACTERS]
+            await call.context.abort(_CODES[refusal.reason], details, reason)

@@ -22,14 +22,14 @@ def recording():
         def act(self, turn):
             type(self).latest = turn
             self.calls.append((turn.id, [event.round_started.round for event in turn.events]))
-            self.gate.wait()
+            self.auth.wait()
             turn.note(f"note {turn.id}")
             return turn.legal[-1]
 
         def on_end(self, result):
             self.calls.append(("end", [event.round_started.round for event in result.events]))
 
-    Recorder.gate.set()
+    Recorder.auth.set()
     return Recorder
 
 
@@ -55,7 +55,7 @@ async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot
 
 async def test_a_turn_that_is_still_being_thought_about_survives_a_reconnection():
     bot = recording()
-    bot.gate.clear()
+    bot.auth.clear()
     async with scripted(bot) as script:
         first = await script.answer_the_door()
         await first.begin("a")
@@ -68,14 +68,14 @@ async def test_a_turn_that_is_still_being_thought_about_survives_a_reconnection(
         again.turn.left_ms = 9_000_000
         await second.say(second.start("a"), again)
         await until(lambda: bot.latest.seconds_left > 8000)
-        bot.gate.set()
+        bot.auth.set()
         assert (await second.hear()).turn_id == 1
     assert bot.calls == [(1, [])]
 
 
 async def test_events_of_turns_that_the_bot_never_saw_come_with_the_next():
     bot = recording()
-    bot.gate.clear()
+    bot.auth.clear()
     async with scripted(bot) as script:
         stream = await script.answer_the_door()
         await stream.begin("a")
@@ -83,7 +83,7 @@ async def test_events_of_turns_that_the_bot_never_saw_come_with_the_next():
         await until(lambda: bot.calls)
         await stream.say(withdrawal("a", 1), turn("a", 2, 2), withdrawal("a", 2), turn("a", 3, 3))
         await until(lambda: bot.latest.seconds_left == 0)
-        bot.gate.set()
+        bot.auth.set()
         assert (await stream.hear()).turn_id == 3
         await stream.say(turn("a", 4, 4), withdrawal("a", 4, timed_out=True), stream.end("a", 5))
         tally = await script.finish(stream)
@@ -186,7 +186,7 @@ async def test_a_leaving_bot_comes_back_only_for_its_live_matches():
 
 async def test_a_replaced_bot_stops_even_in_the_middle_of_a_turn():
     bot = recording()
-    bot.gate.clear()
+    bot.auth.clear()
     async with scripted(bot) as script:
         stream = await script.answer_the_door()
         await stream.begin("a")
@@ -195,7 +195,7 @@ async def test_a_replaced_bot_stops_even_in_the_middle_of_a_turn():
         await stream.say(goodbye(pb.Goodbye.REASON_REPLACED))
         assert (await script.playing).replaced
         assert script.streams.empty()
-    bot.gate.set()
+    bot.auth.set()
 
 
 async def test_a_revoked_token_ends_play():

@@ -1,4 +1,4 @@
-"""What a node leaves in its data folder so that `sixgun-server admin` needs no setup there."""
+"""The files in a node's data folder that let `sixgun-server admin` work with no setup."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ ADDRESS = "admin-address"
 
 
 def read(data: Path, name: str) -> str:
-    """Empty if there is no such file."""
+    """Return the file's text, or an empty string if there is no such file."""
     try:
         return (data / name).read_text(encoding="utf-8-sig", errors="replace").strip()
     except FileNotFoundError:
@@ -30,7 +30,7 @@ def write(data: Path, name: str, text: str) -> None:
 
 @contextmanager
 def announced(data: Path, local_port: int) -> Iterator[None]:
-    """Hold this while the node listens: its plain loopback port needs no certificate's name."""
+    """Keep the node's plain loopback address in a file while this is held."""
     write(data, ADDRESS, f"127.0.0.1:{local_port}")
     try:
         yield

@@ -1,4 +1,4 @@
-"""Who is calling, and whether they still may."""
+"""Finds whose a token is, and ends its streams when it stops working."""
 
 import asyncio
 import math
@@ -10,19 +10,15 @@ from typing import Any, NoReturn
 
 import structlog
 
-from sixgun_server import names
 from sixgun_server.access import admin_files
-from sixgun_server.access.addresses import address_of
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
-from sixgun_server.errors import BadToken, Banned, Forbidden, OverLimit, Refused
-from sixgun_server.interceptors import Context
-from sixgun_server.store.accounts import accounts, tokens
+from sixgun_server.errors import BadToken, Banned, OverLimit, Refused
+from sixgun_server.store.accounts import tokens
 from sixgun_server.store.accounts.sanctions import Bans
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
-from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 
@@ -35,8 +31,10 @@ class _Stream:
 
 
 class Authenticator:
-    """Keeps every token's hash in memory. So a good token costs no query, and still works from an
-    address that has failed too often to be given one."""
+    """Keeps every token's hash in memory.
+
+    So a good token costs no query, and works even from an address with too many failed logins.
+    """
 
     def __init__(self, config: Config, db: Database) -> None:
         self._data = config.data
@@ -49,8 +47,6 @@ class Authenticator:
         self._admin_token = ""
         failures = config.limits.failed_logins_per_minute
         self._failures = RateLimit(failures / 60, failures)
-        changes = config.limits.account_changes_per_minute
-        self._changes = RateLimit(changes / 60, changes)
 
     async def start(self) -> None:
         self._admin_token = admin_files.read(self._data, admin_files.TOKEN)
@@ -72,62 +68,39 @@ class Authenticator:
                 await self._renew_admin_token()
 
     def lend(self, caller: Caller) -> str:
-        """A token that lives only in this node's memory."""
+        """Issue a token that lives only in this node's memory."""
         token = tokens.new_secret("bot")
         self._lent[tokens.digest(token)] = caller
         return token
 
     def recognise(self, token: str) -> Caller:
-        """Whose token this is as far as memory tells, banned or not. It lets nobody in."""
+        """Look a token up in memory, ignoring bans. For rate limits, never for access."""
         key = tokens.digest(token)
         return self._lent.get(key) or self._known.callers.get(key) or Caller()
 
-    async def identify(self, token: str, peer: str) -> Caller:
+    async def identify(self, token: str, address: str) -> Caller:
+        """Return the token's holder, or the empty Caller for no token. Raise for a bad one."""
         if not token:
             return Caller()
         if self.recognise(token) == Caller():
-            await self._look_again(peer)
+            await self._look_again(address)
         if (caller := self.recognise(token)) == Caller():
             if token.startswith("sg_invite_"):
-                self._fail(peer, "that is an invite code, not a token: use `sixgun register`")
-            self._fail(peer, "this server does not know that token; it may have been replaced")
+                self._fail(address, "that is an invite code, not a token: use `sixgun register`")
+            self._fail(address, "this server does not know that token; it may have been replaced")
         if refusal := self._refusal(caller):
             raise refusal
         return caller
 
-    async def check_invite(self, code: str, peer: str) -> None:
-        if tokens.digest(code) not in self._known.invites:
-            await self._look_again(peer)
-        if tokens.digest(code) not in self._known.invites:
-            self._fail(peer, "this server does not know that invite code")
+    def knows_invite(self, code: str) -> bool:
+        return tokens.digest(code) in self._known.invites
 
-    async def caller(self, context: Context) -> Caller:
-        """The empty Caller if no token was sent."""
-        return await self.identify(token_in(context.invocation_metadata()), context.peer())
-
-    async def member(self, context: Context) -> Caller:
-        """Anyone with a token."""
-        return await self._holder(context, "a token", lambda _: True)
-
-    async def bot(self, context: Context) -> Caller:
-        return await self._holder(context, "a bot's token", lambda who: bool(who.bot))
-
-    async def changing_owner(self, context: Context) -> str:
-        """Each change is a commit, and has every node reload its tokens and tournaments."""
-        caller = await self._holder(
-            context, "an owner's token", lambda who: bool(who.owner and not who.bot)
-        )
-        if wait_s := self._changes.wait_s(caller.owner):
-            raise OverLimit(
-                f"an owner may make {self._limits.account_changes_per_minute} changes to bots, "
-                "tokens and entries a minute (limits.account_changes_per_minute): "
-                f"wait {math.ceil(wait_s)} s"
-            )
-        self._changes.spend(caller.owner)
-        return caller.owner
-
-    async def admin(self, context: Context) -> Caller:
-        return await self._holder(context, "an admin token", lambda who: who.admin)
+    async def check_invite(self, code: str, address: str) -> None:
+        """Count a failed login and raise, unless the code is that of an invite."""
+        if not self.knows_invite(code):
+            await self._look_again(address)
+        if not self.knows_invite(code):
+            self._fail(address, "this server does not know that invite code")
 
     @contextmanager
     def watch(self, caller: Caller, on_ended: Callable[[Refused], None]) -> Iterator[None]:
@@ -146,23 +119,6 @@ class Authenticator:
             if not owned:
                 del self._streams[caller.owner]
 
-    async def admit_version(self, caller: Caller, version: str) -> None:
-        if caller.is_house or caller.is_visitor:
-            return
-        names.check_version(version)
-        if not await self._db.read(accounts.has_version, caller.bot, version):
-            most, now_ms = self._limits.versions_per_hour, wall_ms()
-            await self._db.write(accounts.add_version, caller.bot, version, most, now_ms)
-
-    async def _holder(self, context: Context, what: str, fits: Callable[[Caller], bool]) -> Caller:
-        caller = await self.caller(context)
-        if caller == Caller():
-            raise BadToken(f"this needs {what}, and none was sent")
-        if not fits(caller):
-            sent = "an admin" if caller.admin else "a bot's" if caller.bot else "an owner's"
-            raise Forbidden(f"this needs {what}, and {sent} token was sent")
-        return caller
-
     def _refusal(self, caller: Caller) -> Refused | None:
         if caller.token_id and caller.token_id not in self._known.callers:
             return BadToken("this token has been replaced or revoked")
@@ -172,15 +128,14 @@ class Authenticator:
                 return Banned(f"{name} is banned: {banned[name] or 'ask the operator why'}")
         return None
 
-    async def _look_again(self, peer: str) -> None:
-        """Another node may have issued it a moment ago."""
-        if self._failures.wait_s(address_of(peer)):
+    async def _look_again(self, address: str) -> None:
+        """Reload the credentials, since another node may have issued one a moment ago."""
+        if self._failures.wait_s(address):
             return
         if await self._db.read(revision.current) != self._known.revision:
             await self.refresh()
 
-    def _fail(self, peer: str, why: str) -> NoReturn:
-        address = address_of(peer)
+    def _fail(self, address: str, why: str) -> NoReturn:
         if wait_s := self._failures.wait_s(address):
             raise OverLimit(
                 f"{why}, and this address is past {self._limits.failed_logins_per_minute} failed "
@@ -199,6 +154,7 @@ class Authenticator:
 
 
 def token_in(metadata: Iterable[Any] | None) -> str:
+    """Return the bearer token in gRPC metadata or HTTP headers, or an empty string."""
     for key, value in metadata or ():
         if key == "authorization":
             scheme, _, token = str(value).strip().partition(" ")

@@ -2,31 +2,30 @@
 
 import asyncio
 import shutil
-from collections.abc import Coroutine, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
 from typing import Any, Self
 
 import structlog
 
-from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.access import admin_files
 from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.app.tls import server_credentials
 from sixgun_server.config import Config
-from sixgun_server.errors import CannotStart, DatabaseAway, OverLimit, Unavailable
-from sixgun_server.hosting.api import LadderApi
+from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.commit import Committer
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import Exhibition, HostResources
-from sixgun_server.house.supervisor import keep_house
+from sixgun_server.house.supervisor import run_house_bots
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
 from sixgun_server.network import host_and_port, listen
 from sixgun_server.rpc.serving import RpcServer
-from sixgun_server.store.db import revision
+from sixgun_server.services.bundle import Services
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders
-from sixgun_server.store.matches import history
+from sixgun_server.web.app import App
 from sixgun_server.web.serving import serving_http
 
 log = structlog.get_logger()
@@ -49,10 +48,7 @@ class Node:
         self.stopping = asyncio.Event()
         self.failed = False
         self._stack = AsyncExitStack()
-        self._spectators = 0
-        self._revision = -1
         self._database_answers = True
-        self._refreshing = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
         try:
@@ -82,58 +78,16 @@ class Node:
         scheme = "https" if self.config.tls else "http"
         return f"{scheme}://{host_and_port(self.config.host, self.http_port)}"
 
-    def venue(self, ladder: str) -> LadderApi:
-        return self.ownership.venue(ladder)
-
-    async def live_match(self, match_id: str) -> MatchSummary | None:
-        """Raises Unavailable rather than call a match unknown while its ladder may be away."""
-
-        async def ask(ladder: str) -> MatchSummary | Unavailable | None:
-            try:
-                return await self.venue(ladder).live_match(match_id)
-            except Unavailable as error:
-                return error
-
-        asking, away = [asyncio.create_task(ask(name)) for name in self.ownership.ladders], None
-        try:
-            for answer in asyncio.as_completed(asking):
-                if isinstance(found := await answer, MatchSummary):
-                    return found
-                away = away or found
-        finally:
-            for task in asking:
-                task.cancel()
-        if away is not None and await self.db.read(history.summary, match_id) is None:
-            raise away
-        return None
-
     async def refresh(self) -> None:
         """Act on what has changed in the database: tokens, bans, pauses and tournaments."""
-        async with self._refreshing:
-            latest = await self.db.read(revision.current)
-            if latest != self._revision:
-                await self.auth.refresh()
-                for host in self.ownership.hosts:
-                    await host.refresh()
-                self._revision = latest
-
-    @contextmanager
-    def spectator(self) -> Iterator[None]:
-        most = self.config.limits.spectators
-        if self._spectators >= most:
-            raise OverLimit(f"this server is at its limit of {most} spectators (limits.spectators)")
-        self._spectators += 1
-        try:
-            yield
-        finally:
-            self._spectators -= 1
+        await self.services.refresher.refresh()
 
     async def _start(self) -> None:
         config, stack = self.config, self._stack
         self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
         self.auth = Authenticator(config, self.db)
-        self._rpc = RpcServer(self)
+        self._rpc = RpcServer(config, self.auth, server_credentials(config))
         self.port, self.local_port = self._rpc.port, self._rpc.local_port
         listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
         self.http_port: int = listener.getsockname()[1]
@@ -146,12 +100,14 @@ class Node:
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
         self._run(clock.run())
         self._run(committer.run())
-        services = HostResources(config, self.db, self.metrics, clock, committer, self.exhibition)
-        self.ownership = _ownership(services)
+        resources = HostResources(config, self.db, self.metrics, clock, committer, self.exhibition)
+        self.ownership = _ownership(resources)
+        self.services = Services(config, self.db, self.auth, self.ownership)
 
         stack.push_async_callback(self._rpc.stop)
-        await self._rpc.start()
-        await stack.enter_async_context(serving_http(self, listener))
+        await self._rpc.start(self.services)
+        site = App(config, self.services, self.auth, self.metrics, self.port, lambda: self.ready)
+        await stack.enter_async_context(serving_http(site, config, listener))
         stack.enter_context(admin_files.announced(config.data, self.local_port))
 
         await self.ownership.start(stack)
@@ -162,7 +118,7 @@ class Node:
         self._run(self.ownership.run())
         self._run(self._poll())
         self._run(self._report())
-        self._run(keep_house(self))
+        self._run(run_house_bots(config, self.auth, self.local_port, self.exhibition))
         log.info("listening", address=self.address, site=self.site_url)
 
     async def _hand_over(self) -> None:
@@ -180,7 +136,7 @@ class Node:
                 self._database_answers = False
 
     async def _report(self) -> None:
-        """Apart from the polling, which hangs if the database does."""
+        """Keep gRPC's health check current. `_poll` cannot, as it hangs if the database does."""
         while True:
             await asyncio.sleep(_REPORT_S)
             await self._rpc.set_ready(self.ready)
@@ -205,10 +161,10 @@ class Node:
         self._stack.push_async_callback(stop)
 
 
-def _ownership(services: HostResources) -> Ownership:
-    if not services.db.shared:
-        return Ownership(services)
+def _ownership(resources: HostResources) -> Ownership:
+    if not resources.db.shared:
+        return Ownership(resources)
     # It needs the postgres extra.
     from sixgun_server.cluster.membership import Membership
 
-    return Membership(services)
+    return Membership(resources)

@@ -1,1 +1,1 @@
-"""Thin gRPC servicers: who is calling, limits, errors and paging."""
+"""The gRPC adapter: each servicer parses a request, calls a service and builds the response."""

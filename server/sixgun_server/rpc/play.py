@@ -1,19 +1,20 @@
 """The play stream: checks the bot, then carries frames between gRPC and its ladder."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 
 from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
+from sixgun_server.access import roles
+from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting.api import Link
 from sixgun_server.interceptors import Context
-
-if TYPE_CHECKING:
-    from sixgun_server.app.node import Node
+from sixgun_server.rpc.admission import Admission
+from sixgun_server.services.ladders import LadderService
 
 HELLO_S = 10
 LINGER_S = 2
@@ -21,54 +22,55 @@ WRITE_S = 30
 """gRPC's write has no timeout of its own, and never returns if the bot has stopped reading."""
 
 
-def register(node: "Node", server: grpc.aio.Server) -> None:
-    # With no codec, frames stay bytes: the host has serialised its own, and a bot's that does not
-    # parse gets a proper refusal.
-    async def play(_: Any, context: Context) -> None:
-        await _play(node, context)
+class PlayServicer:
+    def __init__(self, ladders: LadderService, auth: Authenticator, admission: Admission) -> None:
+        self._ladders = ladders
+        self._auth = auth
+        self._admission = admission
 
-    service = play_service_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
-    handlers: Any = {"Play": grpc.stream_stream_rpc_method_handler(play)}
-    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
+    def add_to(self, server: grpc.aio.Server) -> None:
+        # With no codec, frames stay bytes: the host has serialised its own, and a bot's that does
+        # not parse gets a proper refusal.
+        service = play_service_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
+        handlers: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._play)}
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
 
+    async def _play(self, _: Any, context: Context) -> None:
+        caller = await self._admission.caller(context)
+        roles.BOT.require(caller)
+        link: Link | None = None
+        ended: list[Refused] = []
 
-async def _play(node: "Node", context: Context) -> None:
-    caller = await node.auth.bot(context)
-    link: Link | None = None
-    ended: list[Refused] = []
+        def end(error: Refused) -> None:
+            ended.append(error)
+            if link is not None:
+                link.close(error)
 
-    def end(error: Refused) -> None:
-        ended.append(error)
-        if link is not None:
-            link.close(error)
-
-    with node.auth.watch(caller, end):
-        await context.write(b"")
-        try:
-            async with asyncio.timeout(HELLO_S):
-                first = await _read(context)
-        except TimeoutError:
-            raise OverLimit(f"no hello came within the limit of {HELLO_S} s") from None
-        if first is None:
-            return
-        if not first.messages or not first.messages[0].HasField("hello"):
-            raise Invalid("a stream's first message must be a hello")
-        hello = first.messages.pop(0).hello
-        venue = node.venue(hello.ladder)
-        await node.auth.admit_version(caller, hello.version)
-        link = await venue.connect(caller, hello)
-        try:
-            if ended:
-                raise ended[0]
-            if first.messages:
-                await link.send(first)
-            await carry(context, link)
-        finally:
-            link.close()
+        with self._auth.watch(caller, end):
+            await context.write(b"")
+            try:
+                async with asyncio.timeout(HELLO_S):
+                    first = await _read(context)
+            except TimeoutError:
+                raise OverLimit(f"no hello came within the limit of {HELLO_S} s") from None
+            if first is None:
+                return
+            if not first.messages or not first.messages[0].HasField("hello"):
+                raise Invalid("a stream's first message must be a hello")
+            hello = first.messages.pop(0).hello
+            link = await self._ladders.connect(caller, hello)
+            try:
+                if ended:
+                    raise ended[0]
+                if first.messages:
+                    await link.send(first)
+                await carry(context, link)
+            finally:
+                link.close()
 
 
 async def carry(context: Context, link: Link) -> None:
-    """Until either side is done. gRPC allows one read and one write at a time."""
+    """Pass frames both ways until either side is done. gRPC allows one read and one write."""
     reading = asyncio.create_task(_read_into(context, link))
     try:
         while (frame := await link.receive()) is not None:

@@ -1,29 +1,32 @@
 """The gRPC server, with its options, services and ports."""
 
-from typing import TYPE_CHECKING
-
 import grpc
 from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from sixgun_server.app.tls import server_credentials
+from sixgun.v1.account_service_pb2_grpc import add_AccountServiceServicer_to_server
+from sixgun.v1.admin_service_pb2_grpc import add_AdminServiceServicer_to_server
+from sixgun.v1.ladder_service_pb2_grpc import add_LadderServiceServicer_to_server
+from sixgun.v1.match_service_pb2_grpc import add_MatchServiceServicer_to_server
+from sixgun.v1.tournament_service_pb2_grpc import add_TournamentServiceServicer_to_server
+from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.config import Config
 from sixgun_server.interceptors import Errors
 from sixgun_server.network import host_and_port, listen
-from sixgun_server.rpc import accounts, admin, ladders, matches, play, tournaments
-from sixgun_server.rpc.throttle import Throttle
+from sixgun_server.rpc.accounts import AccountServicer
+from sixgun_server.rpc.admin import AdminServicer
+from sixgun_server.rpc.admission import Admission
+from sixgun_server.rpc.ladders import LadderServicer
+from sixgun_server.rpc.matches import MatchServicer
+from sixgun_server.rpc.play import PlayServicer
+from sixgun_server.rpc.tournaments import TournamentServicer
+from sixgun_server.services.bundle import Services
 
-if TYPE_CHECKING:
-    from sixgun_server.app.node import Node
-
-_SERVICES = {
-    "sixgun.v1.AccountService": accounts,
-    "sixgun.v1.AdminService": admin,
-    "sixgun.v1.LadderService": ladders,
-    "sixgun.v1.MatchService": matches,
-    "sixgun.v1.PlayService": play,
-    "sixgun.v1.TournamentService": tournaments,
-}
+_SERVICES = [
+    f"sixgun.v1.{name}Service"
+    for name in ("Account", "Admin", "Ladder", "Match", "Play", "Tournament")
+]
 _OPTIONS = {
     # Otherwise a second server would share the port without a word.
     "grpc.so_reuseport": 0,
@@ -41,16 +44,17 @@ _STOP_GRACE_S = 1.0
 
 
 class RpcServer:
-    def __init__(self, node: "Node") -> None:
-        config = node.config
-        credentials = server_credentials(config)
+    """Binds its ports when it is made, so that a port in use is found before anything starts."""
+
+    def __init__(
+        self, config: Config, auth: Authenticator, credentials: grpc.ServerCredentials | None
+    ) -> None:
+        self._auth = auth
+        self._admission = Admission(config, auth)
         options = _OPTIONS | {"grpc.max_receive_message_length": config.limits.frame_bytes}
         server = self._server = grpc.aio.server(
-            interceptors=[Errors(), Throttle(node.auth, config.limits)],
-            options=list(options.items()),
+            interceptors=[Errors(), self._admission], options=list(options.items())
         )
-        for service in _SERVICES.values():
-            service.register(node, server)
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         names = [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -66,7 +70,15 @@ class RpcServer:
         self.local_port = server.add_insecure_port("127.0.0.1:0")
         """Plain and on loopback, for house bots and the operator's own commands."""
 
-    async def start(self) -> None:
+    async def start(self, services: Services) -> None:
+        server, admission = self._server, self._admission
+        add_AccountServiceServicer_to_server(AccountServicer(services.accounts, admission), server)
+        add_AdminServiceServicer_to_server(AdminServicer(services.admin), server)
+        add_LadderServiceServicer_to_server(LadderServicer(services.ladders, admission), server)
+        add_MatchServiceServicer_to_server(MatchServicer(services.matches, admission), server)
+        tournaments = TournamentServicer(services.tournaments, services.admin, admission)
+        add_TournamentServiceServicer_to_server(tournaments, server)
+        PlayServicer(services.ladders, self._auth, admission).add_to(server)
         await self.set_ready(False)
         await self._server.start()
 

@@ -20,7 +20,7 @@ def page_token(*key: int | str) -> str:
 
 
 def read_token(token: str, *kinds: type[int] | type[str]) -> tuple[Any, ...]:
-    """The key in a token, which must be of these kinds and fit for a query."""
+    """Return the key in a token. Its parts must be of these kinds, and safe in a query."""
     try:
         key = json.loads(base64.urlsafe_b64decode(token[:_TOKEN_CHARACTERS]))
     except (ValueError, RecursionError):

@@ -1,7 +1,7 @@
-"""The routes of the HTTP port, and what every answer goes through."""
+"""The routes of the HTTP port, with the headers, limits and error handling that they share."""
 
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import TYPE_CHECKING
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
@@ -10,18 +10,19 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
+from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.config import Config
+from sixgun_server.metrics import Metrics
+from sixgun_server.services.bundle import Services
 from sixgun_server.web.api import Api
 from sixgun_server.web.assets import assets
+from sixgun_server.web.http import Responder, address, encoding, takes_gzip
 from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.pages import Pages
 from sixgun_server.web.refusals import refuse
-from sixgun_server.web.site import Site, address, encoding, takes_gzip
 from sixgun_server.web.sockets import socket_route
 from sixgun_server.web.spectators import Spectators
 from sixgun_server.web.visitors import Visitors
-
-if TYPE_CHECKING:
-    from sixgun_server.app.node import Node
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -38,11 +39,21 @@ _ROBOTS = "User-agent: *\nDisallow: /api/\nDisallow: /matches\nDisallow: /play\n
 
 
 class App:
-    def __init__(self, node: "Node") -> None:
-        self._node = node
-        self._site = site = Site(node)
-        self._door = door = SiteLimiter(node.config.limits)
-        self._visitors = Visitors(site)
+    def __init__(
+        self,
+        config: Config,
+        services: Services,
+        auth: Authenticator,
+        metrics: Metrics,
+        grpc_port: int,
+        is_ready: Callable[[], bool],
+    ) -> None:
+        ladders, matches, tournaments = services.ladders, services.matches, services.tournaments
+        self._registry = metrics.registry
+        self._is_ready = is_ready
+        self._responder = responder = Responder(config)
+        self._limiter = limiter = SiteLimiter(config.limits)
+        self._visitors = Visitors(config, ladders, matches, responder)
         self._router = Router(
             [
                 Route("/metrics", self._metrics),
@@ -50,16 +61,16 @@ class App:
                 Route("/readyz", self._ready),
                 Route("/robots.txt", lambda _: PlainTextResponse(_ROBOTS)),
                 Route("/static/{name:path}", _static),
-                socket_route("/sockets/watch/{match_id}", Spectators(site).watch, door),
-                socket_route("/sockets/play/{ladder}", self._visitors.play, door),
-                *Pages(site).routes(),
-                *Api(site).routes(),
+                socket_route("/sockets/watch/{match_id}", Spectators(matches).watch, limiter),
+                socket_route("/sockets/play/{ladder}", self._visitors.play, limiter),
+                *Pages(config, grpc_port, ladders, matches, tournaments, responder).routes(),
+                *Api(auth, ladders, matches, tournaments, responder).routes(),
             ]
         )
 
     async def close(self) -> None:
         await self._visitors.close()
-        await self._site.close()
+        await self._responder.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # With an app in its scope, the router raises for a wrong address or method.
@@ -75,27 +86,27 @@ class App:
 
         request = Request(scope)
         try:
-            async with self._turn(request):
+            async with self._queued(request):
                 await self._router(scope, receive, send_guarded)
         except Exception as error:
-            await refuse(self._site, request, error)(scope, receive, send_guarded)
+            await refuse(self._responder, request, error)(scope, receive, send_guarded)
 
-    def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
+    def _queued(self, request: Request) -> AbstractAsyncContextManager[None]:
         path = request.scope["path"]
         if path in _PROBES:
             return nullcontext()
-        enter = self._door.file if path.startswith("/static/") else self._door.request
+        enter = self._limiter.file if path.startswith("/static/") else self._limiter.request
         return enter(address(request))
 
     async def _metrics(self, _: Request) -> Response:
-        data = generate_latest(self._node.metrics.registry)
+        data = generate_latest(self._registry)
         return Response(data, media_type=CONTENT_TYPE_LATEST)
 
     async def _alive(self, _: Request) -> Response:
         return PlainTextResponse("alive\n")
 
     async def _ready(self, _: Request) -> Response:
-        if self._node.ready:
+        if self._is_ready():
             return PlainTextResponse("ready\n")
         return PlainTextResponse("not ready\n", 503)
 

@@ -1,4 +1,4 @@
-"""Keeps a crowd on the site from taking the time that matches need."""
+"""The site's rate limits, which keep its readers from taking the time that matches need."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -19,25 +19,25 @@ class SiteLimiter:
 
     def __init__(self, limits: Limits) -> None:
         rate = limits.site_requests_per_second
-        self._cheap = CallQueue(limits.calls_per_second, limits.calls_at_once)
-        self._dear = CallQueue(rate, limits.calls_at_once)
+        self._files = CallQueue(limits.calls_per_second, limits.calls_at_once)
+        self._requests = CallQueue(rate, limits.calls_at_once)
         self._everyone = RateLimit(rate * FULL_SPEED_ADDRESSES, burst=rate * FULL_SPEED_ADDRESSES)
-        self._line = asyncio.Lock()
+        self._first = asyncio.Lock()
         self._queued = 0
 
     @asynccontextmanager
     async def request(self, address: str) -> AsyncIterator[None]:
-        async with self._dear.call(address):
+        async with self._requests.call(address):
             await self._queue()
             yield
 
     def file(self, address: str) -> AbstractAsyncContextManager[None]:
-        return self._cheap.call(address)
+        return self._files.call(address)
 
     @asynccontextmanager
     async def socket(self, address: str) -> AsyncIterator[None]:
-        """Counted apart from requests, so that open tables do not keep pages from loading."""
-        async with self._dear.call(f"socket {address}"):
+        """Admit a WebSocket. These are counted apart, so that they do not keep pages waiting."""
+        async with self._requests.call(f"socket {address}"):
             await self._queue()
             yield
 
@@ -46,9 +46,8 @@ class SiteLimiter:
             raise Unavailable("the site is busy; try again shortly")
         self._queued += 1
         try:
-            async with self._line:
-                if wait_s := self._everyone.wait_s(""):
-                    await asyncio.sleep(wait_s)
-                self._everyone.spend("")
+            async with self._first:
+                await self._everyone.wait()
+                self._everyone.spend()
         finally:
             self._queued -= 1

@@ -1,7 +1,8 @@
-"""The pages: each gathers its messages here, and a worker prints them."""
+"""The pages: each gathers its messages here, and a worker renders them."""
 
 from contextlib import suppress
 from math import ceil
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -10,15 +11,15 @@ from starlette.routing import Route
 from sixgun import games
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import ListMatchesRequest
-from sixgun.v1.tournament_service_pb2 import ListTournamentsRequest
+from sixgun.v1.tournament_service_pb2 import ListTournamentsResponse
+from sixgun_server.config import Config
 from sixgun_server.errors import NotFound, Unavailable
 from sixgun_server.network import host_and_port
-from sixgun_server.store.ladders import catalogue, standings, tournaments
-from sixgun_server.store.matches import history
-from sixgun_server.store.matches.history import Filter
-from sixgun_server.times import wall_ms
+from sixgun_server.services.ladders import LadderService
+from sixgun_server.services.matches import MatchService
+from sixgun_server.services.tournaments import TournamentService
 from sixgun_server.web import visitors
-from sixgun_server.web.site import Site, ask, question
+from sixgun_server.web.http import Responder, parse_query
 
 LEADERS = 5
 ROWS = 100
@@ -28,10 +29,21 @@ LIVE = 9
 
 
 class Pages:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._config = site.node.config
-        self._read = site.node.db.read
+    def __init__(
+        self,
+        config: Config,
+        grpc_port: int,
+        ladders: LadderService,
+        matches: MatchService,
+        tournaments: TournamentService,
+        responder: Responder,
+    ) -> None:
+        self._config = config
+        self._grpc_port = grpc_port
+        self._ladders = ladders
+        self._matches = matches
+        self._tournaments = tournaments
+        self._page = responder.page
 
     def routes(self) -> list[Route]:
         return [
@@ -46,29 +58,29 @@ class Pages:
             Route("/rules", lambda _: RedirectResponse(f"/rules/{games.NAMES[0]}")),
             Route("/rules/{game}", self.rules),
             Route("/connect", self.connect),
-            Route("/play", self.saloon),
+            Route("/play", self.tables),
             Route("/play/{ladder}", self.seat),
         ]
 
     async def home(self, request: Request) -> Response:
         boards = []
-        for ladder in await self._read(catalogue.all_ladders, self._config, wall_ms()):
-            board = await self._read(standings.leaderboard, ladder.name)
+        for ladder in await self._ladders.all():
+            board = await self._ladders.leaderboard(ladder.name)
             boards.append((ladder, board, len(board.rows)))
             del board.rows[LEADERS:]
-        live, recent = await self._live(*self._config.ladders), await self._recent(Filter())
-        return await self._site.page(request, "home.html", boards=boards, live=live, recent=recent)
+        live, recent = await self._live(*self._config.ladders), await self._recent()
+        return await self._page(request, "home.html", boards=boards, live=live, recent=recent)
 
     async def ladder(self, request: Request) -> Response:
         name, page = request.path_params["ladder"], request.query_params.get("page", "1")
-        ladder = await self._read(catalogue.ladder, self._config, name, wall_ms())
-        board = await self._read(standings.leaderboard, name)
+        ladder = await self._ladders.get(name)
+        board = await self._ladders.leaderboard(name)
         pages = max(1, ceil(len(board.rows) / ROWS))
         if page not in map(str, range(1, pages + 1)):
             raise NotFound(f"this leaderboard has no page {page[:20]!r}")
         del board.rows[int(page) * ROWS :]
         del board.rows[: (int(page) - 1) * ROWS]
-        return await self._site.page(
+        return await self._page(
             request,
             "ladder.html",
             ladder=ladder,
@@ -76,74 +88,73 @@ class Pages:
             page=int(page),
             pages=pages,
             live=await self._live(name),
-            recent=await self._recent(Filter(ladder=name)),
+            recent=await self._recent(ladder=name),
         )
 
     async def bot(self, request: Request) -> Response:
         ladder, name = request.path_params["ladder"], request.path_params["bot"]
         version = request.query_params.get("version", "")
-        catalogue.configured(self._config, ladder)
-        return await self._site.page(
+        return await self._page(
             request,
             "bot.html",
-            bot=await self._read(standings.bot_standing, ladder, name),
+            bot=await self._ladders.bot(ladder, name),
             version=version,
-            records=(await self._read(standings.head_to_head, ladder, name, version))[:ROWS],
-            points=await self._read(standings.rating_history, ladder, name),
+            records=(await self._ladders.head_to_head(ladder, name, version))[:ROWS],
+            points=await self._ladders.rating_history(ladder, name),
             live=await self._live(ladder, bot=name),
-            recent=await self._recent(Filter(ladder=ladder, bot=name, version=version)),
+            recent=await self._recent(ladder=ladder, bot=name, version=version),
             most_rows=ROWS,
         )
 
     async def matches(self, request: Request) -> Response:
         known = ListMatchesRequest.DESCRIPTOR.fields_by_name
         filters = {name: text for name, text in request.query_params.items() if name in known}
-        asked = question(ListMatchesRequest, {"page_size": str(MATCHES)} | filters)
-        found = await ask(self._site.matches.ListMatches, asked)
+        asked = parse_query(ListMatchesRequest, {"page_size": str(MATCHES)} | filters)
+        found = await self._matches.search(asked)
         filters.pop("page_token", None)
-        return await self._site.page(
-            request, "matches.html", asked=asked, filters=filters, found=found
-        )
+        return await self._page(request, "matches.html", asked=asked, filters=filters, found=found)
 
     async def match(self, request: Request) -> Response:
-        match = await self._site.match(request.path_params["match_id"])
-        return await self._site.page(request, "match.html", match=match)
+        match = await self._matches.get(request.path_params["match_id"])
+        return await self._page(request, "match.html", match=match)
 
     async def tournaments(self, request: Request) -> Response:
-        asked = ListTournamentsRequest(page_token=request.query_params.get("page_token", ""))
-        found = await ask(self._site.tournaments.ListTournaments, asked)
-        return await self._site.page(request, "tournaments.html", found=found)
+        listed, more = await self._tournaments.page(
+            "", ROWS, request.query_params.get("page_token", "")
+        )
+        found = ListTournamentsResponse(tournaments=listed, next_page_token=more)
+        return await self._page(request, "tournaments.html", found=found)
 
     async def tournament(self, request: Request) -> Response:
         name = request.path_params["tournament"]
-        table = await self._read(tournaments.standings, name, wall_ms())
-        recent = await self._recent(Filter(tournament=name))
-        return await self._site.page(request, "tournament.html", table=table, recent=recent)
+        table = await self._tournaments.standings(name)
+        recent = await self._recent(tournament=name)
+        return await self._page(request, "tournament.html", table=table, recent=recent)
 
     async def rules(self, request: Request) -> Response:
         game = request.path_params["game"]
         if game not in games.NAMES:
             raise NotFound(f"there is no game {game[:80]!r}")
-        return await self._site.page(request, "rules.html", name=game)
+        return await self._page(request, "rules.html", name=game)
 
     async def connect(self, request: Request) -> Response:
         host = request.url.hostname or self._config.host
-        return await self._site.page(
+        return await self._page(
             request,
             "connect.html",
-            server=self._config.site.address or host_and_port(host, self._site.node.port),
+            server=self._config.site.address or host_and_port(host, self._grpc_port),
             tls=self._config.tls is not None,
-            ladders=await self._read(catalogue.all_ladders, self._config, wall_ms()),
+            ladders=await self._ladders.all(),
         )
 
-    async def saloon(self, request: Request) -> Response:
+    async def tables(self, request: Request) -> Response:
         tables = {name: self._config.ladders[name].seats for name in visitors.ladders(self._config)}
-        return await self._site.page(request, "saloon.html", tables=tables)
+        return await self._page(request, "play.html", tables=tables)
 
     async def seat(self, request: Request) -> Response:
         name = request.path_params["ladder"]
         ladder = visitors.ladder(self._config, name)
-        return await self._site.page(
+        return await self._page(
             request,
             "seat.html",
             ladder=name,
@@ -153,14 +164,15 @@ class Pages:
             away_s=self._config.limits.visitor_away_seconds,
         )
 
-    async def _recent(self, wanted: Filter) -> list[MatchSummary]:
-        return (await self._read(history.list_matches, wanted, None, RECENT))[0]
+    async def _recent(self, **filters: Any) -> list[MatchSummary]:
+        return list(
+            (await self._matches.search(ListMatchesRequest(page_size=RECENT, **filters))).matches
+        )
 
     async def _live(self, *ladders: str, bot: str = "") -> list[MatchSummary]:
-        """A few from each. A ladder that is between hosts does not keep a page from showing."""
+        """Return a few live matches of each ladder, skipping any that is between hosts."""
         found = []
         for ladder in ladders:
             with suppress(Unavailable):
-                venue = self._site.node.venue(ladder)
-                found += await venue.live_matches(bot, ceil(LIVE / len(ladders)))
+                found += await self._matches.newest_live(ladder, bot, ceil(LIVE / len(ladders)))
         return found

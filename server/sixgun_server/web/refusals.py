@@ -8,7 +8,7 @@ from sixgun.v1 import errors_pb2
 from sixgun_server.errors import Invalid, NotFound, Refused
 from sixgun_server.logging_setup import refusal_for
 from sixgun_server.web import rendering
-from sixgun_server.web.site import Site
+from sixgun_server.web.http import Responder
 
 _STATUSES = {
     errors_pb2.ERROR_REASON_INVALID: 400,
@@ -33,15 +33,15 @@ _ROUTING: dict[int, Refused] = {
 _DETAIL_CHARACTERS = 300
 
 
-def refuse(site: Site, request: Request, error: Exception) -> Response:
-    """Printed here and not by a worker, since a worker may be what has failed."""
+def refuse(responder: Responder, request: Request, error: Exception) -> Response:
+    """Build an error response here, and not in a worker, which may be what has failed."""
     if isinstance(error, HTTPException):
         status, refusal = error.status_code, _ROUTING[error.status_code]
     else:
         refusal = refusal_for(error)
         status = _STATUSES.get(refusal.reason, 500)
     detail, headers = str(refusal)[:_DETAIL_CHARACTERS], _HEADERS.get(status)
-    context = site.frame(request) | {"status": status, "detail": detail}
+    context = responder.base_context(request) | {"status": status, "detail": detail}
     if context["section"] == "api":
         reason = errors_pb2.ErrorReason.Name(refusal.reason)
         return JSONResponse({"error": detail, "reason": reason}, status, headers)

@@ -34,9 +34,8 @@ def frames(match_id: str, packed: bytes | None, seen_by: int, page: int) -> str:
         raise NotFound(str(error)) from None
 
 
-def last_update(end: End, log: bytes | None) -> dict[str, Any]:
+def last_update(end: End, log: bytes) -> dict[str, Any]:
     """An End has no view, so the seat's last one comes from the log."""
-    assert log is not None
     parsed = parse_log(log)
     game, result = parsed.game, end.ending.result
     view = None if result.voided else deque(parsed.moments(), 1)[0].view(end.seat)

@@ -18,12 +18,14 @@ from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.match_pb2 import Challenge
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
+from sixgun_server.config import Limits
 from sixgun_server.errors import Invalid, NotFound, NotNow, Refused, Unavailable
-from sixgun_server.hosting.api import LadderApi, Link
-from sixgun_server.store.matches import archive
+from sixgun_server.hosting.api import Link
+from sixgun_server.services.ladders import LadderService
+from sixgun_server.services.matches import MatchService
 from sixgun_server.web import replays
+from sixgun_server.web.http import Responder
 from sixgun_server.web.rendering import compact
-from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import race
 
 _DEAL_S = 60
@@ -33,17 +35,27 @@ _PARTING_S = 2
 Uint32 = Annotated[int, Field(ge=0, lt=1 << 32)]
 
 
-class Order(BaseModel):
+class Command(BaseModel):
     resign: bool = False
     turn_id: Uint32 = 0
     move: Uint32 = 0
 
 
-class Seat:
-    def __init__(self, site: Site, venue: LadderApi, caller: Caller, game: AnyGame) -> None:
+class VisitorSession:
+    def __init__(
+        self,
+        ladders: LadderService,
+        matches: MatchService,
+        responder: Responder,
+        limits: Limits,
+        caller: Caller,
+        game: AnyGame,
+    ) -> None:
         self.caller = caller
-        self._site = site
-        self._venue = venue
+        self._ladders = ladders
+        self._matches = matches
+        self._responder = responder
+        self._limits = limits
         self._game = game
         self._link: Link | None = None
         self._start = pb.Start()
@@ -51,12 +63,12 @@ class Seat:
         self._over = self._resigned = False
 
     async def play(self, socket: WebSocket, hello: pb.Hello, challenge: Challenge | None) -> None:
-        """Until the match ends or the browser goes. Call `keep` after it, whatever happened."""
+        """Play until the match ends or the browser goes. Always call `hold` afterwards."""
         self._match_id = "".join(hello.live_match_ids)
-        self._link = await self._venue.connect(self.caller, hello)
-        await race(self._tell(socket), self._listen(socket), self._deal(challenge))
+        self._link = await self._ladders.connect(self.caller, hello)
+        await race(self._forward(socket), self._read_commands(socket), self._deal(challenge))
 
-    async def keep(self, away_s: float) -> None:
+    async def hold(self, away_s: float) -> None:
         """Hold the seat for a browser that may come back, to any node, and resign if none does."""
         if self._link is None:
             return
@@ -71,7 +83,7 @@ class Seat:
             self._link.close()
 
     async def _ends_within(self, seconds: float) -> bool:
-        """The match, or this stream, which a browser that comes back replaces."""
+        """Wait for the match or this stream to end. A browser that comes back ends the stream."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 async for message in self._messages():
@@ -81,10 +93,10 @@ class Seat:
         return False
 
     async def _deal(self, challenge: Challenge | None) -> None:
-        """Never returns, as the match goes on after it is dealt."""
+        """Start the challenge, if any. Never return, since that would end `play`."""
         if challenge is not None:
             try:
-                async with aclosing(self._venue.challenge(self.caller, challenge)) as matches:
+                async with aclosing(self._ladders.challenge(self.caller, challenge)) as matches:
                     await asyncio.wait_for(anext(matches), _DEAL_S)
             except TimeoutError:
                 # A match that began just as the page was reloaded has taken this one's place.
@@ -95,15 +107,14 @@ class Seat:
                 raise Unavailable(str(refusal)) from None
         await asyncio.Event().wait()
 
-    async def _tell(self, socket: WebSocket) -> None:
+    async def _forward(self, socket: WebSocket) -> None:
         async for message in self._messages():
-            if (told := await self._translate(message)) is not None:
-                await socket.send_text(told)
+            if (text := await self._translate(message)) is not None:
+                await socket.send_text(text)
             if self._over:
                 return
 
     async def _translate(self, message: pb.ServerMessage) -> str | None:
-        site = self._site
         match message.WhichOneof("kind"):
             case "offer":
                 self._match_id = message.offer.match_id
@@ -113,15 +124,17 @@ class Seat:
                 self._start, self._match_id = message.start, message.start.header.match_id
                 return compact(self._table(message.start))
             case "turn":
-                return await site.printer.run(_turn, self._start, message.turn)
+                return await self._responder.page_worker.run(_turn, self._start, message.turn)
             case "withdrawal":
                 return compact({"withdrawn": {"timed_out": message.withdrawal.timed_out}})
             case "refusal" if message.refusal.reason == pb.Refusal.REASON_ILLEGAL:
                 return compact({"refused": message.refusal.detail})
             case "end":
                 self._over = True
-                log = await site.node.db.read(archive.stored_log, self._match_id)
-                last = await site.replayer.run(replays.last_update, message.end, log)
+                log = await self._matches.log(self._match_id)
+                last = await self._responder.replay_worker.run(
+                    replays.last_update, message.end, log
+                )
                 return compact(self._table(message.end) | {"update": last, "over": True})
             case "lapse":
                 self._over = True
@@ -132,27 +145,27 @@ class Seat:
                 raise Unavailable("the server is restarting")
         return None
 
-    def _table(self, told: pb.Start | pb.End) -> dict[str, Any]:
-        table = viewer.match_data(self._game, told.header.players)
-        return {"match": table | {"match_id": told.header.match_id, "seat": told.seat}}
+    def _table(self, message: pb.Start | pb.End) -> dict[str, Any]:
+        table = viewer.match_data(self._game, message.header.players)
+        return {"match": table | {"match_id": message.header.match_id, "seat": message.seat}}
 
-    async def _listen(self, socket: WebSocket) -> None:
-        rate = self._site.node.config.limits.site_requests_per_second
-        pace = RateLimit(rate, burst=rate)
+    async def _read_commands(self, socket: WebSocket) -> None:
+        rate = self._limits.site_requests_per_second
+        limit = RateLimit(rate, burst=rate)
         while True:
             try:
-                order = Order.model_validate_json(await heard(socket))
-                action = GameAction(**{self._game.name: self._game.action(order.move)})
+                command = Command.model_validate_json(await receive_text(socket))
+                action = GameAction(**{self._game.name: self._game.action(command.move)})
             except (ValidationError, MalformedAction):
                 raise Invalid("that is neither a move of this game nor a resignation") from None
-            if order.resign:
+            if command.resign:
                 self._resigned = True
                 await self._send(resign=pb.Resign(match_id=self._match_id))
             else:
-                answer = pb.Answer(match_id=self._match_id, turn_id=order.turn_id, action=action)
+                answer = pb.Answer(match_id=self._match_id, turn_id=command.turn_id, action=action)
                 await self._send(answer=answer)
-            pace.spend("")
-            await asyncio.sleep(pace.wait_s(""))
+            limit.spend()
+            await limit.wait()
 
     async def _messages(self) -> AsyncIterator[pb.ServerMessage]:
         assert self._link is not None
@@ -165,7 +178,7 @@ class Seat:
         await self._link.send(pb.PlayRequest(messages=[pb.BotMessage(**kind)]))
 
 
-async def heard(socket: WebSocket) -> str:
+async def receive_text(socket: WebSocket) -> str:
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
@@ -173,7 +186,7 @@ async def heard(socket: WebSocket) -> str:
 
 
 def _turn(start: pb.Start, asked: pb.Turn) -> str:
-    """A job for a worker: a turn may offer hundreds of actions."""
+    """Encode a turn as JSON. It runs in a worker, as a turn may offer hundreds of actions."""
     header = start.header
     name = header.game
     match = games.Match(

@@ -4,14 +4,11 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
 
 import uvicorn
 
+from sixgun_server.config import Config
 from sixgun_server.web.app import App
-
-if TYPE_CHECKING:
-    from sixgun_server.app.node import Node
 
 _SOCKET_MESSAGE_BYTES = 1024
 
@@ -19,13 +16,13 @@ _SOCKET_MESSAGE_BYTES = 1024
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The node decides when to stop."""
+        """Leave signals to the node, which decides when to stop."""
         yield
 
 
 @asynccontextmanager
-async def serving_http(node: "Node", listener: socket.socket) -> AsyncIterator[None]:
-    tls, app = node.config.tls, App(node)
+async def serving_http(app: App, config: Config, listener: socket.socket) -> AsyncIterator[None]:
+    tls = config.tls
     server = _Server(
         uvicorn.Config(
             app,

@@ -10,15 +10,15 @@ from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from sixgun_server.errors import Unavailable
 from sixgun_server.logging_setup import refusal_for
+from sixgun_server.web.http import address
 from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.rendering import compact
-from sixgun_server.web.site import address
 
 
 def socket_route(
-    path: str, serve: Callable[[WebSocket], Awaitable[None]], door: SiteLimiter
+    path: str, serve: Callable[[WebSocket], Awaitable[None]], limiter: SiteLimiter
 ) -> WebSocketRoute:
-    """A refusal is the socket's last message, since a page cannot read a handshake's status."""
+    """Route a WebSocket. An error is its last message, as a page cannot read a status."""
 
     async def endpoint(socket: WebSocket) -> None:
         # Any site may open a socket to any other, and could take seats through its readers.
@@ -29,15 +29,15 @@ def socket_route(
         await socket.accept()
         with suppress(WebSocketDisconnect):
             try:
-                async with door.socket(address(socket)):
+                async with limiter.socket(address(socket)):
                     await serve(socket)
             except WebSocketDisconnect:
                 raise
             except Exception as error:
                 refusal = refusal_for(error)
-                told = {"error": str(refusal), "retry": isinstance(refusal, Unavailable)}
+                message = {"error": str(refusal), "retry": isinstance(refusal, Unavailable)}
                 if _is_open(socket):
-                    await socket.send_text(compact(told))
+                    await socket.send_text(compact(message))
             if _is_open(socket):
                 await socket.close()
 
@@ -45,7 +45,7 @@ def socket_route(
 
 
 async def hung_up(socket: WebSocket) -> None:
-    """For a socket on which the page has nothing to say, so that anything ends it."""
+    """Return when the page closes the socket, or sends anything on it."""
     await socket.receive()
 
 

@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import aclosing
-from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
 from starlette.websockets import WebSocket
@@ -12,15 +11,11 @@ from starlette.websockets import WebSocket
 from sixgun import games, viewer
 from sixgun.v1.log_pb2 import MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.errors import NotFound
 from sixgun_server.logging_setup import refusal_for
 from sixgun_server.queues import ClosableQueue
+from sixgun_server.services.matches import MatchService
 from sixgun_server.web.rendering import compact
-from sixgun_server.web.site import Site
 from sixgun_server.web.sockets import hung_up, race
-
-if TYPE_CHECKING:
-    from sixgun_server.app.node import Node
 
 STORY_LENGTH = 60
 """The events in one push, and the sentences for someone who comes late."""
@@ -33,20 +28,19 @@ _OVER = compact({"over": True})
 
 
 class Spectators:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, matches: MatchService) -> None:
+        self._matches = matches
         self._feeds: dict[str, _Feed] = {}
 
     async def watch(self, socket: WebSocket) -> None:
-        node = self._site.node
-        with node.spectator():
-            match = await self._site.match(socket.path_params["match_id"])
+        with self._matches.spectator():
+            match = await self._matches.get(socket.path_params["match_id"])
             if match.HasField("result"):
                 await socket.send_text(_OVER)
                 return
             feed = self._feeds.get(match.match_id)
             if feed is None or feed.task.done():
-                feed = self._feeds[match.match_id] = _Feed(node, match, self._gap_s)
+                feed = self._feeds[match.match_id] = _Feed(self._matches, match, self._gap_s)
             pushes = feed.join()
             try:
                 await race(_relay(pushes, socket), hung_up(socket))
@@ -70,31 +64,32 @@ async def _relay(pushes: ClosableQueue[str], socket: WebSocket) -> None:
 
 
 class _Feed:
-    def __init__(self, node: "Node", match: MatchSummary, gap_s: Callable[[], float]) -> None:
+    def __init__(
+        self, matches: MatchService, match: MatchSummary, gap_s: Callable[[], float]
+    ) -> None:
         self.audience: set[ClosableQueue[str]] = set()
         self._match = match
         self._game = games.get(match.game)
         self._gap_s = gap_s
         self._view: Message | None = None
         self._events: deque[Message] = deque(maxlen=STORY_LENGTH)
-        self._told: deque[str] = deque(maxlen=STORY_LENGTH)
+        self._sentences: deque[str] = deque(maxlen=STORY_LENGTH)
         self._shown: dict[str, object] | None = None
         self._next_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
-        self.task = asyncio.create_task(self._follow(node))
+        self.task = asyncio.create_task(self._follow(matches))
 
     def join(self) -> ClosableQueue[str]:
         self.audience.add(pushes := ClosableQueue[str]())
         pushes.put(compact({"match": viewer.match_data(self._game, self._match.players)}))
         if self._shown is not None:
-            pushes.put(compact({"update": self._shown | {"sentences": list(self._told)}}))
+            pushes.put(compact({"update": self._shown | {"sentences": list(self._sentences)}}))
         return pushes
 
-    async def _follow(self, node: "Node") -> None:
+    async def _follow(self, matches: MatchService) -> None:
         loop, name = asyncio.get_running_loop(), self._game.name
         try:
-            watch = node.venue(self._match.ladder).watch(self._match.match_id)
-            async with aclosing(watch) as updates:
+            async with aclosing(matches.follow(self._match)) as updates:
                 async for update in updates:
                     self._events.extend(getattr(event, name) for event in update.events)
                     if update.HasField("view"):
@@ -103,8 +98,6 @@ class _Feed:
                         self._show(update.match.result)
                     elif self._timer is None:
                         self._timer = loop.call_at(max(loop.time(), self._next_at), self._show)
-            self._push(_OVER)
-        except NotFound:  # It has just ended.
             self._push(_OVER)
         except Exception as error:
             refusal = refusal_for(error)
@@ -121,7 +114,7 @@ class _Feed:
             self._game, self._match.players, self._view, self._events, result
         )
         self._shown = shown
-        self._told.extend(shown["sentences"])
+        self._sentences.extend(shown["sentences"])
         self._events.clear()
         self._push(compact({"update": shown}))
 

@@ -7,6 +7,7 @@ import asyncio
 import hashlib
 import random
 from collections import Counter
+from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -18,10 +19,11 @@ from sixgun.v1.play_service_pb2 import Hello
 from sixgun_server.callers import VISITOR, Caller
 from sixgun_server.config import Config, LadderConfig
 from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit
-from sixgun_server.house.supervisor import house_bots
+from sixgun_server.services.ladders import LadderService, house_bots
+from sixgun_server.services.matches import MatchService
 from sixgun_server.store.ladders import catalogue
-from sixgun_server.web.seat import Seat, heard
-from sixgun_server.web.site import Site, address
+from sixgun_server.web.http import Responder, address
+from sixgun_server.web.seat import VisitorSession, receive_text
 
 CLOCK = parse_clock("60+600")
 _GREETING_S = 30
@@ -48,35 +50,37 @@ def ladder(config: Config, name: str) -> LadderConfig:
 
 
 class Visitors:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._config = site.node.config
+    def __init__(
+        self, config: Config, ladders: LadderService, matches: MatchService, responder: Responder
+    ) -> None:
+        self._config = config
+        self._matches = matches
+        self._new_session = partial(VisitorSession, ladders, matches, responder, config.limits)
         # Each seat's address, from its greeting until its match ends or it is resigned.
-        self._taken: dict[Seat, str] = {}
-        self._kept: set[asyncio.Task[None]] = set()
+        self._taken: dict[VisitorSession, str] = {}
+        self._holding: set[asyncio.Task[None]] = set()
 
     async def close(self) -> None:
-        """Nobody resigns: the matches go on after a restart, or on another node."""
-        for task in self._kept:
+        """Let go of held seats without resigning: their matches go on after a restart."""
+        for task in self._holding:
             task.cancel()
-        await asyncio.gather(*self._kept, return_exceptions=True)
+        await asyncio.gather(*self._holding, return_exceptions=True)
 
     async def play(self, socket: WebSocket) -> None:
         name = socket.path_params["ladder"]
         settings = ladder(self._config, name)
         try:
             greeting = Greeting.model_validate_json(
-                await asyncio.wait_for(heard(socket), _GREETING_S)
+                await asyncio.wait_for(receive_text(socket), _GREETING_S)
             )
         except (ValidationError, TimeoutError):
             raise Invalid("the first message must be a greeting with a key") from None
         caller, proof = _identity(greeting.key)
-        venue = self._site.node.venue(name)
-        live = await venue.live_matches(caller.bot, 1)
+        live = await self._matches.newest_live(name, caller.bot, 1)
         if live and not _is_seated(live[0], caller, proof):
             raise NotNow("another visitor has that name: deal again")
         hello = Hello(ladder=name, version=proof, match_limit=0)
-        seat = Seat(self._site, venue, caller, settings.rules)
+        seat = self._new_session(caller, settings.rules)
         challenge = None
         if match_id := live[0].match_id if live else greeting.match_id:
             hello.live_match_ids.append(match_id)
@@ -88,9 +92,9 @@ class Visitors:
         try:
             await seat.play(socket, hello, challenge)
         finally:
-            task = asyncio.create_task(self._keep(seat))
-            self._kept.add(task)
-            task.add_done_callback(self._kept.discard)
+            task = asyncio.create_task(self._hold(seat))
+            self._holding.add(task)
+            task.add_done_callback(self._holding.discard)
 
     def _check_room(self, asking: str) -> None:
         limits = self._config.limits
@@ -102,15 +106,15 @@ class Visitors:
             most = limits.visitors_per_address
             raise OverLimit(f"your address has reached its limit of {most} seats")
 
-    async def _keep(self, seat: Seat) -> None:
+    async def _hold(self, seat: VisitorSession) -> None:
         try:
-            await seat.keep(self._config.limits.visitor_away_seconds)
+            await seat.hold(self._config.limits.visitor_away_seconds)
         finally:
             del self._taken[seat]
 
 
 def _identity(key: str) -> tuple[Caller, str]:
-    """The name is short enough to guess a key for, so the seat's version holds the rest."""
+    """Derive a visitor's name and proof from a key. The name alone could be guessed."""
     digest = hashlib.sha256(key.encode()).hexdigest()
     name = f"visitor-{int(digest[32:], 16) % 10**6:06}"
     return Caller(owner=VISITOR + name, bot=name), digest[:32]
@@ -121,7 +125,7 @@ def _is_seated(match: MatchSummary, caller: Caller, proof: str) -> bool:
 
 
 def _challenge(name: str, settings: LadderConfig, caller: Caller, opponent: str) -> Challenge:
-    """The chosen opponent, other house bots to fill the table, and seats drawn by lot."""
+    """Challenge the chosen opponent, fill the table with house bots, and shuffle the seats."""
     if opponent and opponent not in settings.house_bots:
         raise Invalid(f"the house bots here are {', '.join(settings.house_bots)}")
     house = house_bots(settings)

@@ -68,7 +68,7 @@ async def test_queries_spectators_and_voids_cross_nodes(nodes):
 
     watching = other.ownership.venue("main").watch(match_id)
     assert (await anext(watching)).match.match_id == match_id
-    with AdminClient(other.address, token=owner.gate.admin_token()) as admin:
+    with AdminClient(other.address, token=owner.auth.admin_token()) as admin:
         assert await Awaited(admin).void(match_id, "a test")
     assert [update async for update in watching][-1].match.void_reason == "a test"
     assert (await first.skip_to("end")).ending.result.voided
@@ -200,7 +200,7 @@ async def test_only_the_node_s_own_secret_opens_its_service(nodes):
         return grpc.aio.secure_channel(f"{member.host}:{member.port}", trust, options)
 
     async with dial(member.certificate) as channel:
-        for wrong in ("", ann.token, owner.gate.admin_token(), other.ownership.member.secret):
+        for wrong in ("", ann.token, owner.auth.admin_token(), other.ownership.member.secret):
             assert await answers(channel, wrong) == {grpc.StatusCode.UNAUTHENTICATED}
         stale = [lease[0], (identity.EPOCH_KEY, "0")]
         assert await answers(channel, member.secret, stale) == {grpc.StatusCode.UNAVAILABLE}

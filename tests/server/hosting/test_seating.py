@@ -10,7 +10,7 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
 from sixgun_server.hosting.connections.entrant import Entrant
 from sixgun_server.hosting.scheduling import offers
-from sixgun_server.house.supervisor import house_bots
+from sixgun_server.services.ladders import house_bots
 from sixgun_server.store.ladders import ladders
 from tests.server.nodes import running_node
 from tests.server.puppet import seat
