@@ -97,7 +97,9 @@ class VisitorSession:
         if challenge is not None:
             try:
                 async with aclosing(self._ladders.challenge(self.caller, challenge)) as matches:
-                    await asyncio.wait_for(anext(matches), _DEAL_S)
+                    # Not wait_for, which on Python 3.11 can swallow the cancellation from `race`.
+                    async with asyncio.timeout(_DEAL_S):
+                        await anext(matches)
             except TimeoutError:
                 # A match that began just as the page was reloaded has taken this one's place.
                 if not self._start.HasField("header"):

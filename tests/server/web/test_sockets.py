@@ -14,13 +14,13 @@ LADDERS = {
 }
 
 
-def saloon(**limits):
+def seating_server(**limits):
     return testing.server(ladders=LADDERS, site={"take_a_seat": True}, limits=UNPACED | limits)
 
 
 @pytest.fixture(scope="module")
 def server():
-    with saloon(visitors_per_address=2, visitor_away_seconds=600, spectators=2) as running:
+    with seating_server(visitors_per_address=2, visitor_away_seconds=600, spectators=2) as running:
         yield running
         assert '"level": "error"' not in running.log()
 
@@ -155,7 +155,7 @@ def test_spectators_share_a_table_up_to_their_limit(server):
 
 
 def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
-    with saloon(visitors=1, visitor_away_seconds=1) as server:
+    with seating_server(visitors=1, visitor_away_seconds=1) as server:
         visitor = Visitor(server, "main")
         turn = visitor.skip_to("turn")["turn"]
         refused = Visitor(server, "main")
