@@ -7,7 +7,7 @@ from sixgun.client import Client, play_online
 from sixgun.games import Bot
 from sixgun_server.app.node import Node
 from sixgun_server.store.accounts import accounts
-from tests.client.script import Heard, until
+from tests.client.script import RecordingReporter, until
 
 
 class Noter(Bot):
@@ -33,7 +33,7 @@ class Arena:
         await self.node.auth.refresh()
 
     def start(self, name, bot=Noter, **options):
-        options = {"ladder": "main", "reporter": Heard(), "version": "v1"} | options
+        options = {"ladder": "main", "reporter": RecordingReporter(), "version": "v1"} | options
         playing = play_online(bot, server=self.address, token=self.tokens[name], **options)
         self.tasks.append(asyncio.create_task(playing))
         return self.tasks[-1]

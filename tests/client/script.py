@@ -10,6 +10,11 @@ from sixgun.client import Reporter, play_online
 from sixgun.games import gunslingers
 from sixgun.games.chance import commitment
 from sixgun.v1 import play_service_pb2 as pb
+from sixgun.v1.ladder_service_pb2 import GetLadderResponse, ListLaddersResponse
+from sixgun.v1.ladder_service_pb2_grpc import (
+    LadderServiceServicer,
+    add_LadderServiceServicer_to_server,
+)
 from sixgun.v1.log_pb2 import Ending, Header, MatchResult, Player
 from sixgun.v1.play_service_pb2_grpc import add_PlayServiceServicer_to_server
 
@@ -25,12 +30,12 @@ async def until(condition):
     return value
 
 
-class Heard(Reporter):
+class RecordingReporter(Reporter):
     def __init__(self):
-        self.said, self.troubles, self.results = [], [], []
+        self.notices, self.troubles, self.results = [], [], []
 
     def news(self, text):
-        self.said.append(text)
+        self.notices.append(text)
 
     def trouble(self, text):
         self.troubles.append(text)
@@ -92,21 +97,21 @@ class Stream:
         self.unread = deque()
         self.closing = asyncio.get_running_loop().create_future()
 
-    async def say(self, *messages):
+    async def send(self, *messages):
         await self.context.write(pb.PlayResponse(messages=messages))
 
-    async def hear(self):
+    async def receive(self):
         while not self.unread:
             self.unread += (await self.context.read()).messages
         message = self.unread.popleft()
         return getattr(message, message.WhichOneof("kind"))
 
     async def begin(self, *match_ids):
-        await self.say(*map(offer, match_ids))
+        await self.send(*map(offer, match_ids))
         for _ in match_ids:
-            accept = await self.hear()
+            accept = await self.receive()
             self.nonces[accept.match_id] = accept.nonce
-        await self.say(*map(self.start, match_ids))
+        await self.send(*map(self.start, match_ids))
 
     def start(self, match_id):
         nonce = self.nonces.setdefault(match_id, bytes(32))
@@ -122,53 +127,66 @@ class Stream:
         return pb.ServerMessage(end=end)
 
     def drop(self, code=grpc.StatusCode.UNAVAILABLE, reason="ERROR_REASON_UNAVAILABLE"):
-        self.closing.set_result((code, "dropped by the script", (("sixgun-reason", reason),)))
+        trailers = (("sixgun-reason", reason),) if reason else ()
+        self.closing.set_result((code, "dropped by the script", trailers))
 
 
-class Script:
+class Script(LadderServiceServicer):
     def __init__(self):
         self.streams = asyncio.Queue()
         self.nonces = {}
-        self.heard = Heard()
+        self.reporter = RecordingReporter()
         self.leave = asyncio.Event()
+        self.frozen_calls = 0
+        """How many of the next streams get no reply at all."""
+
+    async def ListLadders(self, *_):
+        return ListLaddersResponse()
+
+    async def GetLadder(self, _, context):
+        self.ladder_metadata = dict(context.invocation_metadata())
+        return GetLadderResponse(ladder={"game": GAME.name})
 
     async def Play(self, _, context):
+        if self.frozen_calls:
+            self.frozen_calls -= 1
+            await asyncio.Future()
         stream = Stream(context, self.nonces)
-        await stream.say()
+        await stream.send()
         self.streams.put_nowait(stream)
         await context.abort(*await stream.closing)
 
-    async def answer_the_door(self, game=GAME.name):
+    async def accept_stream(self, game=GAME.name, **fields):
         stream = await self.streams.get()
-        stream.hello = await stream.hear()
-        welcome = pb.Welcome(game=game, concurrency=stream.hello.concurrency)
-        await stream.say(pb.ServerMessage(welcome=welcome))
+        stream.hello = await stream.receive()
+        welcome = pb.Welcome(game=game, concurrency=stream.hello.concurrency, **fields)
+        await stream.send(pb.ServerMessage(welcome=welcome))
         return stream
 
     async def finish(self, stream):
         """Have the bot leave, and give its tally."""
         self.leave.set()
-        assert isinstance(await stream.hear(), pb.Leave)
-        await stream.say(goodbye(pb.Goodbye.REASON_FINISHED))
+        assert isinstance(await stream.receive(), pb.Leave)
+        await stream.send(goodbye(pb.Goodbye.REASON_FINISHED))
         return await self.playing
 
 
 @asynccontextmanager
-async def scripted(bot, **options):
+async def scripted(bot, other_addresses=(), **options):
     script, server = Script(), grpc.aio.server()
     add_PlayServiceServicer_to_server(script, server)
-    port = server.add_insecure_port("127.0.0.1:0")
+    add_LadderServiceServicer_to_server(script, server)
+    script.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
     script.playing = asyncio.create_task(
         play_online(
             bot,
             ladder="main",
-            server=f"127.0.0.1:{port}",
+            server=",".join([*other_addresses, script.address]),
             token="t",
-            game=GAME.name,
-            reporter=script.heard,
+            reporter=script.reporter,
             leave=script.leave,
-            **options,
+            **{"game": GAME.name} | options,
         )
     )
     try:

@@ -5,9 +5,9 @@ import pytest
 
 from sixgun.client import Client, Unreachable
 from sixgun.client._address import parse_address
-from sixgun.client._endpoint import bearer, find_endpoint
+from sixgun.client._endpoint import bearer, find_endpoint, saved_bot_token
+from sixgun.client._errors import no_answer
 from sixgun.client._logins import Login, forget_login, logins_file, save_login, saved_logins
-from sixgun.client._play.runner import saved_bot_token
 from sixgun.errors import BadSetup
 
 PEM = "-----BEGIN CERTIFICATE-----\nabc\n-----END CERTIFICATE-----\n"
@@ -39,10 +39,10 @@ def test_bad_addresses(text):
 
 
 def test_an_argument_beats_the_environment_which_beats_the_login(monkeypatch):
-    assert str(find_endpoint().address) == "127.0.0.1:7600"
+    assert str(find_endpoint()) == "127.0.0.1:7600"
     save_login(Login("tls://localhost:1", token="saved", ca=PEM))
-    assert str(find_endpoint().address) == "tls://localhost:1"
-    assert find_endpoint("localhost:1").address.uses_tls
+    assert str(find_endpoint()) == "tls://localhost:1"
+    assert find_endpoint("localhost:1").addresses[0].uses_tls
     assert find_endpoint("localhost:1").ca == PEM
     with Client() as client:
         assert client._metadata == bearer("saved")
@@ -63,7 +63,7 @@ def test_a_ca_file_is_checked_and_means_tls(tmp_path):
         find_endpoint(ca=path)
     path.write_text(PEM, encoding="utf-8-sig", newline="\r\n")
     endpoint = find_endpoint(ca=path)
-    assert (endpoint.ca, endpoint.address.uses_tls) == (PEM, True)
+    assert (endpoint.ca, endpoint.addresses[0].uses_tls) == (PEM, True)
 
 
 def test_logins_are_private_and_the_last_is_the_default():
@@ -112,3 +112,43 @@ def test_a_closed_port_and_a_silent_one_are_unreachable():
         own.listen()
         with Client(address, timeout=0.1) as client, pytest.raises(Unreachable, match="in time"):
             client.match("x")
+
+
+def test_several_addresses_share_the_login_of_any_of_them():
+    save_login(Login("tls://localhost:2", token="saved", ca=PEM))
+    endpoint = find_endpoint("localhost:1, localhost:2,localhost:1,")
+    assert (str(endpoint), endpoint.ca) == ("localhost:1,tls://localhost:2", PEM)
+    assert endpoint.login.token == "saved"
+    for text in (",", "localhost,a:b"):
+        with pytest.raises(BadSetup, match="HOST:PORT"):
+            find_endpoint(text)
+
+
+@pytest.fixture
+def dead_proxy(monkeypatch):
+    for name in ("grpc_proxy", "http_proxy", "no_grpc_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        proxy = f"127.0.0.1:{own.getsockname()[1]}"
+        monkeypatch.setenv("https_proxy", f"http://ann:secret@{proxy}/")
+        yield proxy
+
+
+def test_a_dead_proxy_is_named_without_its_password(dead_proxy):
+    with Client("arena.invalid") as client, pytest.raises(Unreachable) as caught:
+        client.ladders()
+    assert str(caught.value) == (
+        f"cannot reach the server at arena.invalid:7600 through the proxy {dead_proxy} "
+        "(set by https_proxy): the proxy is not listening"
+    )
+
+
+def test_a_proxy_that_is_not_used_is_not_blamed(dead_proxy, monkeypatch):
+    with (
+        Client(dead_proxy) as client,
+        pytest.raises(Unreachable, match=r"\d: nothing is listening"),
+    ):
+        client.ladders()
+    monkeypatch.setenv("no_proxy", "other.invalid, .invalid")
+    assert "proxy" not in str(no_answer(parse_address("arena.invalid")))

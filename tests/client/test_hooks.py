@@ -23,15 +23,15 @@ async def test_slow_turns_hold_up_neither_the_connection_nor_other_matches():
             return turn.default
 
     async with scripted(Mixed, concurrency=32) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("before", *slow, "after")
-        await stream.say(*(turn(each, 1) for each in ["before", *slow, "after"]))
-        assert {(await stream.hear()).match_id for _ in range(2)} == {"before", "after"}
+        await stream.send(*(turn(each, 1) for each in ["before", *slow, "after"]))
+        assert {(await stream.receive()).match_id for _ in range(2)} == {"before", "after"}
         await stream.begin("later")
-        await stream.say(turn("later", 1))
-        assert (await stream.hear()).match_id == "later"
+        await stream.send(turn("later", 1))
+        assert (await stream.receive()).match_id == "later"
         await asyncio.to_thread(all_thinking.wait, 100)
-        answers = [await stream.hear() for _ in slow]
+        answers = [await stream.receive() for _ in slow]
     assert {answer.match_id for answer in answers if not answer.failed} == set(slow)
 
 
@@ -60,13 +60,13 @@ async def test_hooks_keep_their_order_and_never_overlap(async_hooks):
         on_end = hook("on_end", lambda _: None)
 
     async with scripted(Ordered) as script:
-        stream = await script.answer_the_door()
-        await stream.say(stream.start("a"), turn("a", 1))
+        stream = await script.accept_stream()
+        await stream.send(stream.start("a"), turn("a", 1))
         await until(lambda: "act" in calls)
-        await stream.say(stream.end("a"), stream.start("b"), turn("b", 1))
-        while (await stream.hear()).match_id != "b":
+        await stream.send(stream.end("a"), stream.start("b"), turn("b", 1))
+        while (await stream.receive()).match_id != "b":
             pass
-        await stream.say(stream.end("b"))
+        await stream.send(stream.end("b"))
         await script.finish(stream)
     assert calls == ["on_start", "done", "act", "done", "on_end", "done"] * 2
 
@@ -85,24 +85,24 @@ async def test_act_batch_gets_all_the_turns_that_are_ready():
             return [GAME.action(0) if turn.match.id == "c" else turn.default for turn in turns]
 
     async with scripted(Batcher, concurrency=8) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin(*"abcde")
         await until(lambda: len(started) == 5)
-        await stream.say(turn("a", 1))
+        await stream.send(turn("a", 1))
         await until(lambda: batches)
         for match_id in "bcde":
-            await stream.say(turn(match_id, 1))
-        await stream.say(withdrawal("e", 1))
+            await stream.send(turn(match_id, 1))
+        await stream.send(withdrawal("e", 1))
         await stream.begin("f")
         gate.set()
         failed = {
-            answer.match_id: answer.failed for answer in [await stream.hear() for _ in "abcd"]
+            answer.match_id: answer.failed for answer in [await stream.receive() for _ in "abcd"]
         }
-        await stream.say(turn("e", 2))
-        assert (await stream.hear()).turn_id == 2
+        await stream.send(turn("e", 2))
+        assert (await stream.receive()).turn_id == 2
     assert batches == [["a"], ["b", "c", "d"], ["e"]]
     assert failed == {"a": False, "b": False, "c": True, "d": False}
-    (trouble,) = script.heard.troubles
+    (trouble,) = script.reporter.troubles
     assert "turn 1 of match c" in trouble
 
 
@@ -136,17 +136,17 @@ async def cancels(self, turn):
 async def test_a_fault_is_explained_and_the_server_is_told_at_once(hooks, words):
     bot = type("Faulty", (gunslingers.Bot,), hooks)
     async with scripted(bot, version="v") as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
         for turn_id in (1, 2):
-            await stream.say(turn("a", turn_id))
-            answer = await stream.hear()
+            await stream.send(turn("a", turn_id))
+            answer = await stream.receive()
             assert (answer.turn_id, answer.failed) == (turn_id, True)
             assert answer.note == ("about to divide" if hooks == {"act": raises} else "")
-        await stream.say(stream.end("a"))
+        await stream.send(stream.end("a"))
         await script.finish(stream)
-    assert words in script.heard.troubles[0]
-    assert "_workers.py" not in script.heard.troubles[0]
+    assert words in script.reporter.troubles[0]
+    assert "_workers.py" not in script.reporter.troubles[0]
 
 
 async def test_a_failure_outside_act_costs_no_move():
@@ -161,10 +161,10 @@ async def test_a_failure_outside_act_costs_no_move():
             raise KeyError("end")
 
     async with scripted(Clumsy) as script:
-        stream = await script.answer_the_door()
-        await stream.say(stream.start("a"), turn("a", 1))
-        assert not (await stream.hear()).failed
-        await stream.say(stream.end("a"))
+        stream = await script.accept_stream()
+        await stream.send(stream.start("a"), turn("a", 1))
+        assert not (await stream.receive()).failed
+        await stream.send(stream.end("a"))
         assert (await script.finish(stream)).faults == 2
 
 
@@ -180,13 +180,13 @@ async def test_a_turn_that_never_returns_is_left_behind(monkeypatch):
             return turn.default
 
     async with scripted(Hangs) as script:
-        stream = await script.answer_the_door()
-        await stream.say(stream.start("a"), turn("a", 1))
+        stream = await script.accept_stream()
+        await stream.send(stream.start("a"), turn("a", 1))
         await until(entered.is_set)
-        await stream.say(stream.end("a"), stream.start("b"), turn("b", 1))
-        assert (await stream.hear()).match_id == "b"
+        await stream.send(stream.end("a"), stream.start("b"), turn("b", 1))
+        assert (await stream.receive()).match_id == "b"
     release.set()
-    assert "Hangs.act is still running" in script.heard.troubles[0]
+    assert "Hangs.act is still running" in script.reporter.troubles[0]
 
 
 async def test_setup_runs_once_and_before_dialling():
@@ -206,8 +206,8 @@ async def test_setup_runs_once_and_before_dialling():
         assert one.streams.empty()
         assert two.streams.empty()
         loaded.set()
-        await one.answer_the_door()
-        await two.answer_the_door()
+        await one.accept_stream()
+        await two.accept_stream()
     assert loading == [Heavy]
 
 
@@ -229,8 +229,8 @@ async def test_no_thread_outlives_play():
         return [each for each in set(threading.enumerate()) - before if each.name == "sixgun-bot"]
 
     async with scripted(Plain) as script:
-        stream = await script.answer_the_door()
-        await stream.say(stream.start("a"), turn("a", 1))
-        await stream.hear()
+        stream = await script.accept_stream()
+        await stream.send(stream.start("a"), turn("a", 1))
+        await stream.receive()
         assert workers()
     await until(lambda: not workers())

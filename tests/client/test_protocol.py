@@ -22,32 +22,32 @@ def recording():
         def act(self, turn):
             type(self).latest = turn
             self.calls.append((turn.id, [event.round_started.round for event in turn.events]))
-            self.auth.wait()
+            self.gate.wait()
             turn.note(f"note {turn.id}")
             return turn.legal[-1]
 
         def on_end(self, result):
             self.calls.append(("end", [event.round_started.round for event in result.events]))
 
-    Recorder.auth.set()
+    Recorder.gate.set()
     return Recorder
 
 
 async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot_again():
     bot = recording()
     async with scripted(bot, matches=3) as script:
-        first = await script.answer_the_door()
+        first = await script.accept_stream()
         await first.begin("a")
-        await first.say(turn("a", 1, 7))
-        answer = await first.hear()
+        await first.send(turn("a", 1, 7))
+        answer = await first.receive()
         assert (answer.action.gunslingers, answer.note) == (GAME.action(3), "note 1")
         first.drop()
 
-        second = await script.answer_the_door()
+        second = await script.accept_stream()
         assert (second.hello.live_match_ids, second.hello.match_limit) == (["a"], 2)
-        await second.say(second.start("a"), turn("a", 1, 7))
-        assert await second.hear() == answer
-        await second.say(second.end("a", 8))
+        await second.send(second.start("a"), turn("a", 1, 7))
+        assert await second.receive() == answer
+        await second.send(second.end("a", 8))
         tally = await script.finish(second)
     assert bot.calls == [(1, [7]), ("end", [8])]
     assert (tally.matches, tally.wins, tally.decisions, tally.unverified) == (1, 1, 1, 0)
@@ -55,56 +55,56 @@ async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot
 
 async def test_a_turn_that_is_still_being_thought_about_survives_a_reconnection():
     bot = recording()
-    bot.auth.clear()
+    bot.gate.clear()
     async with scripted(bot) as script:
-        first = await script.answer_the_door()
+        first = await script.accept_stream()
         await first.begin("a")
-        await first.say(turn("a", 1))
+        await first.send(turn("a", 1))
         await until(lambda: bot.calls)
-        await first.say(goodbye(pb.Goodbye.REASON_RESTARTING))
+        await first.send(goodbye(pb.Goodbye.REASON_RESTARTING))
 
-        second = await script.answer_the_door()
+        second = await script.accept_stream()
         again = turn("a", 1)
         again.turn.left_ms = 9_000_000
-        await second.say(second.start("a"), again)
+        await second.send(second.start("a"), again)
         await until(lambda: bot.latest.seconds_left > 8000)
-        bot.auth.set()
-        assert (await second.hear()).turn_id == 1
+        bot.gate.set()
+        assert (await second.receive()).turn_id == 1
     assert bot.calls == [(1, [])]
 
 
 async def test_events_of_turns_that_the_bot_never_saw_come_with_the_next():
     bot = recording()
-    bot.auth.clear()
+    bot.gate.clear()
     async with scripted(bot) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
-        await stream.say(turn("a", 1, 1))
+        await stream.send(turn("a", 1, 1))
         await until(lambda: bot.calls)
-        await stream.say(withdrawal("a", 1), turn("a", 2, 2), withdrawal("a", 2), turn("a", 3, 3))
+        await stream.send(withdrawal("a", 1), turn("a", 2, 2), withdrawal("a", 2), turn("a", 3, 3))
         await until(lambda: bot.latest.seconds_left == 0)
-        bot.auth.set()
-        assert (await stream.hear()).turn_id == 3
-        await stream.say(turn("a", 4, 4), withdrawal("a", 4, timed_out=True), stream.end("a", 5))
+        bot.gate.set()
+        assert (await stream.receive()).turn_id == 3
+        await stream.send(turn("a", 4, 4), withdrawal("a", 4, timed_out=True), stream.end("a", 5))
         tally = await script.finish(stream)
     assert bot.calls == [(1, [1]), (3, [2, 3]), ("end", [4, 5])]
     assert tally.faults == 1
-    assert "Time ran out on turn 4" in script.heard.troubles[0]
+    assert "Time ran out on turn 4" in script.reporter.troubles[0]
 
 
 async def test_unknown_messages_and_events_are_skipped():
     bot = recording()
     async with scripted(bot) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
         newer_kind = b"\xfa\x3e\x00"
         asked = turn("a", 1, 1)
         asked.turn.events.add().gunslingers.MergeFromString(newer_kind)
         waiting = pb.ServerMessage(waiting=pb.Waiting(reason=99, detail="for the noon train"))
-        await stream.say(pb.ServerMessage.FromString(newer_kind), waiting, asked)
-        assert (await stream.hear()).turn_id == 1
+        await stream.send(pb.ServerMessage.FromString(newer_kind), waiting, asked)
+        assert (await stream.receive()).turn_id == 1
     assert bot.calls == [(1, [1])]
-    assert script.heard.said[-1] == "Waiting: for the noon train"
+    assert script.reporter.notices[-1] == "Waiting: for the noon train"
 
 
 def other_secret(end):
@@ -131,13 +131,13 @@ def other_commitment(end):
 )
 async def test_an_ending_that_breaks_the_offer_is_denounced(cheat, complaint):
     async with scripted(recording()) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
         message = stream.end("a")
         cheat(message.end)
-        await stream.say(message)
+        await stream.send(message)
         tally = await script.finish(stream)
-    (trouble,) = script.heard.troubles
+    (trouble,) = script.reporter.troubles
     assert "CANNOT BE TRUSTED" in trouble
     assert complaint in trouble
     assert tally.unverified == 1
@@ -145,62 +145,62 @@ async def test_an_ending_that_breaks_the_offer_is_denounced(cheat, complaint):
 
 async def test_a_nonce_is_never_used_twice_and_a_lapse_gives_its_match_back():
     async with scripted(recording(), matches=1) as script:
-        stream = await script.answer_the_door()
-        await stream.say(offer("a"))
-        first = await stream.hear()
-        await stream.say(pb.ServerMessage(lapse=pb.Lapse(match_id="a")), offer("a"))
-        assert (await stream.hear()).nonce != first.nonce
+        stream = await script.accept_stream()
+        await stream.send(offer("a"))
+        first = await stream.receive()
+        await stream.send(pb.ServerMessage(lapse=pb.Lapse(match_id="a")), offer("a"))
+        assert (await stream.receive()).nonce != first.nonce
         stream.drop()
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         assert (stream.hello.live_match_ids, stream.hello.match_limit) == (["a"], 0)
         lapse = pb.ServerMessage(lapse=pb.Lapse(match_id="a"))
-        await stream.say(lapse, goodbye(pb.Goodbye.REASON_FINISHED))
-        stream = await script.answer_the_door()
+        await stream.send(lapse, goodbye(pb.Goodbye.REASON_FINISHED))
+        stream = await script.accept_stream()
         assert (stream.hello.live_match_ids, stream.hello.match_limit) == ([], 1)
 
 
 async def test_a_refused_answer_is_reported_and_followed_by_failed():
     async with scripted(recording()) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
-        await stream.say(turn("a", 1))
-        await stream.hear()
+        await stream.send(turn("a", 1))
+        await stream.receive()
         refusal = pb.Refusal(match_id="a", turn_id=1, reason="REASON_ILLEGAL", detail="no such")
-        await stream.say(pb.ServerMessage(refusal=refusal))
-        assert await stream.hear() == pb.Answer(match_id="a", turn_id=1, failed=True)
-    assert "no such" in script.heard.troubles[0]
+        await stream.send(pb.ServerMessage(refusal=refusal))
+        assert await stream.receive() == pb.Answer(match_id="a", turn_id=1, failed=True)
+    assert "no such" in script.reporter.troubles[0]
 
 
 async def test_a_leaving_bot_comes_back_only_for_its_live_matches():
     async with scripted(recording(), concurrency=4) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
         script.leave.set()
-        assert isinstance(await stream.hear(), pb.Leave)
+        assert isinstance(await stream.receive(), pb.Leave)
         stream.drop()
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         assert stream.hello.concurrency == 0
-        await stream.say(stream.end("a"))
+        await stream.send(stream.end("a"))
         assert (await script.finish(stream)).matches == 1
 
 
 async def test_a_replaced_bot_stops_even_in_the_middle_of_a_turn():
     bot = recording()
-    bot.auth.clear()
+    bot.gate.clear()
     async with scripted(bot) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin("a")
-        await stream.say(turn("a", 1))
+        await stream.send(turn("a", 1))
         await until(lambda: bot.calls)
-        await stream.say(goodbye(pb.Goodbye.REASON_REPLACED))
+        await stream.send(goodbye(pb.Goodbye.REASON_REPLACED))
         assert (await script.playing).replaced
         assert script.streams.empty()
-    bot.auth.set()
+    bot.gate.set()
 
 
 async def test_a_revoked_token_ends_play():
     async with scripted(recording(), patient=True) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         stream.drop(grpc.StatusCode.UNAUTHENTICATED, "ERROR_REASON_BAD_TOKEN")
         with pytest.raises(ServerError, match="dropped by the script") as caught:
             await script.playing
@@ -211,10 +211,10 @@ async def test_a_revoked_token_ends_play():
 async def test_only_a_patient_bot_waits_for_an_unhosted_ladder(patient):
     async with scripted(recording(), patient=patient) as script:
         stream = await script.streams.get()
-        await stream.hear()
+        await stream.receive()
         stream.drop()
         if patient:
-            await script.finish(await script.answer_the_door())
+            await script.finish(await script.accept_stream())
         else:
             with pytest.raises(ServerError, match="dropped"):
                 await script.playing
@@ -222,7 +222,7 @@ async def test_only_a_patient_bot_waits_for_an_unhosted_ladder(patient):
 
 async def test_the_wrong_game_is_an_error():
     async with scripted(recording()) as script:
-        await script.answer_the_door(game="outlaws")
+        await script.accept_stream(game="outlaws")
         with pytest.raises(BadBot, match="plays outlaws, not gunslingers"):
             await script.playing
 
@@ -237,12 +237,50 @@ async def test_long_notes_are_spread_over_frames():
 
     ids = [f"m{number}" for number in range(300)]
     async with scripted(Wordy, concurrency=300) as script:
-        stream = await script.answer_the_door()
+        stream = await script.accept_stream()
         await stream.begin(*ids)
-        await stream.say(*(turn(each, 1) for each in ids))
+        await stream.send(*(turn(each, 1) for each in ids))
         answered = 0
         while answered < len(ids):
             frame = await stream.context.read()
             assert frame.ByteSize() < 64 << 10
             assert {len(message.answer.note) for message in frame.messages} == {1000}
             answered += len(frame.messages)
+
+
+async def test_actions_that_are_newer_than_the_sdk_are_never_offered_to_the_bot():
+    bot = recording()
+    async with scripted(bot) as script:
+        stream = await script.accept_stream()
+        await stream.begin("a")
+        asked = turn("a", 1)
+        asked.turn.legal_ids[:] = [5000, 1, 2, GAME.action_count]
+        asked.turn.default_id = 5000
+        await stream.send(asked)
+        assert (await stream.receive()).action.gunslingers == GAME.action(2)
+        assert (list(bot.latest.moves), bot.latest.default) == ([1, 2], GAME.action(1))
+        asked.turn.turn_id, asked.turn.legal_ids[:] = 2, [5000]
+        await stream.send(asked)
+        assert await stream.receive() == pb.Answer(match_id="a", turn_id=2, failed=True)
+    assert len(bot.calls) == 1
+    assert "upgrade" in script.reporter.troubles[0]
+
+
+async def test_an_unrated_bot_accepts_no_rated_offer():
+    async with scripted(recording(), unrated=True) as script:
+        stream = await script.accept_stream(unrated=True)
+        assert stream.hello.unrated
+        rated = offer("rated")
+        rated.offer.rated = True
+        await stream.send(rated, offer("friendly"))
+        assert (await stream.receive()).match_id == "friendly"
+
+
+async def test_an_unrated_bot_leaves_a_server_that_ignores_its_wish():
+    async with scripted(recording(), unrated=True, patient=True) as script:
+        stream = await script.accept_stream()
+        await stream.send(offer("a"))
+        assert isinstance(await stream.receive(), pb.Leave)
+        await stream.send(goodbye(pb.Goodbye.REASON_FINISHED))
+        with pytest.raises(ServerError, match=r"too old .* --unrated"):
+            await script.playing

@@ -90,9 +90,9 @@ def logout(server: Server = None) -> None:
 
     endpoint = find_endpoint(server)
     if endpoint.login is None:
-        raise BadSetup(f"no login is saved for {endpoint.address}")
+        raise BadSetup(f"no login is saved for {endpoint}")
     forget_login(endpoint.login.server)
-    print(printable(f"Forgot the tokens of {endpoint.login.owner} at {endpoint.address}."))
+    print(printable(f"Forgot the tokens of {endpoint.login.owner} at {endpoint}."))
 
 
 @app.command()

@@ -34,6 +34,9 @@ def connect(
     matches: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Stop after this many new matches.")
     ] = None,
+    unrated: Annotated[
+        bool, typer.Option("--unrated", help="Take only challenges and other unrated matches.")
+    ] = False,
     save_logs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Verify each log, and keep it here.")
     ] = None,
@@ -43,8 +46,7 @@ def connect(
     Ctrl-C finishes the live matches, and a second one quits.
     """
     from sixgun import client
-    from sixgun.client._endpoint import find_endpoint
-    from sixgun.client._play.runner import saved_bot_token
+    from sixgun.client._endpoint import find_endpoint, saved_bot_token
 
     tally = client.connect(
         bot,
@@ -55,6 +57,7 @@ def connect(
         version=bot_version,
         concurrency=concurrency,
         matches=matches,
+        unrated=unrated,
         save_logs=save_logs,
     )
     print(f"Matches: {tally.matches}, wins: {tally.wins:g}, faults: {tally.faults}.")

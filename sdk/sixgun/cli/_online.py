@@ -13,7 +13,7 @@ Server = Annotated[
     typer.Option(
         "--server",
         metavar="ADDR",
-        help="HOST[:PORT], perhaps after tls:// or plain://. "
+        help="HOST[:PORT], perhaps after tls:// or plain://; or several, between commas. "
         "Default: SIXGUN_SERVER, the last login, or 127.0.0.1:7600.",
     ),
 ]

@@ -21,7 +21,7 @@ class Address:
     host: str
     port: int
     scheme: str = ""
-    """`tls` or `plain` where it was spelt out."""
+    """`tls` or `plain` if it was written out."""
 
     @property
     def is_loopback(self) -> bool:
@@ -51,3 +51,9 @@ def parse_address(text: str) -> Address:
             f"not {text!r}"
         )
     return Address(found["name"] or found["ipv6"], port, found["scheme"] or "")
+
+
+def parse_addresses(text: str) -> list[Address]:
+    """Parse one or more addresses of the same server, between commas."""
+    parts = [part for part in text.split(",") if part.strip()] or [text]
+    return list(dict.fromkeys(map(parse_address, parts)))

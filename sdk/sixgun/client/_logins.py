@@ -48,7 +48,7 @@ def saved_logins() -> list[Login]:
     except FileNotFoundError:
         return []
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise BadSetup(f"{path} is not a file of saved logins: mend it or move it away") from None
+        raise BadSetup(f"{path} is not a file of saved logins: fix it or move it away") from None
 
 
 def saved_login(server: str) -> Login | None:

@@ -2,32 +2,30 @@
 
 import asyncio
 import random
-from contextlib import aclosing, suppress
+from collections import deque
+from contextlib import suppress
+from functools import partial
 from time import monotonic
 from typing import Any
 
 import grpc
 
 from sixgun import games
+from sixgun.client._address import Address
 from sixgun.client._endpoint import Endpoint, Metadata
-from sixgun.client._errors import ServerError, Unreachable, translate
+from sixgun.client._errors import ServerError, Unreachable, is_final, translate
+from sixgun.client._play.failover import first_to_answer
 from sixgun.client._play.reporting import Reporter
 from sixgun.client._play.session import PlaySession
-from sixgun.client._play.stream import FIRST_WORD_S, frames
+from sixgun.client._play.stream import PlayStream
 from sixgun.games import AnyGame
-from sixgun.v1 import errors_pb2
 from sixgun.v1.ladder_service_pb2 import GetLadderRequest
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
-from sixgun.v1.play_service_pb2 import Goodbye
+from sixgun.v1.play_service_pb2 import Goodbye, PlayResponse
 
 # A seat that is away spends its bank, so even the longest pause is short.
 _FIRST_PAUSE_S = 0.1
 _LONGEST_PAUSE_S = 3.0
-_PASSING = (
-    errors_pb2.ERROR_REASON_UNAVAILABLE,
-    errors_pb2.ERROR_REASON_INTERNAL,
-    errors_pb2.ERROR_REASON_LIMIT,
-)
 
 
 class Reconnector:
@@ -40,69 +38,84 @@ class Reconnector:
         patient: bool,
     ) -> None:
         self._endpoint = endpoint
+        self._addresses = deque(endpoint.addresses)
         self._metadata = metadata
         self._reporter = reporter
         self._leave = leave
         self._patient = patient
+        """Failures are retried. This is always so once the bot has been welcomed."""
         self._pause_s = _FIRST_PAUSE_S
-        self._said = ""
-        # A bot may seed the `random` module, and then copies of it would all dial in step.
+        self._last_failure = ""
+        # A bot may seed the `random` module, and then copies of it would all reconnect in step.
         self._jitter = random.SystemRandom()
 
     async def game_of(self, ladder: str) -> AnyGame | None:
-        """None if the bot is told to leave first."""
+        """Ask which game a ladder plays. Return None if the bot is told to leave first."""
         while not self._leave.is_set():
             try:
-                async with self._endpoint.aio_channel() as channel:
-                    stub: Any = LadderServiceStub(channel)
-                    request = GetLadderRequest(ladder=ladder)
-                    response = await stub.GetLadder(request, timeout=FIRST_WORD_S)
-                return games.get(response.ladder.game)
-            except grpc.RpcError as error:
-                await self._bear(translate(error, self._endpoint.address))
+                name = await first_to_answer(self._addresses, partial(self._ask_game, ladder))
+            except ServerError as error:
+                await self._pause_or_raise(error)
+            else:
+                return games.get(name)
         return None
 
     async def play(self, session: PlaySession) -> bool:
-        """True if it ends because another connection has taken over."""
-        while session.live_matches or not self._leave.is_set():
-            welcomes, began, failure = session.welcomes, monotonic(), None
-            session.goodbye = None
+        """Play until the session is over. Return True if another connection has taken over."""
+        while session.live_matches or not (self._leave.is_set() or session.leaving):
             try:
-                await self._converse(session)
+                reason = (await self._play_one_stream(session)).reason
             except ServerError as error:
-                failure = error
-            if session.welcomes > welcomes:
-                self._patient, self._said = True, ""
-                if monotonic() - began > _LONGEST_PAUSE_S:
-                    self._pause_s = _FIRST_PAUSE_S
-            reason = session.goodbye.reason if session.goodbye else None
+                await self._pause_or_raise(error)
+                continue
             if reason == Goodbye.REASON_REPLACED:
                 return True
             if reason == Goodbye.REASON_FINISHED and not session.wants_more:
                 break
-            if reason == Goodbye.REASON_RESTARTING:
-                failure = Unreachable("the server is restarting")
-            elif failure is None or (
-                isinstance(failure, Unreachable) and session.welcomes > welcomes
-            ):
-                failure = Unreachable(f"the connection to {self._endpoint.address} was lost")
-            await self._bear(failure)
+            restarting = reason == Goodbye.REASON_RESTARTING
+            what = "is restarting" if restarting else "closed the connection"
+            await self._pause_or_raise(Unreachable(f"the server {what}"))
         return False
 
-    async def _converse(self, session: PlaySession) -> None:
-        stream = frames(self._endpoint, self._metadata, session.outbox, session.greet)
-        async with aclosing(stream):
-            async for frame in stream:
-                session.receive(frame)
-                if session.goodbye is not None:
-                    return
+    async def _ask_game(self, ladder: str, address: Address) -> str:
+        async with self._endpoint.aio_channel(address) as channel:
+            stub: Any = LadderServiceStub(channel)
+            try:
+                reply = await stub.GetLadder(
+                    GetLadderRequest(ladder=ladder), metadata=self._metadata
+                )
+            except grpc.RpcError as error:
+                raise translate(error, address) from None
+        return str(reply.ladder.game)
 
-    async def _bear(self, failure: ServerError) -> None:
+    async def _play_one_stream(self, session: PlaySession) -> Goodbye:
+        def receive(frame: PlayResponse) -> bool:
+            session.receive(frame)
+            return session.goodbye is None
+
+        open_stream = partial(PlayStream.open, self._endpoint, self._metadata)
+        stream = await first_to_answer(self._addresses, open_stream, PlayStream.close)
+        began = monotonic()
+        try:
+            session.greet()
+            await stream.run(session.outbox, receive)
+        finally:
+            await stream.close()
+            # The address whose stream has just ended is the last to be tried next.
+            self._addresses.rotate(-1 - self._addresses.index(stream.address))
+            if stream.welcomed:
+                self._patient, self._last_failure = True, ""
+                if monotonic() - began > _LONGEST_PAUSE_S:
+                    self._pause_s = _FIRST_PAUSE_S
+        assert session.goodbye is not None
+        return session.goodbye
+
+    async def _pause_or_raise(self, failure: ServerError) -> None:
         """Pause before the next attempt, or raise the failure if there is to be none."""
-        if not (self._patient and failure.reason in _PASSING):
+        if is_final(failure) or not self._patient:
             raise failure from None
-        if str(failure) != self._said:
-            self._said = str(failure)
+        if str(failure) != self._last_failure:
+            self._last_failure = str(failure)
             self._reporter.news(f"Trying again: {failure}.")
         pause_s = self._pause_s * self._jitter.uniform(0.5, 1)
         self._pause_s = min(self._pause_s * 2, _LONGEST_PAUSE_S)

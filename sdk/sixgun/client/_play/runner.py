@@ -12,7 +12,7 @@ from typing import Any, TypedDict, Unpack
 
 from sixgun import games
 from sixgun._calling import in_event_loop
-from sixgun.client._endpoint import CaFile, Endpoint, bearer, find_endpoint, given_token
+from sixgun.client._endpoint import CaFile, bearer, find_endpoint, given_token, saved_bot_token
 from sixgun.client._hooks import set_up
 from sixgun.client._play.log_saver import LogSaver
 from sixgun.client._play.reconnector import Reconnector
@@ -40,10 +40,12 @@ class PlayOptions(TypedDict, total=False):
     """How many matches to play at once. Default: 1."""
     matches: int | None
     """Stop after this many, besides any that an earlier process left live."""
+    unrated: bool
+    """Take only challenges and other unrated matches."""
     save_logs: str | PathLike[str] | None
     """A folder in which to keep each log, once verified, and the bot's notes."""
     patient: bool
-    """Keep dialling even if the very first attempt finds no server."""
+    """Keep trying even if the very first attempt finds no server."""
     game: str | None
     """The ladder's game, which saves asking the server."""
     reporter: Reporter
@@ -89,12 +91,14 @@ async def _play(
     kind = load_bot(bot, game) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
     version = options.get("version") or bot_version(kind)
     terms = Hello(ladder=ladder, version=version, concurrency=concurrency, match_limit=matches)
+    terms.unrated = options.get("unrated", False)
 
     with ExitStack() as stack:
         saver = None
         if (folder := options.get("save_logs")) is not None:
-            client = MatchCalls(str(endpoint.address), token=token, ca=options.get("ca"))
-            saver = LogSaver(Path(folder), stack.enter_context(client), reporter, tally)
+            open_client = partial(MatchCalls, str(endpoint), token=token, ca=options.get("ca"))
+            saver = LogSaver(Path(folder), open_client, reporter, tally)
+            stack.callback(saver.close)
         await set_up(kind)
         on_ready()
         session = PlaySession(kind, game, terms, reporter, tally, saver.add if saver else None)
@@ -107,6 +111,8 @@ async def _play(
             await session.hooks.wait_until_idle()
             if saver is not None:
                 await saver.wait_until_idle()
+            if session.error is not None:
+                raise session.error
 
         async def heed() -> None:
             await leave.wait()
@@ -168,18 +174,3 @@ def _report_unless_quitting(loop: asyncio.AbstractEventLoop, context: dict[str, 
     """Ctrl-C lands in whichever task is running, and asyncio would print it as that one's fault."""
     if not isinstance(context.get("exception"), KeyboardInterrupt):
         loop.default_exception_handler(context)
-
-
-def saved_bot_token(endpoint: Endpoint, name: str | None = None) -> str:
-    bots = endpoint.login.bots if endpoint.login else {}
-    if name in bots:
-        return bots[name]
-    if name is None and len(bots) == 1:
-        return next(iter(bots.values()))
-    if not bots:
-        raise BadSetup(
-            f"no bot's token is saved for {endpoint.address}: set SIXGUN_TOKEN, or see "
-            "`sixgun register` and `sixgun login`"
-        )
-    which = "several bots are" if name is None else f"no bot {name!r} is"
-    raise BadSetup(f"{which} saved for {endpoint.address}: choose with --as from {', '.join(bots)}")

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 from sixgun._wire import FieldPrefix
+from sixgun.client._errors import ServerError
 from sixgun.client._hooks import Hooks
 from sixgun.client._play.checks import Promise
 from sixgun.client._play.reporting import Reporter, Tally
@@ -38,6 +39,8 @@ class PlaySession:
         self.hooks = Hooks(bot, max(1, terms.concurrency), self._answer, self._fault)
         self.leaving = False
         self.welcomes = 0
+        self.error: ServerError | None = None
+        """Why the bot is leaving, to be raised once its live matches are over."""
         self.goodbye: pb.Goodbye | None = None
         """Of the latest connection."""
         self._game = game
@@ -80,6 +83,7 @@ class PlaySession:
             hello.match_limit = max(0, hello.match_limit - self._accepted)
         if self.leaving:
             hello.concurrency = 0
+        self.goodbye = None
         self.outbox.clear()
         self._send(hello=hello)
         if self.leaving:
@@ -96,7 +100,7 @@ class PlaySession:
     def receive(self, frame: pb.PlayResponse) -> None:
         for message in frame.messages:
             kind = message.WhichOneof("kind")
-            if kind is not None:
+            if kind is not None and kind != "heartbeat":
                 self._handlers[kind](getattr(message, kind))
         self.hooks.dispatch()
 
@@ -105,6 +109,13 @@ class PlaySession:
         if welcome.game != self._game.name:
             raise BadBot(f"the ladder {terms.ladder} plays {welcome.game}, not {self._game.name}")
         self.welcomes += 1
+        if terms.unrated and not welcome.unrated and not self.leaving:
+            self.error = ServerError(
+                "this server is too old to keep a bot out of rated matches: connect without "
+                "--unrated, or ask its operator to upgrade"
+            )
+            self.leave()
+            return
         if self.welcomes > 1:
             self._reporter.news("Connected again.")
             return
@@ -118,7 +129,7 @@ class PlaySession:
     def _offer(self, offer: pb.Offer) -> None:
         # A nonce that the server has seen must never go with a new commitment.
         promise = self._promises.get(offer.match_id)
-        if promise is None and not self.leaving:
+        if promise is None and not self.leaving and not (offer.rated and self._terms.unrated):
             promise = Promise(secrets.token_bytes(NONCE_BYTES), deepcopy(offer))
             self._promises[offer.match_id] = promise
             self._accepted += 1
@@ -155,7 +166,11 @@ class PlaySession:
             return
         question = seat.question
         if question is None or question.message.turn_id != turn.turn_id or not question.open:
+            _drop_unknown_actions(turn, self._game.action_count)
             seat.ask(turn)
+            if not turn.legal_ids:
+                self._fault(f"Match {turn.match_id} needs a newer action: upgrade Sixgun.")
+                self._answer(seat.hand_over()[0], None, "")
             self.hooks.notice(seat)
         elif question.answer is not None:
             self.outbox.put(question.answer)
@@ -231,6 +246,19 @@ class PlaySession:
     def _distrust(self, match_id: str, why: str) -> None:
         self._tally.unverified += 1
         self._reporter.trouble(f"WARNING: match {match_id} CANNOT BE TRUSTED: {why}.")
+
+
+def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
+    """Remove the legal actions that are newer than this SDK, so that no bot is offered them."""
+    if max(turn.legal_ids, default=0) < known:
+        return
+    for index in reversed(range(len(turn.legal_ids))):
+        if turn.legal_ids[index] >= known:
+            del turn.legal_ids[index], turn.legal[index : index + 1]
+    if turn.default_id >= known and turn.legal_ids:
+        turn.default_id = turn.legal_ids[0]
+        if turn.legal:
+            turn.default_action.CopyFrom(turn.legal[0])
 
 
 @cache

@@ -10,5 +10,6 @@ class Client(MatchCalls, LadderCalls, TournamentCalls, AccountCalls):
     """Typed, blocking calls to a server. Use it in a `with`, or `close` it.
 
     `server`, `token` and `ca` default to SIXGUN_SERVER, SIXGUN_TOKEN and SIXGUN_CA, and then to the
-    saved login; `token=""` sends none. A failed call raises ServerError.
+    saved login; `token=""` sends none. Given several addresses between commas, it uses the first
+    to answer. A failed call raises ServerError.
     """
