@@ -1,5 +1,10 @@
 """Text for a terminal."""
 
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable
+
 
 def printable(text: str) -> str:
     """Spell out control characters, which could move the cursor or forge a line."""
@@ -10,3 +15,9 @@ def printable(text: str) -> str:
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def command_line(words: Iterable[object]) -> str:
+    """Quote a command for this system's shell. Windows takes double quotes, not single ones."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([str(word) for word in words])
