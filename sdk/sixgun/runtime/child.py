@@ -1,0 +1,160 @@
+"""The process of a Python bot. It speaks the pipe protocol on descriptors of its own."""
+
+import faulthandler
+import json
+import os
+import select
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sixgun import games
+from sixgun.errors import SixgunError
+from sixgun.games import AnyBot, AnyGame
+from sixgun.games.bot import overrides
+from sixgun.runtime import importing, protocol, serial
+from sixgun.runtime.channel import Channel
+from sixgun.runtime.files import expand_declared
+from sixgun.runtime.hooks import seed_globals, set_up
+from sixgun.runtime.importing import Entry
+from sixgun.runtime.params import changed_params, class_defaults
+from sixgun.runtime.sources import Sources, import_file, shadowed_files
+from sixgun.v1.pipe_pb2 import BotFault, FromBot, Ready
+
+_ORDERS = "_SIXGUN_BOT"
+"""The variable in which the processes that a bot spawns find its orders."""
+
+
+class _Terminated(KeyboardInterrupt):
+    """Raised on SIGTERM, so that the process unwinds and runs its `atexit` functions."""
+
+
+def main(orders: dict[str, Any]) -> None:
+    channel = Channel(*orders["pipes"])
+    _prepare_process(channel)
+    try:
+        if (first := channel.receive()) is None:
+            return
+        game = games.get(first.setup.game)
+        try:
+            bot = _load(orders, game, channel)
+        except SixgunError as error:
+            channel.send_fault(BotFault(hook="setup", kind=protocol.LOAD_FAILURE), str(error))
+            return
+        serial.serve(bot, channel, local=orders["local"], debug_turn=orders["debug_turn"])
+    except _Terminated:
+        pass
+    except KeyboardInterrupt as interrupt:
+        channel.send_fault(BotFault(kind=protocol.INTERRUPTED), _bots_frames(interrupt))
+    except BaseException as error:
+        if isinstance(error, Exception):
+            raise
+        # The parent reports the exit once, where Python would print a traceback each time.
+        sys.exit(1)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # SIGTERM must not cut `atexit` short, but it is all that ends the wait for other threads.
+        if all(t.daemon or t is threading.main_thread() for t in threading.enumerate()):
+            signal.signal(signal.SIGTERM, lambda *_: None)
+
+
+def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBot]:
+    """Import the bot, give it its parameters, run its `setup`, and send Ready."""
+    name, entry = orders["name"], Entry(**orders["entry"])
+    sources = Sources(entry)
+    if orders["local"]:
+        seed_globals(0)
+    module, bot = importing.load_class(
+        name, entry, game, lambda: sources.import_bot(name, orders["caller_path"])
+    )
+    for params in orders["defaults"], orders["params"]:
+        changed = changed_params(name, params, class_defaults(bot))
+        for key, value in changed.items():
+            setattr(bot, key, value)
+    if orders["local"]:
+        seed_globals(0)
+    set_up(bot)
+
+    loaded = sources.describe(module, bot)
+    loaded.changed_params = json.dumps(changed)
+    loaded.handles_start = serial.handles_start(bot)
+    loaded.handles_end = overrides(bot, "on_end")
+    warnings = [f"{name}: {warning}" for warning in shadowed_files(bot, loaded.source)]
+    channel.send(FromBot(ready=Ready(python=loaded, warnings=warnings)))
+    if not entry.root:
+        sources.on_import = lambda path: _warn_of_late_import(
+            name, path, bot, loaded.source, channel
+        )
+    return bot
+
+
+def _warn_of_late_import(
+    name: str, path: str, bot: type[AnyBot], source: str, channel: Channel
+) -> None:
+    listed, matched, _ = expand_declared(Path(source).parent, importing.declared_files(bot))
+    if Path(path) not in (*listed, *matched):
+        channel.send_warning(
+            f"{name}: it imported {path} after setup, too late to count towards its version. "
+            "Import it at the top of the file, or list it in files"
+        )
+
+
+def _prepare_process(channel: Channel) -> None:
+    def terminate(*_: object) -> NoReturn:
+        raise _Terminated
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, terminate)
+    for stream in sys.stdout, sys.stderr:
+        # What a bot printed before it was killed is the best clue to why.
+        with suppress(AttributeError):
+            stream.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
+    with suppress(RuntimeError, OSError):
+        faulthandler.enable()
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, terminate)
+        return
+
+    def after_fork() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        channel.detach()
+
+    os.register_at_fork(after_in_child=after_fork)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})
+    threading.Thread(target=_end_with_parent, args=(channel.write_fd,), daemon=True).start()
+
+
+def _end_with_parent(write_fd: int) -> None:
+    """End a busy bot, and its children, if the parent is killed and so cannot."""
+    watch = select.poll()
+    watch.register(write_fd, 0)
+    watch.poll()
+    leads_group = os.getpgrp() == os.getpid()
+    for number in signal.SIGTERM, signal.SIGKILL:
+        (os.killpg if leads_group else os.kill)(os.getpid(), number)
+        time.sleep(5)
+
+
+def _bots_frames(interrupt: KeyboardInterrupt) -> str:
+    ours = (f"{Path(__file__).parents[1]}{os.sep}", "<frozen")
+    frames = traceback.extract_tb(interrupt.__traceback__)
+    return "".join(traceback.format_list([f for f in frames if not f.filename.startswith(ours)]))
+
+
+def _import_for_pool(orders: dict[str, Any]) -> None:
+    """In a process that the bot spawned: import its file, if Python could not by its name."""
+    entry = Entry(**orders["entry"])
+    if entry.file and (name := importing.module_name(entry)[0]).startswith("_sixgun_bot_"):
+        import_file(name, Path(entry.file))
+
+
+if __name__ == "__main__":
+    os.environ[_ORDERS] = sys.argv.pop()
+    main(json.loads(os.environ[_ORDERS]))
+elif __name__ == "__mp_main__":
+    _import_for_pool(json.loads(os.environ[_ORDERS]))
