@@ -5,8 +5,8 @@ import pytest
 
 from sixgun import games, lab
 from sixgun._saving import save_log
-from sixgun.lab._account import account
-from sixgun.lab._rerun import rerun
+from sixgun.lab._local.narration import account
+from sixgun.lab._local.rerun import rerun
 from sixgun.match import read_logs
 from tests.cli.local import refusal, sixgun
 from tests.lab import bots

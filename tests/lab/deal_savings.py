@@ -5,7 +5,7 @@ from importlib.resources import files
 from statistics import fmean, variance
 
 from sixgun import games
-from sixgun.lab._contest import Contest
+from sixgun.lab._arena.contest import Contest
 from sixgun.loading import load_bot
 
 

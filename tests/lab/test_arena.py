@@ -5,7 +5,7 @@ import pytest
 
 from sixgun import lab
 from sixgun.errors import BadBot, BadSetup
-from sixgun.lab import _contest
+from sixgun.lab._arena import contest as _contest
 from sixgun.match import read_logs
 from tests.lab import bots
 from tests.lab.bots import spec

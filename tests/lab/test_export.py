@@ -20,7 +20,8 @@ from google.protobuf.json_format import ParseDict
 from sixgun import games
 from sixgun.engine import ending_for, frame
 from sixgun.errors import BadLog, BadSetup
-from sixgun.lab import _parquet, play
+from sixgun.lab import play
+from sixgun.lab._learning import parquet as _parquet
 from sixgun.lab.export import export
 from sixgun.match import parse_clock, parse_log
 from sixgun.v1.log_pb2 import LogRecord, MatchResult, Voiding

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sixgun.lab._statistics import SequentialTest, interval
+from sixgun.lab._arena.statistics import SequentialTest, interval
 
 
 def matches(rng, share, deals, seats, luck):

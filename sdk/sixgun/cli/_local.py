@@ -63,9 +63,9 @@ def play(
     from sixgun import games, lab
     from sixgun._saving import save_log
     from sixgun.errors import BadSetup
-    from sixgun.lab._account import account, result_lines, seat_names
     from sixgun.lab._hooks import ready
-    from sixgun.lab._local import told_apart
+    from sixgun.lab._local.narration import account, result_lines, seat_names
+    from sixgun.lab._local.play import told_apart
 
     if log and log.is_dir():
         raise BadSetup(f"--log takes a file, and {log} is a folder")

@@ -159,7 +159,7 @@ def _show_account(
     log: "MatchLog", notes: Sequence["Note"], seat: int | None, stop: int | None, views: bool
 ) -> None:
     from sixgun.games import EVERYTHING
-    from sixgun.lab._account import account, note_lines, turn_lines
+    from sixgun.lab._local.narration import account, note_lines, turn_lines
 
     for line in account(log, notes, EVERYTHING if seat is None else seat, views=views, until=stop):
         print(line)
@@ -178,9 +178,9 @@ def _show_choices(
     debug: bool,
     views: bool,
 ) -> None:
-    from sixgun.lab._account import heading, note_lines, turn_lines
     from sixgun.lab._hooks import ready
-    from sixgun.lab._rerun import rerun
+    from sixgun.lab._local.narration import heading, note_lines, turn_lines
+    from sixgun.lab._local.rerun import rerun
 
     ready(bot, log.game)
     print(*heading(log), "", sep="\n")

@@ -25,7 +25,7 @@ from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from sixgun.lab import Report
-    from sixgun.lab._contest import Contest
+    from sixgun.lab._arena.contest import Contest
 
 app = typer.Typer()
 
@@ -62,7 +62,7 @@ def arena(
     as_json: AsJson = False,
 ) -> None:
     """Play many local matches, and show each bot's win share."""
-    from sixgun.lab._contest import Contest
+    from sixgun.lab._arena.contest import Contest
 
     with json_output(as_json) as print_json:
         contest = Contest(
@@ -113,8 +113,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear whether NEW is better than OLD."""
-    from sixgun.lab._contest import Contest
-    from sixgun.lab._measuring import Judge, one_against_the_rest
+    from sixgun.lab._arena.contest import Contest
+    from sixgun.lab._arena.measuring import Judge, one_against_the_rest
 
     with json_output(as_json) as print_json:
         contest = Contest(

@@ -1,10 +1,10 @@
 """The bot author's workbench, which needs no server."""
 
-from sixgun.lab._faults import Fault
-from sixgun.lab._local import Played, play
-from sixgun.lab._measuring import arena, compare
-from sixgun.lab._report import Comparison, FaultReport, Report, Standing
-from sixgun.lab._turns import turns
+from sixgun.lab._arena.measuring import arena, compare
+from sixgun.lab._arena.report import Comparison, FaultReport, Report, Standing
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import Played, play
+from sixgun.lab._local.turns import turns
 
 __all__ = [
     "Comparison",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sixgun.games import AnyBot, AnyTurn, Match, Result
-from sixgun.lab._account import result_lines, seat_names
+from sixgun.lab._local.narration import result_lines, seat_names
 from sixgun.support.text import printable
 
 __all__ = ["Human"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from sixgun.errors import BadLog, BadSetup
-from sixgun.lab._rows import (
+from sixgun.lab._learning.rows import (
     DECISION_COLUMNS,
     MATCH_COLUMNS,
     Columns,
@@ -75,7 +75,7 @@ def _writer_for(path: Path) -> _Writer:
     if suffix in (".jsonl", ".ndjson", ".json"):
         return _write_lines
     if suffix == ".parquet":
-        from sixgun.lab._parquet import write_parquet
+        from sixgun.lab._learning.parquet import write_parquet
 
         return write_parquet
     raise BadSetup(f"{path}: name the output .jsonl or .parquet, which picks its format")

@@ -9,7 +9,7 @@ from sixgun import games
 from sixgun.errors import BadSetup, IllegalAction, MalformedAction, MissingExtra, SixgunError
 from sixgun.games import PUBLIC, AnyGame, State
 from sixgun.games.chance import KeyedChance
-from sixgun.lab._local import chosen_options, derive
+from sixgun.lab._local.play import chosen_options, derive
 
 try:
     import numpy as np

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sixgun.lab._faults import Fault
-from sixgun.lab._statistics import Verdict
+from sixgun.lab._arena.statistics import Verdict
+from sixgun.lab._local.faults import Fault
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from sixgun._calling import BOT_ERRORS, legal_move
 from sixgun.engine import FORMAT_VERSION, OpenTurn, Referee, Step, ending_for, frame, turn_of
 from sixgun.games import AnyBot, AnyGame, AnyTurn, Result
 from sixgun.games.chance import commitment
-from sixgun.lab._faults import Fault, fault_from
 from sixgun.lab._hooks import OutOfTime, asker, cut_short_after, finish, global_luck, ready
+from sixgun.lab._local.faults import Fault, fault_from
 from sixgun.match import MatchLog
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Note, Player, TimeControl

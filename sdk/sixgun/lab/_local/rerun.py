@@ -12,9 +12,9 @@ from sixgun.engine import match_of
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyTurn, Result
 from sixgun.games.bot import overrides
-from sixgun.lab._faults import Fault, fault_from
 from sixgun.lab._hooks import asker, finish, global_luck, ready
-from sixgun.lab._local import global_seed
+from sixgun.lab._local.faults import Fault, fault_from
+from sixgun.lab._local.play import global_seed
 from sixgun.match import MatchLog
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Decision

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sixgun.games import AnyBot, AnyGame, AnyTurn
-from sixgun.lab._local import derive, play
+from sixgun.lab._local.play import derive, play
 
 
 class _Wanderer(AnyBot):

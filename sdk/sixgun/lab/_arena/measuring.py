@@ -7,9 +7,9 @@ from os import PathLike
 from sixgun import games
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot, AnyGame
-from sixgun.lab._contest import Contest
-from sixgun.lab._report import Comparison, FaultReport, Report
-from sixgun.lab._statistics import SequentialTest
+from sixgun.lab._arena.contest import Contest
+from sixgun.lab._arena.report import Comparison, FaultReport, Report
+from sixgun.lab._arena.statistics import SequentialTest
 from sixgun.v1.log_pb2 import TimeControl
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sixgun import games
 from sixgun.games import AnyBot
-from sixgun.lab._faults import Fault
-from sixgun.lab._local import Played, Table, derive
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import Played, Table, derive
 from sixgun.match import show_clock
 from sixgun.v1.log_pb2 import TimeControl
 

@@ -14,10 +14,10 @@ from typing import Any
 
 from sixgun import games
 from sixgun.errors import BadBot, SixgunError
-from sixgun.lab._faults import Fault
+from sixgun.lab._arena.schedule import Schedule
 from sixgun.lab._hooks import ready
-from sixgun.lab._local import NO_TURN, NOBODY, Played
-from sixgun.lab._schedule import Schedule
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import NO_TURN, NOBODY, Played
 
 # A forked child would inherit gRPC's and a model's threads in whatever state they were.
 _SPAWN = multiprocessing.get_context("spawn")

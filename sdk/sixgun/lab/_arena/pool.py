@@ -6,10 +6,10 @@ from collections.abc import Generator
 from multiprocessing.connection import wait
 
 from sixgun.errors import SixgunError
-from sixgun.lab._faults import Fault
-from sixgun.lab._local import NOBODY, Played
-from sixgun.lab._schedule import Schedule
-from sixgun.lab._worker import Worker
+from sixgun.lab._arena.schedule import Schedule
+from sixgun.lab._arena.worker import Worker
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import NOBODY, Played
 
 _GLANCE_S = 0.05
 _AHEAD = 2000

@@ -13,11 +13,11 @@ from sixgun import games
 from sixgun._saving import save_log
 from sixgun.errors import BadBot, BadSetup
 from sixgun.games import AnyBot, AnyGame
+from sixgun.lab._arena.report import FaultReport, Report, Standing
+from sixgun.lab._arena.schedule import Schedule
+from sixgun.lab._arena.statistics import interval
 from sixgun.lab._hooks import ready
-from sixgun.lab._local import Played, chosen_options, name_of, told_apart
-from sixgun.lab._report import FaultReport, Report, Standing
-from sixgun.lab._schedule import Schedule
-from sixgun.lab._statistics import interval
+from sixgun.lab._local.play import Played, chosen_options, name_of, told_apart
 from sixgun.v1.log_pb2 import TimeControl
 
 HANG_AFTER_S = 10.0
@@ -113,7 +113,7 @@ class Contest:
                 if not stay and spent > _WORKER_START_S / 3 and left > 3 * _WORKER_START_S:
                     break
         if first < schedule.matches:
-            from sixgun.lab._pool import Pool
+            from sixgun.lab._arena.pool import Pool
 
             yield from Pool(schedule, first, self._workers, self._hang_after).results()
 

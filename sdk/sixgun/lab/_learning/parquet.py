@@ -5,7 +5,7 @@ from itertools import islice
 from typing import IO, Any
 
 from sixgun.errors import MissingExtra
-from sixgun.lab._rows import Columns, Row
+from sixgun.lab._learning.rows import Columns, Row
 
 try:
     import pyarrow as pa

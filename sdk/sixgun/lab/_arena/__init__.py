@@ -1,0 +1,1 @@
+"""Runs of many matches, and their statistics."""

@@ -1,0 +1,1 @@
+"""What the training environments and the export share."""
