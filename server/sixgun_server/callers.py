@@ -23,5 +23,9 @@ class Caller:
         return self.owner.startswith(HOUSE)
 
     @property
+    def is_author(self) -> bool:
+        return not self.owner.startswith((HOUSE, VISITOR))
+
+    @property
     def is_visitor(self) -> bool:
         return self.owner.startswith(VISITOR)

@@ -1,8 +1,8 @@
-"""News for a listener who must never hold up play."""
+"""The server's one closable queue."""
 
 import asyncio
 from collections import deque
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from sixgun_server.errors import OverLimit, Refused
 
@@ -12,30 +12,64 @@ BACKLOG = 1000
 
 
 class ClosableQueue(Generic[T]):
-    def __init__(self) -> None:
+    """A queue whose writer never waits. A reader that falls `limit` items behind is dropped."""
+
+    def __init__(self, limit: int | None = BACKLOG) -> None:
         self.closed = False
-        self._items: deque[T] = deque()
+        self.items: deque[T] = deque()
+        """Oldest first. Take them with `get` or `pop`."""
+        self._limit = limit
         self._error: Refused | None = None
         self._filled = asyncio.Event()
+        self._drained = asyncio.Event()
 
     def put(self, item: T) -> None:
-        if len(self._items) == BACKLOG:
-            self._items.clear()
-            self.close(OverLimit(f"fell behind by the limit of {BACKLOG} updates"))
+        """Add an item, unless the queue is closed."""
+        if len(self.items) == self._limit:
+            self.close(OverLimit(f"fell behind by the limit of {self._limit} updates"), drop=True)
         if not self.closed:
-            self._items.append(item)
+            self.items.append(item)
             self._filled.set()
 
-    def close(self, error: Refused | None = None) -> None:
+    def close(self, error: Refused | None = None, *, drop: bool = False) -> None:
+        """Take no more items. With `drop`, discard the unread ones. Only the first call counts."""
         if not self.closed:
             self.closed, self._error = True, error
+            if drop:
+                self.items.clear()
             self._filled.set()
+            self._drained.set()
 
-    async def get(self) -> T:
-        """The next item. Once none is left, raises the error that closed this."""
-        while not self._items:
+    async def wait_for_item(self) -> bool:
+        """Return True once there is an item. At the end, raise any error or return False."""
+        while not self.items:
             if self._error is not None:
                 raise self._error
+            if self.closed:
+                return False
             self._filled.clear()
             await self._filled.wait()
-        return self._items.popleft()
+        return True
+
+    async def wait_until_drained(self) -> None:
+        """Wait until the queue is empty or closed."""
+        while self.items and not self.closed:
+            self._drained.clear()
+            await self._drained.wait()
+
+    def pop(self) -> T:
+        item = self.items.popleft()
+        if not self.items:
+            self._drained.set()
+        return item
+
+    async def get(self) -> T:
+        """Return the next item. At the end, raise the closing error or StopAsyncIteration."""
+        if not await self.wait_for_item():
+            raise StopAsyncIteration
+        return self.pop()
+
+    __anext__ = get
+
+    def __aiter__(self) -> Self:
+        return self

@@ -35,6 +35,7 @@ class MatchSummary(google.protobuf.message.Message):
     VOID_REASON_FIELD_NUMBER: builtins.int
     DECISIONS_FIELD_NUMBER: builtins.int
     NUMBER_FIELD_NUMBER: builtins.int
+    CHALLENGER_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     ladder: builtins.str
     tournament: builtins.str
@@ -44,6 +45,8 @@ class MatchSummary(google.protobuf.message.Message):
     decisions: builtins.int
     number: builtins.int
     """Counts the ladder's finished matches from 1, in the order they were stored."""
+    challenger: builtins.str
+    """The owner who asked for the match, if it is part of a challenge. Set while it is live, too."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
@@ -79,9 +82,10 @@ class MatchSummary(google.protobuf.message.Message):
         void_reason: builtins.str = ...,
         decisions: builtins.int = ...,
         number: builtins.int = ...,
+        challenger: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["end_time", b"end_time", "options", b"options", "result", b"result", "start_time", b"start_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "void_reason", b"void_reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "void_reason", b"void_reason"]) -> None: ...
 
 global___MatchSummary = MatchSummary
 

@@ -33,7 +33,7 @@ def key_and_certificate() -> tuple[bytes, bytes]:
 
 
 def keepalive(lease_s: float) -> dict[str, int | str]:
-    """A frozen node keeps its connections open, and is found out by the pings that it ignores."""
+    """Return gRPC options for pings, which detect a frozen node whose connections stay open."""
     patience_ms = round(lease_s * 1000 / 2)
     return {
         "grpc.keepalive_time_ms": 1000,

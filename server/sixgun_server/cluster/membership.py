@@ -25,14 +25,14 @@ BEAT_S = 0.5
 
 
 class Membership(Ownership):
-    def __init__(self, services: HostResources) -> None:
-        super().__init__(services)
-        self._lease_s = services.config.cluster.lease_seconds
-        self._server = NodeServer(services.config, self.hosted)
+    def __init__(self, resources: HostResources) -> None:
+        super().__init__(resources)
+        self._lease_s = resources.config.cluster.lease_seconds
+        self._server = NodeServer(resources.config, self.hosted)
         self.member = self._server.member
         # A claim can wait for a frozen node's locks, and neither moves nor renewals may.
-        self._renewing = services.db.lane("renewer")
-        self._claiming = services.db.lane("claimer")
+        self._renewing = resources.db.lane("renewer")
+        self._claiming = resources.db.lane("claimer")
         self._roll = Roll()
         self._renewed = asyncio.Event()
         self._renewed_until = 0.0
@@ -42,14 +42,14 @@ class Membership(Ownership):
 
     @property
     def ladders(self) -> list[str]:
-        """During a change of configuration, other nodes may have some that this one lacks."""
+        """Every node's ladders, which can differ during a change of configuration."""
         return list(dict.fromkeys([*super().ladders, *sorted(spread.ladders(self._roll))]))
 
     @property
     def ready(self) -> bool:
         failed = len(self._hosts) > len(self.hosts)
         lapsed = time.monotonic() > self._renewed_until
-        return not (failed or lapsed or self._services.clock.held)
+        return not (failed or lapsed or self._resources.clock.held)
 
     def venue(self, ladder: str) -> LadderApi:
         if ladder in self._remote and ladder not in self._hosts:
@@ -59,15 +59,15 @@ class Membership(Ownership):
     async def start(self, stack: AsyncExitStack) -> None:
         stack.push_async_callback(self._server.stop)
         await self._server.start()
-        self._check_reach(await self._services.db.read(leases.roll))
+        self._check_reach(await self._resources.db.read(leases.roll))
         await self._renewing.run(leases.declare, self.member.ladders)
-        self._services.clock.on_tick.append(self._close_the_lapsed)
+        self._resources.clock.on_tick.append(self._close_lapsed_hosts)
         address = host_and_port(self.member.host, self.member.port)
         log.info("joining the cluster", node=self.member.id, address=address)
 
     async def keep(self) -> None:
-        """Renew, and hold the clocks for as long as that fails."""
-        clock = self._services.clock
+        """Keep renewing the leases, and stop the clocks for as long as that fails."""
+        clock = self._resources.clock
         while True:
             try:
                 with clock.held_if_slow():
@@ -75,7 +75,7 @@ class Membership(Ownership):
             except DatabaseAway as error:
                 log.error("the database is away, so play pauses", cause=error.cause)
                 with clock.holding():
-                    await self._renew_at_last()
+                    await self._retry_renewal()
                 log.info("the database is back")
             await asyncio.sleep(BEAT_S)
 
@@ -117,7 +117,7 @@ class Membership(Ownership):
                     "loopback does not reach from one machine to another: set it on every node"
                 )
 
-    async def _renew_at_last(self) -> None:
+    async def _retry_renewal(self) -> None:
         while True:
             await asyncio.sleep(BEAT_S)
             with suppress(DatabaseAway):
@@ -143,19 +143,19 @@ class Membership(Ownership):
         others = {name: node for name, node in roll.owners.items() if node != self.member.id}
         over = [
             self._remote.pop(ladder)
-            for ladder, venue in list(self._remote.items())
-            if ladder not in others or roll.epochs[ladder] != venue.epoch
+            for ladder, remote in list(self._remote.items())
+            if ladder not in others or roll.epochs[ladder] != remote.epoch
         ]
         for ladder in others.keys() - self._remote.keys():
-            owner, relayed = roll.members[others[ladder]], self._services.metrics.relayed
+            owner, relayed = roll.members[others[ladder]], self._resources.metrics.relayed
             self._remote[ladder] = RemoteLadder(
                 ladder, roll.epochs[ladder], owner, self._lease_s, relayed.labels(ladder)
             )
-        for venue in over:
-            await venue.close()
+        for remote in over:
+            await remote.close()
 
     async def _claim(self, ladder: str) -> None:
-        """A ladder that failed here gets a new epoch too, which fences a commit still under way."""
+        """Claim and host a ladder. The new epoch fences any older commit, this node's too."""
         until = self._renewed_until
         try:
             epoch = await self._claiming.run(leases.claim, ladder, self.member.id)
@@ -167,12 +167,12 @@ class Membership(Ownership):
             await self._host(lease)
 
     async def _give_one_up(self) -> None:
-        """The quietest, and then none for a while: its bots must all dial again."""
+        """Give up the quietest surplus ladder, and then none for a while: its bots reconnect."""
         surplus = spread.surplus(self._roll, self.member.id, self._lease_s)
         spare = [host for host in self.hosts if host.name in surplus]
         if not spare or time.monotonic() < self._next_move_at:
             return
-        host = min(spare, key=lambda each: each.live_count)
+        host = min(spare, key=lambda each: each.activity.matches)
         log.info("giving a ladder to a less busy node", ladder=host.name)
         await host.hand_over()
         self._drop(host.name)
@@ -187,8 +187,8 @@ class Membership(Ownership):
         if host := self._hosts.pop(ladder, None):
             host.close()
 
-    def _close_the_lapsed(self, _: float) -> None:
-        """Their bots are sent away at once, as another node may be waiting for them."""
+    def _close_lapsed_hosts(self, _: float) -> None:
+        """Disconnect their bots at once, since another node may be waiting for them."""
         for host in self.hosts:
             if not host.lease.holds():
                 log.warning("a lease has lapsed", ladder=host.name, epoch=host.lease.epoch)

@@ -19,6 +19,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.cluster.relay import RelayedLink
 from sixgun_server.errors import Unavailable, refused
+from sixgun_server.hosting.api import restarting
 from sixgun_server.interceptors import REASON_KEY
 from sixgun_server.network import host_and_port
 from sixgun_server.store.ladders.leases import Member
@@ -56,7 +57,7 @@ class RemoteLadder:
             (identity.LADDER_KEY, ladder),
             (identity.EPOCH_KEY, str(epoch)),
         )
-        self._closed = self._complained = False
+        self._closed = self._warned = False
 
     async def close(self) -> None:
         self._closed = True
@@ -67,7 +68,7 @@ class RemoteLadder:
             # Every node runs its own under the same names, and they would replace each other.
             raise Unavailable(f"ladder {self._ladder} is hosted by another node")
         opening = pb.RelayRequest.Opening(caller=_relayed(caller), hello=hello)
-        with self._translated():
+        with self._translating_errors():
             call = self._stub.Relay(metadata=self._metadata)
             try:
                 async with asyncio.timeout(self._lease_s):
@@ -79,7 +80,7 @@ class RemoteLadder:
                 call.cancel()
                 raise
         if not isinstance(welcome, pb.RelayResponse):
-            raise self._away()
+            raise restarting(self._ladder)
         return RelayedLink(call, welcome, self._relayed)
 
     async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:
@@ -111,11 +112,11 @@ class RemoteLadder:
         return bool((await self._ask(self._stub.VoidLiveMatch, request)).was_live)
 
     async def _ask(self, method: Any, request: Any) -> Any:
-        with self._translated():
+        with self._translating_errors():
             return await method(request, metadata=self._metadata, timeout=self._lease_s)
 
     async def _follow(self, method: Any, request: Any, field: str) -> AsyncGenerator[Any, None]:
-        with self._translated():
+        with self._translating_errors():
             call = method(request, metadata=self._metadata)
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
@@ -124,9 +125,9 @@ class RemoteLadder:
                 call.cancel()
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         if self._closed:
-            raise self._away()
+            raise restarting(self._ladder)
         try:
             yield
         except grpc.aio.AioRpcError as error:
@@ -135,27 +136,24 @@ class RemoteLadder:
             # A refused secret is no fault of the caller's token.
             if reason and reason != errors_pb2.ERROR_REASON_BAD_TOKEN:
                 raise refused(reason, error.details() or "") from None
-            self._complain(error.details())
-            raise self._away() from None
+            self._warn_once(error.details())
+            raise restarting(self._ladder) from None
         except (TimeoutError, asyncio.InvalidStateError):
-            self._complain("no answer")
-            raise self._away() from None
+            self._warn_once("no answer")
+            raise restarting(self._ladder) from None
         except asyncio.CancelledError:
             # gRPC raises this for a closed channel too, in a task that nobody has cancelled.
             task = asyncio.current_task()
             if not self._closed or (task is not None and task.cancelling()):
                 raise
-            raise self._away() from None
+            raise restarting(self._ladder) from None
 
-    def _complain(self, cause: str | None) -> None:
-        if not self._complained:
-            self._complained = True
+    def _warn_once(self, cause: str | None) -> None:
+        if not self._warned:
+            self._warned = True
             log.warning(
                 "cannot reach a ladder's node", ladder=self._ladder, node=self._address, cause=cause
             )
-
-    def _away(self) -> Unavailable:
-        return Unavailable(f"ladder {self._ladder} is restarting; try again shortly")
 
 
 def _relayed(caller: Caller) -> pb.RelayedCaller:

@@ -15,7 +15,8 @@ from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.cluster.addresses import node_hosts
 from sixgun_server.config import Config
-from sixgun_server.errors import BadToken, Refused, Unavailable
+from sixgun_server.errors import BadToken, Refused
+from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.host import LadderHost
 from sixgun_server.interceptors import Context, Errors
@@ -28,7 +29,7 @@ _STOP_GRACE_S = 1.0
 
 
 class NodeServer:
-    """It has a port of its own, which the public's limits and certificate do not reach."""
+    """Serves NodeService on a port of its own, apart from the public's limits and certificate."""
 
     def __init__(self, config: Config, hosted: Callable[[str], LadderHost]) -> None:
         bound, dialled = node_hosts(config)
@@ -77,16 +78,18 @@ class _Ladders(rpc.NodeServiceServicer):
             return
         caller = _caller(first.opening.caller)
         link = await host.connect(caller, first.opening.hello)
-        hearing = asyncio.create_task(_hear(context, link, lambda: host.excuse(caller.bot)))
+        reading = asyncio.create_task(
+            _read_frames(context, link, lambda: host.grace.grant(caller.bot))
+        )
         try:
             with suppress(*_GONE):
-                await _tell(context, link)
+                await _write_frames(context, link)
         finally:
             # A bot's hanging up may be waiting to be read, even if the call has been cancelled.
             try:
-                await asyncio.wait([hearing], timeout=_LINGER_S)
+                await asyncio.wait([reading], timeout=_LINGER_S)
             finally:
-                hearing.cancel()
+                reading.cancel()
 
     async def ListLiveMatches(
         self, request: pb.ListLiveMatchesRequest, context: Context
@@ -128,13 +131,13 @@ class _Ladders(rpc.NodeServiceServicer):
         return pb.VoidLiveMatchResponse(was_live=was_live)
 
     def _host(self, context: Context) -> LadderHost:
-        """Always this node's own, so that a call is never passed round in a ring."""
+        """Return this node's own host, never a remote one, so that no call goes round in a ring."""
         sent = {key: str(value) for key, value in context.invocation_metadata() or ()}
         if not hmac.compare_digest(sent.get(identity.SECRET_KEY, "").encode(), self._secret):
             raise BadToken("this service is for the cluster's own nodes")
         host = self._hosted(sent.get(identity.LADDER_KEY, ""))
         if str(host.lease.epoch) != sent.get(identity.EPOCH_KEY):
-            raise Unavailable(f"ladder {host.name} is restarting; try again shortly")
+            raise restarting(host.name)
         return host
 
 
@@ -142,7 +145,7 @@ def _caller(relayed: pb.RelayedCaller) -> Caller:
     return Caller(relayed.owner, relayed.bot)
 
 
-async def _tell(context: Context, link: LocalLink) -> None:
+async def _write_frames(context: Context, link: LocalLink) -> None:
     closing = pb.RelayResponse.Closing()
     try:
         while (frame := await link.receive()) is not None:
@@ -152,7 +155,8 @@ async def _tell(context: Context, link: LocalLink) -> None:
     await context.write(pb.RelayResponse(closing=closing))
 
 
-async def _hear(context: Context, link: LocalLink, excuse: Callable[[], None]) -> None:
+async def _read_frames(context: Context, link: LocalLink, grant_grace: Callable[[], None]) -> None:
+    """Pass a bot's frames to its link. If the relaying node fails, give the bot grace."""
     # Until the other node has said that it carries the stream, the bot itself can cut it short.
     carried = False
     try:
@@ -165,5 +169,5 @@ async def _hear(context: Context, link: LocalLink, excuse: Callable[[], None]) -
                     await link.send(request.frame)
     finally:
         if carried and not link.closed:
-            excuse()
+            grant_grace()
         link.close()

@@ -1,1 +1,1 @@
-"""Live matches, the bots connected to them, recovery, and which node hosts a ladder."""
+"""Hosting a ladder's live play. `LadderHost` joins the three folders, which do not call it back."""

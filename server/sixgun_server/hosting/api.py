@@ -10,7 +10,11 @@ from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Hello, PlayRequest
 from sixgun_server.callers import Caller
-from sixgun_server.errors import Refused
+from sixgun_server.errors import Refused, Unavailable
+
+
+def restarting(ladder: str) -> Unavailable:
+    return Unavailable(f"ladder {ladder} is restarting; try again shortly")
 
 
 class Link(Protocol):

@@ -7,8 +7,6 @@ from contextlib import ExitStack, contextmanager
 
 TICK_S = 0.025
 STALL_S = 1.0
-GRACE_S = 30.0
-"""How long a seat has to come back after a recovery or a stall, before its clock runs."""
 
 _MOST_PER_TICK_S = 2 * TICK_S
 _LAG_WINDOW_S = 15.0
@@ -32,7 +30,7 @@ class PlayClock:
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Stand still meanwhile, and count it as a stall."""
+        """Stop the clock inside this block, and report a stall after it."""
         self._advance(time.monotonic())
         self._holds += 1
         try:
@@ -44,7 +42,7 @@ class PlayClock:
 
     @contextmanager
     def held_if_slow(self) -> Iterator[None]:
-        """For waiting on the database, which may hang rather than fail."""
+        """Stop the clock if this block is slow, as when the database hangs rather than fails."""
         with ExitStack() as stack:
             loop = asyncio.get_running_loop()
             timer = loop.call_later(STALL_S, lambda: stack.enter_context(self.holding()))
@@ -59,6 +57,9 @@ class PlayClock:
         # Whoever asks first after a stall finds it, so no answer is charged for it.
         self._advance(real)
         return self._time
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
 
     def worst_lag(self) -> float:
         return max(self._lags)

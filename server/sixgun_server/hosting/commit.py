@@ -1,8 +1,8 @@
-"""Nothing is told to anyone before it is on disk.
+"""Nothing is sent to anyone before it is on disk.
 
-A host changes its matches in memory, writes each change in its ledger, and hands the ledger what
-it has to say. The committer stores all that is ready in one transaction, and only then lets it be
-said, in order.
+A host changes its matches in memory, appends each change to its commit buffer, and queues there
+what it has to send. The committer stores all that is ready in one transaction, and only then makes
+the queued calls, in order.
 """
 
 import asyncio
@@ -12,7 +12,8 @@ from typing import Any
 
 import structlog
 
-from sixgun_server.errors import DatabaseAway, Unavailable
+from sixgun_server.errors import DatabaseAway
+from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.logging_setup import where_raised
@@ -25,7 +26,7 @@ from sixgun_server.store.matches.journal import Entry
 
 log = structlog.get_logger()
 
-_Telling = tuple[Callable[..., object], tuple[Any, ...]]
+_Callback = tuple[Callable[..., object], tuple[Any, ...]]
 
 
 class CommitBuffer:
@@ -45,7 +46,7 @@ class CommitBuffer:
         self._last_row = last_row
         self._last_number = last_number
         self._entry = Entry(self.ladder, lease.epoch)
-        self._tellings: list[_Telling] = []
+        self._callbacks: list[_Callback] = []
         self._waiters: set[asyncio.Future[None]] = set()
 
     def append(self, match_id: str, kind: int, data: bytes) -> int:
@@ -63,9 +64,9 @@ class CommitBuffer:
         self._entry.spent_rows += rows
         self._committer.wake(self)
 
-    def after_commit(self, tell: Callable[..., object], *args: Any) -> None:
-        """Call `tell` once all that has happened so far is on disk, or never."""
-        self._tellings.append((tell, args))
+    def after_commit(self, call: Callable[..., object], *args: Any) -> None:
+        """Call `call` once all that has happened so far is on disk, or never if that fails."""
+        self._callbacks.append((call, args))
         self._committer.wake(self)
 
     async def wait_committed(self) -> None:
@@ -79,17 +80,17 @@ class CommitBuffer:
         finally:
             self._waiters.discard(waiter)
         if self.abandoned:
-            raise Unavailable(f"ladder {self.ladder} is restarting; try again shortly")
+            raise restarting(self.ladder)
 
     def abandon(self) -> None:
-        """From now on, store nothing and say nothing."""
+        """From now on, store nothing and send nothing."""
         self.abandoned = True
         for waiter in self._waiters:
             _release(waiter)
 
-    def take(self) -> tuple[Entry, list[_Telling]]:
-        taken = self._entry, self._tellings
-        self._entry, self._tellings = Entry(self.ladder, self.lease.epoch), []
+    def take(self) -> tuple[Entry, list[_Callback]]:
+        taken = self._entry, self._callbacks
+        self._entry, self._callbacks = Entry(self.ladder, self.lease.epoch), []
         return taken
 
 
@@ -99,7 +100,7 @@ def _release(waiter: asyncio.Future[None]) -> None:
 
 
 class Committer:
-    """One for each node, so that all its ladders share each commit."""
+    """Commits the buffers. A node has one, so that all its ladders share each commit."""
 
     def __init__(self, db: Database, metrics: Metrics, clock: PlayClock) -> None:
         self._db = db
@@ -108,9 +109,9 @@ class Committer:
         self._ready: set[CommitBuffer] = set()
         self._woken = asyncio.Event()
 
-    def wake(self, ledger: CommitBuffer) -> None:
-        if ledger not in self._ready:
-            self._ready.add(ledger)
+    def wake(self, buffer: CommitBuffer) -> None:
+        if buffer not in self._ready:
+            self._ready.add(buffer)
             self._woken.set()
 
     async def run(self) -> None:
@@ -118,18 +119,18 @@ class Committer:
             await self._woken.wait()
             self._woken.clear()
             ready, self._ready = self._ready, set()
-            taken = [(ledger, *ledger.take()) for ledger in ready if not ledger.abandoned]
+            taken = [(buffer, *buffer.take()) for buffer in ready if not buffer.abandoned]
             entries = [entry for _, entry, _ in taken if entry.rows or entry.finished]
             failed = await self._commit(entries) if entries else set()
-            for ledger, _, tellings in taken:
+            for buffer, _, callbacks in taken:
                 # Once its lease is over, another node may have moved on from what this one knows.
-                if ledger.ladder in failed or not ledger.lease.holds():
-                    ledger.on_failure()
-                elif not ledger.abandoned:
-                    self._tell(ledger, tellings)
+                if buffer.ladder in failed or not buffer.lease.holds():
+                    buffer.on_failure()
+                elif not buffer.abandoned:
+                    self._call_back(buffer, callbacks)
 
     async def _commit(self, entries: list[Entry]) -> set[str]:
-        """Returns the ladders whose entries may not have been stored."""
+        """Return the ladders whose entries may not have been stored."""
         began = time.perf_counter()
         try:
             with self._clock.held_if_slow():
@@ -141,15 +142,15 @@ class Committer:
         except Exception as error:
             self._metrics.commit_failures.inc()
             cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
-            log.error("cannot save moves, so play stops until that is mended", cause=cause)
+            log.error("cannot save moves, so play stops until that is fixed", cause=cause)
             return {entry.ladder for entry in entries}
         self._metrics.commit.observe(time.perf_counter() - began)
         return set()
 
-    def _tell(self, ledger: CommitBuffer, tellings: list[_Telling]) -> None:
+    def _call_back(self, buffer: CommitBuffer, callbacks: list[_Callback]) -> None:
         try:
-            for tell, args in tellings:
-                tell(*args)
+            for call, args in callbacks:
+                call(*args)
         except Exception as error:
-            log.error("ladder failed", ladder=ledger.ladder, error=where_raised(error))
-            ledger.on_failure()
+            log.error("ladder failed", ladder=buffer.ladder, error=where_raised(error))
+            buffer.on_failure()

@@ -1,137 +1,226 @@
-"""A ladder that this node hosts, as the rest of the server sees it, from its recovery on."""
+"""A ladder that this node hosts: it routes bots' messages, and starts and ends matches."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from sixgun.engine import unframe
+import structlog
+
+from sixgun.engine import Referee, events_seen_by, unframe
+from sixgun.errors import NewerRules
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
-from sixgun.v1.play_service_pb2 import Hello
+from sixgun.v1.play_service_pb2 import Accept, BotMessage, Goodbye, Hello, Refusal
 from sixgun_server.callers import Caller
-from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
+from sixgun_server.errors import Invalid, NotFound, Unavailable
+from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.link import LocalLink
-from sixgun_server.hosting.floor import Floor
+from sixgun_server.hosting.connections.lobby import Lobby
+from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.hosting.play.live_match import LiveMatch
+from sixgun_server.hosting.match_index import MatchIndex
+from sixgun_server.hosting.play import recovery
+from sixgun_server.hosting.play.alarms import Alarms
+from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext, Outcome
+from sixgun_server.hosting.play.resumption import Resumer
 from sixgun_server.hosting.resources import HostResources
-from sixgun_server.hosting.scheduling.challenges import OpenChallenge
+from sixgun_server.hosting.scheduling.offers import OpenOffer
+from sixgun_server.hosting.scheduling.scheduler import Scheduler
 from sixgun_server.hosting.standings import Rater
+from sixgun_server.logging_setup import where_raised
+from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
-from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
+from sixgun_server.store.matches.journal import Journalled
+from sixgun_server.times import wall_ms
+
+log = structlog.get_logger()
+
+_SCHEDULE_EVERY_S = 0.25
+
+
+class Activity(NamedTuple):
+    matches: int
+    offers: int
+    challenges: int
+    bots: int
 
 
 class LadderHost:
     """A `LadderApi`. After a failed commit it closes, and a new one starts from the journal."""
 
     def __init__(
-        self, lease: Lease, services: HostResources, last_row: int, last_number: int
+        self, lease: Lease, resources: HostResources, last_row: int, last_number: int
     ) -> None:
+        config, db, clock = resources.config, resources.db, resources.clock
         self.lease = lease
         self.name = name = lease.ladder
         self.began_after = last_number
         """The number of the last match that was stored before this host began."""
-        self.closed = asyncio.Event()
-        self.rater = Rater(services.db, name, services.config.ladders[name], lease.epoch)
-        self._services = services
-        self._ledger = CommitBuffer(services.committer, lease, last_row, last_number, self.close)
-        self._floor = Floor(services, self._ledger, self.rater)
+        self.closed = False
+        self.rater = Rater(db, name, config.ladders[name], lease.epoch)
+        self.grace = grace = Grace(clock)
+        self._clock = clock
+        self._exhibition = resources.exhibition
+        self._metrics = metrics = LadderMetrics(resources.metrics, name)
+        self._commits = CommitBuffer(resources.committer, lease, last_row, last_number, self.close)
+        self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
+        self._scheduler = Scheduler(
+            resources, self._commits, self._lobby, grace, self.rater.estimate
+        )
+        self._matches = MatchIndex[LiveMatch]()
+        self._context = MatchContext(self._commits, clock, grace, Alarms(), metrics)
+        self._resumer = Resumer(self._matches, self._commits, db, clock)
         self._listeners: set[ClosableQueue[Any]] = set()
         self._rating: asyncio.Task[None] | None = None
+        self._next_round_at = 0.0
+        self._round_due = False
+
+    # Starting and stopping.
 
     @classmethod
-    async def recover(cls, lease: Lease, services: HostResources) -> Self:
-        name = lease.ladder
-        journalled = await services.db.read(journal.load, name)
-        last_row = max((kept.rows[-1] for kept in journalled), default=0)
-        host = cls(lease, services, last_row, await services.db.read(archive.last_number, name))
+    async def recover(cls, lease: Lease, resources: HostResources) -> Self:
+        """Replay the ladder's journal, and start hosting."""
+        entries = await resources.db.read(journal.load, lease.ladder)
+        last_row = max((entry.rows[-1] for entry in entries), default=0)
+        last_number = await resources.db.read(archive.last_number, lease.ladder)
+        host = cls(lease, resources, last_row, last_number)
         try:
-            for kept in journalled:
-                host._floor.restore(kept)
+            for entry in entries:
+                host._restore(entry)
                 await asyncio.sleep(0)
             await host.refresh()
-            await host._ledger.wait_committed()
+            await host._commits.wait_committed()
         except BaseException:
             host.close()
             raise
-        host._floor.open()
-        host._rating = asyncio.create_task(host.rater.run())
+        host._open()
         return host
 
-    @property
-    def live_count(self) -> int:
-        return len(self._floor.tables.live)
+    def _restore(self, entry: Journalled) -> None:
+        try:
+            referee = recovery.replayed(entry.log, entry.secret)
+        except NewerRules as error:
+            # Its rows stay in the journal, for a newer server to resume it from.
+            log.warning("not hosting a match of newer rules", match=entry.match_id, why=str(error))
+        except Exception as error:
+            cause = where_raised(error)
+            log.error("voiding an unreplayable match", match=entry.match_id, error=cause)
+            finished = recovery.voided(entry, self.name, self._commits.next_number(), wall_ms())
+            self._commits.archive(finished, entry.rows)
+            self._commits.after_commit(self._stored, finished.summary)
+        else:
+            self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))
+            self._scheduler.match_recovered(referee.header)
 
-    def excuse(self, bot: str) -> None:
-        """Its stream was lost by the node that relayed it."""
-        self._floor.lobby.excuse(bot)
+    def _open(self) -> None:
+        self.grace.grant_to_all()
+        for match in self._matches.by_id.values():
+            match.restart_clocks()
+        self._clock.on_tick.append(self._tick)
+        self._clock.on_stall.append(self.grace.grant_to_all)
+        self._rating = asyncio.create_task(self.rater.run())
+        self._metrics.hosted.set(1)
+        log.info("hosting", ladder=self.name, live_matches=len(self._matches))
 
     async def refresh(self) -> None:
-        """Take up what an operator or an author has changed in the database."""
-        ladder = self._services.config.ladders[self.name]
-        self._floor.seating.state = await self._services.db.read(ladders.state, self.name, ladder)
-        await self._floor.seating.tournaments.refresh()
+        """Act on what an operator or an author has changed in the database."""
+        await self._scheduler.refresh()
         self.rater.notify()
 
     async def hand_over(self) -> None:
         """Close, once the moves that have been read are stored."""
         try:
-            await self._ledger.wait_committed()
-        except Unavailable:
-            pass
+            with suppress(Unavailable):
+                await self._commits.wait_committed()
         finally:
             self.close()
 
     def close(self) -> None:
-        if self.closed.is_set():
+        """Drop all that is in memory, and tell bots and listeners to connect again."""
+        if self.closed:
             return
-        self.closed.set()
-        self._ledger.abandon()
-        self._floor.close()
+        self.closed = True
+        self._commits.abandon()
         if self._rating is not None:
             self._rating.cancel()
+            self._clock.on_tick.remove(self._tick)
+            self._clock.on_stall.remove(self.grace.grant_to_all)
+        self._matches.clear()
+        self._scheduler.close()
+        self._lobby.close()
         for listener in self._listeners:
-            listener.close(Unavailable(f"ladder {self.name} is restarting; try again shortly"))
+            listener.close(restarting(self.name))
+        metrics = self._metrics
+        for gauge in (
+            metrics.hosted,
+            metrics.live_matches,
+            metrics.connected_bots,
+            metrics.waiting_bots,
+        ):
+            gauge.set(0)
+
+    @contextmanager
+    def _restarting_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            log.error("ladder failed", ladder=self.name, error=where_raised(error))
+            self.close()
+
+    # What the rest of the server asks for.
+
+    @property
+    def activity(self) -> Activity:
+        offers, challenges = len(self._scheduler.offers), len(self._scheduler.challenges)
+        return Activity(len(self._matches), offers, challenges, len(self._lobby.connections))
 
     async def connect(self, caller: Caller, hello: Hello) -> LocalLink:
-        return await self._floor.lobby.connect(caller, hello)
+        bot = caller.bot
+        self._lobby.check(hello)
+        await self._scheduler.prepare_for(
+            caller, (m.header for m in self._matches.of(bot).values())
+        )
+        await self._commits.wait_committed()
+        connection = self._lobby.add(caller, hello)
+        self.grace.end(bot)
+        self._scheduler.add_bot(connection)
+        self._resumer.start(connection, hello.live_match_ids, lambda: self._dismiss_finished([bot]))
+        self._lobby.welcome(connection)
+        self._schedule_soon()
+        return connection.link
 
     async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:
-        matches: Iterator[LiveMatch] = reversed(self._floor.tables.live.values())
-        if bot:
-            seats = (
-                self._floor.lobby.entrants[bot].seats if bot in self._floor.lobby.entrants else {}
-            )
-            matches = (seat.match for seat in reversed(seats.values()))
-        found = [live_summary(match.header) for match in islice(matches, limit)]
-        await self._ledger.wait_committed()
+        matches = self._matches.of(bot) if bot else self._matches.by_id
+        found = [live_summary(match.header) for match in islice(reversed(matches.values()), limit)]
+        await self._commits.wait_committed()
         return found
 
     async def live_match(self, match_id: str) -> MatchSummary | None:
-        match = self._floor.tables.live.get(match_id)
-        await self._ledger.wait_committed()
+        match = self._matches.by_id.get(match_id)
+        await self._commits.wait_committed()
         return live_summary(match.header) if match else None
 
     async def events(
         self, caller: Caller, match_id: str, start: int, limit: int
     ) -> list[GameEvent]:
         match = await self._live(match_id)
-        seats = (seat.number for seat in match.seats if seat.entrant.name == caller.bot)
-        events = _events(bytes(match.kept.log), next(seats, PUBLIC))
-        await self._ledger.wait_committed()
+        viewer = match.bots.index(caller.bot) if caller.bot in match.bots else PUBLIC
+        records = (record for record, _ in unframe(BytesIO(match.journal_entry.log)))
+        events = events_seen_by(records, viewer)
+        await self._commits.wait_committed()
         return await asyncio.to_thread(lambda: list(islice(events, start, start + limit)))
 
     async def watch(self, match_id: str) -> AsyncGenerator[LiveUpdate, None]:
         with self._listening((await self._live(match_id)).watch()) as updates:
-            while True:
-                update = await updates.get()
+            async for update in updates:
                 yield update
                 if update.match.HasField("result"):
                     return
@@ -139,36 +228,27 @@ class LadderHost:
     async def challenge(
         self, caller: Caller, challenge: Challenge
     ) -> AsyncGenerator[MatchSummary, None]:
-        await self._ledger.wait_committed()
-        config, challenges = self._services.config, self._floor.seating.challenges
-        most = config.limits.challenges_per_owner
-        if sum(each.owner == caller.owner for each in challenges) >= most:
-            raise OverLimit(f"you have reached the limit of {most} open challenges on one ladder")
-        if self._floor.seating.state.paused:
-            raise NotNow(f"ladder {self.name} is paused")
-        wanted = OpenChallenge(
-            caller, challenge, config.ladders[self.name], self._floor.lobby.entrants
-        )
-        self._floor.seating.add_challenge(wanted)
-        self._floor.seat_soon()
+        await self._commits.wait_committed()
+        opened = self._scheduler.add_challenge(caller, challenge)
+        self._schedule_soon()
         try:
-            with self._listening(wanted.updates) as updates:
-                for _ in range(2 * wanted.matches):
+            with self._listening(opened.updates) as updates:
+                for _ in range(2 * opened.matches):
                     yield await updates.get()
         finally:
-            challenges.remove(wanted)
+            self._scheduler.remove_challenge(opened)
 
     async def void(self, match_id: str, reason: str) -> bool:
-        if match := self._floor.tables.live.get(match_id):
-            match.void(reason)
-        await self._ledger.wait_committed()
+        if match := self._matches.by_id.get(match_id):
+            self._follow(match, match.void(reason))
+        await self._commits.wait_committed()
         return match is not None
 
     async def _live(self, match_id: str) -> LiveMatch:
-        if match_id not in self._floor.tables.live or self.closed.is_set():
-            await self._ledger.wait_committed()
-            raise NotFound(f"there is no live match {match_id!r}")
-        return self._floor.tables.live[match_id]
+        if match := self._matches.by_id.get(match_id):
+            return match
+        await self._commits.wait_committed()
+        raise NotFound(f"there is no live match {match_id!r}")
 
     @contextmanager
     def _listening(self, updates: ClosableQueue[Any]) -> Iterator[ClosableQueue[Any]]:
@@ -179,9 +259,144 @@ class LadderHost:
             self._listeners.remove(updates)
             updates.close()
 
+    # Bots' messages.
 
-def _events(log: bytes, viewer: int) -> Iterator[GameEvent]:
-    for record, _ in unframe(BytesIO(log)):
-        for event in (*record.opening.events, *record.decision.events):
-            own = (form.event for form in event.private_forms if form.seat == viewer)
-            yield next(own, event.public_form)
+    def _handle(self, connection: Connection, message: BotMessage, read_at: float) -> bool:
+        """Act on a message. Return False if it counts against the limit on wasted ones."""
+        bot, kind = connection.caller.bot, message.WhichOneof("kind")
+        self.grace.end(bot)
+        if kind == "answer":
+            answer = message.answer
+            if match := self._match_of(connection, answer.match_id, answer.turn_id):
+                return self._follow(match, match.answer(connection, answer, read_at))
+        elif kind == "accept":
+            return self._accept(connection, message.accept)
+        elif kind == "resign":
+            if match := self._match_of(connection, message.resign.match_id, 0):
+                return self._follow(match, match.resign(bot))
+        elif kind == "leave":
+            self._lobby.leave(bot)
+            self._lapsed(self._scheduler.remove_bot(connection))
+            self._dismiss_finished([bot])
+        elif kind == "hello":
+            raise Invalid("a stream has only one hello")
+        return False
+
+    def _match_of(self, connection: Connection, match_id: str, turn_id: int) -> LiveMatch | None:
+        match = self._matches.by_id.get(match_id)
+        if match is not None and connection.caller.bot in match.bots:
+            return match
+        detail = "this bot has no such live match"
+        connection.refuse(match_id, turn_id, Refusal.REASON_UNKNOWN_MATCH, detail)
+        return None
+
+    def _accept(self, connection: Connection, accept: Accept) -> bool:
+        bot, match_id = connection.caller.bot, accept.match_id
+        offer = self._scheduler.offers.of(bot).get(match_id)
+        if offer is None and match_id not in self._matches.of(bot):
+            connection.refuse(match_id, 0, Refusal.REASON_UNKNOWN_MATCH, "no such offer is open")
+        if offer is None or not offer.accept(connection, accept.nonce):
+            return False
+        if not offer.unanswered():
+            self._start(offer)
+        return True
+
+    def _disconnected(self, connection: Connection) -> None:
+        """Stop serving a stream that has closed. Its bot's live matches go on."""
+        self._resumer.cancel(connection.caller.bot)
+        self._lapsed(self._scheduler.remove_bot(connection))
+
+    # A match from its start to its end.
+
+    def _start(self, offer: OpenOffer) -> None:
+        header = offer.header(self.name)
+        try:
+            referee = Referee(header, offer.secret)
+            opening = referee.begin()
+        except Exception as error:
+            log.error("a match failed to start", match=offer.match_id, error=where_raised(error))
+            # Its bots wait for the next regular round, so that a broken game does not spin.
+            self._scheduler.match_failed_to_start(offer)
+            return
+        match = LiveMatch(self._context, referee, Journalled(offer.match_id, offer.secret))
+        self._matches.add(match.id, match)
+        self._lobby.count_match(match.bots)
+        self._scheduler.match_started(header)
+        self._follow(match, match.begin(opening, self._lobby.connections))
+
+    def _follow(self, match: LiveMatch, outcome: Outcome) -> bool:
+        """End the match if it is over. Return False if the input changed nothing."""
+        if outcome is Outcome.ENDED:
+            with self._restarting_on_error():
+                self._end(match)
+        return outcome is not Outcome.IGNORED
+
+    def _end(self, match: LiveMatch) -> None:
+        self._matches.remove(match.id)
+        summary = match.finish(self._lobby.connections)
+        self._scheduler.match_ended(summary, match.began)
+        self._exhibition.count_match(self.name)
+        self._commits.after_commit(self._stored, summary)
+        self._dismiss_finished(match.bots)
+        self._schedule_soon()
+
+    def _stored(self, summary: MatchSummary) -> None:
+        self._scheduler.match_stored(summary)
+        self.rater.notify()
+        result = summary.result
+        forfeited = any(seat.forfeited for seat in result.seats)
+        outcome = "void" if result.voided else "forfeit" if forfeited else "played"
+        self._metrics.matches[outcome].inc()
+        lasted_ms = summary.end_time.ToMilliseconds() - summary.start_time.ToMilliseconds()
+        self._metrics.match_duration.observe(lasted_ms / 1000)
+        log.info(
+            "match ended",
+            ladder=self.name,
+            match=summary.match_id,
+            bots=[player.bot for player in summary.players],
+            ranks=[seat.rank for seat in result.seats],
+            outcome=outcome,
+        )
+
+    def _lapsed(self, offers: list[OpenOffer]) -> None:
+        for offer in offers:
+            self._dismiss_finished(offer.bots)
+            self._schedule_soon()
+
+    def _dismiss_finished(self, bots: Iterable[str]) -> None:
+        """Say goodbye to those of these bots that want no more matches and have none left."""
+        for bot in bots:
+            connection = self._lobby.connections.get(bot)
+            if connection is None or connection.matches_wanted:
+                continue
+            if not (self._scheduler.is_booked(bot) or self._resumer.is_resuming(bot)):
+                self._commits.after_commit(connection.link.say_goodbye, Goodbye.REASON_FINISHED)
+
+    # Timers.
+
+    def _tick(self, until: float) -> None:
+        with self._restarting_on_error():
+            for match_id, bot in self._context.alarms.take_due(until):
+                if match := self._matches.by_id.get(match_id):
+                    self._follow(match, match.check_clock(bot, until))
+            self._lapsed(self._scheduler.lapse_overdue(until))
+            self._metrics.live_matches.set(len(self._matches))
+            self._metrics.connected_bots.set(len(self._lobby.connections))
+            if until > self._next_round_at:
+                self._next_round_at = until + _SCHEDULE_EVERY_S
+                self._metrics.waiting_bots.set(self._scheduler.count_without_opponent())
+                self._schedule_soon()
+
+    def _schedule_soon(self) -> None:
+        if not self._round_due:
+            self._round_due = True
+            asyncio.get_running_loop().call_soon(self._schedule)
+
+    def _schedule(self) -> None:
+        self._round_due = False
+        underway = len(self._matches) + len(self._scheduler.offers)
+        unstarted = self._exhibition.matches_left(self.name) - underway
+        if unstarted > 0 and not self.closed:
+            house_tables = min(self._exhibition.tables - self._scheduler.house_tables, unstarted)
+            with self._restarting_on_error():
+                self._scheduler.schedule(max(0, int(house_tables)))

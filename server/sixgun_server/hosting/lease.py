@@ -7,7 +7,7 @@ from math import inf
 
 @dataclass(eq=False, slots=True)
 class Lease:
-    """With SQLite it never ends, and has no epoch."""
+    """A lease on SQLite never ends, and has no epoch."""
 
     ladder: str
     epoch: int = 0

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 
 import structlog
 
-from sixgun_server.errors import DatabaseAway, NotFound, Unavailable
-from sixgun_server.hosting.api import LadderApi
+from sixgun_server.errors import DatabaseAway, NotFound
+from sixgun_server.hosting.api import LadderApi, restarting
 from sixgun_server.hosting.host import LadderHost
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.resources import HostResources
@@ -20,24 +20,24 @@ _RETRY_S = 1.0
 
 
 class Ownership:
-    def __init__(self, services: HostResources) -> None:
-        self._services = services
+    def __init__(self, resources: HostResources) -> None:
+        self._resources = resources
         self._hosts: dict[str, LadderHost] = {}
         # Alerts need the series of a ladder that this node has never hosted, too.
-        for ladder in services.config.ladders:
-            LadderMetrics(services.metrics, ladder)
+        for ladder in resources.config.ladders:
+            LadderMetrics(resources.metrics, ladder)
 
     @property
     def ladders(self) -> list[str]:
-        return list(self._services.config.ladders)
+        return list(self._resources.config.ladders)
 
     @property
     def hosts(self) -> list[LadderHost]:
-        return [host for host in self._hosts.values() if not host.closed.is_set()]
+        return [host for host in self._hosts.values() if not host.closed]
 
     @property
     def ready(self) -> bool:
-        return len(self.hosts) == len(self._services.config.ladders)
+        return len(self.hosts) == len(self._resources.config.ladders)
 
     def venue(self, ladder: str) -> LadderApi:
         return self.hosted(ladder)
@@ -47,20 +47,20 @@ class Ownership:
             known = ", ".join(self.ladders)
             raise NotFound(f"there is no ladder {ladder[:80]!r}; the ladders are {known}")
         host = self._hosts.get(ladder)
-        if host is None or host.closed.is_set():
-            raise Unavailable(f"ladder {ladder} is restarting; try again shortly")
+        if host is None or host.closed:
+            raise restarting(ladder)
         return host
 
     async def start(self, stack: AsyncExitStack) -> None:
-        """A lone node has nobody to join."""
+        """Does nothing on SQLite. A cluster's node joins the others here."""
 
     async def keep(self) -> None:
-        """Nor any lease to renew."""
+        """Does nothing on SQLite. A cluster's node renews its leases here."""
 
     async def take_up(self) -> None:
         """Host each ladder that has no host."""
-        for ladder in self._services.config.ladders:
-            if ladder not in self._hosts or self._hosts[ladder].closed.is_set():
+        for ladder in self._resources.config.ladders:
+            if ladder not in self._hosts or self._hosts[ladder].closed:
                 await self._host(Lease(ladder))
 
     async def run(self) -> None:
@@ -72,13 +72,13 @@ class Ownership:
         await asyncio.gather(*(host.hand_over() for host in self.hosts))
 
     async def _host(self, lease: Lease) -> None:
-        db, host = self._services.db, None
+        db, host = self._resources.db, None
         try:
             if not db.shared:
                 # This shows that the disk takes writes, and comes after any commit still under
                 # way. Between nodes, claiming the lease has done as much.
                 await db.write(revision.bump)
-            host = await LadderHost.recover(lease, self._services)
+            host = await LadderHost.recover(lease, self._resources)
             if not lease.holds():
                 raise DatabaseAway("its lease ran out during the recovery")
             self._hosts[lease.ladder] = host

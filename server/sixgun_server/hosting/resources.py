@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from math import inf
 
 from sixgun_server.config import Config
 from sixgun_server.hosting.clock import PlayClock
@@ -17,9 +18,16 @@ class Exhibition:
     tables: int = 0
     """How many such matches each ladder keeps going."""
     pace_s: float = 0
-    """How long a house bot lingers over a move when no author is at the table."""
+    """How long a house bot waits before a move when no author is at the table."""
     quotas: dict[str, int] = field(default_factory=dict)
     """For ladders named here, how many matches are still to finish before play stops."""
+
+    def matches_left(self, ladder: str) -> float:
+        return self.quotas.get(ladder, inf)
+
+    def count_match(self, ladder: str) -> None:
+        if ladder in self.quotas:
+            self.quotas[ladder] -= 1
 
 
 @dataclass(frozen=True)
@@ -31,4 +39,4 @@ class HostResources:
     committer: Committer
     exhibition: Exhibition
     owner_load: Counter[str] = field(default_factory=Counter)
-    """Each owner's seats in live and offered matches."""
+    """Each owner's seats in live and offered matches. Only `Bookings` writes it."""

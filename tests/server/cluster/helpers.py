@@ -51,10 +51,10 @@ class RunningCluster:
     def puppets(self):
         return [puppet for running in self._nodes.values() for puppet in running.puppets]
 
-    async def start(self, lease_s=30, **changes):
+    async def start(self, lease_s=30, clock=None, **changes):
         own = {"data": self._config.data / str(len(self._nodes))}
         own["cluster"] = Cluster(lease_seconds=lease_s)
-        running = RunningNode(self._config.model_copy(update=own | changes))
+        running = RunningNode(self._config.model_copy(update=own | changes), clock)
         await running.start()
         self._nodes[running.node] = running
         return running.node

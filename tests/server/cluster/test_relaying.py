@@ -14,9 +14,11 @@ from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.config import Limits
 from sixgun_server.errors import Forbidden, Invalid, NotFound, OverLimit, Unavailable
+from sixgun_server.hosting.grace import GRACE_S
 from sixgun_server.store.accounts import tokens
 from tests.server.accounts.test_commands import certify
 from tests.server.cluster.helpers import come_back, hosted, ladders, running_cluster
+from tests.server.manual_clock import ManualClock
 from tests.server.nodes import Awaited
 from tests.server.puppet import seat, until
 
@@ -31,10 +33,6 @@ async def table(nodes, *through):
     names = ("ann", "bob")
     puppets = [await nodes.puppet(node, name) for node, name in zip(through, names, strict=True)]
     return await seat([await puppet.connect() for puppet in puppets])
-
-
-def entrant(owner, bot):
-    return owner.ownership.hosted("main")._floor.lobby.entrants[bot]
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["plain", "public-certificate"])
@@ -130,19 +128,16 @@ async def test_a_second_connection_replaces_the_first_on_any_node(nodes):
 
 
 async def test_a_bot_gets_grace_if_its_node_goes_but_not_if_it_hangs_up(nodes):
-    owner, other = await nodes.start(), await nodes.start()
+    clock = ManualClock()
+    owner, other = await nodes.start(clock=clock), await nodes.start()
     await table(nodes, other, other)
-    ann, bob = nodes.puppets
-    clock = owner.ownership._services.clock
-    # On a busy machine a stall would give grace to both.
-    clock._stalled = lambda: None
+    (ann, bob), host = nodes.puppets, owner.ownership.hosted("main")
     await ann.hang_up()
-    await until(lambda: entrant(owner, "ann").link is None)
-    ungraced = entrant(owner, "ann").grace_until
+    await until(lambda: host.activity.bots == 1)
     await nodes.stop(other)
     assert (await bob.skip_to("goodbye")).reason == Goodbye.REASON_RESTARTING
-    await until(lambda: entrant(owner, "bob").link is None)
-    assert ungraced < clock.now() < entrant(owner, "bob").grace_until
+    await until(lambda: host.activity.bots == 0)
+    assert (host.grace.until("ann"), host.grace.until("bob")) == (clock.now(), GRACE_S)
 
 
 async def test_house_bots_play_only_where_their_ladder_is_and_follow_it(nodes):

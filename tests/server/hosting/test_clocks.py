@@ -6,8 +6,8 @@ from sixgun.client import Client
 from sixgun.v1 import log_pb2
 from sixgun_server import testing
 from sixgun_server.hosting import clock
-from sixgun_server.hosting.connections import lobby
-from sixgun_server.times import wall_ms
+from sixgun_server.hosting.grace import GRACE_S
+from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
 from tests.server.puppet import Puppet, seat
 
@@ -17,15 +17,19 @@ def decisions(log):
 
 
 async def test_a_silent_seat_spends_its_bank_and_then_forfeits(server_config):
-    async with running_node(server_config, clock="0.3+0.2") as here:
+    async with running_node(server_config, play_clock=ManualClock(), clock="0.3+0.2") as here:
         first, second = await here.table()
+        playing = asyncio.create_task(second.play_out())
         turn = await first.expect("turn")
         assert (turn.left_ms, turn.bank_ms) == (500, 200)
+        await here.clock.advance(0.5)
         withdrawal = await first.expect("withdrawal")
         assert (withdrawal.turn_id, withdrawal.timed_out) == (1, True)
         assert (await first.expect("turn")).left_ms == 300
-        await first.hang_up()
-        await second.skip_to("end")
+        await here.clock.advance(0.301)
+        await first.skip_to("turn")
+        await here.clock.advance(0.301)
+        await playing
         own = [each for each in decisions(await here.log(first.match_id)) if each.seat == 0]
         assert [(d.cause, d.think_us, d.bank_left_us) for d in own] == [
             (log_pb2.CAUSE_TIMEOUT, 500_000, 0),
@@ -35,34 +39,25 @@ async def test_a_silent_seat_spends_its_bank_and_then_forfeits(server_config):
 
 
 async def test_thinking_past_the_allowance_draws_on_the_bank(server_config):
-    async with running_node(server_config, clock="0.01+600") as here:
+    async with running_node(server_config, play_clock=ManualClock(), clock="0.01+600") as here:
         first, second = await here.table()
         turn = await first.expect("turn")
-        await asyncio.sleep(0.2)
+        await here.clock.advance(0.2)
         await first.answer(turn)
         await asyncio.gather(first.play_out(), second.play_out())
         slow = decisions(await here.log(first.match_id))[0]
-        assert slow.think_us > 10_000
-        assert slow.bank_left_us == 600_000_000 - (slow.think_us - 10_000)
+        assert (slow.think_us, slow.bank_left_us) == (200_000, 599_810_000)
 
 
-async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
-    server_config, monkeypatch
-):
-    monkeypatch.setattr(lobby, "GRACE_S", 1.5)
-    async with running_node(server_config, clock="1+0") as here:
-        first, second = await here.table()
+async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(server_config):
+    async with running_node(server_config, play_clock=ManualClock(), clock="1+0") as here:
+        await here.table()
         await here.stop()
         await here.start()
-        back_at = wall_ms()
-        await second.connect(concurrency=0)
-        await second.skip_to("turn")
-        await second.send(resign={"match_id": second.match_id})
-        await second.skip_to("end")
-        log = await here.log(first.match_id)
-        timeout = decisions(log)[0]
-        assert timeout.cause == log_pb2.CAUSE_TIMEOUT
-        assert log.header.start_time.ToMilliseconds() + timeout.at_ms > back_at + 2000
+        await here.clock.advance(GRACE_S + 0.9)
+        assert here.metric("timeouts_total", ladder="main") == 0
+        await here.clock.advance(0.3)
+        assert here.metric("timeouts_total", ladder="main") == 1
 
 
 async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():

@@ -5,14 +5,18 @@ import pytest
 from sqlalchemy import func, select, update
 
 from sixgun.errors import BadLog
+from sixgun.games import gunslingers
 from sixgun.games.gunslingers._state import GunslingersState
+from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.callers import Caller
-from sixgun_server.errors import DatabaseAway
+from sixgun_server.errors import DatabaseAway, Refused
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.matches import journal
+from tests import two_versions
+from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
-from tests.server.puppet import until
+from tests.server.puppet import seat, until
 
 
 async def come_back(puppet):
@@ -54,18 +58,21 @@ async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
         await first.answer(turn)
         await until(writing.is_set)
         await first.answer(turn, turn_id=9)
-        venue = here.host()
-        watching = venue.watch(first.match_id)
+        host = here.host()
+        watching = host.watch(first.match_id)
         told = [
             asyncio.ensure_future(each)
             for each in (
                 second.expect("turn"),
                 first.expect("refusal"),
-                venue.events(Caller(), first.match_id, 0, 100),
+                host.events(Caller(), first.match_id, 0, 100),
                 anext(watching),
             )
         ]
-        early, _ = await asyncio.wait(told, timeout=0.5)
+        await until(lambda: here.metric("refused_actions_total", ladder="main", reason="stale"))
+        # A round trip through the same server, which anything sent before it would have beaten.
+        await here.admin.ladder("main")
+        early = [each for each in told if each.done()]
         proceed.set()
         assert not early
         await asyncio.gather(*told)
@@ -145,3 +152,71 @@ async def test_a_fault_in_the_rules_voids_its_match_and_logs_no_card(
         logged = "".join(capsys.readouterr())
         assert "KeyError" in logged
         assert "ace of spades" not in logged
+
+
+def fail_to_start(*_):
+    raise KeyError("the ace of spades")
+
+
+async def test_a_match_that_fails_to_start_lapses_alone(server_config, monkeypatch, capsys):
+    async with running_node(server_config, play_clock=ManualClock()) as here:
+        first, second = await here.table("ann", "bob")
+        unlucky = [await (await here.puppet(name)).connect() for name in ("cal", "dot")]
+        with monkeypatch.context() as patch:
+            patch.setattr(type(gunslingers.GAME), "start", fail_to_start)
+            await here.clock.advance(3)
+            for bot in unlucky:
+                await bot.accept()
+            for bot in unlucky:
+                assert (await bot.expect("lapse")).match_id == bot.offer.match_id
+        await here.clock.advance(5)
+        await seat(unlucky)
+        await asyncio.gather(first.play_out(), second.play_out())
+        logged = "".join(capsys.readouterr())
+        assert "KeyError" in logged and "ace of spades" not in logged
+
+
+async def test_a_challenge_stops_if_its_matches_keep_failing_to_start(here, monkeypatch):
+    bots = [await (await here.puppet(name, "ann")).connect() for name in ("one", "two")]
+    monkeypatch.setattr(type(gunslingers.GAME), "start", fail_to_start)
+    matches = here.host().challenge(Caller("ann"), Challenge(bots=["one", "two"]))
+    started = asyncio.ensure_future(anext(matches))
+    for _ in range(3):
+        await asyncio.gather(*(bot.accept() for bot in bots))
+        await asyncio.gather(*(bot.expect("lapse") for bot in bots))
+    with pytest.raises(Refused, match="failed to start"):
+        await started
+
+
+async def test_a_live_match_keeps_its_rules_through_an_upgrade(server_config, monkeypatch):
+    two_versions.install(monkeypatch, two_versions.First)
+    async with running_node(server_config, clock="60+600") as here:
+        first, second = await here.table()
+    two_versions.install(monkeypatch, two_versions.Second)
+    async with running_node(server_config, clock="60+600") as here:
+        assert (await finish(here, first, second)).header.rules_version == 1
+
+
+async def test_a_match_of_newer_rules_waits_out_a_rollback(server_config, monkeypatch):
+    two_versions.install(monkeypatch, two_versions.Second)
+    async with running_node(server_config, clock="60+600") as here:
+        first, second = await here.table()
+    two_versions.install(monkeypatch, two_versions.WithOption)
+    async with running_node(server_config, clock="60+600") as here:
+        assert here.node.ready and not here.host().activity.matches
+        await asyncio.gather(*(bot.play_out() for bot in await here.table("cal", "dot")))
+        assert here.metric("matches_total", ladder="main", outcome="void") == 0
+    two_versions.install(monkeypatch, two_versions.Second)
+    async with running_node(server_config, clock="60+600") as here:
+        assert (await finish(here, first, second)).header.rules_version == 2
+
+
+async def finish(here, *bots):
+    """Play out a match that began on an earlier node, and return its verified log."""
+    for bot in bots:
+        bot.address = here.address
+        here.puppets.append(bot)
+        await come_back(bot)
+    end, _ = await asyncio.gather(*(bot.play_out() for bot in bots))
+    assert not end.ending.result.voided
+    return await here.log(bots[0].match_id)

@@ -1,17 +1,21 @@
 import asyncio
+from contextlib import aclosing
 
 import pytest
 
 from sixgun.errors import BadSetup
 from sixgun.v1.match_pb2 import Challenge
-from sixgun.v1.play_service_pb2 import Goodbye, Refusal, Waiting
+from sixgun.v1.play_service_pb2 import Goodbye, Refusal, Turn, Waiting
 from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
-from sixgun_server.hosting.connections.entrant import Entrant
-from sixgun_server.hosting.scheduling import offers
 from sixgun_server.services.ladders import house_bots
+from sixgun_server.hosting.grace import GRACE_S
+from sixgun_server.hosting.scheduling.offers import LAPSE_S
+from sixgun_server.hosting.scheduling.scheduler import QUIET_S
+from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.store.ladders import ladders
+from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
 from tests.server.puppet import seat
 
@@ -19,8 +23,9 @@ ANN = Caller("ann")
 
 
 async def test_two_bots_of_one_owner_wait_and_are_told_why(server_config):
-    async with running_node(server_config) as here:
+    async with running_node(server_config, play_clock=ManualClock()) as here:
         bots = [await (await here.puppet(name, "ann")).connect() for name in ("one", "two")]
+        await here.clock.advance(QUIET_S + 1)
         for bot in bots:
             assert (await bot.expect("waiting")).reason == Waiting.REASON_NO_OPPONENT
 
@@ -77,14 +82,14 @@ async def test_a_closed_ladder_says_so(server_config):
         assert (await bots[1].expect("waiting")).reason == Waiting.REASON_LADDER_CLOSED
 
 
-async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(
-    server_config, monkeypatch
-):
-    monkeypatch.setattr(offers, "LAPSE_S", 0.7)
-    async with running_node(server_config) as here:
+async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(server_config):
+    async with running_node(server_config, play_clock=ManualClock()) as here:
+        await here.clock.advance(GRACE_S + 1)
         keen, idle = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
         for _ in range(3):
             await keen.accept()
+            await keen.be_heard(Turn(match_id="none"))
+            await here.clock.advance(LAPSE_S)
             assert (await keen.expect("lapse")).match_id == keen.offer.match_id
             await idle.expect("offer")
             await idle.expect("lapse")
@@ -93,7 +98,6 @@ async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(
         assert "connect a new version, or wait 10 min" in waiting.detail
         await idle.connect()
         assert (await idle.expect("waiting")).reason == Waiting.REASON_SUSPENDED
-        monkeypatch.undo()
         await idle.connect(version="2")
         await seat([keen, idle])
 
@@ -112,11 +116,24 @@ async def test_timing_out_match_after_match_suspends_a_bot(server_config):
 
 
 def test_going_back_to_a_suspended_version_is_no_way_out():
-    entrant = Entrant(Caller("ann", "ann"))
-    for entrant.version, start in (("1", 0), ("2", 10)):
-        assert [entrant.strike(at, at, 600) for at in range(start, start + 3)][-1]
-    entrant.version = "1"
-    assert (entrant.is_suspended(20), entrant.is_suspended(602)) == (True, False)
+    strikes = Strikes("main", 600)
+    for at, version in enumerate("111222"):
+        strikes.add(Caller("ann", "ann"), version, at, at)
+    assert [strikes.suspension_left_s("ann", "1", now) for now in (20, 602)] == [582, 0]
+
+
+async def test_an_unrated_bot_is_offered_challenges_and_no_ladder_match(server_config):
+    async with running_node(server_config, play_clock=ManualClock()) as here:
+        ann = await (await here.puppet("ann")).connect(unrated=True)
+        bob = await (await here.puppet("bob")).connect()
+        assert [bot.heard[0].welcome.unrated for bot in (ann, bob)] == [True, False]
+        await here.clock.advance(QUIET_S + 10)
+        assert (await bob.next()).waiting.reason == Waiting.REASON_NO_OPPONENT
+        async with aclosing(here.host().challenge(ANN, Challenge(bots=["ann", "bob"]))) as matches:
+            started = asyncio.ensure_future(anext(matches))
+            await seat([ann, bob])
+            assert ((await started).rated, (await started).challenger) == (False, "ann")
+        assert not any(message.HasField("waiting") for message in ann.heard)
 
 
 async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_config):

@@ -127,12 +127,11 @@ async def test_a_ban_ends_a_challenge_that_is_waiting(here):
     await here.start_match(ann, bob)
     asked = PlayChallengeRequest(challenge={"ladder": "main", "bots": ["ann-bot", "bob-bot"]})
     call = LadderServiceStub(here.channel).PlayChallenge(asked, metadata=bearer(ann.owner_token))
-    seating = here.host()._floor.seating
-    await until(lambda: seating.challenges)
+    await until(lambda: here.host().activity.challenges)
     await here.admin.ban(AccountName(owner="ann"))
     with pytest.raises(grpc.aio.AioRpcError, match="ann is banned"):
         await call.read()
-    assert not seating.challenges
+    assert not here.host().activity.challenges
 
 
 async def test_a_name_that_is_not_utf8_is_refused_in_a_line(here):

@@ -1,23 +1,29 @@
-"""One match in play: the referee, its journal rows, its seats' clocks and what they are told."""
+"""One match in play: its referee, its journal rows, its seats' clocks and what they are sent."""
 
-from collections.abc import Callable
-from heapq import heappush
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import structlog
 
-from sixgun.engine import OpenTurn, Referee, Step, encode_turn, ending_for, frame
+from sixgun.engine import OpenTurn, Referee, Step, encode_turn, ending_for, frame, unwrap, wrap
 from sixgun.errors import MalformedAction
 from sixgun.games import PUBLIC
 from sixgun.games.bot import NOTE_LIMIT
-from sixgun.v1.log_pb2 import LogRecord, MatchResult, Note, Notes
+from sixgun.v1.game_pb2 import GameEvent, GameView
+from sixgun.v1.log_pb2 import LogRecord, Note, Notes
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Answer, Refusal, Withdrawal
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.connections.entrant import Entrant
+from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.link import LocalLink
-from sixgun_server.hosting.play.tables import Seat, Tables
+from sixgun_server.hosting.grace import Grace
+from sixgun_server.hosting.play.alarms import Alarms
 from sixgun_server.logging_setup import where_raised
+from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished, final_summary, live_summary
@@ -30,112 +36,165 @@ _GRACE_CHECK_S = 0.25
 _LONGEST_ALARM_S = 60.0
 
 
-class LiveMatch:
-    def __init__(
-        self, tables: Tables, referee: Referee, kept: Journalled, entrants: list[Entrant]
-    ) -> None:
-        self.id = kept.match_id
-        self.header = referee.header
-        self.kept = kept
-        self.began = tables.clock.now()
-        self.seats = [Seat(self, number, entrant) for number, entrant in enumerate(entrants)]
-        self._tables = tables
-        self._referee = referee
-        self._start_ms = referee.header.start_time.ToMilliseconds()
-        self._spectators: list[ClosableQueue[LiveUpdate]] = []
-        tables.live[self.id] = self
-        for seat in self.seats:
-            seat.entrant.seats[self.id] = seat
+class Outcome(Enum):
+    """What one input did to a match."""
 
-    def begin(self) -> None:
-        self._keep(journal.SECRET, self.kept.secret)
-        for seat in self.seats:
-            self.resume(seat)
-        step = self._referee.begin()
-        step.logged = frame([LogRecord(header=self.header)]) + step.logged
-        self._follow(step, 0, None)
+    IGNORED = auto()
+    """Nothing changed. A bot's message counts against the limit on wasted ones."""
+    APPLIED = auto()
+    ENDED = auto()
+    """The match is over, and its host must call `finish`."""
+
+
+@dataclass(frozen=True, slots=True)
+class MatchContext:
+    """What a ladder's live matches share."""
+
+    commits: CommitBuffer
+    clock: PlayClock
+    grace: Grace
+    alarms: Alarms
+    metrics: LadderMetrics
+
+
+@dataclass(eq=False, slots=True)
+class _Seat:
+    number: int
+    bot: str
+    link: LocalLink | None = None
+    """The stream that was last sent this match's Start."""
+    running: OpenTurn | None = None
+    """The open turn, once it is on disk and its clock runs."""
+    asked_at: float = 0
+    answered_id: int = 0
+    has_alarm: bool = False
+    """A seat's deadline only ever moves later, so one alarm at a time is enough."""
+
+
+class LiveMatch:
+    def __init__(self, context: MatchContext, referee: Referee, entry: Journalled) -> None:
+        self.id = entry.match_id
+        self.header = referee.header
+        self.bots = tuple(player.bot for player in self.header.players)
+        self.journal_entry = entry
+        self.began = context.clock.now()
+        self._context = context
+        self._referee = referee
+        self._seats = [_Seat(number, bot) for number, bot in enumerate(self.bots)]
+        self._seat_of = {seat.bot: seat for seat in self._seats}
+        self._start_ms = self.header.start_time.ToMilliseconds()
+        self._spectators: list[ClosableQueue[LiveUpdate]] = []
+        self._last_step, self._ended_ms = Step(), 0
+
+    def begin(self, opening: Step, connections: Mapping[str, Connection]) -> Outcome:
+        """Journal a new match, and send its bots the Start and the first turns."""
+        self._journal(journal.SECRET, self.journal_entry.secret)
+        for seat in self._seats:
+            self._send_start(seat, connections[seat.bot])
+        opening.logged = frame([LogRecord(header=self.header)]) + opening.logged
+        return self._step(lambda _: opening, None)
 
     def restart_clocks(self) -> None:
-        """For a recovered match, whose open turns are on disk already."""
+        """Start the clocks of a recovered match, whose open turns are on disk already."""
         for turn in self._referee.turns.values():
-            self._ask(self.seats[turn.seat], turn, None, b"", None)
+            self._ask(self._seats[turn.seat], turn, None, b"", None)
 
-    def resume(self, seat: Seat) -> None:
-        """Tell a seat's present stream that the match is on, and what it is asked."""
-        link = seat.link = seat.entrant.link
-        if link is None:
-            return
-        then = self._tables.ledger.after_commit
-        then(link.tell, messages.start(self.header, seat.number))
+    def resume(self, connection: Connection) -> None:
+        """Send a bot's new stream the Start, and its open turn if it has one."""
+        seat = self._seat_of[connection.caller.bot]
+        self._send_start(seat, connection)
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
-            then(link.tell, encode_turn(self.id, self._referee, turn, left_us))
+            connection.send(encode_turn(self.id, self._referee, turn, left_us))
 
-    def answer(self, seat: Seat, link: LocalLink, answer: Answer, read_at: float) -> bool:
-        """Says whether the answer was of any use, which a first one to a closed turn counts as."""
-        referee, tables, turn_id = self._referee, self._tables, answer.turn_id
-        turn = seat.running
-        if turn is None or turn.id != turn_id:
-            if turn_id != seat.answered_id or not turn_id:
-                detail = f"turn {turn_id} is not open"
-                tables.refuse(link, self.id, turn_id, Refusal.REASON_STALE, detail)
-            first = seat.answered_id < turn_id <= referee.last_turn_id(seat.number)
-            seat.answered_id = turn_id if first else seat.answered_id
-            return first
+    def answer(self, connection: Connection, answer: Answer, read_at: float) -> Outcome:
+        referee, metrics, turn_id = self._referee, self._context.metrics, answer.turn_id
+        seat = self._seat_of[connection.caller.bot]
+        if seat.running is None or seat.running.id != turn_id:
+            return self._answer_closed_turn(seat, connection, turn_id)
         if len(answer.note) > NOTE_LIMIT:
             detail = f"the note is past the limit of {NOTE_LIMIT} characters"
-            tables.refuse(link, self.id, turn_id, Refusal.REASON_INVALID, detail)
-            return False
-        move = None if answer.failed else self._legal_move(seat, link, answer)
+            connection.refuse(self.id, turn_id, Refusal.REASON_INVALID, detail)
+            return Outcome.IGNORED
+        move = None if answer.failed else self._legal_move(seat, connection, answer)
         if move is None and not answer.failed:
-            return False
+            return Outcome.IGNORED
         if answer.note:
             note = Note(seat=seat.number, turn_id=turn_id, text=answer.note)
             data = Notes(notes=[note]).SerializeToString()
-            self.kept.notes += data
-            self._keep(journal.NOTE, data)
+            self.journal_entry.notes += data
+            self._journal(journal.NOTE, data)
         spent_us = self._spent_us(seat)
-        tables.metrics.thinking.observe(spent_us / 1e6)
+        metrics.thinking.observe(spent_us / 1e6)
         seat.running, seat.answered_id = None, turn_id
         if move is None:
-            tables.metrics.timeouts.inc()
-            self._step(lambda at_ms: referee.time_out(seat.number, at_ms, spent_us), read_at)
-        else:
-            self._step(lambda at_ms: referee.play(seat.number, move, at_ms, spent_us), read_at)
-        return True
+            metrics.timeouts.inc()
+            return self._step(lambda at_ms: referee.time_out(seat.number, at_ms, spent_us), read_at)
+        return self._step(lambda at_ms: referee.play(seat.number, move, at_ms, spent_us), read_at)
 
-    def resign(self, seat: Seat) -> bool:
-        logged = len(self.kept.log)
-        self._step(lambda at_ms: self._referee.resign(seat.number, at_ms), None)
-        return len(self.kept.log) > logged
+    def resign(self, bot: str) -> Outcome:
+        return self._step(lambda at_ms: self._referee.resign(self.bots.index(bot), at_ms), None)
 
-    def void(self, reason: str) -> None:
+    def void(self, reason: str) -> Outcome:
         at_ms = self._at_ms()
-        self._follow(self._referee.void(reason, at_ms), at_ms, None)
+        return self._apply(self._referee.void(reason, at_ms), at_ms, None)
 
-    def check_clock(self, seat: Seat, until: float) -> None:
+    def check_clock(self, bot: str, until: float) -> Outcome:
+        """Handle a seat's alarm: play its default move if its time was up by `until`."""
+        seat = self._seat_of[bot]
         seat.has_alarm = False
-        turn = seat.running
-        if turn is None:
-            return
-        allowed_s = self._referee.allowed_us(seat.number) / 1e6
-        if max(seat.asked_at, seat.entrant.grace_until) + allowed_s > until:
+        if seat.running is None:
+            return Outcome.IGNORED
+        if self._running_since(seat) + self._referee.allowed_us(seat.number) / 1e6 > until:
             self._set_alarm(seat)
-            return
-        self._tables.metrics.timeouts.inc()
-        self._withdraw(turn, timed_out=True)
-        self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
+            return Outcome.IGNORED
+        self._context.metrics.timeouts.inc()
+        self._withdraw(seat.running, timed_out=True)
+        return self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
 
     def watch(self) -> ClosableQueue[LiveUpdate]:
         updates = ClosableQueue[LiveUpdate]()
         self._spectators = [*(each for each in self._spectators if not each.closed), updates]
-        self._tables.ledger.after_commit(updates.put, self._update([], live_summary(self.header)))
+        self._context.commits.after_commit(updates.put, self._update([], live_summary(self.header)))
         return updates
 
-    def _legal_move(self, seat: Seat, link: LocalLink, answer: Answer) -> int | None:
+    def finish(self, connections: Mapping[str, Connection]) -> MatchSummary:
+        """Archive a match that has ended, and send the End to its bots and its spectators."""
+        referee, entry, commits = self._referee, self.journal_entry, self._context.commits
+        assert referee.result is not None
+        summary = final_summary(
+            self.header,
+            referee.result,
+            number=commits.next_number(),
+            decisions=referee.decisions,
+            at_ms=self._ended_ms,
+            reason=self._last_step.records[-1].voiding.reason,
+        )
+        ending = ending_for(entry.log, referee.result, entry.secret)
+        whole = bytes(entry.log) + frame([LogRecord(ending=ending)])
+        commits.archive(Finished(summary, whole, notes_of(entry)), entry.rows)
+        for number, bot in enumerate(self.bots):
+            if connection := connections.get(bot):
+                connection.send(messages.end(self.header, ending, number, referee.unseen(number)))
+        if referee.result.voided:
+            self._show(LiveUpdate(match=summary))
+        elif self._spectators:
+            self._show(self._update(self._last_step.events, summary))
+        return summary
+
+    def _answer_closed_turn(self, seat: _Seat, connection: Connection, turn_id: int) -> Outcome:
+        """A repeat gets no refusal, and a first answer that came too late is not wasted."""
+        if turn_id != seat.answered_id or not turn_id:
+            connection.refuse(self.id, turn_id, Refusal.REASON_STALE, f"turn {turn_id} is not open")
+        if not seat.answered_id < turn_id <= self._referee.last_turn_id(seat.number):
+            return Outcome.IGNORED
+        seat.answered_id = turn_id
+        return Outcome.APPLIED
+
+    def _legal_move(self, seat: _Seat, connection: Connection, answer: Answer) -> int | None:
         game = self._referee.game
-        action = getattr(answer.action, game.name)
+        action = unwrap(game, answer.action)
         try:
             move = game.action_id(action)
         except MalformedAction as error:
@@ -144,121 +203,102 @@ class LiveMatch:
             if move in self._referee.state.legal(seat.number):
                 return move
             detail = f'"{game.describe_action(action)}" is not among this turn\'s legal actions'
-        self._tables.refuse(link, self.id, answer.turn_id, Refusal.REASON_ILLEGAL, detail)
+        connection.refuse(self.id, answer.turn_id, Refusal.REASON_ILLEGAL, detail)
         return None
 
-    def _step(self, act: Callable[[int], Step], read_at: float | None) -> None:
+    def _step(self, act: Callable[[int], Step], read_at: float | None) -> Outcome:
+        """Give the referee an input. An error in the rules voids this match alone."""
         at_ms = self._at_ms()
         try:
-            self._follow(act(at_ms), at_ms, read_at)
+            return self._apply(act(at_ms), at_ms, read_at)
         except Exception as error:
-            if self.id not in self._tables.live:
-                raise
             log.error("the rules failed", match=self.id, error=where_raised(error))
-            self.void("the server failed during this match")
+            return self.void("the server failed during this match")
 
-    def _follow(self, step: Step, at_ms: int, read_at: float | None) -> None:
-        referee, then = self._referee, self._tables.ledger.after_commit
-        data = step.logged
-        self.kept.log += data
+    def _apply(self, step: Step, at_ms: int, read_at: float | None) -> Outcome:
+        referee = self._referee
+        if not step.logged:
+            return Outcome.IGNORED
+        self.journal_entry.log += step.logged
         if referee.result is not None:
-            self._finish(referee.result, step, at_ms)
-            return
-        if data:
-            self._keep(journal.RECORDS, data)
+            self._last_step, self._ended_ms = step, at_ms
+            return Outcome.ENDED
+        self._journal(journal.RECORDS, step.logged)
         for turn in step.withdrawn:
             self._withdraw(turn, timed_out=False)
         for turn in step.opened:
-            seat = self.seats[turn.seat]
+            seat = self._seats[turn.seat]
             left_us = referee.allowed_us(turn.seat)
-            told = encode_turn(self.id, referee, turn, left_us) if seat.link else b""
-            then(self._ask, seat, turn, seat.link, told, read_at)
+            message = encode_turn(self.id, referee, turn, left_us) if seat.link else b""
+            self._context.commits.after_commit(self._ask, seat, turn, seat.link, message, read_at)
         # A sealed move has no events, so spectators do not learn that it is in.
         if self._spectators and step.events:
             self._show(self._update(step.events, None))
+        return Outcome.APPLIED
+
+    def _send_start(self, seat: _Seat, connection: Connection) -> None:
+        seat.link = connection.link
+        connection.send(messages.start(self.header, seat.number))
 
     def _ask(
-        self, seat: Seat, turn: OpenTurn, link: LocalLink | None, told: bytes, read_at: float | None
+        self,
+        seat: _Seat,
+        turn: OpenTurn,
+        link: LocalLink | None,
+        sent: bytes,
+        read_at: float | None,
     ) -> None:
+        """Send a turn that is now on disk, and start its clock."""
         if link is not None:
-            link.tell(told, read_at)
+            link.put(sent, read_at)
         if self._referee.turns.get(seat.number) is turn:
-            seat.running, seat.asked_at = turn, self._tables.clock.now()
+            seat.running, seat.asked_at = turn, self._context.clock.now()
             if not seat.has_alarm:
                 self._set_alarm(seat)
 
-    def _set_alarm(self, seat: Seat) -> None:
-        now = self._tables.clock.now()
+    def _set_alarm(self, seat: _Seat) -> None:
+        now = self._context.clock.now()
         due = seat.asked_at + self._referee.allowed_us(seat.number) / 1e6
-        # Grace ends early when its bot returns, so a seat that lives on it is checked often.
-        if due <= now and seat.entrant.grace_until > seat.asked_at:
+        # Grace ends early when its bot returns, so a seat that depends on it is checked often.
+        if due <= now and self._running_since(seat) > seat.asked_at:
             due = now + _GRACE_CHECK_S
-        # The alarm must lie ahead, or the round of alarms that is ringing would never end.
+        # The alarm must lie ahead, or the round of alarms that is being handled would never end.
         due = min(max(due, now + 0.001), now + _LONGEST_ALARM_S)
-        heappush(self._tables.alarms, (due, self.id, seat.number))
+        self._context.alarms.set(due, self.id, seat.bot)
         seat.has_alarm = True
 
     def _withdraw(self, turn: OpenTurn, timed_out: bool) -> None:
-        seat = self.seats[turn.seat]
+        seat = self._seats[turn.seat]
         seat.running = None
         if seat.link is not None:
             withdrawal = Withdrawal(match_id=self.id, turn_id=turn.id, timed_out=timed_out)
-            self._tables.ledger.after_commit(
-                seat.link.tell, messages.message(withdrawal=withdrawal)
+            self._context.commits.after_commit(
+                seat.link.put, messages.message(withdrawal=withdrawal)
             )
-
-    def _finish(self, result: MatchResult, step: Step, at_ms: int) -> None:
-        referee, kept, ledger = self._referee, self.kept, self._tables.ledger
-        del self._tables.live[self.id]
-        summary = final_summary(
-            self.header,
-            result,
-            number=ledger.next_number(),
-            decisions=referee.decisions,
-            at_ms=at_ms,
-            reason=step.records[-1].voiding.reason,
-        )
-        ending = ending_for(kept.log, result, kept.secret)
-        whole = bytes(kept.log) + frame([LogRecord(ending=ending)])
-        ledger.archive(Finished(summary, whole, notes_of(kept)), kept.rows)
-        for seat in self.seats:
-            seat.running = None
-            del seat.entrant.seats[self.id]
-            if link := seat.entrant.link:
-                unseen = referee.unseen(seat.number)
-                ledger.after_commit(
-                    link.tell, messages.end(self.header, ending, seat.number, unseen)
-                )
-        if self._spectators:
-            last = (
-                LiveUpdate(match=summary) if result.voided else self._update(step.events, summary)
-            )
-            self._show(last)
-        self._tables.on_end(self, summary)
-        # Seats point back here, and a cycle would keep the log in memory until a collection.
-        self.seats = []
 
     def _update(self, events: list[Any], summary: MatchSummary | None) -> LiveUpdate:
-        game = self.header.game
-        view: Any = {game: self._referee.state.view(PUBLIC)}
-        public: list[Any] = [{game: told.seen_by(PUBLIC)} for told in events]
+        game = self._referee.game
+        view = wrap(GameView, game, self._referee.state.view(PUBLIC))
+        public = [wrap(GameEvent, game, forms.seen_by(PUBLIC)) for forms in events]
         return LiveUpdate(match=summary, events=public, view=view)
 
     def _show(self, update: LiveUpdate) -> None:
         for updates in self._spectators:
-            self._tables.ledger.after_commit(updates.put, update)
+            self._context.commits.after_commit(updates.put, update)
 
-    def _keep(self, kind: int, data: bytes) -> None:
-        self.kept.rows.append(self._tables.ledger.append(self.id, kind, data))
+    def _journal(self, kind: int, data: bytes) -> None:
+        self.journal_entry.rows.append(self._context.commits.append(self.id, kind, data))
 
-    def _spent_us(self, seat: Seat) -> int:
-        now = self._tables.clock.now()
-        return max(0, round((now - max(seat.asked_at, seat.entrant.grace_until)) * 1e6))
+    def _running_since(self, seat: _Seat) -> float:
+        return max(seat.asked_at, self._context.grace.until(seat.bot))
+
+    def _spent_us(self, seat: _Seat) -> int:
+        return max(0, round((self._context.clock.now() - self._running_since(seat)) * 1e6))
 
     def _at_ms(self) -> int:
         return max(0, wall_ms() - self._start_ms)
 
 
-def notes_of(kept: Journalled) -> bytes:
-    """Serialised messages merge when they are joined, so this is one Notes message."""
-    return Notes(match_id=kept.match_id).SerializeToString() + kept.notes if kept.notes else b""
+def notes_of(entry: Journalled) -> bytes:
+    """Return a match's notes as one Notes message: serialised messages merge when joined."""
+    return Notes(match_id=entry.match_id).SerializeToString() + entry.notes if entry.notes else b""

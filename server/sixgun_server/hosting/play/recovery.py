@@ -21,7 +21,7 @@ _UNREPLAYABLE = "the server could not replay this match after a restart"
 
 
 def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
-    """The referee as it stood after a log's last record. Raises if the log does not replay."""
+    """Return the referee as it stood after a log's last record. Raise if it does not replay."""
     records = unframe(BytesIO(log))
     referee = referee_for(next(records)[0].header, secret)
     number = 0
@@ -34,24 +34,24 @@ def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
     return referee
 
 
-def voided(kept: Journalled, ladder: str, number: int, now_ms: int) -> Finished:
+def voided(entry: Journalled, ladder: str, number: int, now_ms: int) -> Finished:
     """Close a log that does not replay. Every byte is kept, so it will not verify either."""
     header = Header()
     with suppress(BadLog, StopIteration):
-        header = next(unframe(BytesIO(kept.log)))[0].header
-    header.match_id, header.ladder = kept.match_id, ladder
+        header = next(unframe(BytesIO(entry.log)))[0].header
+    header.match_id, header.ladder = entry.match_id, ladder
     at_ms = max(0, now_ms - header.start_time.ToMilliseconds())
     result = MatchResult(voided=True)
-    log = bytes(kept.log) + frame([LogRecord(voiding=Voiding(reason=_UNREPLAYABLE, at_ms=at_ms))])
-    log += frame([LogRecord(ending=ending_for(log, result, kept.secret))])
+    log = bytes(entry.log) + frame([LogRecord(voiding=Voiding(reason=_UNREPLAYABLE, at_ms=at_ms))])
+    log += frame([LogRecord(ending=ending_for(log, result, entry.secret))])
     summary = archive.final_summary(
         header, result, number=number, decisions=0, at_ms=at_ms, reason=_UNREPLAYABLE
     )
-    return Finished(summary, log, notes_of(kept))
+    return Finished(summary, log, notes_of(entry))
 
 
 def missed_ending(connection: Connection, match_id: str, bot: str) -> bytes:
-    """For a bot that believes a match live: its End, or a Lapse if it played no such match."""
+    """Return a finished match's End for a bot, or a Lapse if it played no such match."""
     lapse = messages.message(lapse=Lapse(match_id=match_id))
     try:
         log = parse_log(archive.stored_log(connection, match_id) or b"")

@@ -1,20 +1,22 @@
 """Unrated matches that an author or a visitor asks for. They are not kept over a restart."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
+from sixgun.engine import game_name_in, unwrap, wrap
 from sixgun.match import parse_clock, show_clock
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.match_pb2 import Challenge, MatchSummary
 from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
-from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
-from sixgun_server.hosting.connections.entrant import Entrant
-from sixgun_server.hosting.scheduling.offers import Fixture
+from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit, Refused
+from sixgun_server.hosting.connections.connection import Connection
+from sixgun_server.hosting.scheduling.bookings import Fixture
 from sixgun_server.queues import ClosableQueue
 
 MOST_MATCHES = 200
 PATIENCE_S = 60.0
 """How long a challenge waits for one of its bots that has gone or may not play."""
+_MOST_FAILED_STARTS = 3
 
 
 class OpenChallenge:
@@ -23,22 +25,23 @@ class OpenChallenge:
         caller: Caller,
         request: Challenge,
         ladder: LadderConfig,
-        entrants: Mapping[str, Entrant],
+        connections: Mapping[str, Connection],
     ) -> None:
         self.owner = caller.owner
         self.bots = tuple(request.bots)
         self.matches = request.matches or 1
         self.updates = ClosableQueue[MatchSummary]()
-        self.stuck_since: float | None = None
+        self._stuck_since: float | None = None
+        self._failed_starts = 0
         if self.matches > MOST_MATCHES:
             raise OverLimit(f"a challenge is past the limit of {MOST_MATCHES} matches")
         ladder.rules.check_seats(len(self.bots))
         if len(set(self.bots)) < len(self.bots):
             raise Invalid("a bot can take only one seat in a match")
         for bot in self.bots:
-            if bot not in entrants or entrants[bot].link is None:
+            if bot not in connections:
                 raise NotNow(f"{bot!r} is not connected to ladder {request.ladder}")
-        seated = [entrants[bot].caller for bot in self.bots]
+        seated = self._players = tuple(connections[bot].caller for bot in self.bots)
         if not any(each.owner == caller.owner for each in seated):
             raise Forbidden("one of a challenge's bots must be your own")
         if any(each.is_visitor and each.owner != caller.owner for each in seated):
@@ -54,12 +57,12 @@ class OpenChallenge:
             )
         self._unplayed = list(range(self.matches))
 
-    def fixtures(self) -> Iterator[Fixture]:
-        """The next match to offer, again and again for as long as each is taken."""
-        while self._unplayed:
-            turn = self._unplayed[0] % len(self.bots)
-            bots = self.bots[turn:] + self.bots[:turn]
-            yield Fixture(bots, self.options, self._clock, challenge=self)
+    def next_fixture(self) -> Fixture | None:
+        if not self._unplayed:
+            return None
+        turn = self._unplayed[0] % len(self.bots)
+        players = self._players[turn:] + self._players[:turn]
+        return Fixture(players, self.options, self._clock, challenger=self.owner)
 
     def offered(self) -> None:
         self._unplayed.pop(0)
@@ -67,14 +70,28 @@ class OpenChallenge:
     def lapsed(self, fixture: Fixture) -> None:
         self._unplayed.append(self.bots.index(fixture.bots[0]))
 
+    def failed_to_start(self) -> None:
+        self._failed_starts += 1
+        if self._failed_starts == _MOST_FAILED_STARTS:
+            self.updates.close(Refused("the server failed to start this challenge's matches"))
+
+    def note_obstacle(self, obstacle: str | None, now: float) -> None:
+        """Stop the challenge once it has been unable to go on for `PATIENCE_S`."""
+        if obstacle is None:
+            self._stuck_since = None
+        elif self._stuck_since is None:
+            self._stuck_since = now
+        elif now > self._stuck_since + PATIENCE_S:
+            self.updates.close(NotNow(f"the challenge has stopped: {obstacle}"))
+
 
 def _options(request: Challenge, ladder: LadderConfig) -> GameOptions:
     if not request.HasField("options"):
         return ladder.game_options
-    if request.options.WhichOneof("game") != ladder.game:
+    if game_name_in(request.options) != ladder.game:
         raise Invalid(
             f"ladder {request.ladder} plays {ladder.game}, and the options are not for it"
         )
-    options = ladder.rules.settle(getattr(request.options, ladder.game))
+    options = ladder.rules.settle(unwrap(ladder.rules, request.options))
     options.DiscardUnknownFields()
-    return GameOptions(**{ladder.game: options})
+    return wrap(GameOptions, ladder.rules, options)

@@ -1,258 +1,353 @@
-"""Who plays next: tournaments first, then challenges, then the ladder. And why others wait."""
+"""Who plays next: tournaments first, then challenges, then the ladder's own matches."""
 
 from collections import Counter
-from collections.abc import Callable
-from math import ceil, inf
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import takewhile
 from random import Random
 
+from sixgun.engine import TIMEOUTS_TO_FORFEIT, same_options
 from sixgun.v1.log_pb2 import Header
+from sixgun.v1.match_pb2 import Challenge, MatchSummary
 from sixgun.v1.play_service_pb2 import Waiting
-from sixgun_server.errors import NotNow
+from sixgun_server.callers import Caller
+from sixgun_server.errors import NotNow, OverLimit
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.connections.entrant import HOUR_MS, STRIKES_TO_SUSPEND, Entrant
-from sixgun_server.hosting.play.tables import Tables
+from sixgun_server.hosting.commit import CommitBuffer
+from sixgun_server.hosting.connections.connection import Connection
+from sixgun_server.hosting.connections.lobby import Lobby
+from sixgun_server.hosting.grace import Grace
+from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.resources import HostResources
-from sixgun_server.hosting.scheduling.challenges import PATIENCE_S, OpenChallenge
-from sixgun_server.hosting.scheduling.offers import Fixture, Offers
+from sixgun_server.hosting.scheduling.availability import Availability
+from sixgun_server.hosting.scheduling.bookings import Bookings, Fixture
+from sixgun_server.hosting.scheduling.challenges import OpenChallenge
+from sixgun_server.hosting.scheduling.hourly_cap import HourlyCap
+from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
+from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.hosting.scheduling.tournaments import Pairing, Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
-from sixgun_server.store.ladders.ladders import LadderState
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches.archive import live_summary
 from sixgun_server.times import wall_ms
 
-_QUIET_S = 2.0
+QUIET_S = 2.0
 """A wait for an opponent that is shorter than this is not worth a message."""
 HOLD_S = 20.0
 """How long a free seat is kept for a challenge or a tournament whose other bots are busy."""
 _SHARES_OF_A_BOT = 4
 
 
+@dataclass(slots=True)
+class _FreeBot:
+    connection: Connection
+    since: float
+    reason_sent: int = Waiting.REASON_UNSPECIFIED
+
+
 class Scheduler:
+    """Makes offers, and keeps their seats booked until they lapse or their matches end."""
+
     def __init__(
         self,
-        name: str,
-        services: HostResources,
-        tables: Tables,
-        offers: Offers,
+        resources: HostResources,
+        commits: CommitBuffer,
+        lobby: Lobby,
+        grace: Grace,
         estimate: Callable[[str, str], tuple[float, float]],
     ) -> None:
-        self.state = LadderState()
-        self.present: dict[str, Entrant] = {}
-        self.free: dict[str, Entrant] = {}
-        """Those present that may have room. The rest need no look until something ends."""
-        self.authors: Counter[str] = Counter()
+        self.offers = MatchIndex[OpenOffer]()
         self.challenges: list[OpenChallenge] = []
-        self.tournaments = Tournaments(services.db, name)
-        self.pairings: dict[str, Pairing] = {}
-        """The tournament matches that are offered, live or not yet stored."""
-        self._name = name
-        self._services = services
-        self._ladder = services.config.ladders[name]
-        self._tables = tables
-        self._offers = offers
+        self._name = name = commits.ladder
+        self._ladder, self._limits = resources.config.ladders[name], resources.config.limits
+        self._db, self._clock = resources.db, resources.clock
+        self._commits = commits
+        self._lobby = lobby
+        self._grace = grace
         self._estimate = estimate
+        self._state = ladders.LadderState()
+        self._bookings = Bookings(resources.owner_load)
+        self._strikes = Strikes(name, self._limits.suspension_minutes * 60)
+        self._hourly_cap = HourlyCap(self._db, name, self._ladder.matches_per_hour)
+        self._availability = Availability(
+            self._limits, self._clock, self._bookings, self.offers, self._strikes, self._hourly_cap
+        )
+        self._tournaments = Tournaments(self._db, name)
         self._matchmaker = Matchmaker(self._ladder.seats, Random())
-        self._house_tables: set[str] = set()
+        self._free: dict[str, _FreeBot] = {}
+        """The connected bots that may have room. The rest need no look until something ends."""
+        self._challenge_of: dict[str, OpenChallenge] = {}
+        self._pairings: dict[str, Pairing] = {}
+        """The tournament matches that are offered, live or not yet stored."""
 
-    def occupy(self, match_id: str, entrants: list[Entrant], tournament: str) -> None:
-        """Count an offered or recovered match, until `release`."""
-        self._services.owner_load.update(entrant.caller.owner for entrant in entrants)
-        if tournament:
-            self.pairings[match_id] = tournament, tuple(each.name for each in entrants)
-        if all(entrant.caller.is_house for entrant in entrants):
-            self._house_tables.add(match_id)
+    async def refresh(self) -> None:
+        self._state = await self._db.read(ladders.state, self._name, self._ladder)
+        await self._tournaments.refresh()
 
-    def release(self, match_id: str, entrants: list[Entrant]) -> None:
-        load, now = self._services.owner_load, self._tables.clock.now()
-        self._house_tables.discard(match_id)
-        for entrant in entrants:
-            load[entrant.caller.owner] -= 1
-            if not load[entrant.caller.owner]:
-                del load[entrant.caller.owner]
-            if entrant.link is not None and entrant.name not in self.free:
-                self.free[entrant.name], entrant.waiting_since = entrant, now
+    def close(self) -> None:
+        self.offers.clear()
+        self._bookings.clear()
 
-    def seat_the_waiting(self) -> None:
-        self.free = {name: entrant for name, entrant in self.free.items() if entrant.room > 0}
-        now, now_ms = self._tables.clock.now(), wall_ms()
-        held: set[str] = set()
-        if self.free and not self.state.paused:
-            underway = list(self.pairings.values())
-            for tournament, bots in self.tournaments.due(self._tournament_room, underway, now_ms):
-                self._offer_or_hold(self._fixture(bots, tournament), held)
-        if not self.state.paused:
-            # Or challenges could keep a rival from its tournament matches until the close.
-            kept = {bot for bot in held if self._keeps_last_seat(self.present[bot], now)}
-            for challenge in self.challenges:
-                if kept.isdisjoint(challenge.bots):
-                    self._seat_challenge(challenge, held, now, now_ms)
-            if self.free and not self.state.is_closed(now_ms):
-                self._seat_ladder(held, now, now_ms)
-        for entrant in self.free.values():
-            if entrant.is_author and entrant.room > 0:
-                self._explain_wait(entrant, now, now_ms)
+    @property
+    def house_tables(self) -> int:
+        return self._bookings.house_tables
 
-    def add_challenge(self, challenge: OpenChallenge) -> None:
+    def is_booked(self, bot: str) -> bool:
+        return bool(self._bookings.of(bot))
+
+    def count_without_opponent(self) -> int:
+        return sum(free.reason_sent == Waiting.REASON_NO_OPPONENT for free in self._free.values())
+
+    # Bots and challenges coming and going.
+
+    async def prepare_for(self, caller: Caller, live: Iterable[Header]) -> None:
+        await self._hourly_cap.load(caller, live)
+
+    def add_bot(self, connection: Connection) -> None:
+        self._free[connection.caller.bot] = _FreeBot(connection, self._clock.now())
+
+    def remove_bot(self, connection: Connection) -> list[OpenOffer]:
+        """Lapse the offers of a bot that has disconnected or asked to leave, and return them."""
+        self._free.pop(connection.caller.bot, None)
+        offers = list(self.offers.of(connection.caller.bot).values())
+        for offer in offers:
+            if connection in offer.unanswered() and offer.made_at + PROMPT_S <= self._clock.now():
+                self._strike_for_ignoring(offer, connection)
+            self._lapse(offer)
+        return offers
+
+    def add_challenge(self, caller: Caller, request: Challenge) -> OpenChallenge:
+        most, connections = self._limits.challenges_per_owner, self._lobby.connections
+        if sum(each.owner == caller.owner for each in self.challenges) >= most:
+            raise OverLimit(f"you have reached the limit of {most} open challenges on one ladder")
+        if self._state.paused:
+            raise NotNow(f"ladder {self._name} is paused")
+        challenge = OpenChallenge(caller, request, self._ladder, connections)
         # One match of a thousand rounds would hold a rival's only seat until the close.
         if challenge.options != self._ladder.game_options:
             for bot in challenge.bots:
-                tournament = self.tournaments.entered(bot, wall_ms())
-                if tournament and self.present[bot].caller.owner != challenge.owner:
+                tournament = self._tournaments.entered(bot, wall_ms())
+                if tournament and connections[bot].caller.owner != challenge.owner:
                     raise NotNow(
                         f"{bot} has entered {tournament}: until that closes, "
                         "challenge it only with the ladder's options"
                     )
         self.challenges.append(challenge)
+        return challenge
 
-    def without_opponent(self) -> int:
-        return sum(each.told_waiting == Waiting.REASON_NO_OPPONENT for each in self.free.values())
+    def remove_challenge(self, challenge: OpenChallenge) -> None:
+        self.challenges.remove(challenge)
 
-    def _keeps_last_seat(self, entrant: Entrant, now: float) -> bool:
-        return entrant.room == 1 and now < entrant.waiting_since + HOLD_S
+    # What becomes of an offer.
 
-    def _seat_challenge(
-        self, challenge: OpenChallenge, held: set[str], now: float, now_ms: int
-    ) -> None:
-        for fixture in challenge.fixtures():
-            if why := self._obstacle(challenge, now, now_ms):
-                challenge.stuck_since = challenge.stuck_since or now
-                if now > challenge.stuck_since + PATIENCE_S:
-                    challenge.updates.close(NotNow(f"the challenge has stopped: {why}"))
-                return
-            challenge.stuck_since = None
-            if self._has_its_share(challenge.owner, fixture):
-                return
-            if not self._offer_or_hold(fixture, held):
-                return
-            challenge.offered()
+    def lapse_overdue(self, until: float) -> list[OpenOffer]:
+        oldest_first = self.offers.by_id.values()
+        overdue = list(takewhile(lambda offer: offer.made_at + LAPSE_S <= until, oldest_first))
+        for offer in overdue:
+            for connection in offer.unanswered():
+                self._strike_for_ignoring(offer, connection)
+            self._lapse(offer)
+        return overdue
 
-    def _has_its_share(self, owner: str, fixture: Fixture) -> bool:
-        """On terms of its own a match may last for days, so no owner may fill another's bot so."""
-        if self._is_usual(fixture):
+    def match_failed_to_start(self, offer: OpenOffer) -> None:
+        if challenge := self._challenge_of.get(offer.match_id):
+            challenge.failed_to_start()
+        self._lapse(offer)
+
+    def match_started(self, header: Header) -> None:
+        self.offers.remove(header.match_id)
+        self._hourly_cap.count(header)
+        if challenge := self._challenge_of.get(header.match_id):
+            self._commits.after_commit(challenge.updates.put, live_summary(header))
+
+    def match_recovered(self, header: Header) -> None:
+        self._book(header.match_id, Fixture.of(header))
+
+    def match_ended(self, summary: MatchSummary, began: float) -> None:
+        fixture = self._release(summary.match_id)
+        if challenge := self._challenge_of.pop(summary.match_id, None):
+            self._commits.after_commit(challenge.updates.put, summary)
+        if fixture.challenger:
+            return
+        seats = zip(fixture.players, summary.players, summary.result.seats, strict=False)
+        for caller, player, result in seats:
+            if result.timeouts < TIMEOUTS_TO_FORFEIT:
+                self._strikes.clear(caller.bot)
+            elif summary.rated or summary.tournament:
+                self._strikes.add(caller, player.version, began, self._clock.now())
+
+    def match_stored(self, summary: MatchSummary) -> None:
+        self._tournaments.ended(summary)
+        self._pairings.pop(summary.match_id, None)
+
+    def _strike_for_ignoring(self, offer: OpenOffer, connection: Connection) -> None:
+        if self._grace.until(connection.caller.bot) < offer.made_at:
+            now = self._clock.now()
+            self._strikes.add(connection.caller, connection.version, offer.made_at, now)
+
+    def _lapse(self, offer: OpenOffer) -> None:
+        self.offers.remove(offer.match_id)
+        offer.send_lapse()
+        self._release(offer.match_id)
+        self._pairings.pop(offer.match_id, None)
+        if challenge := self._challenge_of.pop(offer.match_id, None):
+            challenge.lapsed(offer.fixture)
+
+    def _book(self, match_id: str, fixture: Fixture) -> None:
+        self._bookings.add(match_id, fixture)
+        if fixture.tournament:
+            self._pairings[match_id] = fixture.tournament, fixture.bots
+
+    def _release(self, match_id: str) -> Fixture:
+        fixture = self._bookings.remove(match_id)
+        for bot in fixture.bots:
+            if bot not in self._free and (connection := self._lobby.connections.get(bot)):
+                self.add_bot(connection)
+        return fixture
+
+    # One round of scheduling.
+
+    def schedule(self, house_tables: int) -> None:
+        """Make every offer that can be made now, and tell the bots that get none why.
+
+        Up to `house_tables` of the new matches may have only house bots.
+        """
+        room, now, now_ms = self._availability.room, self._clock.now(), wall_ms()
+        self._free = {bot: free for bot, free in self._free.items() if room(free.connection) > 0}
+        if not self._state.paused:
+            held = self._offer_tournament_matches(now_ms) if self._free else set()
+            # Or challenges could keep a rival from its tournament matches until the close.
+            kept = {bot for bot in held if self._keeps_last_seat(bot, now)}
+            for challenge in self.challenges:
+                if kept.isdisjoint(challenge.bots):
+                    held.update(self._offer_challenge_matches(challenge, now, now_ms))
+            if self._free and not self._state.is_closed(now_ms):
+                self._offer_ladder_matches(held, house_tables, now, now_ms)
+        for free in self._free.values():
+            if free.connection.caller.is_author and room(free.connection) > 0:
+                self._explain_wait(free, now, now_ms)
+
+    def _offer_tournament_matches(self, now_ms: int) -> set[str]:
+        """Return the bots that should keep a seat, or they might never be free together."""
+        held: set[str] = set()
+        underway = list(self._pairings.values())
+        for tournament, bots in self._tournaments.due(self._tournament_room, underway, now_ms):
+            if not self._try_offer(self._fixture(bots, tournament)):
+                held.update(bots)
+        return held
+
+    def _tournament_room(self, bot: str) -> int | None:
+        if self._why_absent(bot):
+            return None
+        connection, availability = self._lobby.connections[bot], self._availability
+        return int(min(availability.room(connection), availability.owner_room(connection.caller)))
+
+    def _keeps_last_seat(self, bot: str, now: float) -> bool:
+        free = self._free.get(bot)
+        if free is None or now >= free.since + HOLD_S:
             return False
-        for rival in (self.present[bot] for bot in fixture.bots):
-            if rival.caller.owner != owner:
-                offers = (self._offers.open[match_id] for match_id in rival.offers)
-                tables = [each.entrants for each in offers if not self._is_usual(each.fixture)]
-                for match in (seat.match for seat in rival.seats.values()):
-                    if not self._is_usual(match.header):
-                        tables.append([seat.entrant for seat in match.seats])
-                taken = sum(any(each.caller.owner == owner for each in at) for at in tables)
-                if taken >= rival.concurrency / _SHARES_OF_A_BOT:
+        return self._availability.room(free.connection) == 1
+
+    def _offer_challenge_matches(
+        self, challenge: OpenChallenge, now: float, now_ms: int
+    ) -> tuple[str, ...]:
+        """Return the bots that should keep a seat for its next match."""
+        while fixture := challenge.next_fixture():
+            obstacle = self._obstacle(fixture, now_ms)
+            challenge.note_obstacle(obstacle, now)
+            if obstacle or self._has_its_share(fixture):
+                break
+            if not (offer := self._try_offer(fixture)):
+                return fixture.bots
+            self._challenge_of[offer.match_id] = challenge
+            challenge.offered()
+        return ()
+
+    def _obstacle(self, fixture: Fixture, now_ms: int) -> str | None:
+        for player in fixture.players:
+            if absent := self._why_absent(player.bot):
+                return absent
+            its_own = player.owner == fixture.challenger
+            if its_own and self._availability.hour_room(player.bot, now_ms) < 1:
+                return f"{player.bot} has reached the ladder's limit of matches an hour"
+        return None
+
+    def _why_absent(self, bot: str) -> str | None:
+        connection = self._lobby.connections.get(bot)
+        if connection is None or not (connection.concurrency and connection.matches_wanted):
+            return f"{bot} is not connected, or takes no more matches"
+        return f"{bot} is suspended" if self._availability.suspension_left_s(connection) else None
+
+    def _has_its_share(self, fixture: Fixture) -> bool:
+        """A challenge on its own terms may last for days, so it gets only part of a rival's bot."""
+        if self._has_ladder_terms(fixture):
+            return False
+        for rival in fixture.players:
+            if rival.owner != fixture.challenger:
+                taken = sum(
+                    any(player.owner == fixture.challenger for player in booked.players)
+                    for booked in self._bookings.of(rival.bot).values()
+                    if booked.challenger and not self._has_ladder_terms(booked)
+                )
+                if taken >= self._lobby.connections[rival.bot].concurrency / _SHARES_OF_A_BOT:
                     return True
         return False
 
-    def _is_usual(self, terms: Fixture | Header) -> bool:
-        ladder = self._ladder
-        return terms.options == ladder.game_options and terms.time_control == ladder.time_control
+    def _has_ladder_terms(self, fixture: Fixture) -> bool:
+        same_clock = fixture.time_control == self._ladder.time_control
+        return same_clock and same_options(fixture.options, self._ladder.game_options)
 
-    def _obstacle(self, challenge: OpenChallenge, now: float, now_ms: int) -> str | None:
-        for bot in challenge.bots:
-            entrant = self.present.get(bot)
-            if entrant is None or not (entrant.concurrency and entrant.matches_wanted):
-                return f"{bot} is not connected, or takes no more matches"
-            if entrant.is_suspended(now):
-                return f"{bot} is suspended"
-            if entrant.caller.owner == challenge.owner and self._hour_room(entrant, now_ms) < 1:
-                return f"{bot} has reached the ladder's limit of matches an hour"
-        return None
-
-    def _tournament_room(self, bot: str) -> int | None:
-        entrant = self.present.get(bot)
-        if entrant is None or not (entrant.concurrency and entrant.matches_wanted):
-            return None
-        if entrant.is_suspended(self._tables.clock.now()):
-            return None
-        return int(min(entrant.room, self._owner_room(entrant)))
-
-    def _seat_ladder(self, held: set[str], now: float, now_ms: int) -> None:
-        candidates = []
-        for entrant in self.free.values():
-            caller = entrant.caller
-            room = min(entrant.room, self._owner_room(entrant), self._hour_room(entrant, now_ms))
-            room -= caller.bot in held and now < entrant.waiting_since + HOLD_S
-            if room > 0 and not caller.is_visitor and not entrant.is_suspended(now):
-                waited_s = now - entrant.waiting_since
-                estimate = self._estimate(caller.bot, entrant.version)
+    def _offer_ladder_matches(
+        self, held: set[str], house_tables: int, now: float, now_ms: int
+    ) -> None:
+        candidates, availability = [], self._availability
+        for bot, free in self._free.items():
+            connection, caller = free.connection, free.connection.caller
+            if not self._lobby.takes_ladder_matches(connection):
+                continue
+            room = min(
+                availability.room(connection),
+                availability.owner_room(caller),
+                availability.hour_room(bot, now_ms),
+            )
+            room -= bot in held and now < free.since + HOLD_S
+            if room > 0 and not availability.suspension_left_s(connection):
+                waited_s, estimate = now - free.since, self._estimate(bot, connection.version)
                 candidates.append(
-                    Candidate(
-                        caller.bot, caller.owner, caller.is_house, int(room), waited_s, *estimate
-                    )
+                    Candidate(bot, caller.owner, caller.is_house, int(room), waited_s, *estimate)
                 )
-        house_tables = self._services.exhibition.tables - len(self._house_tables)
-        for bots in self._matchmaker.propose(candidates, max(0, house_tables), len(self.authors)):
-            self._offer_or_hold(self._fixture(bots, ""), set())
+        authors = len(self._lobby.author_seats)
+        for bots in self._matchmaker.propose(candidates, house_tables, authors):
+            self._try_offer(self._fixture(bots, ""))
 
     def _fixture(self, bots: tuple[str, ...], tournament: str) -> Fixture:
-        ladder = self._ladder
+        ladder, players = self._ladder, tuple(self._lobby.connections[bot].caller for bot in bots)
         rated = ladder.rated and not tournament
-        return Fixture(bots, ladder.game_options, ladder.time_control, rated, tournament)
+        return Fixture(players, ladder.game_options, ladder.time_control, rated, tournament)
 
-    def _offer_or_hold(self, fixture: Fixture, held: set[str]) -> bool:
-        """If a bot is busy the others keep a seat for it, or they might never be free together."""
-        entrants = [self.present[bot] for bot in fixture.bots]
-        underway = len(self._tables.live) + len(self._offers.open)
-        if underway >= self._services.exhibition.quotas.get(self._name, inf):
-            return False
-        owners = Counter(entrant.caller.owner for entrant in entrants)
-        if any(
-            each.room < 1 or self._owner_room(each) < owners[each.caller.owner] for each in entrants
+    def _try_offer(self, fixture: Fixture) -> OpenOffer | None:
+        """Offer a match, unless one of its bots or their owners has no room."""
+        connections = [self._lobby.connections[bot] for bot in fixture.bots]
+        seats, availability = Counter(each.owner for each in fixture.players), self._availability
+        if any(availability.room(each) < 1 for each in connections) or any(
+            availability.owner_room(each) < seats[each.owner] for each in fixture.players
         ):
-            if all(each.concurrency and each.matches_wanted for each in entrants):
-                held.update(fixture.bots)
-            return False
-        offer = self._offers.make(fixture, entrants)
-        self.occupy(offer.match_id, entrants, fixture.tournament)
-        for entrant in entrants:
-            entrant.waiting_since, entrant.told_waiting = offer.made_at, 0
-        return True
+            return None
+        offer = OpenOffer(fixture, connections, self._clock.now())
+        self.offers.add(offer.match_id, offer)
+        self._book(offer.match_id, fixture)
+        for connection in connections:
+            self.add_bot(connection)
+        offer.send()
+        return offer
 
-    def _owner_room(self, entrant: Entrant) -> float:
-        if entrant.caller.is_house:
-            return inf
-        most = self._services.config.limits.live_matches_per_owner
-        return most - self._services.owner_load[entrant.caller.owner]
-
-    def _hour_room(self, entrant: Entrant, now_ms: int) -> float:
-        if entrant.started_ms is None:
-            return inf
-        played = entrant.played_this_hour(now_ms) + len(entrant.offers)
-        return self._ladder.matches_per_hour - played
-
-    def _explain_wait(self, entrant: Entrant, now: float, now_ms: int) -> None:
-        reason, detail = self._why_waiting(entrant, now, now_ms)
-        if reason and reason != entrant.told_waiting and entrant.link is not None:
-            entrant.told_waiting = reason
-            told = messages.message(waiting=Waiting(reason=reason, detail=detail))
-            self._tables.ledger.after_commit(entrant.link.tell, told)
-
-    def _why_waiting(
-        self, entrant: Entrant, now: float, now_ms: int
-    ) -> tuple["Waiting.Reason.ValueType", str]:
-        if entrant.is_suspended(now):
-            return Waiting.REASON_SUSPENDED, (
-                f"suspended for ignoring offers or timing out, {STRIKES_TO_SUSPEND} times in a "
-                f"row; to return, connect a new version, or wait "
-                f"{ceil((entrant.suspended_until[entrant.version] - now) / 60)} min"
-            )
-        if self.state.paused:
-            return Waiting.REASON_LADDER_PAUSED, "the operator has paused this ladder"
-        if self.state.is_closed(now_ms):
-            return (
-                Waiting.REASON_LADDER_CLOSED,
-                "this ladder has closed, and its standings are final",
-            )
-        if entrant.started_ms and self._hour_room(entrant, now_ms) < 1:
-            return Waiting.REASON_HOURLY_CAP, (
-                f"reached the ladder's limit of {self._ladder.matches_per_hour} matches an hour; "
-                f"the next can start in {ceil((entrant.started_ms[0] + HOUR_MS - now_ms) / 1000)} s"
-            )
-        if self._owner_room(entrant) < 1:
-            most = self._services.config.limits.live_matches_per_owner
-            return Waiting.REASON_OWNER_LIMIT, (
-                f"your bots have reached the limit of {most} live matches for one owner"
-            )
-        if not entrant.seats and not entrant.offers and now > entrant.waiting_since + _QUIET_S:
-            return Waiting.REASON_NO_OPPONENT, (
-                f"no opponent is free: a match here needs bots of {self._ladder.seats} owners"
-            )
-        return Waiting.REASON_UNSPECIFIED, ""
+    def _explain_wait(self, free: _FreeBot, now: float, now_ms: int) -> None:
+        connection = free.connection
+        why = self._availability.why_held_back(connection, self._state, now_ms)
+        idle = now > free.since + QUIET_S and not self.is_booked(connection.caller.bot)
+        if not why and idle and self._lobby.takes_ladder_matches(connection):
+            detail = f"no opponent is free: a match here needs bots of {self._ladder.seats} owners"
+            why = Waiting.REASON_NO_OPPONENT, detail
+        if why and why[0] != free.reason_sent:
+            free.reason_sent = why[0]
+            connection.send(messages.message(waiting=Waiting(reason=why[0], detail=why[1])))

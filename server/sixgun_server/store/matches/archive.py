@@ -24,6 +24,7 @@ def live_summary(header: Header) -> MatchSummary:
         match_id=header.match_id,
         ladder=header.ladder,
         tournament=header.tournament,
+        challenger=header.challenger,
         game=header.game,
         options=header.options,
         time_control=header.time_control,
@@ -107,11 +108,12 @@ def stored_log(connection: Connection, match_id: str) -> bytes | None:
     return None if packed is None else gzip.decompress(packed)
 
 
-def ended_since(connection: Connection, ladder: str, bot: str, since_ms: int) -> list[int]:
-    """When each of a bot's recent matches on a ladder ended, in order."""
+def ended_since(connection: Connection, ladder: str, bot: str, since_ms: int) -> list[MatchSummary]:
+    """Return a bot's recent matches on a ladder."""
     recent = (seats.c.bot == bot) & (seats.c.ended_ms > since_ms) & (seats.c.ladder == ladder)
-    query = select(seats.c.ended_ms).where(recent).order_by(seats.c.ended_ms)
-    return list(connection.scalars(query))
+    same_match = (seats.c.ladder == matches.c.ladder) & (seats.c.number == matches.c.number)
+    query = select(matches.c.summary).join(seats, same_match).where(recent)
+    return [MatchSummary.FromString(summary) for summary in connection.scalars(query)]
 
 
 def summaries_after(connection: Connection, ladder: str, number: int) -> list[MatchSummary]:

@@ -1,0 +1,30 @@
+"""Time for bots to come back after a fault of the server's, before their clocks run."""
+
+from sixgun_server.hosting.clock import PlayClock
+
+GRACE_S = 30.0
+
+
+class Grace:
+    """A bot's open turns restart when it is next heard, or when its grace runs out."""
+
+    def __init__(self, clock: PlayClock) -> None:
+        self._clock = clock
+        self._everyone_until = 0.0
+        self._until: dict[str, float] = {}
+
+    def until(self, bot: str) -> float:
+        """Return the time from which the bot's clocks run at the soonest."""
+        return self._until.get(bot, self._everyone_until)
+
+    def grant(self, bot: str) -> None:
+        self._until[bot] = self._clock.now() + GRACE_S
+
+    def grant_to_all(self) -> None:
+        self._everyone_until = self._clock.now() + GRACE_S
+        self._until.clear()
+
+    def end(self, bot: str) -> None:
+        """End the bot's grace, if it has any, because it has been heard."""
+        if self._until.get(bot, self._everyone_until) > (now := self._clock.now()):
+            self._until[bot] = now
