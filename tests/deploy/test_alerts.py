@@ -5,8 +5,8 @@ import pytest
 from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.config import Config, LadderConfig
 from tests.deploy.files import CHECKOUT, DEPLOY, alert_rules, output_of, program, read_yaml
+from tests.server.manual_bot import seat, until
 from tests.server.nodes import running_node
-from tests.server.puppet import seat, until
 
 
 def promtool(*words):
@@ -45,12 +45,12 @@ async def test_a_bot_counts_as_waiting_until_it_is_seated_or_leaves(tmp_path):
         async def waiting(count):
             await until(lambda: here.metric("waiting_bots", ladder="main") == count)
 
-        ann = await (await here.puppet("ann")).connect()
+        ann = await (await here.bot("ann")).connect()
         assert (await ann.expect("waiting")).reason == Waiting.REASON_NO_OPPONENT
         await waiting(1)
-        await seat([ann, await (await here.puppet("bob")).connect()])
+        await seat([ann, await (await here.bot("bob")).connect()])
         await waiting(0)
-        cal = await (await here.puppet("cal")).connect()
+        cal = await (await here.bot("cal")).connect()
         await waiting(1)
         await cal.hang_up()
         await waiting(0)

@@ -20,7 +20,7 @@ from sixgun_server.app.node import Node
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.matches import archive
-from tests.server.puppet import Puppet, seat
+from tests.server.manual_bot import ManualBot, seat
 
 
 class Awaited:
@@ -77,7 +77,7 @@ class RunningNode:
 
     def __init__(self, config, clock=None):
         self.config, self.clock = config, clock
-        self.puppets = []
+        self.bots = []
         self._stack = AsyncExitStack()
 
     async def start(self):
@@ -86,12 +86,12 @@ class RunningNode:
         self.channel = grpc.aio.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
         self._stack.push_async_callback(self.channel.close)
         self.admin = self.client(self.node.auth.admin_token())
-        for puppet in self.puppets:
-            puppet.address = self.address
+        for bot in self.bots:
+            bot.address = self.address
 
     async def stop(self, hang_up=True):
-        for puppet in self.puppets if hang_up else ():
-            await puppet.hang_up()
+        for bot in self.bots if hang_up else ():
+            await bot.hang_up()
         await self._stack.aclose()
 
     def host(self, ladder="main"):
@@ -105,16 +105,16 @@ class RunningNode:
         log.verify()
         return log
 
-    async def puppet(self, bot, owner=None, ladder="main"):
-        token = await self.node.db.write(accounts.ensure_bot, owner or bot, bot)
+    async def bot(self, name, owner=None, ladder="main"):
+        token = await self.node.db.write(accounts.ensure_bot, owner or name, name)
         await self.node.refresh()
-        self.puppets.append(Puppet(self.address, token, ladder))
-        return self.puppets[-1]
+        self.bots.append(ManualBot(self.address, token, ladder))
+        return self.bots[-1]
 
     async def table(self, *names, **hello):
-        """New puppets that have been seated together, in seat order."""
+        """New bots that have been seated together, in seat order."""
         names = names or ["ann", "bob", "cal"][: self.config.ladders["main"].seats]
-        return await seat([await (await self.puppet(name)).connect(**hello) for name in names])
+        return await seat([await (await self.bot(name)).connect(**hello) for name in names])
 
     def client(self, token=""):
         return Awaited(self._stack.enter_context(AdminClient(self.address, token=token)))

@@ -9,12 +9,12 @@ import pytest
 from sixgun.client import Client
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server import testing
-from tests.server.puppet import Puppet, until
+from tests.server.manual_bot import ManualBot, until
 
 MATCHES = 6
 
 
-class Witness(Puppet):
+class Witness(ManualBot):
     """Plays on through crashes, and remembers all that it was told."""
 
     def __init__(self, *args):

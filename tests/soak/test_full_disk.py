@@ -13,7 +13,7 @@ from sixgun.client import Client
 from sixgun.v1 import log_pb2
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server import testing
-from tests.server.puppet import Puppet, seat, until
+from tests.server.manual_bot import ManualBot, seat, until
 from tests.soak.audit import audit
 from tests.soak.witness import Witness
 
@@ -46,7 +46,7 @@ def errors(server):
 async def test_play_stops_at_no_cost_and_goes_on_once_there_is_room(size):
     main = {"game": "quickdraw", "house_bots": [], "clock": "2+1"}
     with testing.server(ladders={"main": main}) as server:
-        bots = [Puppet(server.address, server.add_bot(name)) for name in ("ann", "bob")]
+        bots = [ManualBot(server.address, server.add_bot(name)) for name in ("ann", "bob")]
         await seat([await bot.connect() for bot in bots])
         turns = [await bot.expect("turn") for bot in bots]
         limit_files(server, size)

@@ -51,10 +51,10 @@ class Membership(Ownership):
         lapsed = time.monotonic() > self._renewed_until
         return not (failed or lapsed or self._resources.clock.held)
 
-    def venue(self, ladder: str) -> LadderApi:
+    def ladder(self, ladder: str) -> LadderApi:
         if ladder in self._remote and ladder not in self._hosts:
             return self._remote[ladder]
-        return super().venue(ladder)
+        return super().ladder(ladder)
 
     async def start(self, stack: AsyncExitStack) -> None:
         stack.push_async_callback(self._server.stop)

@@ -39,7 +39,7 @@ class Ownership:
     def ready(self) -> bool:
         return len(self.hosts) == len(self._resources.config.ladders)
 
-    def venue(self, ladder: str) -> LadderApi:
+    def ladder(self, ladder: str) -> LadderApi:
         return self.hosted(ladder)
 
     def hosted(self, ladder: str) -> LadderHost:

@@ -126,7 +126,7 @@ class AdminService:
             raise Invalid("give a reason: it is shown with the match")
         live = await self._matches.find_live(match_id)
         # A match that ends between the two calls is voided as a finished one.
-        stopped = live is not None and await self._ownership.venue(live.ladder).void(
+        stopped = live is not None and await self._ownership.ladder(live.ladder).void(
             match_id, reason
         )
         await self._write(sanctions.void, match_id, reason, stopped=stopped)

@@ -62,7 +62,7 @@ class LadderService:
 
     async def connect(self, caller: Caller, hello: Hello) -> Link:
         """Record the bot's version, and open its stream on the ladder that it names."""
-        ladder = self._ownership.venue(hello.ladder)
+        ladder = self._ownership.ladder(hello.ladder)
         if not (caller.is_house or caller.is_visitor):
             await self._record_version(caller.bot, hello.version)
         return await ladder.connect(caller, hello)
@@ -72,7 +72,7 @@ class LadderService:
     ) -> AsyncGenerator[MatchSummary, None]:
         """Yield each match as it starts and as it ends, for as long as the caller's token works."""
         roles.OWNER_OR_BOT.require(caller)
-        ladder = self._ownership.venue(challenge.ladder)
+        ladder = self._ownership.ladder(challenge.ladder)
         revoked: asyncio.Future[Refused] = asyncio.get_running_loop().create_future()
         with self._auth.watch(caller, revoked.set_result):
             async with aclosing(ladder.challenge(caller, challenge)) as matches:

@@ -51,7 +51,7 @@ class MatchService:
 
     async def newest_live(self, ladder: str, bot: str, limit: int) -> list[MatchSummary]:
         """Return a ladder's newest live matches, or with `bot` only that bot's."""
-        return await self._ownership.venue(ladder).live_matches(bot, limit)
+        return await self._ownership.ladder(ladder).live_matches(bot, limit)
 
     async def get(self, match_id: str) -> MatchSummary:
         # A match may move to the archive between the first two lookups, but never back.
@@ -76,7 +76,7 @@ class MatchService:
 
         async def ask(ladder: str) -> MatchSummary | Unavailable | None:
             try:
-                return await self._ownership.venue(ladder).live_match(match_id)
+                return await self._ownership.ladder(ladder).live_match(match_id)
             except Unavailable as error:
                 return error
 
@@ -132,7 +132,7 @@ class MatchService:
         """Yield a match's public updates up to its result. Hold a `spectator` place meanwhile."""
         if _is_live(match):
             with suppress(NotFound):  # It has just ended.
-                watch = self._ownership.venue(match.ladder).watch(match.match_id)
+                watch = self._ownership.ladder(match.ladder).watch(match.match_id)
                 async with aclosing(watch) as updates:
                     async for update in updates:
                         yield update
@@ -172,7 +172,7 @@ class MatchService:
             if wanted.ladder not in ("", name) or wanted.game not in ("", ladder.game):
                 continue
             try:
-                live = await self._ownership.venue(name).live_matches(wanted.bot, _LIVE_MATCHES)
+                live = await self._ownership.ladder(name).live_matches(wanted.bot, _LIVE_MATCHES)
             except Unavailable:
                 if wanted.ladder:
                     raise
@@ -193,7 +193,7 @@ class MatchService:
         match = await self.get(match_id)
         if _is_live(match):
             with suppress(NotFound):  # It has just ended.
-                ladder = self._ownership.venue(match.ladder)
+                ladder = self._ownership.ladder(match.ladder)
                 return await ladder.events(caller, match_id, start, limit)
             match = await self._just_ended(match)
         bots = [player.bot for player in match.players]

@@ -14,8 +14,8 @@ from sixgun.client import Client
 from sixgun_server import testing
 from sixgun_server.config import Cluster, LadderConfig
 from sixgun_server.store.ladders import leases
+from tests.server.manual_bot import PATIENCE_S
 from tests.server.nodes import RunningNode
-from tests.server.puppet import PATIENCE_S
 
 
 def ladders(*names, **keys):
@@ -48,8 +48,8 @@ class RunningCluster:
         self._nodes = {}
 
     @property
-    def puppets(self):
-        return [puppet for running in self._nodes.values() for puppet in running.puppets]
+    def bots(self):
+        return [bot for running in self._nodes.values() for bot in running.bots]
 
     async def start(self, lease_s=30, clock=None, **changes):
         own = {"data": self._config.data / str(len(self._nodes))}
@@ -63,8 +63,8 @@ class RunningCluster:
         """Stop a node while its bots are still connected."""
         await self._nodes[node].stop(hang_up=False)
 
-    async def puppet(self, node, bot, ladder="main"):
-        return await self._nodes[node].puppet(bot, ladder=ladder)
+    async def bot(self, node, bot, ladder="main"):
+        return await self._nodes[node].bot(bot, ladder=ladder)
 
     async def aclose(self):
         await asyncio.gather(*(running.stop() for running in self._nodes.values()))
@@ -117,15 +117,15 @@ async def eventually(blocking_condition):
             await asyncio.sleep(0.1)
 
 
-async def come_back(puppet):
+async def come_back(bot):
     """Dial until the ladder has a host again."""
     async with asyncio.timeout(PATIENCE_S):
         while True:
-            await puppet.hang_up()
+            await bot.hang_up()
             try:
-                await puppet.connect(live_match_ids=[puppet.match_id], concurrency=0)
+                await bot.connect(live_match_ids=[bot.match_id], concurrency=0)
                 break
             except grpc.aio.AioRpcError as error:
                 assert error.code() == grpc.StatusCode.UNAVAILABLE
                 await asyncio.sleep(0.1)
-    assert await puppet.expect("start") == puppet.start
+    assert await bot.expect("start") == bot.start

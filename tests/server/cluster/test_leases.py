@@ -25,7 +25,7 @@ from sixgun_server.store.ladders import leases, standings
 from sixgun_server.store.ladders.leases import LeaseLost, Roll
 from sixgun_server.store.matches import journal
 from tests.server.cluster.helpers import come_back, hosted, ladders, member, running_cluster
-from tests.server.puppet import seat, until
+from tests.server.manual_bot import seat, until
 
 
 def lapse(connection, node):
@@ -145,7 +145,7 @@ async def test_a_new_node_is_given_a_quiet_ladder_and_a_stopping_one_hands_over(
     async with running_cluster(server_config) as here:
         both = ladders("main", "side")
         old = await here.start(lease_s=5, ladders=both)
-        bots = await seat([await (await here.puppet(old, n)).connect() for n in ("ann", "bob")])
+        bots = await seat([await (await here.bot(old, n)).connect() for n in ("ann", "bob")])
         # With so long a lease, only a hand-over can free its ladder within the test's patience.
         new = await here.start(lease_s=600, ladders=both)
         await until(lambda: hosted(new))
@@ -160,13 +160,13 @@ async def test_a_node_serves_a_ladder_that_only_another_lists(server_config):
         old, new = await here.start(), await here.start(ladders=ladders("main", "added"))
         await until(lambda: "added" in old.ownership._remote)
         assert (hosted(old), hosted(new)) == (["main"], ["added"])
-        await (await here.puppet(old, "ann", "added")).connect()
+        await (await here.bot(old, "ann", "added")).connect()
 
 
 async def test_a_relayed_stream_ends_when_the_epoch_changes(server_config):
     async with running_cluster(server_config) as here:
         owner, other = await here.start(), await here.start()
-        bots = await seat([await (await here.puppet(other, n)).connect() for n in ("ann", "bob")])
+        bots = await seat([await (await here.bot(other, n)).connect() for n in ("ann", "bob")])
         # The owner is not told, so the other node has to notice for itself.
         await other.db.write(leases.claim, "main", owner.ownership.member.id)
         for bot in bots:

@@ -20,7 +20,7 @@ from tests.server.cluster.helpers import (
     processes,
     readiness,
 )
-from tests.server.puppet import Puppet, seat, until
+from tests.server.manual_bot import ManualBot, seat, until
 from tests.server.test_crashes import Witness, check_logs
 
 # Each test starts several processes, which takes long on a busy machine.
@@ -131,7 +131,7 @@ async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, 
     cluster = SHORT if outage == "hangs-past-the-lease" else {"lease_seconds": 60}
     with processes(postgres_url, 2, ladders={"main": main}, cluster=cluster) as servers:
         tokens = [servers[0].add_bot(name) for name in ("ann", "bob")]
-        bots = [Puppet(s.address, token) for s, token in zip(servers, tokens, strict=True)]
+        bots = [ManualBot(s.address, token) for s, token in zip(servers, tokens, strict=True)]
         bots = await seat([await bot.connect() for bot in bots])
         turns = [await bot.expect("turn") for bot in bots]
         with crashed(postgres) if outage == "refuses" else postgres.frozen():
@@ -164,8 +164,8 @@ async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, 
 async def test_an_owner_woken_past_its_lease_neither_writes_nor_tells(postgres, postgres_url):
     main = MAIN | {"clock": "60+600"}
     with processes(postgres_url, 2, ladders={"main": main}, cluster=SHORT) as (owner, other):
-        ann = Puppet(owner.address, owner.add_bot("ann"))
-        bob = Puppet(other.address, owner.add_bot("bob"))
+        ann = ManualBot(owner.address, owner.add_bot("ann"))
+        bob = ManualBot(other.address, owner.add_bot("bob"))
         await seat([await ann.connect(), await bob.connect()])
         if bob.start.seat == 0:
             await bob.answer(await bob.expect("turn"))
@@ -198,7 +198,7 @@ async def test_an_owner_woken_past_its_lease_neither_writes_nor_tells(postgres, 
 
 async def test_a_silent_owner_is_found_out_before_its_lease_ends(postgres, postgres_url):
     with processes(postgres_url, 2, ladders={"main": MAIN}, cluster=SHORT) as (owner, other):
-        bob = await Puppet(other.address, owner.add_bot("bob")).connect()
+        bob = await ManualBot(other.address, owner.add_bot("bob")).connect()
         with frozen(owner):
             postgres.sql("UPDATE nodes SET expires_ms = expires_ms + 3600000", postgres_url)
             assert (await bob.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
@@ -212,8 +212,8 @@ async def test_a_silent_owner_is_found_out_before_its_lease_ends(postgres, postg
 async def test_a_bot_whose_node_freezes_is_not_charged_for_it(postgres_url):
     main = {"game": "quickdraw", "house_bots": [], "clock": "8+0"}
     with processes(postgres_url, 2, ladders={"main": main}, cluster=SHORT) as (owner, other):
-        ann = Puppet(owner.address, owner.add_bot("ann"))
-        bob = Puppet(other.address, owner.add_bot("bob"))
+        ann = ManualBot(owner.address, owner.add_bot("ann"))
+        bob = ManualBot(other.address, owner.add_bot("bob"))
         await seat([await ann.connect(), await bob.connect()])
         await ann.answer(await ann.expect("turn"))
         turn = await bob.expect("turn")

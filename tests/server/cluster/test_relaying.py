@@ -18,9 +18,9 @@ from sixgun_server.hosting.grace import GRACE_S
 from sixgun_server.store.accounts import tokens
 from tests.server.accounts.test_commands import certify
 from tests.server.cluster.helpers import come_back, hosted, ladders, running_cluster
+from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import Awaited
-from tests.server.puppet import seat, until
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ async def nodes(server_config):
 
 async def table(nodes, *through):
     names = ("ann", "bob")
-    puppets = [await nodes.puppet(node, name) for node, name in zip(through, names, strict=True)]
-    return await seat([await puppet.connect() for puppet in puppets])
+    bots = [await nodes.bot(node, name) for node, name in zip(through, names, strict=True)]
+    return await seat([await bot.connect() for bot in bots])
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["plain", "public-certificate"])
@@ -46,9 +46,9 @@ async def test_bots_on_different_nodes_play_each_other(nodes, tmp_path, secure):
     )
     ends = await asyncio.gather(first.play_out(), second.play_out())
     assert ends[0].ending == ends[1].ending and not ends[0].ending.result.voided
-    for puppet in (first, second):
-        assert (await puppet.expect("goodbye")).reason == Goodbye.REASON_FINISHED
-        assert await puppet.next() is None
+    for bot in (first, second):
+        assert (await bot.expect("goodbye")).reason == Goodbye.REASON_FINISHED
+        assert await bot.next() is None
 
 
 async def test_queries_spectators_and_voids_cross_nodes(nodes):
@@ -64,7 +64,7 @@ async def test_queries_spectators_and_voids_cross_nodes(nodes):
             assert views[-1] == await near.events(match_id)
     assert views[0] != views[1]
 
-    watching = other.ownership.venue("main").watch(match_id)
+    watching = other.ownership.ladder("main").watch(match_id)
     assert (await anext(watching)).match.match_id == match_id
     with AdminClient(other.address, token=owner.auth.admin_token()) as admin:
         assert await Awaited(admin).void(match_id, "a test")
@@ -74,10 +74,10 @@ async def test_queries_spectators_and_voids_cross_nodes(nodes):
 
 async def test_a_visitor_challenges_and_resigns_through_another_node(nodes):
     owner, other = await nodes.start(), await nodes.start()
-    ann = await (await nodes.puppet(owner, "ann")).connect()
-    visitor, venue = Caller("visitor:visitor-1", "visitor-1"), other.ownership.venue("main")
-    link = await venue.connect(visitor, Hello(ladder="main", concurrency=1))
-    matches = venue.challenge(visitor, Challenge(ladder="main", bots=["ann", "visitor-1"]))
+    ann = await (await nodes.bot(owner, "ann")).connect()
+    visitor, remote = Caller("visitor:visitor-1", "visitor-1"), other.ownership.ladder("main")
+    link = await remote.connect(visitor, Hello(ladder="main", concurrency=1))
+    matches = remote.challenge(visitor, Challenge(ladder="main", bots=["ann", "visitor-1"]))
     started = asyncio.ensure_future(anext(matches))
     await ann.accept()
     offers = []
@@ -101,15 +101,15 @@ async def test_a_visitor_challenges_and_resigns_through_another_node(nodes):
 async def test_refusals_keep_their_reasons(nodes):
     await nodes.start(limits=Limits(messages_per_second=5))
     other = await nodes.start()
-    venue, eve = other.ownership.venue("main"), Caller("eve", "eve")
-    ann, bob = [await (await nodes.puppet(other, n)).connect(concurrency=0) for n in ("ann", "bob")]
+    remote, eve = other.ownership.ladder("main"), Caller("eve", "eve")
+    ann, bob = [await (await nodes.bot(other, n)).connect(concurrency=0) for n in ("ann", "bob")]
     with pytest.raises(NotFound, match="no live match"):
-        await venue.events(eve, "absent", 0, 1)
+        await remote.events(eve, "absent", 0, 1)
     with pytest.raises(Forbidden, match="your own"):
-        await anext(venue.challenge(eve, Challenge(bots=["ann", "bob"])))
+        await anext(remote.challenge(eve, Challenge(bots=["ann", "bob"])))
     with pytest.raises(Invalid, match="not a match id"):
-        await venue.connect(eve, Hello(live_match_ids=["?"]))
-    link = await venue.connect(eve, Hello())
+        await remote.connect(eve, Hello(live_match_ids=["?"]))
+    link = await remote.connect(eve, Hello())
     await link.send(PlayRequest(messages=[{"leave": {}}] * 100))
     with pytest.raises(OverLimit, match="messages_per_second"):
         while await link.receive():
@@ -122,8 +122,8 @@ async def test_refusals_keep_their_reasons(nodes):
 
 async def test_a_second_connection_replaces_the_first_on_any_node(nodes):
     owner, other = await nodes.start(), await nodes.start()
-    ann = await (await nodes.puppet(other, "ann")).connect()
-    await owner.ownership.venue("main").connect(Caller("ann", "ann"), Hello())
+    ann = await (await nodes.bot(other, "ann")).connect()
+    await owner.ownership.ladder("main").connect(Caller("ann", "ann"), Hello())
     assert (await ann.expect("goodbye")).reason == Goodbye.REASON_REPLACED
 
 
@@ -131,7 +131,7 @@ async def test_a_bot_gets_grace_if_its_node_goes_but_not_if_it_hangs_up(nodes):
     clock = ManualClock()
     owner, other = await nodes.start(clock=clock), await nodes.start()
     await table(nodes, other, other)
-    (ann, bob), host = nodes.puppets, owner.ownership.hosted("main")
+    (ann, bob), host = nodes.bots, owner.ownership.hosted("main")
     await ann.hang_up()
     await until(lambda: host.activity.bots == 1)
     await nodes.stop(other)
@@ -144,8 +144,8 @@ async def test_house_bots_play_only_where_their_ladder_is_and_follow_it(nodes):
     staffed = ladders("main", house_bots=["random"])
     owner, other = await nodes.start(ladders=staffed), await nodes.start(ladders=staffed)
     with pytest.raises(Unavailable):
-        await other.ownership.venue("main").connect(Caller("house:random", "random"), Hello())
-    [ann] = await seat([await (await nodes.puppet(other, "ann")).connect()])
+        await other.ownership.ladder("main").connect(Caller("house:random", "random"), Hello())
+    [ann] = await seat([await (await nodes.bot(other, "ann")).connect()])
     await nodes.stop(owner)
     await come_back(ann)
     assert not any(seat.timeouts for seat in (await ann.play_out()).ending.result.seats)
@@ -172,7 +172,7 @@ async def test_a_ladder_with_no_host_spoils_only_questions_that_it_might_answer(
 
 async def test_only_the_node_s_own_secret_opens_its_service(nodes):
     owner, other = await nodes.start(), await nodes.start()
-    member, ann = owner.ownership.member, await nodes.puppet(owner, "ann")
+    member, ann = owner.ownership.member, await nodes.bot(owner, "ann")
     lease = [(identity.LADDER_KEY, "main"), (identity.EPOCH_KEY, "1")]
 
     async def answers(channel, secret, lease=lease):

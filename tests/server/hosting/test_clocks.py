@@ -7,9 +7,9 @@ from sixgun.v1 import log_pb2
 from sixgun_server import testing
 from sixgun_server.hosting import clock
 from sixgun_server.hosting.grace import GRACE_S
+from tests.server.manual_bot import ManualBot, seat
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
-from tests.server.puppet import Puppet, seat
 
 
 def decisions(log):
@@ -63,7 +63,7 @@ async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
 async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():
     main = {"game": "quickdraw", "house_bots": [], "clock": "2+2"}
     with testing.server(ladders={"main": main}) as server:
-        bots = [Puppet(server.address, server.add_bot(name)) for name in ("ann", "bob")]
+        bots = [ManualBot(server.address, server.add_bot(name)) for name in ("ann", "bob")]
         first, second = await seat([await bot.connect() for bot in bots])
         turns = [await first.expect("turn"), await second.expect("turn")]
         os.kill(server.pid, signal.SIGSTOP)

@@ -17,9 +17,9 @@ from sixgun_server.hosting.play import recovery, resumption
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S
 from sixgun_server.hosting.scheduling.scheduler import HOLD_S
 from sixgun_server.store.ladders import tournaments
+from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
-from tests.server.puppet import seat, until
 
 
 @asynccontextmanager
@@ -68,7 +68,7 @@ async def test_reconnecting_again_and_again_cannot_keep_the_server_replaying(
         await asyncio.gather(first.play_out(), second.play_out())
         parsed, parse_log = [], recovery.parse_log
         monkeypatch.setattr(recovery, "parse_log", lambda log: parsed.append(1) or parse_log(log))
-        stranger = await (await here.puppet("cal")).connect(live_match_ids=[first.match_id])
+        stranger = await (await here.bot("cal")).connect(live_match_ids=[first.match_id])
         await stranger.expect("lapse")
         assert not parsed
 
@@ -85,9 +85,9 @@ async def test_reconnecting_again_and_again_cannot_keep_the_server_replaying(
 async def test_a_seat_is_not_kept_for_ever_for_a_bot_that_stays_busy(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         await here.table("ann", "bob", match_limit=9)
-        victim = await (await here.puppet("cal")).connect()
+        victim = await (await here.bot("cal")).connect()
         async with challenging(here, "ann", bots=["ann", "cal"]):
-            other = await (await here.puppet("dot")).connect()
+            other = await (await here.bot("dot")).connect()
             await here.clock.advance(HOLD_S - 1)
             assert not here.host().activity.offers
             await here.clock.advance(1)
@@ -96,10 +96,10 @@ async def test_a_seat_is_not_kept_for_ever_for_a_bot_that_stays_busy(server_conf
 
 async def test_one_author_s_challenges_cannot_fill_a_house_bot(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
-        house = await here.puppet("spare")
+        house = await here.bot("spare")
         house.token = here.node.auth.lend(Caller(HOUSE + "random", "random"))
-        for puppet in (house, await here.puppet("ann")):
-            await puppet.connect(concurrency=8, match_limit=99, unrated=True)
+        for bot in (house, await here.bot("ann")):
+            await bot.connect(concurrency=8, match_limit=99, unrated=True)
         slow = {"free_ms": 86_400_000}
         async with challenging(here, "ann", bots=["ann", "random"], matches=8, time_control=slow):
             await here.clock.advance(1)
@@ -112,7 +112,7 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
 ):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         await here.clock.advance(GRACE_S + 1)
-        keen, idle = await (await here.puppet("ann")).connect(), await here.puppet("bob")
+        keen, idle = await (await here.bot("ann")).connect(), await here.bot("bob")
         for _ in range(3):
             await idle.connect()
             await idle.expect("offer")
@@ -128,7 +128,7 @@ async def test_a_match_played_in_time_clears_strikes_on_an_unrated_ladder_too(se
     unrated = {"game": "quickdraw", "options": {"pace": "live"}}
     async with running_node(server_config, play_clock=ManualClock(), **unrated) as here:
         await here.clock.advance(GRACE_S + 1)
-        bots = [await (await here.puppet(n)).connect(match_limit=9) for n in ("ann", "bob")]
+        bots = [await (await here.bot(n)).connect(match_limit=9) for n in ("ann", "bob")]
         for _ in range(2):
             for _ in range(2):
                 await bots[0].skip_to("offer")
@@ -153,7 +153,7 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         await here.table("ann", "dot", match_limit=9)
         for name in ("bob", "eve"):
-            await (await here.puppet(name)).connect(unrated=True)
+            await (await here.bot(name)).connect(unrated=True)
         await enter_cup(here.node, "ann", "bob")
         long = Challenge(bots=["eve", "bob"], options={"gunslingers": {"rounds": 1000}})
         with pytest.raises(NotNow, match="bob has entered cup"):
@@ -168,9 +168,9 @@ async def test_a_challenge_takes_no_seat_that_a_tournament_needs(server_config):
 
 
 async def test_challenges_cannot_keep_a_rival_from_its_tournament(here):
-    ann, bob, eve = [await here.puppet(name) for name in ("ann", "bob", "eve")]
-    for puppet in (bob, eve):
-        await puppet.connect(match_limit=99, unrated=True)
+    ann, bob, eve = [await here.bot(name) for name in ("ann", "bob", "eve")]
+    for bot in (bob, eve):
+        await bot.connect(match_limit=99, unrated=True)
     async with challenging(here, "eve", bots=["eve", "bob"], matches=200):
         await seat([bob, eve])
         await enter_cup(here.node, "ann", "bob")
@@ -183,7 +183,7 @@ async def test_challenges_cannot_keep_a_rival_from_its_tournament(here):
 async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         for name in ("bob", "eve"):
-            await (await here.puppet(name)).connect(concurrency=2, match_limit=99, unrated=True)
+            await (await here.bot(name)).connect(concurrency=2, match_limit=99, unrated=True)
         long = {"gunslingers": {"rounds": 1000}}
         async with challenging(here, "eve", bots=["eve", "bob"], matches=8, options=long):
             await here.clock.advance(1)
@@ -193,7 +193,7 @@ async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
 @pytest.mark.parametrize("ended", [True, False], ids=["ended", "live"])
 async def test_a_rival_s_challenge_is_outside_the_hourly_cap_after_a_restart(server_config, ended):
     async with running_node(server_config, matches_per_hour=1) as here:
-        ann, bob = [await (await here.puppet(n)).connect(unrated=True) for n in ("ann", "bob")]
+        ann, bob = [await (await here.bot(n)).connect(unrated=True) for n in ("ann", "bob")]
         async with challenging(here, "ann", bots=["ann", "bob"]):
             await seat([ann, bob])
             if ended:
@@ -203,5 +203,5 @@ async def test_a_rival_s_challenge_is_outside_the_hourly_cap_after_a_restart(ser
         await ann.connect(concurrency=2)
         assert (await ann.skip_to("waiting")).reason == Waiting.REASON_HOURLY_CAP
         await bob.connect(concurrency=2)
-        await (await here.puppet("cal")).connect()
+        await (await here.bot("cal")).connect()
         assert (await bob.skip_to("offer")).rated

@@ -11,8 +11,8 @@ from sixgun.v1 import log_pb2
 from sixgun.v1.play_service_pb2 import Goodbye, Hello, PlayRequest, Refusal
 from sixgun_server.callers import Caller
 from sixgun_server.errors import OverLimit
+from tests.server.manual_bot import ManualBot, until
 from tests.server.nodes import running_node
-from tests.server.puppet import Puppet, until
 
 
 async def test_a_match_runs_from_commitment_to_secret(server_config):
@@ -157,8 +157,8 @@ async def test_a_second_stream_replaces_the_first_and_gets_its_turn(server_confi
     async with running_node(server_config) as here:
         first, _ = await here.table()
         turn = await first.expect("turn")
-        twin = await Puppet(first.address, first.token).connect(version="2")
-        here.puppets.append(twin)
+        twin = await ManualBot(first.address, first.token).connect(version="2")
+        here.bots.append(twin)
         assert (await first.expect("goodbye")).reason == Goodbye.REASON_REPLACED
         assert await twin.expect("start") == first.start
         again = await twin.expect("turn")
@@ -179,14 +179,14 @@ async def test_a_returning_bot_gets_the_endings_it_missed(server_config):
         assert (missed.seat, missed.ending) == (0, end.ending)
         assert missed.events
         assert (await first.expect("lapse")).match_id == "abc123"
-        stranger = await (await here.puppet("cal")).connect(live_match_ids=[first.match_id])
+        stranger = await (await here.bot("cal")).connect(live_match_ids=[first.match_id])
         await stranger.expect("lapse")
 
 
 async def test_a_bad_frame_harms_only_its_own_stream(server_config):
     async with running_node(server_config, limits={"frame_bytes": 5000}) as here:
         first, second = await here.table()
-        vandal = await here.puppet("cal")
+        vandal = await here.bot("cal")
         async with grpc.aio.insecure_channel(vandal.address) as channel:
             hello = PlayRequest(messages=[{"hello": {"ladder": "main", "version": "1"}}])
             for frames, code in [
@@ -210,7 +210,7 @@ async def test_a_bad_frame_harms_only_its_own_stream(server_config):
 async def test_a_flood_ends_its_own_stream_and_names_the_limit(server_config):
     async with running_node(server_config) as here:
         first, second = await here.table()
-        flooder = await (await here.puppet("cal")).connect(concurrency=0)
+        flooder = await (await here.bot("cal")).connect(concurrency=0)
         await flooder.call.write(PlayRequest(messages=[{"answer": {"turn_id": 1}}] * 10_000))
         code, details = await flooder.failure()
         assert code == grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -233,7 +233,7 @@ async def test_a_bot_that_stops_reading_is_dropped_and_nobody_waits(server_confi
 
 async def test_an_unknown_ladder_is_named(server_config):
     async with running_node(server_config) as here:
-        lost = await here.puppet("ann")
+        lost = await here.bot("ann")
         await lost.dial()
         await lost.send(hello={"ladder": "mian", "version": "1"})
         details = "there is no ladder 'mian'; the ladders are main"

@@ -14,14 +14,14 @@ from sixgun_server.errors import DatabaseAway, Refused
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.matches import journal
 from tests import two_versions
+from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
-from tests.server.puppet import seat, until
 
 
-async def come_back(puppet):
-    await puppet.connect(live_match_ids=[puppet.match_id], concurrency=0)
-    assert await puppet.expect("start") == puppet.start
+async def come_back(bot):
+    await bot.connect(live_match_ids=[bot.match_id], concurrency=0)
+    assert await bot.expect("start") == bot.start
 
 
 async def test_a_match_resumes_after_a_restart_and_leaves_no_rows(server_config):
@@ -98,8 +98,8 @@ async def test_play_carries_on_from_the_journal_after_a_bad_commit(
 
         monkeypatch.setattr(here.node.db, "transact", failing)
         await first.answer(turn)
-        for puppet in (first, second):
-            assert (await puppet.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
+        for bot in (first, second):
+            assert (await bot.expect("goodbye")).reason == Goodbye.REASON_RESTARTING
         assert here.metric("commit_failures_total") == 1
         await until(lambda: here.node.ready)
         await come_back(first)
@@ -161,7 +161,7 @@ def fail_to_start(*_):
 async def test_a_match_that_fails_to_start_lapses_alone(server_config, monkeypatch, capsys):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         first, second = await here.table("ann", "bob")
-        unlucky = [await (await here.puppet(name)).connect() for name in ("cal", "dot")]
+        unlucky = [await (await here.bot(name)).connect() for name in ("cal", "dot")]
         with monkeypatch.context() as patch:
             patch.setattr(type(gunslingers.GAME), "start", fail_to_start)
             await here.clock.advance(3)
@@ -177,7 +177,7 @@ async def test_a_match_that_fails_to_start_lapses_alone(server_config, monkeypat
 
 
 async def test_a_challenge_stops_if_its_matches_keep_failing_to_start(here, monkeypatch):
-    bots = [await (await here.puppet(name, "ann")).connect() for name in ("one", "two")]
+    bots = [await (await here.bot(name, "ann")).connect() for name in ("one", "two")]
     monkeypatch.setattr(type(gunslingers.GAME), "start", fail_to_start)
     matches = here.host().challenge(Caller("ann"), Challenge(bots=["one", "two"]))
     started = asyncio.ensure_future(anext(matches))
@@ -215,7 +215,7 @@ async def finish(here, *bots):
     """Play out a match that began on an earlier node, and return its verified log."""
     for bot in bots:
         bot.address = here.address
-        here.puppets.append(bot)
+        here.bots.append(bot)
         await come_back(bot)
     end, _ = await asyncio.gather(*(bot.play_out() for bot in bots))
     assert not end.ending.result.voided

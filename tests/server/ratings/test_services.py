@@ -17,8 +17,8 @@ from sixgun.v1.ladder_service_pb2 import Leaderboard, PlayChallengeRequest
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
 from sixgun_server.config import LadderConfig, Limits
+from tests.server.manual_bot import until
 from tests.server.nodes import bearer, command, refused, running_node
-from tests.server.puppet import until
 from tests.server.ratings.results import store_results
 
 TOMORROW = datetime.now(UTC) + timedelta(days=1)

@@ -16,7 +16,7 @@ from sixgun_server.ratings.totals import ResultTotals
 from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.ladders import ladders, standings
 from tests.server.cluster.helpers import take_lease
-from tests.server.puppet import until
+from tests.server.manual_bot import until
 from tests.server.ratings.results import ended_ms, store_results
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sixgun.client import Client
 from sixgun_server import testing
-from tests.server.puppet import Puppet
+from tests.server.manual_bot import ManualBot
 
 GOLDEN = Path(__file__).parents[2] / "golden"
 LADDERS = {game: {"game": game, "house_bots": []} for game in ("outlaws", "quickdraw")}
@@ -21,7 +21,7 @@ async def test_a_database_of_schema_1_keeps_its_tokens_logs_ratings_and_live_mat
         ratings = [(row.bot, row.rating) for row in client.leaderboard("outlaws").rows]
         assert ratings == [("one", 181.0), ("heuristic", -147.3), ("random", -197.8)]
 
-        bots = [Puppet(server.address, f"golden-{name}", "quickdraw") for name in ("one", "two")]
+        bots = [ManualBot(server.address, f"golden-{name}", "quickdraw") for name in ("one", "two")]
         for bot in bots:
             await bot.connect(concurrency=0)
         end, _ = await asyncio.gather(*(bot.play_out() for bot in bots))

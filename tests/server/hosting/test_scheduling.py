@@ -9,22 +9,22 @@ from sixgun.v1.play_service_pb2 import Goodbye, Refusal, Turn, Waiting
 from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
-from sixgun_server.services.ladders import house_bots
 from sixgun_server.hosting.grace import GRACE_S
 from sixgun_server.hosting.scheduling.offers import LAPSE_S
 from sixgun_server.hosting.scheduling.scheduler import QUIET_S
 from sixgun_server.hosting.scheduling.strikes import Strikes
+from sixgun_server.services.ladders import house_bots
 from sixgun_server.store.ladders import ladders
+from tests.server.manual_bot import seat
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
-from tests.server.puppet import seat
 
 ANN = Caller("ann")
 
 
 async def test_two_bots_of_one_owner_wait_and_are_told_why(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
-        bots = [await (await here.puppet(name, "ann")).connect() for name in ("one", "two")]
+        bots = [await (await here.bot(name, "ann")).connect() for name in ("one", "two")]
         await here.clock.advance(QUIET_S + 1)
         for bot in bots:
             assert (await bot.expect("waiting")).reason == Waiting.REASON_NO_OPPONENT
@@ -62,14 +62,14 @@ async def test_the_hourly_cap_holds_over_a_restart(server_config):
 async def test_an_owner_has_only_so_many_live_matches(server_config):
     async with running_node(server_config, limits={"live_matches_per_owner": 1}) as here:
         await here.table()
-        second_bot = await (await here.puppet("ann2", "ann")).connect()
+        second_bot = await (await here.bot("ann2", "ann")).connect()
         assert (await second_bot.expect("waiting")).reason == Waiting.REASON_OWNER_LIMIT
 
 
 async def test_a_paused_ladder_starts_nothing_until_it_resumes(server_config):
     async with running_node(server_config) as here:
         await here.node.db.write(ladders.set_paused, "main", True)
-        bots = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
+        bots = [await (await here.bot(name)).connect() for name in ("ann", "bob")]
         for bot in bots:
             assert (await bot.expect("waiting")).reason == Waiting.REASON_LADDER_PAUSED
         await here.node.db.write(ladders.set_paused, "main", False)
@@ -78,14 +78,14 @@ async def test_a_paused_ladder_starts_nothing_until_it_resumes(server_config):
 
 async def test_a_closed_ladder_says_so(server_config):
     async with running_node(server_config, closes="2020-01-01T00:00:00Z") as here:
-        bots = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
+        bots = [await (await here.bot(name)).connect() for name in ("ann", "bob")]
         assert (await bots[1].expect("waiting")).reason == Waiting.REASON_LADDER_CLOSED
 
 
 async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         await here.clock.advance(GRACE_S + 1)
-        keen, idle = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
+        keen, idle = [await (await here.bot(name)).connect() for name in ("ann", "bob")]
         for _ in range(3):
             await keen.accept()
             await keen.be_heard(Turn(match_id="none"))
@@ -104,7 +104,7 @@ async def test_ignoring_offers_suspends_a_bot_until_it_brings_a_new_version(serv
 
 async def test_timing_out_match_after_match_suspends_a_bot(server_config):
     async with running_node(server_config, options={"rounds": 3}) as here:
-        good, bad = [await (await here.puppet(n)).connect(match_limit=9) for n in ("ann", "bob")]
+        good, bad = [await (await here.bot(n)).connect(match_limit=9) for n in ("ann", "bob")]
         for _ in range(3):
             await seat([good, bad])
             playing = asyncio.create_task(good.play_out())
@@ -124,8 +124,8 @@ def test_going_back_to_a_suspended_version_is_no_way_out():
 
 async def test_an_unrated_bot_is_offered_challenges_and_no_ladder_match(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
-        ann = await (await here.puppet("ann")).connect(unrated=True)
-        bob = await (await here.puppet("bob")).connect()
+        ann = await (await here.bot("ann")).connect(unrated=True)
+        bob = await (await here.bot("bob")).connect()
         assert [bot.heard[0].welcome.unrated for bot in (ann, bob)] == [True, False]
         await here.clock.advance(QUIET_S + 10)
         assert (await bob.next()).waiting.reason == Waiting.REASON_NO_OPPONENT
@@ -138,7 +138,7 @@ async def test_an_unrated_bot_is_offered_challenges_and_no_ladder_match(server_c
 
 async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_config):
     async with running_node(server_config) as here:
-        first, second = [await (await here.puppet(name)).connect() for name in ("ann", "bob")]
+        first, second = [await (await here.bot(name)).connect() for name in ("ann", "bob")]
         offer = await first.expect("offer")
         await first.send(accept={"match_id": offer.match_id, "nonce": b"short"})
         assert (await first.expect("refusal")).reason == Refusal.REASON_INVALID
@@ -151,7 +151,7 @@ async def test_a_short_nonce_is_refused_and_leaving_lapses_the_offer(server_conf
 async def test_a_challenge_is_unrated_takes_options_and_rotates_seats(server_config):
     async with running_node(server_config) as here:
         names = ["one", "two"]
-        bots = [await (await here.puppet(name, "ann")).connect(match_limit=2) for name in names]
+        bots = [await (await here.bot(name, "ann")).connect(match_limit=2) for name in names]
         asked = Challenge(bots=names, matches=2, options={"gunslingers": {"rounds": 2}})
 
         async def follow():
@@ -168,7 +168,7 @@ async def test_a_challenge_is_unrated_takes_options_and_rotates_seats(server_con
 async def test_a_challenge_that_cannot_be_played_says_why(server_config):
     async with running_node(server_config) as here:
         for name in ("ann", "bob", "cal"):
-            await (await here.puppet(name)).connect(concurrency=0)
+            await (await here.bot(name)).connect(concurrency=0)
         pair = {"bots": ["ann", "bob"]}
         for fields, error, words in [
             ({"bots": ["ann"]}, BadSetup, "2 to 6 seats"),

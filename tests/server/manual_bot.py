@@ -18,7 +18,7 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
-class Puppet:
+class ManualBot:
     def __init__(self, address, token, ladder="main"):
         self.address, self.token, self.ladder = address, token, ladder
         self.heard = []
@@ -100,10 +100,10 @@ class Puppet:
         raise AssertionError("the stream ended in good order")
 
 
-async def seat(puppets):
-    for puppet in puppets:
-        await puppet.accept()
-    for puppet in puppets:
-        puppet.start = await puppet.expect("start")
-        puppet.match_id = puppet.start.header.match_id
-    return sorted(puppets, key=lambda puppet: puppet.start.seat)
+async def seat(bots):
+    for bot in bots:
+        await bot.accept()
+    for bot in bots:
+        bot.start = await bot.expect("start")
+        bot.match_id = bot.start.header.match_id
+    return sorted(bots, key=lambda bot: bot.start.seat)
