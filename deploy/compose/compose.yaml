@@ -18,7 +18,7 @@ services:
       SIXGUN_DATABASE: postgresql://sixgun@postgres/sixgun
       SIXGUN_CLUSTER__ADDRESS: sixgun
       # A proxy on this machine reaches the container from one of Docker's own addresses.
-      FORWARDED_ALLOW_IPS: 172.16.0.0/12,192.168.0.0/16
+      SIXGUN_TRUSTED_PROXIES: 172.16.0.0/12,192.168.0.0/16
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/compose/.env}
     ports:

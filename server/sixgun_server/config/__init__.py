@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import cached_property
-from ipaddress import IPv6Address
+from ipaddress import IPv6Address, ip_network
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    IPvAnyNetwork,
     ValidationInfo,
     field_validator,
 )
@@ -39,6 +40,13 @@ def _not_a_number(value: object) -> object:
     return value
 
 
+def _network(value: object) -> object:
+    try:
+        return ip_network(str(value).strip(" []"), strict=False)
+    except ValueError:
+        raise ValueError("should be an IP address, or a network such as 10.0.0.0/8") from None
+
+
 def _ladder_name(name: str) -> str:
     if not names.NAME.fullmatch(name) or name != name.lower():
         raise ValueError(f"a ladder's name is in lower case, and {names.NAME_RULE}")
@@ -51,6 +59,7 @@ Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_not_a_switch
 Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_not_a_switch)]
 Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_not_a_switch)]
 Days = Annotated[float, Field(ge=0, le=36_500), BeforeValidator(_not_a_switch)]
+Network = Annotated[IPvAnyNetwork, BeforeValidator(_network)]
 Moment = Annotated[
     AwareDatetime,
     # With an offset, a time at either end of the calendar falls outside a Timestamp.
@@ -211,6 +220,8 @@ class Config(_Section):
     tls: Tls | None = None
     insecure: bool = False
     """Allows listening beyond loopback without TLS."""
+    trusted_proxies: list[Network] = []
+    """Proxies whose X-Forwarded-For header is believed, on both ports."""
     limits: Limits = Limits()
     site: Site = Site()
     cluster: Cluster = Cluster()

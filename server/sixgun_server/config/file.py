@@ -27,7 +27,7 @@ _REASONS = {
     "missing": "this key is required",
     "dict_type": "should be a table",
     "model_type": "should be a table",
-    "list_type": 'should be a list, such as ["random", "heuristic"]',
+    "list_type": 'should be a list, such as ["one", "another"]',
     "string_type": "should be text in quotes",
     "path_type": "should be a path in quotes",
     "timezone_aware": "should be a time with its offset, such as 2030-06-01T18:00:00Z",
@@ -109,7 +109,7 @@ def _environment(values: Table) -> Iterator[tuple[str, Key, object]]:
         if key[0] == "ladders" and len(key) > 1 and key[1] not in ladders:
             # A shell allows no hyphen in a variable's name.
             key[1] = {ladder.replace("-", "_"): ladder for ladder in ladders}.get(key[1], key[1])
-        if key[-1] == "house_bots":
+        if key[-1] in ("house_bots", "trusted_proxies"):
             yield name, tuple(key), text.replace(",", " ").split()
         elif text.strip():
             yield name, tuple(key), text.strip()

@@ -27,6 +27,10 @@ _TOP = """\
 # Allows listening beyond loopback without TLS, as behind a proxy that ends TLS for you.
 #insecure = false
 
+# Your proxies, such as ["127.0.0.1", "10.0.0.0/8"]. Limits then count each caller behind them
+# apart. They must set X-Forwarded-For, for gRPC as well as for the site.
+#trusted_proxies = []
+
 # PEM files: the certificate with its chain, and its key.
 #[tls]
 #certificate = "fullchain.pem"

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from sixgun_server.access import roles
-from sixgun_server.access.addresses import address_of
+from sixgun_server.access.addresses import client_address
 from sixgun_server.access.authenticator import Authenticator, token_in
 from sixgun_server.access.call_queue import CallQueue
 from sixgun_server.callers import Caller
@@ -29,6 +29,7 @@ class Admission(Interceptor):
 
     def __init__(self, config: Config, auth: Authenticator) -> None:
         self._auth = auth
+        self._proxies = config.trusted_proxies
         self._queue = CallQueue(config.limits.calls_per_second, config.limits.calls_at_once)
 
     async def caller(self, context: Context) -> Caller:
@@ -37,7 +38,7 @@ class Admission(Interceptor):
         return await self._auth.identify(token, self.address(context))
 
     def address(self, context: Context) -> str:
-        return address_of(context.peer())
+        return client_address(context.peer(), context.invocation_metadata(), self._proxies)
 
     @asynccontextmanager
     async def around(self, call: Call) -> AsyncIterator[None]:
@@ -51,14 +52,21 @@ class Admission(Interceptor):
         if caller.admin or caller.is_house:
             return nullcontext()
         key = caller.owner or f"@{self.address(call.context)}"
+        # Many people may share an address. So streams, which stay open, have a queue of their own,
+        # and so has each call that an author needs in order to register or connect.
         if call.kind == "stream_stream":
             return self._connecting(key)
-        return self._queue.call(key) if call.kind == "unary_stream" else self._queue.query(key)
+        if call.kind == "unary_stream":
+            return self._queue.call(f"stream {key}")
+        if call.method == "Register" and self._auth.knows_invite(call.request.invite_code.strip()):
+            key = f"invited {key}"
+        elif call.method == "GetLadder":  # Older SDKs send no token with it.
+            key = f"ladder {key}"
+        return self._queue.query(key)
 
     @asynccontextmanager
     async def _connecting(self, key: str) -> AsyncIterator[None]:
-        # Counted apart, so that an owner's queries cannot keep its bots from reconnecting,
-        # and only until it is let in, since the authenticator counts open streams.
+        """Count a play stream only until it is let in, as the authenticator counts open ones."""
         async with self._queue.call(f"play {key}"):
             pass
         yield

@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
-from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.access.authenticator import Authenticator, token_in
 from sixgun_server.config import Config
 from sixgun_server.metrics import Metrics
 from sixgun_server.services.bundle import Services
@@ -50,6 +50,7 @@ class App:
     ) -> None:
         ladders, matches, tournaments = services.ladders, services.matches, services.tournaments
         self._registry = metrics.registry
+        self._auth = auth
         self._is_ready = is_ready
         self._responder = responder = Responder(config)
         self._limiter = limiter = SiteLimiter(config.limits)
@@ -95,8 +96,11 @@ class App:
         path = request.scope["path"]
         if path in _PROBES:
             return nullcontext()
-        enter = self._limiter.file if path.startswith("/static/") else self._limiter.request
-        return enter(address(request))
+        if path.startswith("/static/"):
+            return self._limiter.file(address(request))
+        if owner := self._auth.recognise(token_in(request.headers.items())).owner:
+            return self._limiter.owners_request(owner)
+        return self._limiter.request(address(request))
 
     async def _metrics(self, _: Request) -> Response:
         data = generate_latest(self._registry)

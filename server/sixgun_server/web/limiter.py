@@ -31,6 +31,10 @@ class SiteLimiter:
             await self._queue()
             yield
 
+    def owners_request(self, owner: str) -> AbstractAsyncContextManager[None]:
+        """Admit a request with a token, which waits behind no anonymous reader."""
+        return self._requests.call(f"owner {owner}")
+
     def file(self, address: str) -> AbstractAsyncContextManager[None]:
         return self._files.call(address)
 

@@ -35,6 +35,8 @@ async def serving_http(app: App, config: Config, listener: socket.socket) -> Asy
             log_level="critical",
             access_log=False,
             server_header=False,
+            # With None, uvicorn trusts FORWARDED_ALLOW_IPS, or else loopback.
+            forwarded_allow_ips=list(map(str, config.trusted_proxies)) or None,
             timeout_graceful_shutdown=1,
             ssl_certfile=tls.certificate if tls else None,
             ssl_keyfile=tls.key if tls else None,

@@ -9,6 +9,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from sqlalchemy import select
 
 from sixgun.v1 import play_service_pb2 as play
+from sixgun_server.rpc import admission
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.matches import journal
 from tests.server.nodes import bearer, reason_of
@@ -87,6 +88,15 @@ async def test_no_call_but_an_admins_changes_what_is_anothers(here):
             if method.containing_service.name == "AdminService":
                 assert reason == ("FORBIDDEN" if token else "BAD_TOKEN"), method.name
             assert await here.node.db.read(every_row) == before, method.name
+
+
+async def test_a_call_that_is_not_listed_as_public_needs_an_admin_token(here, monkeypatch):
+    monkeypatch.setattr(admission, "PUBLIC", admission.PUBLIC - {"LadderService"})
+    methods = {method.name: method for method in await served_methods(here)}
+    tokens = "", (await here.author("ann")).owner_token, here.node.auth.admin_token()
+    for name, admins in (("ListLadders", ""), ("CancelTournament", "NOT_FOUND")):
+        reasons = [(await attempt(here, methods[name], {}, token))[0] for token in tokens]
+        assert reasons == ["BAD_TOKEN", "FORBIDDEN", admins]
 
 
 async def test_each_token_does_only_its_own_job(here):

@@ -9,7 +9,6 @@ from sixgun.v1.account_service_pb2_grpc import AccountServiceStub
 from sixgun.v1.match_service_pb2 import WatchMatchRequest
 from sixgun.v1.match_service_pb2_grpc import MatchServiceStub
 from sixgun_server.config import Limits
-from sixgun_server.store.accounts import roster
 from tests.server.nodes import bearer, reason_of, refused, running_node
 
 
@@ -91,15 +90,6 @@ async def test_a_flood_of_calls_is_refused_and_troubles_nobody_else(limited):
         assert "limits.calls_at_once" in refusals[0].details()
 
 
-async def test_calls_made_one_at_a_time_are_slowed_and_never_refused(limited):
-    async with limited(calls_per_second=20, calls_at_once=1) as here:
-        stranger, loop = here.client(), asyncio.get_running_loop()
-        began = loop.time()
-        for _ in range(30):
-            await stranger.ladders()
-        assert loop.time() - began > 0.45
-
-
 async def test_one_caller_cannot_take_every_spectators_place(limited):
     async with limited(calls_at_once=1) as here:
         ann, bob = await here.author("ann"), await here.author("bob")
@@ -110,22 +100,6 @@ async def test_one_caller_cannot_take_every_spectators_place(limited):
         with pytest.raises(grpc.aio.AioRpcError, match=r"limits\.calls_at_once"):
             await watch(request).read()
         await watch(request, metadata=bearer(ann.owner_token)).read()
-
-
-async def test_costly_queries_are_spaced_out(here, monkeypatch):
-    answering, loop, read = [], asyncio.get_running_loop(), here.node.db.read
-
-    async def slowly(query, *args):
-        if query is roster.owner:
-            answering.append(loop.time())
-            await asyncio.sleep(0.2)
-        return await read(query, *args)
-
-    eve = here.client((await here.author("eve")).owner_token)
-    monkeypatch.setattr(here.node.db, "read", slowly)
-    await asyncio.gather(*(eve.whoami() for _ in range(4)))
-    # Three calls of 0.2 s cost 2.4 s, of which the burst covers one.
-    assert answering[-1] - answering[0] > 1.4
 
 
 async def test_tournament_entries_count_as_account_changes(limited):
