@@ -12,6 +12,7 @@ from collections import Counter
 from contextlib import closing
 from http.client import HTTPConnection
 from itertools import cycle
+from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -20,7 +21,7 @@ import uvloop
 from websockets.asyncio.client import connect
 
 from sixgun_server import testing
-from sixgun_server.bench.children import child, dismissed
+from sixgun_server.children import Child
 from sixgun_server.config import Limits
 from sixgun_server.web.limiter import FULL_SPEED_ADDRESSES
 from tests.benchmarks.midgame import ladder, stock
@@ -69,7 +70,7 @@ class Audience:
                     assert not push.startswith('{"error"'), push
                     self.counts["pushes"] += 1
 
-    async def attend(self, pipe):
+    async def attend(self, parent):
         self.live = await self.matches(SOURCES[0], "true")
         seats = zip(range(Limits().spectators), cycle(SOURCES))
         async with asyncio.TaskGroup() as tasks:
@@ -77,17 +78,17 @@ class Audience:
             busy += [tasks.create_task(self.watch(source)) for _, source in seats]
             await asyncio.sleep(SETTLING_S)
             self.counts.clear()
-            pipe.send(None)
-            await dismissed(pipe)
-            pipe.send(self.counts.copy())
+            parent.report(None)
+            await parent.dismissed()
+            parent.report(self.counts.copy())
             for task in busy:
                 task.cancel()
 
 
-def attend(pipe, host):
+def attend(parent, host):
     # A real audience is on other machines.
     os.nice(19)
-    asyncio.run(Audience(host).attend(pipe))
+    asyncio.run(Audience(host).attend(parent))
 
 
 async def timed(server, crowd):
@@ -105,7 +106,9 @@ async def measure(server, tokens):
     async with slow_bots(server.address, tokens, MATCHES, THINKING_S) as crowd:
         await asyncio.sleep(SETTLING_S)
         print(f"With nobody on the site: {await timed(server, crowd)}", flush=True)
-        with child(attend, urlsplit(server.http_url).netloc) as audience:
+        with Child(
+            "tests.benchmarks.audience:attend", urlsplit(server.http_url).netloc
+        ) as audience:
             await asyncio.to_thread(audience.report)
             figures = await timed(server, crowd)
             counts = await asyncio.to_thread(audience.last_report)
@@ -116,6 +119,7 @@ async def measure(server, tokens):
 
 
 if __name__ == "__main__":
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[2])  # For the audience's process.
     with TemporaryDirectory() as folder:
         tokens, _ = stock(folder, BOTS, MATCHES, ROUNDS)
         with testing.server(data=folder, ladders={"main": ladder(ROUNDS)}) as server:

@@ -3,11 +3,10 @@
 import asyncio
 from bisect import bisect
 from collections.abc import Coroutine, Sequence
-from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from sixgun.client import Reporter, play_online, play_with_stopwatch
-from sixgun_server.bench.children import dismissed
+from sixgun_server.children import Parent
 
 GAME = "gunslingers"
 
@@ -26,7 +25,7 @@ def latencies(bots: Sequence[Stamps]) -> list[float]:
 
 
 def play_many(
-    pipe: Connection, address: str, ladder: str, token: str, at_once: int, bot: str = "random"
+    parent: Parent, address: str, ladder: str, token: str, at_once: int, bot: str = "random"
 ) -> None:
     playing = play_online(
         bot,
@@ -36,21 +35,21 @@ def play_many(
         concurrency=at_once,
         reporter=Reporter(quiet=True),
     )
-    asyncio.run(_until_dismissed(pipe, playing))
-    pipe.send(None)
+    asyncio.run(_until_dismissed(parent, playing))
+    parent.report(None)
 
 
-def play_timed(pipe: Connection, address: str, ladder: str, token: str) -> None:
+def play_timed(parent: Parent, address: str, ladder: str, token: str) -> None:
     """As `play_online` does, one match at a time, with a stopwatch on the stream."""
     stamps = Stamps([], [])
 
     playing = play_with_stopwatch(GAME, address, ladder, token, stamps.sent, stamps.received)
-    asyncio.run(_until_dismissed(pipe, playing))
-    pipe.send(stamps)
+    asyncio.run(_until_dismissed(parent, playing))
+    parent.report(stamps)
 
 
-async def _until_dismissed(pipe: Connection, play: Coroutine[Any, Any, object]) -> None:
-    tasks = asyncio.create_task(play), asyncio.create_task(dismissed(pipe))
+async def _until_dismissed(parent: Parent, play: Coroutine[Any, Any, object]) -> None:
+    tasks = asyncio.create_task(play), asyncio.create_task(parent.dismissed())
     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     for task in done:
         task.result()

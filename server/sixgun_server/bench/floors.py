@@ -5,14 +5,13 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import grpc
 
-from sixgun_server.bench.children import child, dismissed
+from sixgun_server.children import Child, Parent
 from sixgun_server.loops import new_event_loop
 
 MESSAGE_BYTES = 300
@@ -21,13 +20,13 @@ _WARM_UP_TRIPS = 20
 
 @contextmanager
 def echo_server() -> Iterator[str]:
-    """Gives its address."""
-    with child(_serve_echo) as server:
+    """Run a gRPC echo server in a child process, and yield its address."""
+    with Child(f"{__name__}:_serve_echo") as server:
         yield f"127.0.0.1:{server.report()}"
 
 
 async def round_trips(address: str, streams: int, seconds: float) -> tuple[list[float], float]:
-    """How long each trip took, and how long they all did. A stream has one under way at a time."""
+    """Return each round trip's time, and the total. A stream makes one trip at a time."""
     message, trips = os.urandom(MESSAGE_BYTES), list[float]()
 
     async def trip(call: Any) -> float:
@@ -51,7 +50,7 @@ async def round_trips(address: str, streams: int, seconds: float) -> tuple[list[
 
 
 def commits(folder: Path, seconds: float) -> list[float]:
-    """How long each of many one-row commits took, as durable as the journal's."""
+    """Time many one-row commits that are as durable as the journal's."""
     row, times = (os.urandom(MESSAGE_BYTES),), list[float]()
     with closing(sqlite3.connect(folder / "floor.db", isolation_level=None)) as database:
         database.execute("PRAGMA journal_mode=WAL")
@@ -64,7 +63,7 @@ def commits(folder: Path, seconds: float) -> list[float]:
     return times
 
 
-def _serve_echo(pipe: Connection) -> None:
+def _serve_echo(parent: Parent) -> None:
     async def echo(_: Any, context: Any) -> None:
         while isinstance(message := await context.read(), bytes):
             await context.write(message)
@@ -75,8 +74,8 @@ def _serve_echo(pipe: Connection) -> None:
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("bench", handlers)])
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
-        pipe.send(port)
-        await dismissed(pipe)
+        parent.report(port)
+        await parent.dismissed()
         await server.stop(None)
 
     # The real server's kind of event loop, so that it has no head start on the echo.

@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sixgun.errors import SixgunError
 from sixgun_server import testing
 from sixgun_server.bench import bots, floors
-from sixgun_server.bench.children import Child, child
+from sixgun_server.children import Child
 
 MATCHES_AT_ONCE = 256
 ECHO_STREAMS = 16
@@ -41,7 +41,7 @@ class Figures:
 
 
 def measure(folder: Path, tell: Callable[[str], object]) -> Figures:
-    """All that it writes goes in `folder`."""
+    """Run the benchmark, writing only in `folder`."""
     part_s = SECONDS / 16
     tell("Timing gRPC and the disk alone...")
     with floors.echo_server() as address:
@@ -75,10 +75,11 @@ def measure(folder: Path, tell: Callable[[str], object]) -> Figures:
 def playing(
     server: testing.Server, ladder: str, tokens: list[str], play: Callable[..., None], *args: Any
 ) -> Iterator[list[Child]]:
-    """A process for each token, once they have begun to move."""
+    """Start a process for each token, and wait until the bots have begun to move."""
+    function = f"{play.__module__}:{play.__name__}"
     with ExitStack() as stack:
         started = [
-            stack.enter_context(child(play, server.address, ladder, token, *args))
+            stack.enter_context(Child(function, server.address, ladder, token, *args))
             for token in tokens
         ]
         deadline = time.monotonic() + _PATIENCE_S
@@ -90,7 +91,7 @@ def playing(
 
 
 def metric(server: testing.Server, name: str, ladder: str | None = None, **labels: str) -> float:
-    """A series from /metrics, summed over its other labels."""
+    """Read a series from /metrics, summed over its other labels."""
     with closing(HTTPConnection(urlsplit(server.http_url).netloc, timeout=_PATIENCE_S)) as http:
         http.request("GET", "/metrics")
         page = http.getresponse().read().decode()
@@ -104,7 +105,7 @@ def metric(server: testing.Server, name: str, ladder: str | None = None, **label
 
 
 def _decisions_per_s(server: testing.Server, ladder: str, seconds: float) -> float:
-    """Answers that the server took. The time spans both readings, so it can only err low."""
+    """Count answers a second. The time spans both readings, so the rate can only err low."""
     began = time.perf_counter()
     before = metric(server, DECISIONS, ladder)
     time.sleep(seconds)

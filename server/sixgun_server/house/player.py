@@ -1,10 +1,6 @@
-"""The process of one kind of house bot. Its orders hold tokens, so they come on standard input."""
+"""The process of one kind of house bot."""
 
 import asyncio
-import json
-import os
-import sys
-import threading
 from typing import Any
 
 from sixgun import games
@@ -13,12 +9,16 @@ from sixgun.games import AnyBot, AnyTurn
 from sixgun.games.bot import overrides
 from sixgun.loading import bot_version, load_bot
 from sixgun_server.callers import HOUSE, VISITOR
+from sixgun_server.children import Parent
 
 CONCURRENCY = 32
 
+Seat = tuple[str, str, str]
+"""A ladder, its game, and the token to connect with."""
+
 
 def _paced(bot: type[AnyBot], pace_s: float) -> type[AnyBot]:
-    """Slow enough to watch, except for an author, who came for results."""
+    """Slow a bot down enough to watch, except at a table with an author's bot."""
     if not pace_s or overrides(bot, "act_batch"):
         return bot
 
@@ -31,29 +31,24 @@ def _paced(bot: type[AnyBot], pace_s: float) -> type[AnyBot]:
     return type(bot.__name__, (bot,), {"act": act})
 
 
-async def _play(orders: dict[str, Any]) -> None:
+def play(_: Parent, kind: str, server: str, pace_s: float, seats: list[Seat]) -> None:
+    """Connect the bot `kind` once for each seat, and play until the server ends this process."""
+    asyncio.run(_play(kind, server, pace_s, seats))
+
+
+async def _play(kind: str, server: str, pace_s: float, seats: list[Seat]) -> None:
     async with asyncio.TaskGroup() as group:
-        for seat in orders["seats"]:
-            bot = load_bot(orders["bot"], games.get(seat["game"]))
+        for ladder, game, token in seats:
+            bot = load_bot(kind, games.get(game))
             playing = play_online(
-                _paced(bot, orders["pace_s"]),
-                server=orders["server"],
+                _paced(bot, pace_s),
+                server=server,
+                ladder=ladder,
+                game=game,
+                token=token,
                 version=bot_version(bot),
                 concurrency=CONCURRENCY,
                 patient=True,
                 reporter=Reporter(quiet=True),
-                **seat,
             )
             group.create_task(playing)
-
-
-def _end_with_the_server() -> None:
-    while os.read(0, 1):
-        pass
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    given = json.loads(sys.stdin.readline())
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
-    asyncio.run(_play(given))

@@ -1,21 +1,20 @@
-"""Starting the house bots, and starting them again."""
+"""Starts the house bots' processes, and restarts any that stops."""
 
 import asyncio
-import json
-import sys
 from collections import defaultdict
-from contextlib import suppress
 
 import structlog
 
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.callers import HOUSE, Caller
+from sixgun_server.children import Child
 from sixgun_server.config import Config
 from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.services.ladders import house_bots
 
 log = structlog.get_logger()
 
+_POLL_S = 0.5
 _RESTART_S = 2.0
 
 
@@ -27,29 +26,17 @@ async def run_house_bots(
     for name, ladder in config.ladders.items():
         for bot, kind in house_bots(ladder, exhibition.tables > 0).items():
             token = auth.lend(Caller(HOUSE + bot, bot))
-            seats[kind].append({"ladder": name, "game": ladder.game, "token": token})
-    common = {"server": f"127.0.0.1:{local_port}", "pace_s": exhibition.pace_s}
+            seats[kind].append((name, ladder.game, token))
+    server = f"127.0.0.1:{local_port}"
     async with asyncio.TaskGroup() as group:
         for kind, listed in seats.items():
-            group.create_task(_keep(kind, json.dumps(common | {"bot": kind, "seats": listed})))
+            group.create_task(_keep_running(kind, server, exhibition.pace_s, listed))
 
 
-async def _keep(kind: str, orders: str) -> None:
+async def _keep_running(kind: str, *args: object) -> None:
     while True:
-        # Its own session keeps a terminal's Ctrl-C from it. It ends when its input does.
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "sixgun_server.house.player"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=sys.__stderr__,
-            start_new_session=True,
-        )
-        assert process.stdin is not None
-        try:
-            process.stdin.write(f"{orders}\n".encode())
-            log.error("a house bot stopped", bot=kind, status=await process.wait())
-        finally:
-            process.stdin.close()
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+        with Child("sixgun_server.house.player:play", kind, *args) as child:
+            while (status := child.process.poll()) is None:
+                await asyncio.sleep(_POLL_S)
+        log.error("a house bot stopped", bot=kind, status=status)
         await asyncio.sleep(_RESTART_S)

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 from sixgun.client import AdminClient, ServerError
 from sixgun.errors import SixgunError
 from sixgun.v1 import errors_pb2
+from sixgun_server.children import Child, ChildEnded
 
 _STOP_S = 30
 
@@ -27,18 +27,18 @@ class Server:
     def __init__(self, settings: dict[str, Any], log: Path) -> None:
         self._settings = settings
         self._log = log
-        self._process: subprocess.Popen[str] | None = None
+        self._child: Child | None = None
 
     @property
     def pid(self) -> int | None:
-        return self._process.pid if self._process else None
+        return self._child.process.pid if self._child else None
 
     def log(self) -> str:
         """All that the server has logged, a JSON object to a line."""
         return self._log.read_text(errors="replace")
 
     def add_bot(self, name: str, owner: str | None = None) -> str:
-        """A new bot's token. Its owner is made if need be, and by default has the bot's name."""
+        """Create a bot and return its token. Its owner, made if need be, defaults to its name."""
         owner = owner or name
         with AdminClient(self._local_address, token=self.admin_token) as client:
             try:
@@ -49,41 +49,36 @@ class Server:
             return client.create_bot(owner, name)
 
     def start(self) -> None:
-        """Returns once it is listening."""
-        if self._process is not None:
+        """Start the server, and return once it is listening."""
+        if self._child is not None:
             raise SixgunError("the server is already running")
+        settings = json.dumps(self._settings, default=str)
         with self._log.open("a") as log:
-            self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "sixgun_server.testing._child"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        assert process.stdin and process.stdout
-        print(json.dumps(self._settings, default=str), file=process.stdin, flush=True)
-        told = json.loads(process.stdout.readline() or "{}")
-        if "ports" not in told:
+            self._child = Child("sixgun_server.testing._child:serve", settings, stderr=log)
+        try:
+            report = self._child.report()
+        except ChildEnded:
+            report = {}
+        if "ports" not in report:
             self.kill()
-            raise SixgunError(told.get("error") or f"the server did not start:\n{self.log()}")
-        self._settings |= told["ports"]
-        self.address, self.http_url = told["address"], told["http_url"]
-        self.admin_token, self._local_address = told["admin_token"], told["local_address"]
+            raise SixgunError(report.get("error") or f"the server did not start:\n{self.log()}")
+        self._settings |= report["ports"]
+        self.address, self.http_url = report["address"], report["http_url"]
+        self.admin_token, self._local_address = report["admin_token"], report["local_address"]
 
     def stop(self) -> None:
-        """As SIGTERM does."""
-        if self._process is not None:
-            self._process.terminate()
+        """Stop the server in good order, as SIGTERM does."""
+        if self._child is not None:
+            self._child.process.terminate()
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_STOP_S)
+                self._child.process.wait(_STOP_S)
             self.kill()
 
     def kill(self) -> None:
-        """As a crash does."""
-        if self._process is not None:
-            with self._process:
-                self._process.kill()
-            self._process = None
+        """End the server at once, as a crash does."""
+        if self._child is not None:
+            self._child.kill()
+            self._child = None
 
 
 @contextmanager

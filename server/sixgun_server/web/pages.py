@@ -153,7 +153,7 @@ class Pages:
 
     async def seat(self, request: Request) -> Response:
         name = request.path_params["ladder"]
-        ladder = visitors.ladder(self._config, name)
+        ladder = visitors.ladder(self._config, self._ladders, name)
         return await self._page(
             request,
             "seat.html",

@@ -4,7 +4,10 @@ import gzip
 from collections import deque
 from typing import Any
 
+from cachetools import LRUCache
+
 from sixgun import viewer
+from sixgun.engine import unwrap
 from sixgun.errors import BadLog, BadSetup, SixgunError
 from sixgun.match import parse_log
 from sixgun.v1.play_service_pb2 import End
@@ -15,12 +18,17 @@ MOST_DECISIONS = 50_000
 KEPT = 32
 KEPT_DECISIONS = 100_000
 
-_kept: dict[str, viewer.Replay] = {}
-"""The longest unused comes first."""
+
+def _weight(replay: viewer.Replay) -> int:
+    """Count a replay's frames, rounded up so that at most `KEPT` replays fit in the cache."""
+    return max(int(replay.summary()["frames"]), KEPT_DECISIONS // KEPT)
+
+
+_kept = LRUCache[str, viewer.Replay](KEPT_DECISIONS, _weight)
 
 
 class NeedsLog(SixgunError):
-    """Ask again, with the log."""
+    """The replay is not cached: run the job again, with the gzipped log."""
 
 
 def summary(match_id: str, packed: bytes | None) -> str:
@@ -35,29 +43,20 @@ def frames(match_id: str, packed: bytes | None, seen_by: int, page: int) -> str:
 
 
 def last_update(end: End, log: bytes) -> dict[str, Any]:
-    """An End has no view, so the seat's last one comes from the log."""
+    """Build a visitor's last update. An End has no view, so that comes from the log."""
     parsed = parse_log(log)
     game, result = parsed.game, end.ending.result
     view = None if result.voided else deque(parsed.moments(), 1)[0].view(end.seat)
-    events = [getattr(event, game.name) for event in end.events]
+    events = [unwrap(game, event) for event in end.events]
     return viewer.update_data(game, end.header.players, view, events, result)
 
 
 def _replay(match_id: str, packed: bytes | None) -> viewer.Replay:
-    if match_id in _kept:
-        replay = _kept.pop(match_id)
-    elif packed is None:
-        raise NeedsLog
-    else:
+    if match_id not in _kept:
+        if packed is None:
+            raise NeedsLog
         try:
-            replay = viewer.Replay(gzip.decompress(packed))
+            _kept[match_id] = viewer.Replay(gzip.decompress(packed))
         except BadLog as error:
             raise NotNow(f"this log cannot be replayed: {error}") from None
-    while _kept and (len(_kept) >= KEPT or _weight(replay, *_kept.values()) > KEPT_DECISIONS):
-        del _kept[next(iter(_kept))]
-    _kept[match_id] = replay
-    return replay
-
-
-def _weight(*replays: viewer.Replay) -> int:
-    return sum(replay.summary()["frames"] for replay in replays)
+    return _kept[match_id]

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sixgun import games, viewer
+from sixgun.engine import match_of, unwrap, wrap
 from sixgun.errors import MalformedAction
 from sixgun.games import AnyGame
 from sixgun.games.chance import NONCE_BYTES
@@ -157,7 +158,7 @@ class VisitorSession:
         while True:
             try:
                 command = Command.model_validate_json(await receive_text(socket))
-                action = GameAction(**{self._game.name: self._game.action(command.move)})
+                action = wrap(GameAction, self._game, self._game.action(command.move))
             except (ValidationError, MalformedAction):
                 raise Invalid("that is neither a move of this game nor a resignation") from None
             if command.resign:
@@ -189,24 +190,14 @@ async def receive_text(socket: WebSocket) -> str:
 
 def _turn(start: pb.Start, asked: pb.Turn) -> str:
     """Encode a turn as JSON. It runs in a worker, as a turn may offer hundreds of actions."""
-    header = start.header
-    name = header.game
-    match = games.Match(
-        id=header.match_id,
-        game=games.get(name),
-        options=getattr(header.options, name),
-        seat=start.seat,
-        players=header.players,
-        time_control=header.time_control,
-        nonce=start.nonce,
-    )
+    match = match_of(start.header, start.seat, start.nonce)
     turn: games.AnyTurn = games.Turn(
         match,
         asked.turn_id,
-        getattr(asked.view, name),
+        unwrap(match.game, asked.view),
         asked.legal_ids,
         asked.default_id,
-        [getattr(event, name) for event in asked.events],
+        [unwrap(match.game, event) for event in asked.events],
         lambda: asked.left_ms / 1000,
     )
     return compact({"turn": viewer.turn_data(turn)})

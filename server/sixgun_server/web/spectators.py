@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from starlette.websockets import WebSocket
 
 from sixgun import games, viewer
+from sixgun.engine import unwrap
 from sixgun.v1.log_pb2 import MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.logging_setup import refusal_for
@@ -87,13 +88,13 @@ class _Feed:
         return pushes
 
     async def _follow(self, matches: MatchService) -> None:
-        loop, name = asyncio.get_running_loop(), self._game.name
+        loop = asyncio.get_running_loop()
         try:
             async with aclosing(matches.follow(self._match)) as updates:
                 async for update in updates:
-                    self._events.extend(getattr(event, name) for event in update.events)
+                    self._events.extend(unwrap(self._game, event) for event in update.events)
                     if update.HasField("view"):
-                        self._view = getattr(update.view, name)
+                        self._view = unwrap(self._game, update.view)
                     if update.match.HasField("result"):
                         self._show(update.match.result)
                     elif self._timer is None:

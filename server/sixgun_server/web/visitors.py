@@ -21,7 +21,6 @@ from sixgun_server.config import Config, LadderConfig
 from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit
 from sixgun_server.services.ladders import LadderService, house_bots
 from sixgun_server.services.matches import MatchService
-from sixgun_server.store.ladders import catalogue
 from sixgun_server.web.http import Responder, address
 from sixgun_server.web.seat import VisitorSession, receive_text
 
@@ -42,8 +41,8 @@ def ladders(config: Config) -> list[str]:
     return [name for name, settings in config.ladders.items() if settings.house_bots]
 
 
-def ladder(config: Config, name: str) -> LadderConfig:
-    open_to_visitors, settings = ladders(config), catalogue.configured(config, name)
+def ladder(config: Config, service: LadderService, name: str) -> LadderConfig:
+    open_to_visitors, settings = ladders(config), service.settings(name)
     if name not in open_to_visitors:
         raise NotFound(f"ladder {name} has no house bots to play against")
     return settings
@@ -54,6 +53,7 @@ class Visitors:
         self, config: Config, ladders: LadderService, matches: MatchService, responder: Responder
     ) -> None:
         self._config = config
+        self._ladders = ladders
         self._matches = matches
         self._new_session = partial(VisitorSession, ladders, matches, responder, config.limits)
         # Each seat's address, from its greeting until its match ends or it is resigned.
@@ -68,7 +68,7 @@ class Visitors:
 
     async def play(self, socket: WebSocket) -> None:
         name = socket.path_params["ladder"]
-        settings = ladder(self._config, name)
+        settings = ladder(self._config, self._ladders, name)
         try:
             greeting = Greeting.model_validate_json(
                 await asyncio.wait_for(receive_text(socket), _GREETING_S)

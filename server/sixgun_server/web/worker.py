@@ -2,11 +2,17 @@
 
 import asyncio
 import os
-import pickle
+import signal
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar
+from functools import partial
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from typing import ParamSpec, TypeVar
 
 import structlog
 
@@ -21,97 +27,80 @@ T = TypeVar("T")
 
 MOST_WAITING = 128
 LONGEST_JOB_S = 60.0
-_LENGTH_BYTES = 4
 _NICENESS = 5
 
 
+class _JobFailed(Exception):
+    """Stands for an exception whose message could hold a card."""
+
+
 class Worker:
-    """Starts at its first job, and again after it dies. Jobs run one at a time, in order."""
+    """Runs jobs one at a time, in order. It starts at its first job, and again after it dies."""
 
     def __init__(self) -> None:
-        self._process: asyncio.subprocess.Process | None = None
+        self._pool: ProcessPoolExecutor | None = None
         self._busy = asyncio.Lock()
         self._waiting = 0
 
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """The job, its arguments and its result are pickled. A SixgunError is raised here."""
+        """Run a job that can be pickled. If the caller is cancelled, its result is dropped."""
         if self._waiting >= MOST_WAITING:
             raise Unavailable("the site is busy; try again shortly")
         self._waiting += 1
         try:
-            async with self._busy:
-                answer = await self._exchange(_packed((job, args, kwargs)))
-        finally:
-            self._waiting -= 1
-        outcome: T
-        outcome, error = pickle.loads(answer)
-        if isinstance(error, str):
-            log.error("a job of the site failed", error=error)
-            raise Refused("the server failed; its log says where")
-        if error is not None:
-            raise error
-        return outcome
-
-    async def close(self) -> None:
-        process, self._process = self._process, None
-        if process is not None:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate()
-
-    async def _exchange(self, order: bytes) -> bytes:
-        if self._process is None or self._process.returncode is not None:
-            # Its own session keeps a terminal's Ctrl-C from it. It ends when its input does.
-            self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", __name__),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                limit=1 << 20,
-                start_new_session=True,
-            )
-        orders, answers = self._process.stdin, self._process.stdout
-        assert orders is not None and answers is not None
-        try:
-            async with asyncio.timeout(LONGEST_JOB_S):
-                orders.write(order)
-                length = int.from_bytes(await answers.readexactly(_LENGTH_BYTES))
-                return await answers.readexactly(length)
-        except (EOFError, OSError) as error:
+            async with self._busy, asyncio.timeout(LONGEST_JOB_S):
+                return await asyncio.wrap_future(self._submit(partial(job, *args, **kwargs)))
+        except _JobFailed as error:
+            log.error("a job of the site failed", error=str(error))
+            raise Refused("the server failed; its log says where") from None
+        except (BrokenProcessPool, TimeoutError) as error:
             log.error("a worker of the site was lost", error=type(error).__name__)
             await self.close()
             raise Unavailable("the site could not finish that; try again shortly") from None
-        except asyncio.CancelledError:
-            # Or this job's answer would be taken for the next one's.
-            await self.close()
-            raise
+        finally:
+            self._waiting -= 1
+
+    async def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            self._lifeline.close()
+            await asyncio.to_thread(pool.shutdown)
+
+    def _submit(self, job: Callable[[], T]) -> Future[T]:
+        if self._pool is not None:
+            with suppress(BrokenProcessPool):  # It died while it was idle.
+                return self._pool.submit(_run_job, job)
+        # A pool cannot kill its process, so that exits when this pipe closes, even by a crash.
+        context = get_context("spawn")
+        theirs, self._lifeline = context.Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(1, context, _start, (theirs,))
+        return self._pool.submit(_run_job, job)
 
 
-def _packed(value: object) -> bytes:
-    data = pickle.dumps(value)
-    return len(data).to_bytes(_LENGTH_BYTES) + data
+def prepare_for_workers() -> None:
+    """Set the interpreter options that multiprocessing passes on to its processes."""
+    # The working folder may hold a bot called random.py.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    # After a crash, multiprocessing cleans up, and would say so in the middle of a JSON log.
+    sys.warnoptions.append("ignore:resource_tracker")
 
 
-def _do(order: bytes) -> tuple[Any, SixgunError | str | None]:
-    try:
-        job, args, kwargs = pickle.loads(order)
-        return job(*args, **kwargs), None
-    except SixgunError as error:
-        return None, error
-    except Exception as error:
-        return None, where_raised(error)
+def _start(lifeline: Connection) -> None:
+    def exit_with_the_server() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
 
-
-def _serve() -> None:
-    orders, answers = sys.stdin.buffer, sys.stdout.buffer
-    sys.stdout = sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    with suppress(BrokenPipeError):
-        while length := orders.read(_LENGTH_BYTES):
-            answers.write(_packed(_do(orders.read(int.from_bytes(length)))))
-            answers.flush()
-    os._exit(0)
+    threading.Thread(target=exit_with_the_server, daemon=True).start()
 
 
-if __name__ == "__main__":
-    _serve()
+def _run_job(job: Callable[[], T]) -> T:
+    try:
+        return job()
+    except SixgunError:
+        raise
+    except Exception as error:
+        raise _JobFailed(where_raised(error)) from None

@@ -139,7 +139,7 @@ async def test_a_spectator_who_leaves_frees_its_place(arena):
                 await arena.ask(lambda client: next(client.watch(match_id)))
                 places += 1
             except ServerError:
-                await asyncio.sleep(0.01)
+                pass  # The server has yet to hear that the last one left.
 
 
 async def test_a_download_resumes_and_fills_gaps(arena, tmp_path):

@@ -5,6 +5,7 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from cachetools import LRUCache
 
 from sixgun.v1.ladder_service_pb2 import RatingPoint
 from sixgun_server.config import LadderConfig, Limits
@@ -15,33 +16,44 @@ from tests.server.web.stock import finished, player
 
 
 @pytest.fixture
-async def hand():
-    hired = worker.Worker()
-    yield hired
-    await hired.close()
+async def pool():
+    started = worker.Worker()
+    yield started
+    await started.close()
 
 
-async def test_a_worker_is_another_process_and_is_replaced_when_it_dies(hand):
-    first = await hand.run(os.getpid)
+async def test_a_worker_is_another_process_and_is_replaced_when_it_dies(pool):
+    first = await pool.run(os.getpid)
     with pytest.raises(Unavailable):
-        await hand.run(os._exit, 1)
-    assert await hand.run(os.getpid) not in (first, os.getpid())
+        await pool.run(os._exit, 1)
+    assert await pool.run(os.getpid) not in (first, os.getpid())
 
 
-async def test_a_failed_job_keeps_its_message_to_itself(hand):
+async def test_cancelling_a_job_spares_the_worker_and_the_next_job(pool, tmp_path):
+    first, pipe = await pool.run(os.getpid), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    job = asyncio.create_task(pool.run(pipe.read_text))
+    # Opening the pipe waits until the job has begun, and the job until the pipe is closed.
+    with await asyncio.to_thread(pipe.open, "w"):
+        job.cancel()
+        await asyncio.wait([job])
+    assert await pool.run(os.getpid) == first
+
+
+async def test_a_failed_job_keeps_its_message_to_itself(pool):
     with pytest.raises(Refused, match=r"^the server failed; its log says where$"):
-        await hand.run(int, "ace of spades")
+        await pool.run(int, "ace of spades")
 
 
-async def test_a_job_that_runs_too_long_is_stopped(hand, monkeypatch):
+async def test_a_job_that_runs_too_long_is_stopped(pool, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(Unavailable):
         patched.setattr(worker, "LONGEST_JOB_S", 0.1)
-        await hand.run(time.sleep, 600)
-    assert await hand.run(abs, -2) == 2
+        await pool.run(time.sleep, 600)
+    assert await pool.run(abs, -2) == 2
 
 
-async def test_a_workers_queue_is_bounded_and_answers_in_order(hand):
-    jobs = (hand.run(abs, -number) for number in range(worker.MOST_WAITING + 1))
+async def test_a_workers_queue_is_bounded_and_answers_in_order(pool):
+    jobs = (pool.run(abs, -number) for number in range(worker.MOST_WAITING + 1))
     *answers, last = await asyncio.gather(*jobs, return_exceptions=True)
     assert answers == list(range(worker.MOST_WAITING)) and isinstance(last, Unavailable)
 
@@ -62,7 +74,7 @@ async def test_an_address_past_its_rate_waits_while_another_is_served():
 
 def test_only_the_last_few_replays_are_kept(monkeypatch):
     monkeypatch.setattr(replays, "KEPT", 2)
-    monkeypatch.setattr(replays, "_kept", {})
+    monkeypatch.setattr(replays, "_kept", LRUCache(replays.KEPT_DECISIONS, replays._weight))
     log = finished("main", LadderConfig(game="gunslingers"), 1, [player("ann"), player("bob")]).log
     for match_id in "abac":
         replays.summary(match_id, gzip.compress(log))
