@@ -6,6 +6,7 @@ from pathlib import Path
 from google.protobuf.message import DecodeError
 
 from sixgun.errors import BadLog
+from sixgun.support.files import whole_file
 from sixgun.v1.log_pb2 import Note, Notes
 
 
@@ -28,13 +29,20 @@ def save_log(path: Path, data: bytes, match_id: str, notes: Iterable[Note] = ())
         notes_path(path).unlink(missing_ok=True)
 
 
-def saved_notes(log_path: Path, match_id: str) -> list[Note]:
-    """The notes beside a log file, if there are any and they are this match's."""
+def save_shard_notes(shard_path: Path, matches: Iterable[Notes]) -> None:
+    """Write the file even if there are no notes, to show that they have been fetched."""
+    kept = Notes(matches=[match for match in matches if match.notes])
+    with whole_file(notes_path(shard_path)) as file:
+        file.write(kept.SerializeToString())
+
+
+def saved_notes(log_path: Path) -> dict[str, list[Note]]:
+    """Read the notes beside a log file or a shard, by match id."""
     path = notes_path(log_path)
     if not path.is_file():
-        return []
+        return {}
     try:
         kept = Notes.FromString(path.read_bytes())
     except DecodeError:
         raise BadLog(f"{path}: not a file of notes") from None
-    return list(kept.notes) if kept.match_id == match_id else []
+    return {match.match_id: list(match.notes) for match in kept.matches or [kept]}

@@ -5,9 +5,13 @@ import pytest
 
 from sixgun import games, lab
 from sixgun._saving import save_log
+from sixgun.cli._seats import seats_of
+from sixgun.client._logins import Login, save_login
+from sixgun.errors import BadSetup
 from sixgun.lab._local.narration import account
 from sixgun.lab._local.rerun import rerun
 from sixgun.match import read_logs
+from sixgun.v1.log_pb2 import Header
 from tests.cli.local import refusal, sixgun
 from tests.lab import bots
 from tests.lab.bots import spec
@@ -96,6 +100,30 @@ def test_another_bot_is_shown_where_it_differs(tmp_path):
     assert f"otherwise on {len(differing)} of {len(turns)} turns" in shown
 
 
+def test_a_bot_is_found_by_name_in_a_folder_and_its_differences_are_totalled(tmp_path):
+    tables = [("heuristic", "random"), ("random", "heuristic"), ("random", "random")]
+    logs = [saved(tmp_path, f"{n}.sglog", players=each, seed=n) for n, each in enumerate(tables)]
+    turns = [*logs[0].turns(0), *logs[1].turns(1)]
+    done = sixgun(tmp_path, "replay", ".", "--bot", "heuristic")
+    assert done.stdout.endswith(f"otherwise on 0 of {len(turns)} turns, in 0 of 2 matches.\n")
+    assert "Skipped 1 log in which heuristic did not play" in done.stderr
+    done = sixgun(tmp_path, "replay", ".", "--bot", spec("Passive"), "--player", "heuristic")
+    differing = sum(decision.action.gunslingers != turn.default for turn, decision in turns)
+    assert done.stdout.endswith(f"on {differing} of {len(turns)} turns, in 2 of 2 matches.\n")
+
+
+def test_the_player_is_guessed_from_the_bots_file_or_else_from_the_login():
+    def seats(bot, *names):
+        return seats_of(Header(players=[{"bot": name} for name in names]), None, bot)
+
+    save_login(Login("localhost", bots={"mine": "token"}))
+    assert seats("new/bot.py", "old/bot.py", "new/bot.py") == [1]
+    assert seats("./Ace.py,depth=2", "mine", "ace", "ace") == [1, 2]
+    assert seats("bot.py", "random", "mine") == [1]
+    with pytest.raises(BadSetup, match=r"could be old/bot\.py or new/bot\.py"):
+        seats("bot.py", "old/bot.py", "new/bot.py")
+
+
 @pytest.mark.parametrize("bot", ["Steady", "Waiting"])
 def test_the_debugger_opens_inside_the_bot_at_the_turn(tmp_path, bot):
     saved(tmp_path)
@@ -160,7 +188,9 @@ def test_a_log_saved_as_a_shard_reads_back(tmp_path):
         ("replay a.sglog --seat 2", "has seats 0 to 1, not 2"),
         ("replay a.sglog --seat -2", "has seats 0 to 1, not -2"),
         ("replay a.sglog --seat 0 --turn 99", "no turn 99"),
-        ("replay a.sglog --bot random", "--bot needs --seat"),
+        ("replay a.sglog --bot random", "no player is called random: use --seat, or --player"),
+        ("replay a.sglog --turn 1", "--turn needs --seat or --player"),
+        ("replay a.sglog --seat 0 --player x", "not both"),
         ("replay a.sglog --seat 0 --bot nobody", "unknown bot"),
         ("replay a.sglog --match zz", "no match whose id starts with 'zz'"),
         ("replay a.sglog --html a.sglog", "a file for the page"),

@@ -1,5 +1,7 @@
 """A match id stands in for a log file."""
 
+import json
+
 import pytest
 
 from sixgun.client import connect
@@ -47,3 +49,27 @@ def test_verify_goes_on_past_an_unknown_id(tmp_path, played):
     done = sixgun(tmp_path, *words, status=1)
     assert done.stdout == "2 logs verified, 1 bad\n"
     assert "nothing" in refusal(tmp_path, "replay", "nothing", "--server", address)
+
+
+def test_download_and_export_bring_the_owners_notes_on_request(tmp_path, monkeypatch, played):
+    address, token, log, kept = played
+    monkeypatch.setenv("SIXGUN_SERVER", address)
+    match_id = log.header.match_id
+
+    def notes(*words):
+        rows = map(json.loads, sixgun(tmp_path, "export", *words).stdout.splitlines())
+        return [(row["bot"], row.get("note", "-")) for row in rows if row["match_id"] == match_id]
+
+    assert "notes need" in refusal(tmp_path, "download", "gunslingers", "all", "--notes")
+    monkeypatch.setenv("SIXGUN_TOKEN", token)
+    sixgun(tmp_path, "download", "gunslingers", "all")
+    assert not list(tmp_path.glob("all/*.sgnotes"))
+    sixgun(tmp_path, "download", "gunslingers", "all", "--notes")
+    own = notes("all", "--notes")
+    assert own == notes(kept, "--notes") == notes(match_id, "--notes")
+    assert {(bot == "mine", str(note)[:7]) for bot, note in own} == {
+        (True, "thought"),
+        (False, "None"),
+    }
+    assert {note for _, note in notes("all")} == {"-"}
+    assert "per match" in refusal(tmp_path, "export", "all", "--notes", "--per-match")

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -32,11 +33,14 @@ def export(
     per_match: Annotated[
         bool, typer.Option("--per-match", help="Write a row per match, not per decision.")
     ] = False,
+    notes: Annotated[
+        bool, typer.Option("--notes", help="Add a column with your own bots' notes.")
+    ] = False,
     server: Server = None,
     ca: Ca = None,
 ) -> None:
     """Turn logs into training data. A bad log is reported and skipped, and the exit status is 1."""
-    from sixgun.cli._sources import find_logs
+    from sixgun.cli._sources import LogFinder
     from sixgun.lab import export as exporting
     from sixgun.support.text import counted, printable
 
@@ -47,10 +51,17 @@ def export(
         skipped += 1
         complain(error)
 
-    logs = find_logs(sources, server, skip, ca)
+    logs = LogFinder(sources, server, skip, ca)
+    write = partial(
+        exporting.export,
+        logs,
+        per_match=per_match,
+        on_bad=skip,
+        notes=logs.notes if notes else None,
+    )
     if out is None or out == Path("-"):
         try:
-            exporting.export(logs, sys.stdout.buffer, per_match=per_match, on_bad=skip)
+            write(sys.stdout.buffer)
         except BrokenPipeError:
             # The reader has all that it wants. Python's last flush must not fail again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -61,7 +72,7 @@ def export(
             raise BadSetup(f"{out} is one of the inputs: give --out another name")
         # Unwind, so that the unfinished file is removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        rows = exporting.export(logs, out, per_match=per_match, on_bad=skip)
+        rows = write(out)
         print(f"Wrote {counted(rows, 'row')} to {printable(str(out))}", file=sys.stderr)
     if skipped:
         raise typer.Exit(1)

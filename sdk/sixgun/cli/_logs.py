@@ -28,7 +28,7 @@ def verify(
     ca: Ca = None,
 ) -> None:
     """Check logs against their hashes and the rules. Exits with 1 if any is bad."""
-    from sixgun.cli._sources import find_logs
+    from sixgun.cli._sources import LogFinder
 
     good = bad = 0
 
@@ -37,7 +37,7 @@ def verify(
         bad += 1
         complain(error)
 
-    for log in find_logs(logs, server, refuse, ca):
+    for log in LogFinder(logs, server, refuse, ca):
         try:
             log.verify()
             good += 1
@@ -54,6 +54,10 @@ def replay(
     source: Annotated[str, typer.Argument(metavar="LOG", help=_LOG_HELP)],
     seat: Annotated[
         int | None, typer.Option(metavar="N", help="Show only what this seat knew. From 0.")
+    ] = None,
+    player: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The same for this player's seat, wherever it sat."),
     ] = None,
     bot: Annotated[
         str | None,
@@ -77,39 +81,78 @@ def replay(
     ca: Ca = None,
 ) -> None:
     """Tell the story of a match, or put a seat's turns to a bot again."""
-    if seat is None and (bot or turn is not None):
-        raise BadSetup(f"{'--bot' if bot else '--turn'} needs --seat, to say whose turns")
+    by_name = seat is None and bool(player or bot)
+    if seat is not None and player:
+        raise BadSetup("give --seat or --player, not both")
+    if turn is not None and seat is None and not by_name:
+        raise BadSetup("--turn needs --seat or --player, to say whose turns")
     if debug and (not bot or turn is None):
         raise BadSetup("--debug needs --bot and --turn")
-    if html and seat is not None:
-        raise BadSetup("--html shows every seat: choose one on the page, not with --seat")
+    if html and (seat is not None or by_name):
+        raise BadSetup("--html shows every seat: choose one on the page, not with a flag")
     bad: list[BadLog] = []
     logs = _sound_logs(source, match, server, ca, bad)
     if html:
         _write_page(html, source, logs)
-    for number, (log, notes) in enumerate(logs):
+    totals = []
+    seated = _by_name(logs, player, bot) if by_name else _at_seat(logs, seat)
+    for number, (log, notes, place) in enumerate(seated):
         if number:
             print()
-        _check_place(log, seat, turn)
-        if bot and seat is not None:
-            _show_choices(log, notes, seat, bot, turn, debug, views)
+        _check_place(log, place, turn)
+        if bot and place is not None:
+            totals.append(_show_choices(log, notes, place, bot, turn, debug, views))
         else:
-            _show_account(log, notes, seat, turn, views)
+            _show_account(log, notes, place, turn, views)
+    if len(totals) > 1:
+        changed, compared = map(sum, zip(*totals, strict=True))
+        print(
+            f"\nIn all, {bot} chooses otherwise on {changed:,} of {counted(compared, 'turn')}, "
+            f"in {sum(each > 0 for each, _ in totals):,} of {len(totals):,} matches."
+        )
     if bad:
         raise typer.Exit(1)
 
 
+_Noted = tuple["MatchLog", list["Note"]]
+_Seated = tuple["MatchLog", list["Note"], int | None]
+
+
+def _at_seat(logs: Iterator[_Noted], seat: int | None) -> Iterator[_Seated]:
+    return ((log, notes, seat) for log, notes in logs)
+
+
+def _by_name(logs: Iterator[_Noted], player: str | None, bot: str | None) -> Iterator[_Seated]:
+    """Yield each seat that the player held, and skip the logs in which it did not play."""
+    from sixgun.cli._seats import seats_of
+
+    found = skipped = 0
+    others: set[str] = set()
+    for log, notes in logs:
+        seats = seats_of(log.header, player, bot)
+        yield from ((log, notes, seat) for seat in seats)
+        found, skipped = found + bool(seats), skipped + (not seats)
+        others.update(each.bot for each in log.header.players)
+    if skipped and not found:
+        names = ", ".join(sorted(others)[:10]) + (", ..." if len(others) > 10 else "")
+        raise BadSetup(
+            f"no player is called {player or bot}: use --seat, or --player with one of {names}"
+        )
+    if skipped:
+        warn(f"Skipped {counted(skipped, 'log')} in which {player or bot} did not play.")
+
+
 def _sound_logs(
     source: str, match: str | None, server: str | None, ca: Path | None, bad: list[BadLog]
-) -> Iterator[tuple["MatchLog", list["Note"]]]:
-    from sixgun.cli._sources import find_with_notes
+) -> Iterator[_Noted]:
+    from sixgun.cli._sources import LogFinder
 
     def refuse(error: BadLog) -> None:
         bad.append(error)
         complain(error)
 
-    seen = False
-    for log, fetch_notes in find_with_notes([source], server, refuse, ca):
+    seen, logs = False, LogFinder([source], server, refuse, ca)
+    for log in logs:
         if not log.header.match_id.startswith(match or ""):
             continue
         seen = True
@@ -119,7 +162,7 @@ def _sound_logs(
             refuse(error)
             continue
         try:
-            notes = fetch_notes()
+            notes = logs.notes(log)
         except SixgunError as error:
             warn(f"The notes are left out: {error}")
             notes = []
@@ -128,7 +171,7 @@ def _sound_logs(
         raise BadSetup(f"{source} holds no match whose id starts with {match!r}")
 
 
-def _write_page(file: Path, source: str, logs: Iterator[tuple["MatchLog", list["Note"]]]) -> None:
+def _write_page(file: Path, source: str, logs: Iterator[_Noted]) -> None:
     from sixgun.viewer import standalone_page
 
     if file.name.endswith((".sglog", ".sglog.gz")):
@@ -177,7 +220,8 @@ def _show_choices(
     stop: int | None,
     debug: bool,
     views: bool,
-) -> None:
+) -> tuple[int, int]:
+    """Return how many turns the bot plays differently, and how many were compared."""
     from sixgun.lab._hooks import ready
     from sixgun.lab._local.narration import heading, note_lines, turn_lines
     from sixgun.lab._local.rerun import rerun
@@ -203,6 +247,7 @@ def _show_choices(
             break
     print(f"{bot} chooses otherwise on {changed} of {counted(compared, 'turn')}.")
     faults.sum_up()
+    return changed, compared
 
 
 def _note_at(notes: Sequence["Note"], seat: int, turn_id: int) -> str:

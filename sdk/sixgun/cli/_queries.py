@@ -39,6 +39,19 @@ def matches(
     opponent: Annotated[str, typer.Option(metavar="NAME", help="Needs --bot.")] = "",
     rated: Annotated[bool | None, typer.Option("--rated/--unrated", show_default=False)] = None,
     voided: Annotated[bool | None, typer.Option("--void/--not-void", show_default=False)] = None,
+    won: Annotated[
+        bool, typer.Option("--won", help="It alone ranked first. Needs --bot or --owner.")
+    ] = False,
+    lost: Annotated[
+        bool, typer.Option("--lost", help="It did not rank first. Needs --bot or --owner.")
+    ] = False,
+    forfeited: Annotated[
+        bool,
+        typer.Option("--forfeited", help="It forfeited; without --bot or --owner, anyone did."),
+    ] = False,
+    timed_out: Annotated[
+        bool, typer.Option("--timed-out", help="It ran out of time, or failed, on some turn.")
+    ] = False,
     since: Time = None,
     until: Time = None,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="0 lists them all.")] = 20,
@@ -59,6 +72,10 @@ def matches(
             opponent=opponent,
             rated=rated,
             voided=voided,
+            won=won,
+            lost=lost,
+            forfeited=forfeited,
+            timed_out=timed_out,
             since=parse_time("--since", since) if since else None,
             until=parse_time("--until", until) if until else None,
             page_size=min(limit, 500) or 500,
@@ -118,6 +135,9 @@ def download(
     shard_size: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most logs in one file.")
     ] = 1000,
+    notes: Annotated[
+        bool, typer.Option("--notes", help="Also save your own bots' notes. Needs your token.")
+    ] = False,
     server: Server = None,
     ca: Ca = None,
     as_json: AsJson = False,
@@ -129,7 +149,7 @@ def download(
 
     with client(server, ca) as connection:
         shards = connection.download(
-            ladder, folder, after=after, shard_size=shard_size, on_shard=announce
+            ladder, folder, after=after, shard_size=shard_size, on_shard=announce, notes=notes
         )
     logs = sum(shard.logs for shard in shards)
     if as_json:

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from sixgun._saving import saved_notes
 from sixgun.cli._online import client
@@ -18,47 +18,56 @@ if TYPE_CHECKING:
     from sixgun.client import Client
 
 
-class Found(NamedTuple):
-    log: MatchLog
-    notes: Callable[[], list[Note]]
-    """Fetches them. Call it before asking for the next log."""
+class LogFinder:
+    """Iterates over the logs that a command was given.
 
+    A bad or missing log raises BadLog, unless `on_bad` is given, which then gets the error.
+    """
 
-def find_logs(
-    sources: Sequence[str],
-    server: str | None,
-    on_bad: Callable[[BadLog], object] | None = None,
-    ca: Path | None = None,
-) -> Iterator[MatchLog]:
-    """A bad or missing log raises BadLog, unless `on_bad` is given to hear of it."""
-    return (found.log for found in find_with_notes(sources, server, on_bad, ca))
+    def __init__(
+        self,
+        sources: Sequence[str],
+        server: str | None,
+        on_bad: Callable[[BadLog], object] | None = None,
+        ca: Path | None = None,
+    ) -> None:
+        self._sources = sources
+        self._server = server
+        self._on_bad = on_bad
+        self._ca = ca
+        self._fetched_by: Client | None = None
+        """The client that fetched the latest log. None if that log came from a file."""
+        self._notes_beside = lru_cache(maxsize=1)(saved_notes)  # A shard's logs share one file.
 
+    def __iter__(self) -> Iterator[MatchLog]:
+        with ExitStack() as stack:
+            online: Client | None = None
+            for source in self._sources:
+                if os.path.lexists(source) or not re.fullmatch(r"[\w-]+", source):
+                    self._fetched_by = None
+                    yield from read_logs(source or '""', on_bad=self._on_bad)
+                    continue
+                try:
+                    if not (self._server or _has_usual_server()):
+                        raise BadLog(
+                            f"{source}: no such file or folder (for a match id, add --server)"
+                        )
+                    online = online or stack.enter_context(client(self._server, self._ca))
+                    log = _fetch(online, source)
+                except BadLog as error:
+                    if self._on_bad is None:
+                        raise
+                    self._on_bad(error)
+                else:
+                    self._fetched_by = online
+                    yield log
 
-def find_with_notes(
-    sources: Sequence[str],
-    server: str | None,
-    on_bad: Callable[[BadLog], object] | None = None,
-    ca: Path | None = None,
-) -> Iterator[Found]:
-    with ExitStack() as stack:
-        online: Client | None = None
-        for source in sources:
-            if os.path.lexists(source) or not re.fullmatch(r"[\w-]+", source):
-                for log in read_logs(source or '""', on_bad=on_bad):
-                    file = Path(re.sub(r", log \d+$", "", log.source))
-                    yield Found(log, partial(saved_notes, file, log.header.match_id))
-                continue
-            try:
-                if not (server or _has_usual_server()):
-                    raise BadLog(f"{source}: no such file or folder (for a match id, add --server)")
-                online = online or stack.enter_context(client(server, ca))
-                log = _fetch(online, source)
-            except BadLog as error:
-                if on_bad is None:
-                    raise
-                on_bad(error)
-            else:
-                yield Found(log, partial(online.notes, source))
+    def notes(self, log: MatchLog) -> list[Note]:
+        """Return the notes of the log that was yielded last."""
+        if self._fetched_by is not None:
+            return self._fetched_by.notes(log.header.match_id)
+        file = Path(re.sub(r", log \d+$", "", log.source))
+        return self._notes_beside(file).get(log.header.match_id, [])
 
 
 def _has_usual_server() -> bool:

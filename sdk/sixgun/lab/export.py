@@ -10,6 +10,7 @@ from sixgun.errors import BadLog, BadSetup
 from sixgun.lab._learning.rows import (
     DECISION_COLUMNS,
     MATCH_COLUMNS,
+    NOTE_COLUMN,
     Columns,
     Row,
     compact_json,
@@ -18,9 +19,11 @@ from sixgun.lab._learning.rows import (
 )
 from sixgun.match import MatchLog, read_logs
 from sixgun.support.files import whole_file
+from sixgun.v1.log_pb2 import Note
 
 __all__ = ["export"]
 
+_Verified = tuple[MatchLog, Row, Iterable[Note]]
 _Writer = Callable[[Iterable[Row], Columns, IO[bytes]], int]
 
 
@@ -30,15 +33,19 @@ def export(
     *,
     per_match: bool = False,
     on_bad: Callable[[BadLog], object] | None = None,
+    notes: Callable[[MatchLog], Iterable[Note]] | None = None,
 ) -> int:
     """Write a row per decision or per match, holding one log at a time. Returns how many.
 
     A path's suffix picks the format, and the file appears only once it is whole. A binary stream
     gets JSON Lines. A log that fails verification gives no row, and raises BadLog unless `on_bad`
-    is given: then that gets the error, and the export goes on.
+    is given: then that gets the error, and the export goes on. With `notes`, which returns a log's
+    notes, each decision gets a `note` column.
     """
-    columns = MATCH_COLUMNS if per_match else DECISION_COLUMNS
-    good = _verified(logs, on_bad)
+    if notes and per_match:
+        raise BadSetup("notes belong to decisions, so an export per match cannot hold them")
+    columns = MATCH_COLUMNS if per_match else DECISION_COLUMNS | (NOTE_COLUMN if notes else {})
+    good = _verified(logs, on_bad, notes or (lambda _: ()))
     if not isinstance(out, str | PathLike):
         return _write_lines(_rows(good, per_match), columns, out)
     path = Path(out)
@@ -54,20 +61,22 @@ def export(
 
 
 def _verified(
-    logs: Iterable[MatchLog], on_bad: Callable[[BadLog], object] | None
-) -> Iterator[tuple[MatchLog, Row]]:
+    logs: Iterable[MatchLog],
+    on_bad: Callable[[BadLog], object] | None,
+    notes: Callable[[MatchLog], Iterable[Note]],
+) -> Iterator[_Verified]:
     for log in logs:
         try:
-            yield log, match_row(log)
+            yield log, match_row(log), notes(log)
         except BadLog as error:
             if on_bad is None:
                 raise
             on_bad(error)
 
 
-def _rows(good: Iterable[tuple[MatchLog, Row]], per_match: bool) -> Iterator[Row]:
-    for log, match in good:
-        yield from [match] if per_match else decision_rows(log, match)
+def _rows(good: Iterable[_Verified], per_match: bool) -> Iterator[Row]:
+    for log, match, notes in good:
+        yield from [match] if per_match else decision_rows(log, match, notes)
 
 
 def _writer_for(path: Path) -> _Writer:

@@ -460,21 +460,27 @@ global___Note = Note
 
 @typing.final
 class Notes(google.protobuf.message.Message):
-    """The notes of one match, as stored beside its log."""
+    """The notes of one match, as stored beside its log. Beside a shard, only `matches` is set."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MATCH_ID_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    MATCHES_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     @property
     def notes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Note]: ...
+    @property
+    def matches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Notes]:
+        """Each match of the shard that has notes."""
+
     def __init__(
         self,
         *,
         match_id: builtins.str = ...,
         notes: collections.abc.Iterable[global___Note] | None = ...,
+        matches: collections.abc.Iterable[global___Notes] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["match_id", b"match_id", "notes", b"notes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["match_id", b"match_id", "matches", b"matches", "notes", b"notes"]) -> None: ...
 
 global___Notes = Notes

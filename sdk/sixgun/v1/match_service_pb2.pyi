@@ -36,6 +36,10 @@ class ListMatchesRequest(google.protobuf.message.Message):
     UNTIL_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    WON_FIELD_NUMBER: builtins.int
+    LOST_FIELD_NUMBER: builtins.int
+    FORFEITED_FIELD_NUMBER: builtins.int
+    TIMED_OUT_FIELD_NUMBER: builtins.int
     live: builtins.bool
     """Live matches in place of finished ones."""
     ladder: builtins.str
@@ -54,6 +58,17 @@ class ListMatchesRequest(google.protobuf.message.Message):
     """0 means 100. More than the server's limit means that limit."""
     page_token: builtins.str
     """The `next_page_token` of the page before, asked for with the same filters."""
+    won: builtins.bool
+    """These four test the seat that fits `owner` and `bot`, and no void or live match passes them.
+    An older server ignores them.
+
+    The seat ranked first, alone. Needs `owner` or `bot`.
+    """
+    lost: builtins.bool
+    """The seat did not rank first. Needs `owner` or `bot`."""
+    forfeited: builtins.bool
+    timed_out: builtins.bool
+    """At least one default move was played for the seat, because time ran out or its bot failed."""
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Ended at or after this time, to the millisecond; for live matches, started."""
@@ -79,9 +94,13 @@ class ListMatchesRequest(google.protobuf.message.Message):
         until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        won: builtins.bool = ...,
+        lost: builtins.bool = ...,
+        forfeited: builtins.bool = ...,
+        timed_out: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "rated", b"rated", "since", b"since", "until", b"until", "voided", b"voided"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "bot", b"bot", "game", b"game", "ladder", b"ladder", "live", b"live", "opponent", b"opponent", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "rated", b"rated", "since", b"since", "tournament", b"tournament", "until", b"until", "version", b"version", "voided", b"voided"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "bot", b"bot", "forfeited", b"forfeited", "game", b"game", "ladder", b"ladder", "live", b"live", "lost", b"lost", "opponent", b"opponent", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "rated", b"rated", "since", b"since", "timed_out", b"timed_out", "tournament", b"tournament", "until", b"until", "version", b"version", "voided", b"voided", "won", b"won"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_rated", b"_rated"]) -> typing.Literal["rated"] | None: ...
     @typing.overload

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class MatchServiceStub(object):
-    """Matches, live and finished. Only GetNotes needs a token.
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
     """
 
     def __init__(self, channel):
@@ -73,7 +74,8 @@ class MatchServiceStub(object):
 
 
 class MatchServiceServicer(object):
-    """Matches, live and finished. Only GetNotes needs a token.
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
     """
 
     def ListMatches(self, request, context):
@@ -172,7 +174,8 @@ def add_MatchServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MatchService(object):
-    """Matches, live and finished. Only GetNotes needs a token.
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
     """
 
     @staticmethod

@@ -18,7 +18,9 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class MatchServiceStub:
-    """Matches, live and finished. Only GetNotes needs a token."""
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
+    """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     ListMatches: grpc.UnaryUnaryMultiCallable[
@@ -65,7 +67,9 @@ class MatchServiceStub:
     """A ladder's logs in order of number, up to the last that had finished when the call began."""
 
 class MatchServiceAsyncStub:
-    """Matches, live and finished. Only GetNotes needs a token."""
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
+    """
 
     ListMatches: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.match_service_pb2.ListMatchesRequest,
@@ -111,7 +115,9 @@ class MatchServiceAsyncStub:
     """A ladder's logs in order of number, up to the last that had finished when the call began."""
 
 class MatchServiceServicer(metaclass=abc.ABCMeta):
-    """Matches, live and finished. Only GetNotes needs a token."""
+    """Matches, live and finished. Only GetNotes needs a token. A `match_id` in a request may be the
+    start of an id, if no other match's id starts so.
+    """
 
     @abc.abstractmethod
     def ListMatches(

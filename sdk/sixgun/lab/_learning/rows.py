@@ -1,7 +1,7 @@
 """A log as rows. Columns are promised for good: new ones go at the end."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from sixgun.errors import BadLog
 from sixgun.games import AnyGame
 from sixgun.match import MatchLog
-from sixgun.v1.log_pb2 import Cause
+from sixgun.v1.log_pb2 import Cause, Note
 
 Row = dict[str, Any]
 Columns = dict[str, Any]
@@ -59,6 +59,8 @@ DECISION_COLUMNS: Columns = {
     "think_us": "int",
     "bank_left_us": "int",
 }
+NOTE_COLUMN: Columns = {"note": "text"}
+"""Written only on request, since notes are private."""
 MATCH_COLUMNS: Columns = {
     **_MATCH,
     "free_ms": "int",
@@ -109,13 +111,14 @@ def match_row(log: MatchLog) -> Row:
     }
 
 
-def decision_rows(log: MatchLog, match: Row) -> Iterator[Row]:
+def decision_rows(log: MatchLog, match: Row, notes: Iterable[Note] = ()) -> Iterator[Row]:
     """`match` is the log's `match_row`."""
     game = log.game
     by_seat = [
         {name: match[name] for name in _MATCH} | {name: player[name] for name in _PLAYER}
         for player in match["players"]
     ]
+    noted = {(note.seat, note.turn_id): note.text for note in notes}
     number = 0
     for moment in log.moments():
         turn, decision = moment.turn, moment.decision
@@ -136,6 +139,7 @@ def decision_rows(log: MatchLog, match: Row) -> Iterator[Row]:
             "at_ms": decision.at_ms,
             "think_us": decision.think_us,
             "bank_left_us": decision.bank_left_us,
+            "note": noted.get((decision.seat, decision.turn_id)),
         }
 
 
