@@ -10,7 +10,7 @@ import structlog
 from structlog.typing import Processor
 
 from sixgun.errors import BadSetup
-from sixgun_server.errors import Invalid, Refused
+from sixgun_server.errors import DatabaseAway, Invalid, Refused
 
 
 class _Lines:
@@ -45,6 +45,8 @@ def where_raised(error: BaseException) -> str:
 
 def refusal_for(error: Exception) -> Refused:
     """What a caller is told of an error. One that nobody foresaw is logged, and not quoted."""
+    if isinstance(error, DatabaseAway):
+        structlog.get_logger().error("a call found the database failing", cause=error.cause)
     if isinstance(error, Refused):
         return error
     if isinstance(error, BadSetup):

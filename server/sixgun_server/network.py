@@ -19,9 +19,14 @@ def is_loopback(host: str) -> bool:
 
 
 def listen(host: str, port: int, purpose: str) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    """Listen where gRPC would: for it, "0.0.0.0" and "::" both mean IPv4 and IPv6."""
+    bound, both = host.strip("[]"), False
+    if bound in ("0.0.0.0", "::"):
+        both = socket.has_dualstack_ipv6()
+        bound = "::" if both else "0.0.0.0"
+    family = socket.AF_INET6 if ":" in bound else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family, backlog=1024)
+        return socket.create_server((bound, port), family=family, backlog=1024, dualstack_ipv6=both)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise CannotStart(

@@ -51,19 +51,19 @@ def check(config: ConfigFile = None) -> None:
     from sixgun_server.app.tls import server_credentials
     from sixgun_server.cluster.addresses import node_hosts
     from sixgun_server.config.file import load_config
-    from sixgun_server.store.db.database import database_url, shown
+    from sixgun_server.store.db.location import locate
 
     settings = load_config(config)
     security = "with TLS" if server_credentials(settings) else "without TLS"
-    url = database_url(settings.data, settings.database)
-    dialled = node_hosts(settings)[1] if url.drivername == "postgresql" else None
+    location = locate(settings.data, settings.database)
+    address = None if isinstance(location, Path) else node_hosts(settings)[1]
     print(
         f"Listens on {settings.host}, ports {settings.port} and {settings.http_port}, {security}."
     )
-    print(f"Keeps its data in {settings.data}{f' and {shown(url)}' if settings.database else ''}.")
-    if dialled:
+    print(f"Keeps its data in {settings.data}{f' and {location}' if settings.database else ''}.")
+    if address:
         port = f"port {settings.cluster.port}" if settings.cluster.port else "a free port"
-        print(f"Other nodes dial it at {dialled}, on {port}.")
+        print(f"Other nodes reach it at {address}, on {port}.")
     for name, ladder in settings.ladders.items():
         options = ladder.rules.option_words(getattr(ladder.game_options, ladder.game))
         facts = [
@@ -138,23 +138,24 @@ def move(
     """Copy a stopped server's SQLite database into PostgreSQL, live matches included."""
     from sixgun_server.config.file import load_config
     from sixgun_server.store.db import copying
-    from sixgun_server.store.db.database import SQLITE_FILE, Database, database_url, shown
+    from sixgun_server.store.db.database import Database
+    from sixgun_server.store.db.location import SQLITE_FILE, locate
 
     settings = load_config(config, data=data, database=database)
-    url = database_url(settings.data, settings.database)
-    if url.drivername != "postgresql":
+    location = locate(settings.data, settings.database)
+    if isinstance(location, Path):
         raise BadSetup("name the database to move to: --database postgresql://...")
     source = source or settings.data / SQLITE_FILE
     if not source.is_file():
         raise BadSetup(f"there is no database {source}: name it with --config, --data or --from")
     with (
-        closing(Database.open_file(source)) as old,
-        closing(Database.open(settings.data, settings.database)) as new,
+        closing(Database.open_at(source)) as old,
+        closing(Database.open_at(location)) as new,
         copying.snapshot(old.engine) as rows,
     ):
         counts = new.transact(copying.write_all, copying.read_all(rows))
     live = counted(counts["journal"], "row")
-    print(f"Moved {_holdings(counts)} and {live} of live matches to {shown(url)}.")
+    print(f"Moved {_holdings(counts)} and {live} of live matches to {location}.")
     print(f"Give every node that database from now on. {source} is no longer needed.")
 
 
@@ -169,13 +170,14 @@ def rebuild(
 ) -> None:
     """Rebuild a stopped server's results and ratings from its logs."""
     from sixgun_server.config.file import load_config
-    from sixgun_server.store.db.database import Database, database_url
+    from sixgun_server.store.db.database import Database
+    from sixgun_server.store.db.location import locate
 
     settings = load_config(config, data=data, database=database)
-    url = database_url(settings.data, settings.database)
-    if url.drivername == "sqlite" and not Path(url.database or "").exists():
-        raise BadSetup(f"there is no database {url.database}: name it with --config or --data")
-    with closing(Database.open(settings.data, settings.database)) as db:
+    location = locate(settings.data, settings.database)
+    if isinstance(location, Path) and not location.exists():
+        raise BadSetup(f"there is no database {location}: name it with --config or --data")
+    with closing(Database.open_at(location)) as db:
         report, bad = db.transact(_rebuild, settings, quick)
     print("\n".join(report))
     if bad:

@@ -1,10 +1,13 @@
 import asyncio
+import sqlite3
 import threading
 
 import pytest
 from sqlalchemy.exc import IntegrityError
+from structlog.testing import capture_logs
 
-from sixgun_server.errors import DatabaseAway
+from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.logging_setup import refusal_for
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.matches import journal
 
@@ -59,3 +62,25 @@ async def test_a_write_that_is_cancelled_while_it_queues_is_not_made(sqlite):
     await ahead
     await sqlite.write(append, 2)
     assert await stored(sqlite) == [2]
+
+
+def test_an_old_sqlite_is_refused_by_its_version(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 29, 0))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.29.0")
+    with pytest.raises(CannotStart, match=r"SQLite 3\.29\.0, and Sixgun needs 3\.30 or later"):
+        Database.open(tmp_path)
+
+
+def test_commits_are_flushed_to_the_drive_and_the_wal_is_bounded(sqlite):
+    def pragma(name):
+        return sqlite.transact(lambda c: c.exec_driver_sql(f"PRAGMA {name}").scalar())
+
+    assert [*map(pragma, ["synchronous", "fullfsync", "journal_size_limit"])] == [2, 1, 64 << 20]
+
+
+async def test_the_cause_of_a_failure_is_logged_and_kept_from_the_caller(sqlite):
+    with pytest.raises(DatabaseAway) as raised:
+        await sqlite.write(lambda c: c.exec_driver_sql("SELEKT 1"))
+    with capture_logs() as logged:
+        assert "SELEKT" not in str(refusal_for(raised.value))
+    assert [line["cause"] for line in logged] == ['near "SELEKT": syntax error']

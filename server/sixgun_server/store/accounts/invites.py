@@ -19,15 +19,17 @@ def create(
     """The invite and its code."""
     revision.bump(connection)
     code = tokens.new_secret("invite")
+    invite_id = secrets.token_hex(6)
     added = insert(invites).values(
-        id=secrets.token_hex(6),
+        id=invite_id,
         digest=tokens.digest(code),
         label=label,
         uses_left=uses,
         created_ms=wall_ms(),
         expires_ms=expires_ms,
     )
-    return _invite(connection.execute(added.returning(invites)).one()), code
+    connection.execute(added)
+    return _invite(connection.execute(select(invites).where(invites.c.id == invite_id)).one()), code
 
 
 def page(connection: Connection, after: str, limit: int) -> list[Invite]:

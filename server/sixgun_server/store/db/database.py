@@ -1,4 +1,4 @@
-"""The database, used from threads so that the event loop never waits on it.
+"""Opens the database, and runs queries on threads so that the event loop never waits for it.
 
 The rest of the store is plain functions whose first argument is a connection.
 """
@@ -12,17 +12,17 @@ from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import URL, Connection, make_url
-from sqlalchemy.exc import ArgumentError, ProgrammingError
+from sqlalchemy import Connection
+from sqlalchemy.exc import ProgrammingError
 
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.store.db import sqlite
-from sixgun_server.store.db.executor import Lane, cause_of
+from sixgun_server.store.db.executor import DbExecutor, cause_of
+from sixgun_server.store.db.location import Location, PostgresServer, locate
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-SQLITE_FILE = "sixgun.db"
 READERS = 4
 
 # A read locks no row, so it may outlast a lease.
@@ -31,117 +31,89 @@ _READ_S = 60.0
 _SHARE_OF_A_LEASE = 0.75
 
 
-def database_url(data: Path, database: str | None) -> URL:
-    if database is None:
-        return URL.create("sqlite", database=str(data / SQLITE_FILE))
-    try:
-        url = make_url(database)
-    except (ArgumentError, ValueError):
-        raise CannotStart("the database is not a URL such as postgresql://host/name") from None
-    if url.drivername == "sqlite" and url.database:
-        return url
-    if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
-        raise CannotStart("the database must be PostgreSQL (postgresql://) or an SQLite file")
-    # The rest of such a password would be taken for the host, and so be shown in errors.
-    if url.password is not None and database.partition("://")[2].partition(":")[2].count("@") > 1:
-        raise CannotStart("in the database's URL, write an @ in the password as %40")
-    return url.set(drivername="postgresql")
-
-
-def shown(url: URL) -> str:
-    """Without its password, which can also be a parameter."""
-    return str(url.set(query={}))
-
-
 class Database:
-    def __init__(self, url: URL, lease_s: float | None) -> None:
-        self.shared = url.drivername == "postgresql"
+    def __init__(self, location: Location, lease_s: float | None) -> None:
+        self.shared = isinstance(location, PostgresServer)
         """Whether other nodes may be using it."""
-        self._url, self._lease_s = url, lease_s
-        self._lanes: list[Lane] = []
+        self._location, self._lease_s = location, lease_s
+        self._executors: list[DbExecutor] = []
         self._lock: BaseFileLock | None = None
         # SQLite must have one writer, and one is enough for PostgreSQL.
-        if self.shared:
-            self._writer = self.lane("writer")
-            self._readers = self._lane("reader", READERS, "REPEATABLE READ", _READ_S, _READ_S)
+        if isinstance(location, Path):
+            sqlite.check_version()
+            self._lock = _lock_beside(location)
+            self._writer: DbExecutor = sqlite.Writer(location)
+            self._readers = sqlite.readers(location, READERS)
+            self._executors += self._writer, self._readers
         else:
-            self._lock = _lock_beside(Path(url.database or ""))
-            self._writer, self._readers = sqlite.Writer(url), sqlite.readers(url, READERS)
-            self._lanes += self._writer, self._readers
+            self._writer = self.lane("writer")
+            self._readers = self._postgres("reader", READERS, "REPEATABLE READ", _READ_S, _READ_S)
         self.engine = self._readers.engine
 
     @classmethod
     def open(cls, data: Path, database: str | None = None, lease_s: float | None = None) -> Self:
-        """Open or create it, and bring its schema up to date.
+        """Open or create the database, and bring its schema up to date.
 
         A node gives the length of its lease, which no write to PostgreSQL may then outlast.
         """
-        return cls._open(database_url(data, database), lease_s)
+        return cls.open_at(locate(data, database), lease_s)
 
     @classmethod
-    def open_file(cls, file: Path) -> Self:
-        return cls._open(URL.create("sqlite", database=str(file)), None)
-
-    @classmethod
-    def _open(cls, url: URL, lease_s: float | None) -> Self:
-        opened = cls(url, lease_s)
+    def open_at(cls, location: Location, lease_s: float | None = None) -> Self:
+        opened = cls(location, lease_s)
         try:
             opened.transact(migrate)
         except BaseException as error:
             opened.close()
             if isinstance(error, CommandError):
-                newer = f"the database {shown(url)} is from a newer Sixgun: upgrade"
+                newer = f"the database {location} is from a newer Sixgun: upgrade"
                 raise CannotStart(newer) from None
             if isinstance(error, DatabaseAway | ProgrammingError):
                 cause = error.cause if isinstance(error, DatabaseAway) else cause_of(error)
-                raise CannotStart(f"cannot open the database {shown(url)}: {cause}") from None
+                raise CannotStart(f"cannot open the database {location}: {cause}") from None
             raise
         return opened
 
     def close(self) -> None:
-        for lane in self._lanes:
-            lane.interrupt()
-        for lane in self._lanes:
-            lane.join()
+        for executor in self._executors:
+            executor.interrupt()
+        for executor in self._executors:
+            executor.join()
         if self._lock is not None:
             self._lock.release()
 
-    def lane(self, name: str) -> Lane:
-        """A further writer to a shared database."""
-        timeout_s = self._lease_s and self._lease_s * _SHARE_OF_A_LEASE
-        return self._lane(name, 1, "READ COMMITTED", timeout_s, self._lease_s)
+    def lane(self, name: str) -> DbExecutor:
+        """Add a writer to a shared database, with a connection and a thread of its own."""
+        statement_s = self._lease_s and self._lease_s * _SHARE_OF_A_LEASE
+        return self._postgres(name, 1, "READ COMMITTED", statement_s, self._lease_s)
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """All of the query's statements see one moment."""
+        """Run a query. All of its statements see the database as of one moment."""
         return await self._readers.run(query, *args, **kwargs)
 
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Returns once the change is on disk. Moves wait behind it, so keep it short."""
+        """Make a change, and return once it is on disk. Moves wait behind it, so keep it short."""
         return await self._writer.call(partial(self.transact, change, *args, **kwargs))
 
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """One transaction on this thread, for use when no server is running."""
+        """Run one transaction on this thread, for use when no server is running."""
         return self._writer.transact(work, *args, **kwargs)
 
-    def _lane(
-        self,
-        name: str,
-        threads: int,
-        isolation: str,
-        timeout_s: float | None,
-        patience_s: float | None,
-    ) -> Lane:
-        from sixgun_server.store.db.postgres import Connections
+    def _postgres(
+        self, name: str, size: int, isolation: str, statement_s: float | None, job_s: float | None
+    ) -> DbExecutor:
+        from sixgun_server.store.db.postgres import ConnectionPool
 
-        connections = Connections(self._url, threads, isolation, timeout_s)
-        self._lanes.append(Lane(name, connections.engine, threads, patience_s, connections.hang_up))
-        return self._lanes[-1]
+        assert isinstance(self._location, PostgresServer)
+        pool = ConnectionPool(self._location, size, isolation, statement_s)
+        self._executors.append(DbExecutor(name, pool.engine, size, job_s, pool.disconnect))
+        return self._executors[-1]
 
 
 def _lock_beside(file: Path) -> BaseFileLock:

@@ -1,4 +1,4 @@
-"""Threads and connections for one kind of work, which then never queues behind another kind."""
+"""Runs transactions on threads and connections that are kept for one kind of work."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,37 +15,41 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Lane:
+class DbExecutor:
+    """Each kind of work has its own, so that a commit never queues behind a slow query."""
+
     def __init__(
         self,
         name: str,
         engine: Engine,
         threads: int,
-        patience_s: float | None = None,
-        hang_up: Callable[[], None] = lambda: None,
+        timeout_s: float | None = None,
+        disconnect: Callable[[], None] = lambda: None,
     ) -> None:
-        """Work that takes `patience_s` is given up, and `hang_up` then frees its thread."""
+        """A job fails after `timeout_s`, and `disconnect` is then called to free its thread."""
         self.engine = engine
         self._threads = ThreadPoolExecutor(threads, f"sixgun-{name}")
-        self._patience_s = patience_s
-        self._hang_up = hang_up
+        self._timeout_s = timeout_s
+        self._disconnect = disconnect
 
     async def run(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Run one transaction on one of the threads."""
         return await self.call(partial(self.transact, work, *args, **kwargs))
 
     async def call(self, job: Callable[[], T]) -> T:
         try:
-            async with asyncio.timeout(self._patience_s):
+            async with asyncio.timeout(self._timeout_s):
                 return await asyncio.get_running_loop().run_in_executor(self._threads, job)
         except TimeoutError:
-            self._hang_up()
-            raise DatabaseAway(f"no answer in {self._patience_s:g} s") from None
+            self._disconnect()
+            raise DatabaseAway(f"no answer in {self._timeout_s:g} s") from None
 
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Run one transaction on the calling thread."""
         try:
             return self._transact(lambda connection: work(connection, *args, **kwargs))
         except (IntegrityError, ProgrammingError):
@@ -56,9 +60,9 @@ class Lane:
             raise DatabaseAway(cause_of(error)) from None
 
     def interrupt(self) -> None:
-        """Take no more work, and wait for no more answers."""
+        """Cancel the queued jobs, and stop waiting for the database."""
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._hang_up()
+        self._disconnect()
 
     def join(self) -> None:
         self._threads.shutdown()
@@ -70,5 +74,5 @@ class Lane:
 
 
 def cause_of(error: DBAPIError) -> str:
-    """The first line alone, since the others can quote a row."""
+    """Return the first line of the driver's message. The other lines can quote a row."""
     return " ".join(str(error.orig).partition("\n")[0].split())

@@ -5,11 +5,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection, create_engine, event
 from sqlalchemy.exc import DisconnectionError
 
 from sixgun.errors import MissingExtra
 from sixgun_server.errors import CannotStart
+from sixgun_server.store.db.location import PostgresServer
 
 try:
     import cryptography  # noqa: F401
@@ -17,8 +18,8 @@ try:
 except ImportError:
     raise MissingExtra("PostgreSQL", "postgres") from None
 
-# The URL's own parameters come before these.
-_PARAMETERS = {
+# The URL's own parameters override these.
+_DEFAULTS = {
     "application_name": "sixgun",
     "client_encoding": "utf8",
     "connect_timeout": "5",
@@ -26,18 +27,21 @@ _PARAMETERS = {
     # After a fail-over, a connection to a standby would fail every write for as long as it lasted.
     "target_session_attrs": "read-write",
 }
-_TRUSTED_FOR_S = 0.25
-"""A connection that has been idle for longer is tried before use, since it may have gone stale."""
-_MIGRATING = int.from_bytes(b"sixgun")
+_PING_AFTER_S = 0.25
+"""A connection that has been idle for longer is pinged before use, since it may have gone stale."""
+_MIGRATION_LOCK = int.from_bytes(b"sixgun")
 
 
-class Connections:
-    def __init__(self, url: URL, size: int, isolation: str, timeout_s: float | None) -> None:
+class ConnectionPool:
+    def __init__(
+        self, server: PostgresServer, size: int, isolation: str, timeout_s: float | None
+    ) -> None:
         """The server ends a statement, or an idle transaction, that lasts for `timeout_s`."""
         self._timeout_ms = round((timeout_s or 0) * 1000)
         self._open: set[psycopg.Connection[Any]] = set()
         self.engine = create_engine(
-            url.set(drivername="postgresql+psycopg", query=_PARAMETERS | dict(url.query)),
+            "postgresql+psycopg://",
+            connect_args=_DEFAULTS | server.parameters,
             # Parameters hold cards and secrets, so they stay out of error messages.
             hide_parameters=True,
             isolation_level=isolation,
@@ -46,11 +50,11 @@ class Connections:
         )
         event.listen(self.engine, "connect", self._set_up, insert=True)
         event.listen(self.engine, "close", lambda connection, _: self._open.discard(connection))
-        event.listen(self.engine, "checkin", _note_the_time)
-        event.listen(self.engine, "checkout", self._try_if_idle)
+        event.listen(self.engine, "checkin", _record_last_use)
+        event.listen(self.engine, "checkout", self._ping_if_idle)
 
-    def hang_up(self) -> None:
-        """Wake every thread that is waiting for a server which says nothing."""
+    def disconnect(self) -> None:
+        """Shut every socket, which wakes the threads that wait for an unresponsive server."""
         for connection in self._open.copy():
             with suppress(psycopg.Error, OSError):
                 borrowed = socket.socket(fileno=connection.fileno())
@@ -71,24 +75,24 @@ class Connections:
         )
         connection.commit()
 
-    def _try_if_idle(self, connection: Any, record: Any, _: Any) -> None:
+    def _ping_if_idle(self, connection: Any, record: Any, _: Any) -> None:
         now = time.monotonic()
-        if now - record.info.get("used_at", now) > _TRUSTED_FOR_S:
+        if now - record.info.get("used_at", now) > _PING_AFTER_S:
             try:
                 self.engine.dialect.do_ping(connection)
             except psycopg.Error:
                 raise DisconnectionError from None
 
 
-def _note_the_time(connection: Any, record: Any) -> None:
+def _record_last_use(connection: Any, record: Any) -> None:
     if connection is not None:
         record.info["used_at"] = time.monotonic()
 
 
 def prepare_to_migrate(connection: Connection) -> None:
-    """Nodes that start together take turns from here."""
+    """Check the encoding, and take a lock so that nodes which start together migrate in turn."""
     encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
     if encoding not in ("UTF8", "SQL_ASCII"):
         raise CannotStart(f"the database's encoding is {encoding}: create it with UTF8")
     connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
-    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATING})")
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

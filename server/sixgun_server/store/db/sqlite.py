@@ -5,35 +5,51 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
-from sixgun_server.errors import DatabaseAway
-from sixgun_server.store.db.executor import Lane
+from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.store.db.executor import DbExecutor
 
 T = TypeVar("T")
 
+OLDEST = (3, 30)
+"""The first SQLite with FILTER on aggregates. CI runs on it: it has no RETURNING."""
+# A long read, such as a backup, makes the write-ahead log grow. This shrinks it afterwards.
+_WAL_BYTES = 64 << 20
 
-def readers(url: URL, threads: int) -> Lane:
-    engine = _engine(url, threads + 1)
+
+def check_version() -> None:
+    if sqlite3.sqlite_version_info < OLDEST:
+        raise CannotStart(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Sixgun needs "
+            f"{'.'.join(map(str, OLDEST))} or later: use a newer Python, or PostgreSQL"
+        )
+
+
+def readers(file: Path, threads: int) -> DbExecutor:
+    engine = _engine(file, threads + 1)
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
-    return Lane("reader", engine, threads)
+    return DbExecutor("reader", engine, threads)
 
 
 def driver(connection: Connection) -> sqlite3.Connection:
+    """Return the sqlite3 connection, for statements that cannot afford SQLAlchemy's overhead."""
     return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
-class Writer(Lane):
-    """Every turn waits for a commit, and a pool and an executor take longer than a fast disk.
+class Writer(DbExecutor):
+    """Runs every write on one open connection, and one thread that waits on a plain queue.
 
-    So this keeps one connection open, and one thread that waits on a plain queue.
+    Every turn waits for a commit, and pools of connections and threads cost more
+    than a fast disk.
     """
 
-    def __init__(self, url: URL) -> None:
-        super().__init__("writer", _engine(url, 1), 1)
+    def __init__(self, file: Path) -> None:
+        super().__init__("writer", _engine(file, 1), 1)
         self._connection: Connection | None = None
         self._in_use = threading.Lock()
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
@@ -101,7 +117,8 @@ def _settle(outcome: asyncio.Future[Any], value: object, error: BaseException | 
         outcome.set_exception(error)
 
 
-def _engine(url: URL, connections: int) -> Engine:
+def _engine(file: Path, connections: int) -> Engine:
+    url = URL.create("sqlite", database=str(file))
     # Parameters hold cards and secrets, so they stay out of error messages.
     engine = create_engine(url, hide_parameters=True, pool_size=connections, pool_use_lifo=True)
 
@@ -111,6 +128,9 @@ def _engine(url: URL, connections: int) -> Engine:
         connection.isolation_level = None
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA synchronous=FULL")
+        # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+        connection.execute("PRAGMA fullfsync=ON")
+        connection.execute(f"PRAGMA journal_size_limit={_WAL_BYTES}")
         connection.execute("PRAGMA foreign_keys=ON")
 
     return engine
