@@ -4,9 +4,9 @@ import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest
-from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from sixgun.v1.ladder_service_pb2 import ListLaddersRequest
+from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart
 from sixgun_server.network import is_loopback
@@ -62,7 +62,7 @@ def _negotiates(credentials: grpc.ServerCredentials, certificate: bytes) -> bool
     trusted, options = grpc.ssl_channel_credentials(certificate), [("grpc.enable_http_proxy", 0)]
     try:
         with grpc.secure_channel(f"127.0.0.1:{port}", trusted, options) as channel:
-            HealthStub(channel).Check(HealthCheckRequest(), timeout=10)
+            LadderServiceStub(channel).ListLadders(ListLaddersRequest(), timeout=10)
     except grpc.RpcError as error:
         return "Socket closed" not in str(error)
     finally:
