@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import structlog
 
-from sixgun.engine import Referee, events_seen_by, unframe
+from sixgun.engine import Referee
 from sixgun.errors import NewerRules
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
@@ -213,10 +213,10 @@ class LadderHost:
     ) -> list[GameEvent]:
         match = await self._live(match_id)
         viewer = match.bots.index(caller.bot) if caller.bot in match.bots else PUBLIC
-        records = (record for record, _ in unframe(BytesIO(match.journal_entry.log)))
-        events = events_seen_by(records, viewer)
+        # A copy, so that it holds nothing later than what the wait puts on disk.
+        so_far = BytesIO(match.journal_entry.log)
         await self._commits.wait_committed()
-        return await asyncio.to_thread(lambda: list(islice(events, start, start + limit)))
+        return await asyncio.to_thread(match.event_index.page, so_far, viewer, start, limit)
 
     async def watch(self, match_id: str) -> AsyncGenerator[LiveUpdate, None]:
         with self._listening((await self._live(match_id)).watch()) as updates:

@@ -20,7 +20,7 @@ from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.services.paging import page_size, page_token, read_token
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue
-from sixgun_server.store.matches import archive, history
+from sixgun_server.store.matches import archive, events, history
 from sixgun_server.times import milliseconds
 
 _NAME_CHARACTERS = 200
@@ -98,9 +98,8 @@ class MatchService:
         return await self._db.read(archive.stored_log, match_id) or b""
 
     async def gzipped_log(self, match_id: str) -> bytes:
-        match = await self.finished(match_id)
-        span = match.number - 1, match.number
-        return (await self._db.read(history.packed_logs, match.ladder, *span))[0].gzip
+        await self.finished(match_id)
+        return await self._db.read(archive.packed_log, match_id)
 
     async def notes(self, caller: Caller, match_id: str) -> list[Note]:
         """Return the notes that the bots of the caller's owner wrote in a finished match."""
@@ -197,8 +196,8 @@ class MatchService:
                 return await ladder.events(caller, match_id, start, limit)
             match = await self._just_ended(match)
         bots = [player.bot for player in match.players]
-        seat = bots.index(caller.bot) if caller.bot and caller.bot in bots else None
-        return await self._db.read(history.events, match.match_id, seat, start, limit)
+        viewer = bots.index(caller.bot) if caller.bot and caller.bot in bots else games.PUBLIC
+        return await self._db.read(events.stored_page, match.match_id, viewer, start, limit)
 
     async def _just_ended(self, match: MatchSummary) -> MatchSummary:
         stored = await self._db.read(history.summary, match.match_id)

@@ -27,6 +27,7 @@ from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished, final_summary, live_summary
+from sixgun_server.store.matches.events import EventIndex
 from sixgun_server.store.matches.journal import Journalled
 from sixgun_server.times import wall_ms
 
@@ -77,6 +78,7 @@ class LiveMatch:
         self.header = referee.header
         self.bots = tuple(player.bot for player in self.header.players)
         self.journal_entry = entry
+        self.event_index = EventIndex()
         self.began = context.clock.now()
         self._context = context
         self._referee = referee

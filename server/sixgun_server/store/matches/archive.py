@@ -103,9 +103,13 @@ def last_number(connection: Connection, ladder: str) -> int:
     return connection.scalar(select(func.max(logs.c.number)).where(logs.c.ladder == ladder)) or 0
 
 
+def packed_log(connection: Connection, match_id: str) -> bytes:
+    """Return a log as it is stored, as one gzip member. It is empty if there is none."""
+    return connection.scalar(select(logs.c.log).where(logs.c.match_id == match_id)) or b""
+
+
 def stored_log(connection: Connection, match_id: str) -> bytes | None:
-    packed = connection.scalar(select(logs.c.log).where(logs.c.match_id == match_id))
-    return None if packed is None else gzip.decompress(packed)
+    return gzip.decompress(packed_log(connection, match_id)) or None
 
 
 def ended_since(connection: Connection, ladder: str, bot: str, since_ms: int) -> list[MatchSummary]:

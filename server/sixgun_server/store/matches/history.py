@@ -1,20 +1,15 @@
 """Reading the archive."""
 
 import gzip
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, select, tuple_
 
-from sixgun.match import parse_log
-from sixgun.v1.game_pb2 import GameEvent
-from sixgun.v1.log_pb2 import LoggedEvent, Note, Notes
+from sixgun.v1.log_pb2 import Note, Notes
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import PackedLog
 from sixgun_server.store.db.schema.matches import logs, matches, seats
-from sixgun_server.store.matches.archive import stored_log
 
 SCAN = 5_000
 """The rows that one page may look at, which bounds its time whatever the filters are."""
@@ -166,22 +161,6 @@ def _summaries(connection: Connection, places: list[Place]) -> list[MatchSummary
         )
         stored |= {(ladder, number): data for number, data in rows}
     return [MatchSummary.FromString(stored[place.ladder, place.number]) for place in places]
-
-
-def events(
-    connection: Connection, match_id: str, seat: int | None, start: int, limit: int
-) -> list[GameEvent]:
-    """A finished match's events as a seat saw them, or with None as the public did."""
-
-    def logged(data: bytes) -> Iterator[LoggedEvent]:
-        for record in parse_log(data).records():
-            yield from record.opening.events or record.decision.events
-
-    data = stored_log(connection, match_id)
-    return [
-        next((form.event for form in event.private_forms if form.seat == seat), event.public_form)
-        for event in islice(logged(data) if data else (), start, start + limit)
-    ]
 
 
 def notes(connection: Connection, match: MatchSummary, owner: str) -> list[Note]:
