@@ -6,13 +6,16 @@ BENCHMARKS ?= peers commands crowd history ratings fit site audience listing
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 
-.PHONY: demo test release-check lint benchmarks proto proto-check
+.PHONY: demo test test-quick release-check lint benchmarks proto proto-check
 
 demo: $(VENV)/.server
 	$(VENV)/bin/sixgun-server demo $(ARGS)
 
 test: $(VENV)/.dev
 	$(VENV)/bin/pytest -n 2 $(ARGS)
+
+test-quick: $(VENV)/.dev
+	$(VENV)/bin/pytest -n 2 -m quick -k 'not postgres' $(ARGS)
 
 release-check: $(VENV)/.dev $(GENERATOR)/.ready
 	$(VENV)/bin/pytest tests/release $(ARGS)

@@ -1,4 +1,4 @@
-"""Who a token speaks for."""
+"""The identity of a caller: an admin, an owner, a bot, or nobody."""
 
 from dataclasses import dataclass
 

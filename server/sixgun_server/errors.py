@@ -1,4 +1,4 @@
-"""Why the server says no."""
+"""The server's errors. Each `Refused` maps to a gRPC status and an HTTP status."""
 
 from sixgun.errors import SixgunError
 from sixgun.v1 import errors_pb2
@@ -51,7 +51,7 @@ class Unavailable(Refused):
 
 
 def refused(reason: "errors_pb2.ErrorReason.ValueType", detail: str) -> Refused:
-    """The error that another node raised."""
+    """Rebuild the error that another node raised."""
     kinds = {kind.reason: kind for kind in Refused.__subclasses__() if kind.__module__ == __name__}
     return kinds.get(reason, Refused)(detail)
 

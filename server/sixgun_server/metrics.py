@@ -32,7 +32,7 @@ class Buckets:
 
 
 class MoveHistogram(Collector):
-    """By ladder, for what every move adds to. Only the event loop does, so it needs no locks."""
+    """A histogram by ladder, cheap enough for every move: one thread adds, so it has no lock."""
 
     def __init__(
         self, name: str, about: str, bounds: tuple[float, ...], registry: CollectorRegistry

@@ -48,7 +48,7 @@ def check_version(version: str) -> None:
 
 
 def check_remark(kind: str, text: str) -> None:
-    """For an operator's reasons and labels."""
+    """Check an operator's reason or label."""
     if len(text) > REMARK_CHARACTERS or not text.isprintable():
         raise Invalid(f"{kind} is one line of at most {REMARK_CHARACTERS} characters")
 

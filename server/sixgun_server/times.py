@@ -12,7 +12,7 @@ def wall_ms() -> int:
 
 
 def milliseconds(what: str, moment: Timestamp) -> int:
-    """For a time that a caller sent."""
+    """Convert a time that a caller sent, refusing one that is out of range."""
     # Older releases of protobuf check a Timestamp's range only when they make it a datetime.
     try:
         moment.ToDatetime()

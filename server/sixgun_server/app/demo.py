@@ -21,8 +21,10 @@ from sixgun_server.app.node import Node
 from sixgun_server.app.process import run_node
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway
+from sixgun_server.hosting.host import LadderHost
 from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.store.accounts import accounts
+from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders, standings
 from sixgun_server.store.matches import archive
 from sixgun_server.times import wall_ms
@@ -33,7 +35,7 @@ _STANDINGS_EVERY_S = 30
 
 
 def demo_defaults(scratch: Path, counted: bool) -> dict[str, Any]:
-    """A counted run is for scripts: quick bots, and ports that cannot clash."""
+    """Return the demo's settings. A counted run, for scripts, has quick bots and free ports."""
     house_bots = ["random", "heuristic"] if counted else ["random", "heuristic", "search"]
     declared = {name: {"game": name, "house_bots": house_bots} for name in games.NAMES}
     ports = {"port": 0, "http_port": 0} if counted else {}
@@ -53,18 +55,18 @@ def run_demo(config: Config, matches: int | None, logs: Path | None) -> dict[str
     return run_node(config, partial(_show, wanted=matches, logs=logs), exhibition)
 
 
-class _Tally:
-    """What has finished since the demo began."""
+class _Finished:
+    """Counts the matches that have finished since the demo began."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, db: Database, hosts: list[LadderHost]) -> None:
         self.matches = self.decisions = 0
-        self._node = node
-        self._seen = {host.name: host.began_after for host in node.ownership.hosts}
+        self._db = db
+        self._seen = {host.name: host.began_after for host in hosts}
 
-    async def news(self) -> list[MatchSummary]:
+    async def fetch_new(self) -> list[MatchSummary]:
         found = []
         for ladder, seen in self._seen.items():
-            if fresh := await self._node.db.read(archive.summaries_after, ladder, seen):
+            if fresh := await self._db.read(archive.summaries_after, ladder, seen):
                 self._seen[ladder] = fresh[-1].number
                 found += fresh
         self.matches += len(found)
@@ -73,55 +75,55 @@ class _Tally:
 
 
 async def _show(node: Node, wanted: int | None, logs: Path | None) -> dict[str, Any]:
-    tally = _Tally(node)
+    finished = _Finished(node.db, node.ownership.hosts)
     if wanted is None:
-        await _narrate(node, tally)
+        await _narrate(node, finished)
     else:
-        await _count(node, tally, wanted)
+        await _count(node, finished, wanted)
     node.exhibition.quotas.update(dict.fromkeys(node.config.ladders, 0))
     for host in node.ownership.hosts:
         await host.rater.refit()
     boards = await _print_standings(node)
     if logs is not None:
         saved = await node.db.read(_save_logs, logs)
-        _say(f"Saved {saved} logs in {logs}. Check them with: {_sixgun()} verify {_quoted(logs)}")
-    return {"matches": tally.matches, "decisions": tally.decisions, "leaderboards": boards}
+        _print(f"Saved {saved} logs in {logs}. Check them with: {_sixgun()} verify {_quoted(logs)}")
+    return {"matches": finished.matches, "decisions": finished.decisions, "leaderboards": boards}
 
 
-async def _narrate(node: Node, tally: _Tally) -> None:
+async def _narrate(node: Node, finished: _Finished) -> None:
     invitation = await _invitation(node)
-    _say(invitation)
+    _print(invitation)
     next_standings, shown = time.monotonic() + _STANDINGS_EVERY_S / 2, 0
-    while await _goes_on(node, 1):
+    while await _still_running(node, 1):
         with suppress(DatabaseAway):
-            for match in await tally.news():
-                _say(_result_line(match))
-            if time.monotonic() > next_standings and tally.matches > shown:
-                next_standings, shown = time.monotonic() + _STANDINGS_EVERY_S, tally.matches
+            for match in await finished.fetch_new():
+                _print(_result_line(match))
+            if time.monotonic() > next_standings and finished.matches > shown:
+                next_standings, shown = time.monotonic() + _STANDINGS_EVERY_S, finished.matches
                 await _print_standings(node)
-                _say(invitation)
+                _print(invitation)
 
 
-async def _count(node: Node, tally: _Tally, wanted: int) -> None:
+async def _count(node: Node, finished: _Finished, wanted: int) -> None:
     if len(node.ownership.hosts) < len(node.config.ladders):
         raise CannotStart("--matches needs every ladder, and another node has some")
     for name, ladder in node.config.ladders.items():
         state = await node.db.read(ladders.state, name, ladder)
         if state.paused or state.is_closed(wall_ms()):
             raise CannotStart(f"ladder {name} is paused or closed, so its matches would never end")
-    _say(f"Playing {wanted} matches over gRPC on {node.address}. Watch at {node.site_url}")
+    _print(f"Playing {wanted} matches over gRPC on {node.address}. Watch at {node.site_url}")
     reported = 0
-    while await _goes_on(node, 0.2):
-        await tally.news()
-        over = tally.matches >= wanted
-        if over or tally.matches >= reported + wanted / 10:
-            reported = tally.matches
-            _say(f"{tally.matches} of {wanted} matches, {tally.decisions} decisions")
+    while await _still_running(node, 0.2):
+        await finished.fetch_new()
+        over = finished.matches >= wanted
+        if over or finished.matches >= reported + wanted / 10:
+            reported = finished.matches
+            _print(f"{finished.matches} of {wanted} matches, {finished.decisions} decisions")
         if over:
             return
 
 
-async def _goes_on(node: Node, after_s: float) -> bool:
+async def _still_running(node: Node, after_s: float) -> bool:
     with suppress(TimeoutError):
         await asyncio.wait_for(node.stopping.wait(), after_s)
     return not node.stopping.is_set()
@@ -175,7 +177,7 @@ def _save_logs(connection: Connection, folder: Path) -> int:
 
 
 def _sixgun() -> str:
-    """The command as it can be typed here: `make demo` does not put it on the PATH."""
+    """Return the command as it can be typed here: `make demo` does not put it on the PATH."""
     beside = Path(sys.executable).with_name("sixgun")
     return "sixgun" if shutil.which("sixgun") or not beside.exists() else _quoted(beside)
 
@@ -184,5 +186,5 @@ def _quoted(path: Path) -> str:
     return shlex.quote(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))
 
 
-def _say(text: str) -> None:
+def _print(text: str) -> None:
     print(text, flush=True)

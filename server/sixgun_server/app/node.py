@@ -83,7 +83,7 @@ class Node:
         await self.services.refresher.refresh()
 
     async def _start(self) -> None:
-        config, stack = self.config, self._stack
+        config, stack, clock = self.config, self._stack, self._clock
         self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
         self.auth = Authenticator(config, self.db)
@@ -94,7 +94,6 @@ class Node:
         await self.db.write(ladders.declare, config.ladders)
         await self.auth.start()
 
-        clock = self._clock
         committer = Committer(self.db, self.metrics, clock)
         self.metrics.loop_lag.set_function(clock.worst_lag)
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
@@ -117,7 +116,7 @@ class Node:
         await self._rpc.set_ready(self.ready)
         self._run(self.ownership.run())
         self._run(self._poll())
-        self._run(self._report())
+        self._run(self._report_health())
         self._run(run_house_bots(config, self.auth, self.local_port, self.exhibition))
         log.info("listening", address=self.address, site=self.site_url)
 
@@ -135,7 +134,7 @@ class Node:
             except DatabaseAway:
                 self._database_answers = False
 
-    async def _report(self) -> None:
+    async def _report_health(self) -> None:
         """Keep gRPC's health check current. `_poll` cannot, as it hangs if the database does."""
         while True:
             await asyncio.sleep(_REPORT_S)

@@ -86,7 +86,7 @@ def backup(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Save a running server's data in one file."""
-    from sixgun_server.store.db.backup import check
+    from sixgun_server.store.maintenance.backup import check
 
     if file.exists() and not (force and file.is_file()):
         raise BadSetup(f"{file} already exists: name a new file, or replace one with --force")
@@ -108,8 +108,8 @@ def restore(
 ) -> None:
     """Fill a new data folder or database from a backup."""
     from sixgun_server.config.file import load_config
-    from sixgun_server.store.db import backup
     from sixgun_server.store.db.database import Database
+    from sixgun_server.store.maintenance import backup
 
     settings = load_config(config, data=data, database=database)
     backup.check(file)
@@ -137,9 +137,9 @@ def move(
 ) -> None:
     """Copy a stopped server's SQLite database into PostgreSQL, live matches included."""
     from sixgun_server.config.file import load_config
-    from sixgun_server.store.db import copying
     from sixgun_server.store.db.database import Database
     from sixgun_server.store.db.location import SQLITE_FILE, locate
+    from sixgun_server.store.maintenance import copying
 
     settings = load_config(config, data=data, database=database)
     location = locate(settings.data, settings.database)
@@ -188,9 +188,10 @@ def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple
     """What to say once it is committed, and how many logs were bad."""
     from sqlalchemy import select
 
+    from sixgun_server.store.db import leases
     from sixgun_server.store.db.schema.ladders import ladders
-    from sixgun_server.store.ladders import leases, standings
-    from sixgun_server.store.matches.rebuilding import rebuild_results
+    from sixgun_server.store.ladders import standings
+    from sixgun_server.store.maintenance.rebuilding import rebuild_results
 
     leases.shut_out_nodes(connection)
     bad: list[BadLog] = []

@@ -15,8 +15,8 @@ from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import HostResources
 from sixgun_server.network import host_and_port, is_loopback
-from sixgun_server.store.ladders import leases
-from sixgun_server.store.ladders.leases import Roll
+from sixgun_server.store.db import leases
+from sixgun_server.store.db.leases import Roll
 
 log = structlog.get_logger()
 

@@ -22,7 +22,7 @@ from sixgun_server.errors import Unavailable, refused
 from sixgun_server.hosting.api import restarting
 from sixgun_server.interceptors import REASON_KEY
 from sixgun_server.network import host_and_port
-from sixgun_server.store.ladders.leases import Member
+from sixgun_server.store.db.leases import Member
 
 log = structlog.get_logger()
 

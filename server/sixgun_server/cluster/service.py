@@ -21,7 +21,7 @@ from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.host import LadderHost
 from sixgun_server.interceptors import Context, Errors
 from sixgun_server.network import host_and_port, listen
-from sixgun_server.store.ladders.leases import Member
+from sixgun_server.store.db.leases import Member
 
 _GONE = (grpc.aio.InternalError, asyncio.InvalidStateError)
 _LINGER_S = 5.0

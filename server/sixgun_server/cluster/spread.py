@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sixgun_server.store.ladders.leases import Roll
+from sixgun_server.store.db.leases import Roll
 
 
 def share(roll: Roll, node: str) -> list[str]:

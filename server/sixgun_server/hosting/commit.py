@@ -19,7 +19,7 @@ from sixgun_server.hosting.lease import Lease
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.ladders.leases import LeaseLost
+from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.journal import Entry

@@ -15,8 +15,8 @@ from sixgun_server.logging_setup import where_raised
 from sixgun_server.ratings.board import Board, estimates
 from sixgun_server.ratings.fit import PRIOR_SD
 from sixgun_server.ratings.totals import ResultTotals
+from sixgun_server.store.db import leases
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.ladders import leases
 from sixgun_server.store.ladders import standings as store
 from sixgun_server.times import wall_ms
 

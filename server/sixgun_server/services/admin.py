@@ -23,9 +23,9 @@ from sixgun_server.services import paging
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
 from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
-from sixgun_server.store.db import backup
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue, ladders, tournaments
+from sixgun_server.store.maintenance import backup
 from sixgun_server.times import wall_ms
 
 T = TypeVar("T")

@@ -32,5 +32,5 @@ def assets() -> dict[str, Asset]:
 
 
 def asset_url(name: str) -> str:
-    """It changes whenever the file does, so a browser may keep the file for good."""
+    """Return an address that changes with the file, so that a browser may cache it for good."""
     return f"/static/{name}?v={assets()[name].digest}"

@@ -42,7 +42,7 @@ class Stretch(NamedTuple):
 
 
 def stretches(points: Sequence[RatingPoint], scale: Scale) -> list[Stretch]:
-    """Across the chart are the bot's matches, so that a spell away leaves no gap."""
+    """Split a history by version. The x axis counts matches, so time away leaves no gap."""
     most = max(1, *(point.matches for point in points))
 
     def across(point: RatingPoint) -> float:

@@ -77,7 +77,7 @@ def _url(*path: str, **query: object) -> str:
 
 
 def _placings(match: MatchSummary) -> list[tuple[Player, MatchResult.Seat]]:
-    """Best first. With no result to go by they are in seat order, and each rank is 0."""
+    """List the players, best first. With no result they are in seat order, with rank 0."""
     if match.result.voided or not match.result.seats:
         return [(player, MatchResult.Seat()) for player in match.players]
     return sorted(zip(match.players, match.result.seats, strict=True), key=lambda p: p[1].rank)

@@ -37,13 +37,13 @@ def rulebook(game: str) -> Rulebook:
 
 
 def _folder() -> Path:
-    """A wheel carries the pages beside this file, and a checkout has them in docs/."""
+    """Find the pages. A wheel has them beside this file, and a checkout has them in docs/."""
     packaged = Path(__file__).with_name("rulebooks")
     return packaged if packaged.is_dir() else Path(__file__).parents[3] / "docs" / "games"
 
 
 def _unlink_the_manual(inline: list[Token]) -> None:
-    """The rest of the manual is not on the site, so a link into it stays as its text."""
+    """Turn links to the rest of the manual into text, since it is not on the site."""
     hiding = False
     for token in inline:
         if token.type == "link_open":

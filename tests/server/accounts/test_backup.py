@@ -10,12 +10,12 @@ from sixgun.match import parse_log
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.play_service_pb2 import Resign
 from sixgun_server.store.accounts import accounts, roster
-from sixgun_server.store.db import backup, copying
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, standings
+from sixgun_server.store.maintenance import backup, copying
+from sixgun_server.store.maintenance.rebuilding import rebuild_results
 from sixgun_server.store.matches import archive, journal
-from sixgun_server.store.matches.rebuilding import rebuild_results
 from tests.server.nodes import command, refused, running_node
 
 LADDER = {"SIXGUN_LADDERS__MAIN__GAME": "gunslingers"}

@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from sixgun.client import Client
 from sixgun_server import testing
 from sixgun_server.config import Cluster, LadderConfig
-from sixgun_server.store.ladders import leases
+from sixgun_server.store.db import leases
 from tests.server.manual_bot import PATIENCE_S
 from tests.server.nodes import RunningNode
 

@@ -18,11 +18,12 @@ from sixgun_server.hosting.commit import CommitBuffer, Committer
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.standings import Rater
 from sixgun_server.metrics import Metrics
+from sixgun_server.store.db import leases
 from sixgun_server.store.db.database import Database
+from sixgun_server.store.db.leases import LeaseLost, Roll
 from sixgun_server.store.db.schema.cluster import nodes
 from sixgun_server.store.ladders import ladders as stored_ladders
-from sixgun_server.store.ladders import leases, standings
-from sixgun_server.store.ladders.leases import LeaseLost, Roll
+from sixgun_server.store.ladders import standings
 from sixgun_server.store.matches import journal
 from tests.server.cluster.helpers import come_back, hosted, ladders, member, running_cluster
 from tests.server.manual_bot import seat, until

@@ -15,11 +15,11 @@ from sixgun_server.config import Cluster, Config
 from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart, DatabaseAway, Invalid
 from sixgun_server.store.accounts import accounts
-from sixgun_server.store.db import backup, revision
+from sixgun_server.store.db import leases, revision
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.db.schema.accounts import owners
-from sixgun_server.store.ladders import leases
+from sixgun_server.store.maintenance import backup
 from tests.server.cluster.helpers import come_back, running_cluster
 from tests.server.nodes import command, running_node
 

@@ -1,1 +1,1 @@
-"""Connections, the schema, migrations and backups."""
+"""Connections, the schema, migrations, and the leases that fence writes."""

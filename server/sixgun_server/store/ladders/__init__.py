@@ -1,1 +1,1 @@
-"""Ladders, their leases, standings and tournaments."""
+"""Ladders, their standings and their tournaments."""

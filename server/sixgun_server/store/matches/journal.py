@@ -6,9 +6,8 @@ from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from sixgun_server.store.db import sqlite
+from sixgun_server.store.db import leases, sqlite
 from sixgun_server.store.db.schema.matches import journal
-from sixgun_server.store.ladders import leases
 from sixgun_server.store.matches import archive
 from sixgun_server.store.matches.archive import Finished
 

@@ -9,8 +9,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Connection, Engine, MetaData, Table, delete, insert, select
 
 from sixgun.errors import SixgunError
+from sixgun_server.store.db import leases
 from sixgun_server.store.db.schema import metadata
-from sixgun_server.store.ladders import leases
 
 # Small, because a row can hold a whole log.
 _ROWS = 200

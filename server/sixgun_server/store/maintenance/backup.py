@@ -25,10 +25,10 @@ from sqlalchemy import Connection, Engine, LargeBinary, MetaData
 
 from sixgun.errors import SixgunError
 from sixgun_server.store.accounts import tokens
-from sixgun_server.store.db import copying
 from sixgun_server.store.db.database import Database, migrate
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.db.schema.matches import journal
+from sixgun_server.store.maintenance import copying
 
 FORMAT_VERSION = 1
 
