@@ -4,6 +4,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.quick
+
 PROMISED = Path(__file__).with_name("public_names.txt")
 INTERNAL = ("engine", "runtime", "support")
 """Interfaces between Sixgun's own packages, which are not promised to users."""

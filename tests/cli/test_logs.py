@@ -16,6 +16,8 @@ from tests.cli.local import refusal, sixgun
 from tests.lab import bots
 from tests.lab.bots import spec
 
+pytestmark = pytest.mark.quick
+
 
 def saved(folder, name="a.sglog", game="gunslingers", players=(bots.Noting,) * 2, seed=1):
     played = lab.play(game, players, seed=seed, on_fault=id)

@@ -13,6 +13,8 @@ from sixgun.v1 import errors_pb2
 from sixgun.v1 import play_service_pb2 as pb
 from tests.client.script import GAME, goodbye, offer, scripted, turn, until, withdrawal
 
+pytestmark = pytest.mark.quick
+
 
 def recording():
     class Recorder(gunslingers.Bot):

@@ -6,7 +6,11 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+import pytest
+
 from sixgun.games.chance import KeyedChance, RandomChance, commitment, turn_rng
+
+pytestmark = pytest.mark.quick
 
 SECRET, NONCES = bytes(range(32)), [b"\xaa" * 32, b"\xbb" * 32]
 KEY = hmac.digest(SECRET, b"sixgun chance v1" + b"".join(NONCES), "sha256")

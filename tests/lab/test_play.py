@@ -8,6 +8,8 @@ from sixgun.match import parse_clock
 from sixgun.v1 import log_pb2
 from tests.lab import bots
 
+pytestmark = pytest.mark.quick
+
 
 def actions(played):
     return [moment.decision.action for moment in played.log.moments() if moment.decision]

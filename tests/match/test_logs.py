@@ -17,6 +17,8 @@ from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import LogRecord
 from sixgun_bots.uniform import Uniform
 
+pytestmark = pytest.mark.quick
+
 GOLDEN = Path(__file__).parents[1] / "golden"
 LOG = play("gunslingers", [Uniform] * 2, seed=1).log
 OTHER = play("gunslingers", [Uniform] * 3, seed=2).log

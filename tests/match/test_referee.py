@@ -6,6 +6,8 @@ from sixgun.lab import play
 from sixgun.v1.log_pb2 import TimeControl
 from sixgun_bots.uniform import Uniform
 
+pytestmark = pytest.mark.quick
+
 
 def refereed(seats, game="gunslingers", **options):
     log = play(game, [Uniform] * seats, options=options).log

@@ -15,6 +15,8 @@ from sixgun.runtime.files import list_files
 from sixgun.runtime.project import find_project
 from tests.runtime.folders import GAME, HEAD, PASSIVE, program, version, write
 
+pytestmark = pytest.mark.quick
+
 LAYERED = {
     "bots/pkg/__init__.py": "",
     "bots/pkg/bot.py": "import sys, pathlib\n"

@@ -11,6 +11,8 @@ from sixgun.viewer import _replay, _standalone
 from sixgun.viewer._data import plain
 from tests.viewer.pages import TABLES, forged, match_log
 
+pytestmark = pytest.mark.quick
+
 
 def changed(old, changes):
     if old is None or not isinstance(changes, dict):

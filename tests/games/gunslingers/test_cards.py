@@ -1,8 +1,12 @@
 """The four moves, and each card's rule."""
 
+import pytest
+
 from sixgun.games import PUBLIC
 from sixgun.games.gunslingers import View
 from tests.games.gunslingers.scene import Scene
+
+pytestmark = pytest.mark.quick
 
 ONE_UP = "2c [5d] [9h] [Jc] [Ks]"
 

@@ -5,6 +5,8 @@ import pytest
 from sixgun.games.outlaws import View
 from tests.games.outlaws.scene import Scene, reward, wanted
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_sheriff_comes_for_the_shared_cards_rank_and_colour():
     scene = Scene()

@@ -6,6 +6,8 @@ from sixgun.games import EVERYTHING, PUBLIC
 from sixgun.games.quickdraw import DUCK, FAN_THE_HAMMER, HEAD_START, View
 from tests.games.quickdraw.stacked import ACES, ROYAL, Stacked
 
+pytestmark = pytest.mark.quick
+
 
 def test_only_a_seat_sees_its_own_deal():
     cards = [DUCK, HEAD_START, DUCK] + [FAN_THE_HAMMER] * 3

@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 import grpc
+import pytest
 from google.protobuf import descriptor_pool, message_factory
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from sqlalchemy import select
@@ -13,6 +14,8 @@ from sixgun_server.rpc import admission
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.matches import journal
 from tests.server.nodes import bearer, reason_of
+
+pytestmark = pytest.mark.quick
 
 
 async def served_methods(here):

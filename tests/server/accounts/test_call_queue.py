@@ -4,6 +4,8 @@ import pytest
 
 from sixgun_server.access.call_queue import CallQueue
 
+pytestmark = pytest.mark.quick
+
 
 class Clock:
     """Stands still but for sleeps, which take no real time."""

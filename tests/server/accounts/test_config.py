@@ -9,6 +9,8 @@ from sixgun_server.config.file import load_config
 from sixgun_server.config.template import template
 from sixgun_server.errors import CannotStart
 
+pytestmark = pytest.mark.quick
+
 DOCS = Path(__file__).parents[3] / "docs"
 CLUB = """\
 # Café ladder

@@ -14,6 +14,8 @@ from sixgun_server.errors import OverLimit
 from tests.server.manual_bot import ManualBot, until
 from tests.server.nodes import running_node
 
+pytestmark = pytest.mark.quick
+
 
 async def test_a_match_runs_from_commitment_to_secret(server_config):
     async with running_node(server_config) as here:

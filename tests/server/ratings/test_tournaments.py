@@ -13,6 +13,8 @@ from sixgun_server.store.ladders import tournaments
 from sixgun_server.times import wall_ms
 from tests.server.ratings.results import store_results
 
+pytestmark = pytest.mark.quick
+
 OPENS = wall_ms() + 3_600_000
 CLOSES = OPENS + 3_600_000
 BOTS = {"ann", "bob", "cal"}

@@ -17,6 +17,8 @@ from sixgun_server.services.paging import page_token
 from tests.client.real import Noter, arena_of
 from tests.client.script import until
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 async def arena(server_config):

@@ -3,9 +3,13 @@
 from itertools import combinations
 from random import Random
 
+import pytest
+
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.matches import archive, history
 from sixgun_server.store.matches.history import Filter
+
+pytestmark = pytest.mark.quick
 
 VALUES = {
     "ladder": "duel",

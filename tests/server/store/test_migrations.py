@@ -6,6 +6,8 @@ from sixgun_server.errors import CannotStart
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema import metadata
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_migrations_give_the_schema(database):
     def differences(connection):

@@ -22,6 +22,8 @@ from tests.benchmarks.site import made_up
 from tests.server.web.callers import UNPACED, Socket, get
 from tests.server.web.stock import finished, player, stock
 
+pytestmark = pytest.mark.quick
+
 LADDERS = {
     "duel": {"game": "gunslingers", "house_bots": []},
     "main": {"game": "gunslingers", "house_bots": []},
