@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.quick
 
 PROMISED = Path(__file__).with_name("public_names.txt")
-INTERNAL = ("engine", "runtime", "support")
+INTERNAL = ("engine", "runtime", "sandbox", "support")
 """Interfaces between Sixgun's own packages, which are not promised to users."""
 
 

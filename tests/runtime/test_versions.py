@@ -131,6 +131,8 @@ def archive(name, kind=tarfile.REGTYPE, size=1, copies=1):
     ("data", "cause"),
     [
         (archive("../out"), "leaves its folder"),
+        (archive("/dev/null/out"), "leaves its folder"),
+        (archive("link", tarfile.LNKTYPE), "link or a device"),
         (archive("link", tarfile.SYMTYPE), "link or a device"),
         (archive("device", tarfile.CHRTYPE), "link or a device"),
         (archive("big", size=2000), "more than the limit of 1,000 bytes"),

@@ -66,6 +66,7 @@ class BotProcess:
     ) -> None:
         self.project = project
         self.ready: Ready | None = None
+        self.bytes_read = 0
         toml = project.toml
         self._is_json = project.is_program and toml is not None and toml.format == "json"
         self._reader = protocol.JsonReader() if self._is_json else protocol.ProtobufReader()
@@ -156,6 +157,7 @@ class BotProcess:
         if data is None and self._popen.poll() is not None:
             data = self.pipes.read(0) or b""
         if data:
+            self.bytes_read += len(data)
             try:
                 self._inbox += self._reader.feed(data)
             except protocol.ProtocolError as error:

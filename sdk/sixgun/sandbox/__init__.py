@@ -1,0 +1,4 @@
+"""Runs a bot under bubblewrap on Linux, for workers and `sixgun try`.
+
+This package is internal: it is not promised to users.
+"""

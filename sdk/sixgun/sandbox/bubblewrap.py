@@ -1,0 +1,172 @@
+"""One sandbox: the bubblewrap command that makes it, and its start and end."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from sixgun.runtime.launch import Command
+from sixgun.sandbox import drop_root, seccomp
+from sixgun.sandbox.environment import PYTHON, Environment
+from sixgun.sandbox.errors import SandboxUnavailable
+from sixgun.sandbox.limits import MB, describe_limit
+from sixgun.sandbox.monitor import MARKER, Monitor
+from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
+
+BOT_FOLDER = Path("/bot")
+SOURCE_FOLDER = Path("/source")
+"""In a build, the bot's files are here, and BOT_FOLDER starts empty and writable."""
+
+_MAX_DETAIL_CHARACTERS = 4_000
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+    *("--die-with-parent", "--new-session", "--clearenv", "--hostname", "sandbox"),
+    *("--uid", "1000", "--gid", "1000", "--proc", "/proc"),
+)
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_DEVICE_LINKS = {
+    "/dev/shm": "/tmp",
+    "/dev/fd": "/proc/self/fd",
+    "/dev/stdin": "/proc/self/fd/0",
+    "/dev/stdout": "/proc/self/fd/1",
+    "/dev/stderr": "/proc/self/fd/2",
+}
+
+
+def find_bubblewrap() -> str:
+    if path := shutil.which("bwrap"):
+        return path
+    raise SandboxUnavailable(
+        "running bots in a sandbox needs bubblewrap: install it, as with `apt install bubblewrap`"
+    )
+
+
+class Sandbox:
+    """Runs one command. Launch `wrap(command)` inside `starting()`, and `close` it at the end.
+
+    The sandbox dies with the thread that launched it, so that thread must outlive it.
+    """
+
+    def __init__(
+        self,
+        environment: Environment,
+        limits: SandboxLimits,
+        folder: Path | None,
+        *,
+        building: bool = False,
+    ) -> None:
+        self.monitor = Monitor(limits)
+        self._environment = environment
+        self._mounts = dict(environment.mounts)
+        if folder is not None:
+            self._mounts[SOURCE_FOLDER if building else BOT_FOLDER] = folder.resolve()
+        # A megabyte of slack lets the monitor see that the limit was passed.
+        self._writable = {"/tmp": (limits.tmp_mb + 1) * MB}
+        if building:
+            self._writable[str(BOT_FOLDER)] = (limits.memory_mb + 1) * MB
+        self._resources = ExitStack()
+        self._control_fds: dict[str, int] = {}
+
+    @contextmanager
+    def starting(self) -> Iterator[int]:
+        """Yield the descriptor for the command's output. It runs only once it is monitored."""
+        try:
+            with ExitStack() as theirs:
+                ours = self._resources
+                output, their_output = _pipe(ours, theirs)
+                info, their_info = _pipe(ours, theirs)
+                their_gate, gate = _pipe(theirs, ours)
+                rules = os.memfd_create("seccomp")
+                theirs.callback(os.close, rules)
+                os.pwrite(rules, seccomp.program(), 0)
+                self._control_fds = {
+                    "--info-fd": their_info,
+                    "--block-fd": their_gate,
+                    "--seccomp": rules,
+                }
+                if os.geteuid() == 0:
+                    # Otherwise the bot could not open it again as /dev/stderr.
+                    os.fchown(their_output, drop_root.NOBODY, drop_root.NOBODY)
+                yield their_output
+            self.monitor.attach(info, output, list(self._writable))
+            os.write(gate, b"go")
+        except BaseException:
+            self.close()
+            raise
+
+    def wrap(self, command: Command) -> Command:
+        """Return the command that runs this one, whose paths are those inside the sandbox."""
+        argv = [find_bubblewrap(), *_ISOLATION]
+        sources = [str(source) for source in self._mounts.values() if source is not None]
+        if os.geteuid() == 0:
+            script = [sys.executable, "-I", "-S", drop_root.__file__]
+            argv = [*script, str(len(sources)), *sources, *argv]
+            sources = [drop_root.staged_path(index) for index in range(len(sources))]
+        for option, fd in self._control_fds.items():
+            argv += [option, str(fd)]
+        argv += self._file_system(sources)
+        for name, value in self._environment.variables.items():
+            argv += ["--setenv", name, value]
+        program, *arguments = command.argv
+        argv += ["--chdir", str(command.cwd or "/tmp"), "--"]
+        argv += [PYTHON if program == sys.executable else program, *arguments]
+        # The bot can read bubblewrap's own environment, so that is empty too.
+        return Command(argv, Path("/"), {}, [*command.pass_fds, *self._control_fds.values()])
+
+    def _file_system(self, sources: Sequence[str]) -> list[str]:
+        argv = ["--dir", MARKER]
+        for path, size in self._writable.items():
+            argv += ["--size", str(size), "--tmpfs", path]
+        for device in _DEVICES:
+            argv += ["--dev-bind", device, device]
+        shown = [target for target, source in self._mounts.items() if source is not None]
+        source_of = dict(zip(shown, sources, strict=True))
+        # Sorting puts a folder before what is mounted inside it.
+        for target in sorted(self._mounts):
+            argv += ["--ro-bind", source_of[target]] if target in source_of else ["--tmpfs"]
+            argv.append(str(target))
+        for path, destination in (_DEVICE_LINKS | self._environment.links).items():
+            argv += ["--symlink", destination, path]
+        for path in (*(str(target) for target in self._mounts if target not in source_of), "/"):
+            argv += ["--remount-ro", path]
+        return argv
+
+    def outcome(self, status: "SandboxOutcome.Status.ValueType", detail: str) -> SandboxOutcome:
+        """End the sandbox's processes, and say how it went. A passed limit replaces `detail`."""
+        monitor = self.monitor
+        monitor.finish()
+        if monitor.failure is not None:
+            status = SandboxOutcome.STATUS_WORKER_FAILED
+            detail = f"the sandbox could not be monitored: {monitor.failure}"
+        elif monitor.limit_passed:
+            detail = describe_limit(monitor.limit_passed, monitor.limits)
+        return SandboxOutcome(
+            status=status,
+            limit=monitor.limit_passed,
+            detail=clipped(detail),
+            stderr=monitor.output.text(),
+            peak_memory_bytes=monitor.peak_memory_bytes,
+            cpu_ms=round(1000 * monitor.cpu_seconds),
+        )
+
+    def close(self) -> None:
+        self.monitor.close()
+        self._resources.close()
+
+
+def clipped(detail: str) -> str:
+    """Fit a text to an outcome's `detail`. Both ends stay: a traceback's cause comes last."""
+    half = _MAX_DETAIL_CHARACTERS // 2 - 4
+    if len(detail) > _MAX_DETAIL_CHARACTERS:
+        detail = f"{detail[:half]}\n[...]\n{detail[-half:]}"
+    return detail.encode(errors="replace").decode().replace("\0", "?")
+
+
+def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
+    """Open a pipe, and have each of its ends closed by the stack that owns it."""
+    read_fd, write_fd = os.pipe()
+    reader.callback(os.close, read_fd)
+    writer.callback(os.close, write_fd)
+    return read_fd, write_fd
