@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, exists, insert, select, update
 
+from sixgun.engine import same_options
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import CannotStart, NotFound
@@ -36,7 +37,9 @@ def declare(connection: Connection, configured: Mapping[str, LadderConfig]) -> N
         row = connection.execute(select(ladders).where(ladders.c.name == name)).first()
         if row is None:
             connection.execute(insert(ladders).values(name=name, paused=False, **values))
-        elif (row.seats, GameOptions.FromString(row.options)) != (ladder.seats, options):
+        elif row.seats != ladder.seats or not same_options(
+            GameOptions.FromString(row.options), options
+        ):
             played = exists().where(logs.c.ladder == name) | exists().where(
                 journal.c.ladder == name
             )
