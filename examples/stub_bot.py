@@ -1,6 +1,6 @@
 """A bot on the generated stubs alone: the pattern to follow in another language.
 
-    SIXGUN_TOKEN=... python examples/stub_bot.py ADDRESS LADDER [MATCHES]
+    python examples/stub_bot.py ADDRESS LADDER [MATCHES]    # with its token in SIXGUN_TOKEN
 
 It plays any game at random, checks each match's secret, and dials again when the stream breaks.
 It dials without TLS; for a public server, use `grpc.secure_channel`.

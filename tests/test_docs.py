@@ -65,12 +65,11 @@ def test_the_tutorial_leads_to_a_better_bot_on_a_ladder(tmp_path, shell, monkeyp
     command = ["sixgun-server", "demo", "--port", "0", "--http-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
         try:
-            invitation = next(line for line in demo.stdout if "SIXGUN_TOKEN" in line)
-            token, server = re.search(r"TOKEN=(\S+) .*--server (\S+)", invitation).groups()
-            monkeypatch.setenv("SIXGUN_TOKEN", token)
+            invitation = next(line for line in demo.stdout if "--token" in line)
+            server, token = re.search(r"--server (\S+) .*--token (\S+)", invitation).groups()
             monkeypatch.setenv("SIXGUN_SERVER", server)
             connect, verify, leaderboard = online.splitlines()
-            shell(connect)
+            shell(connect.replace("TOKEN", token))
             assert "6 logs verified" in shell(verify)
             while "guest" not in shell(leaderboard):
                 time.sleep(0.5)

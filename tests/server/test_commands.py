@@ -53,12 +53,10 @@ def test_the_demo_invites_a_guest_and_stops_on_ctrl_c(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
         try:
             said = ""
-            while "SIXGUN_TOKEN" not in said:
+            while "--token" not in said:
                 assert demo.poll() is None
                 said += demo.stdout.readline()
-            token, address, ladder = re.search(
-                r"TOKEN=(\S+) .* (\S+) --ladder (\S+)", said
-            ).groups()
+            address, ladder, token = re.search(r"(\S+) --ladder (\S+) --token (\S+)", said).groups()
             tally = connect("heuristic", server=address, ladder=ladder, token=token, matches=2)
             assert (tally.matches, tally.faults, tally.unverified) == (2, 0, 0)
             site = re.search(r"http://\S+", said).group()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sixgun.cli._online import Ca, Server
-from sixgun.errors import SixgunError
+from sixgun.errors import BadSetup, SixgunError
 
 app = typer.Typer()
 
@@ -23,6 +23,15 @@ def connect(
     saved_bot: Annotated[
         str | None,
         typer.Option("--as", metavar="NAME", help="Which of the login's bots to play as."),
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            "--token",
+            metavar="TOKEN",
+            help="The bot's token, which this machine's other users can then see. "
+            "Default: SIXGUN_TOKEN, or the saved login's.",
+        ),
     ] = None,
     bot_version: Annotated[
         str | None,
@@ -41,19 +50,21 @@ def connect(
         Path | None, typer.Option(metavar="DIR", help="Verify each log, and keep it here.")
     ] = None,
 ) -> None:
-    """Play on a server's ladder. The token comes from SIXGUN_TOKEN or the saved login.
+    """Play on a server's ladder.
 
     Ctrl-C finishes the live matches, and a second one quits.
     """
     from sixgun import client
     from sixgun.client._endpoint import find_endpoint, saved_bot_token
 
+    if token and saved_bot:
+        raise BadSetup("give --token or --as, not both")
     tally = client.connect(
         bot,
         ladder=ladder,
         server=server,
         ca=ca,
-        token=saved_bot_token(find_endpoint(server, ca), saved_bot) if saved_bot else None,
+        token=saved_bot_token(find_endpoint(server, ca), saved_bot) if saved_bot else token,
         version=bot_version,
         concurrency=concurrency,
         matches=matches,

@@ -1,7 +1,6 @@
 """A server with house bots at play, and an account of it in the terminal."""
 
 import asyncio
-import shlex
 import shutil
 import sys
 import time
@@ -15,15 +14,17 @@ from sqlalchemy import Connection
 
 from sixgun import games
 from sixgun.support.commands import console
+from sixgun.support.text import command_line
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.access import admin_files
 from sixgun_server.app.node import Node
 from sixgun_server.app.process import run_node
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway
-from sixgun_server.hosting.host import LadderHost
+from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.store.accounts import accounts
+from sixgun_server.store.db import leases
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders, standings
 from sixgun_server.store.matches import archive
@@ -58,13 +59,16 @@ def run_demo(config: Config, matches: int | None, logs: Path | None) -> dict[str
 class _Finished:
     """Counts the matches that have finished since the demo began."""
 
-    def __init__(self, db: Database, hosts: list[LadderHost]) -> None:
+    def __init__(self, db: Database, ownership: Ownership) -> None:
         self.matches = self.decisions = 0
         self._db = db
-        self._seen = {host.name: host.began_after for host in hosts}
+        self._ownership = ownership
+        self._seen: dict[str, int] = {}
 
     async def fetch_new(self) -> list[MatchSummary]:
         found = []
+        for host in self._ownership.hosts:
+            self._seen.setdefault(host.name, host.began_after)
         for ladder, seen in self._seen.items():
             if fresh := await self._db.read(archive.summaries_after, ladder, seen):
                 self._seen[ladder] = fresh[-1].number
@@ -75,7 +79,7 @@ class _Finished:
 
 
 async def _show(node: Node, wanted: int | None, logs: Path | None) -> dict[str, Any]:
-    finished = _Finished(node.db, node.ownership.hosts)
+    finished = _Finished(node.db, node.ownership)
     if wanted is None:
         await _narrate(node, finished)
     else:
@@ -105,8 +109,7 @@ async def _narrate(node: Node, finished: _Finished) -> None:
 
 
 async def _count(node: Node, finished: _Finished, wanted: int) -> None:
-    if len(node.ownership.hosts) < len(node.config.ladders):
-        raise CannotStart("--matches needs every ladder, and another node has some")
+    await _wait_for_every_ladder(node)
     for name, ladder in node.config.ladders.items():
         state = await node.db.read(ladders.state, name, ladder)
         if state.paused or state.is_closed(wall_ms()):
@@ -121,6 +124,21 @@ async def _count(node: Node, finished: _Finished, wanted: int) -> None:
             _print(f"{finished.matches} of {wanted} matches, {finished.decisions} decisions")
         if over:
             return
+
+
+async def _wait_for_every_ladder(node: Node) -> None:
+    """Wait out the lease of a node that crashed. Raise if another node keeps renewing its own."""
+
+    def lacking() -> bool:
+        return bool(node.config.ladders.keys() - {host.name for host in node.ownership.hosts})
+
+    deadline = time.monotonic() + 1.5 * node.config.cluster.lease_seconds
+    if node.db.shared and lacking():
+        _print("Waiting for another node's lease to lapse.")
+    while lacking() and await _still_running(node, 0.2):
+        overdue = node.db.shared and time.monotonic() > deadline
+        if overdue and len((await node.db.read(leases.roll)).members) > 1:
+            raise CannotStart("--matches needs every ladder, and another node has some")
 
 
 async def _still_running(node: Node, after_s: float) -> bool:
@@ -141,8 +159,8 @@ async def _invitation(node: Node) -> str:
         f"\nHouse bots are playing {', '.join(node.config.ladders)}. Ctrl-C stops the demo.\n"
         f"Watch, or take a seat:  {node.site_url}\n"
         f"Connect your own bot, or try `heuristic` in place of my_bot.py:\n"
-        f"  SIXGUN_TOKEN={token} {_sixgun()} connect my_bot.py "
-        f"--server {node.address} --ladder {first}\n"
+        f"  {_sixgun()} connect my_bot.py "
+        f"--server {node.address} --ladder {first} --token {token}\n"
     )
 
 
@@ -183,7 +201,7 @@ def _sixgun() -> str:
 
 
 def _quoted(path: Path) -> str:
-    return shlex.quote(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))
+    return command_line([path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path])
 
 
 def _print(text: str) -> None:
