@@ -48,7 +48,7 @@ def made_up(number, matches, strengths, rng):
     )
     summary.start_time.FromMilliseconds(START_MS + number * 1000)
     summary.end_time.FromMilliseconds(START_MS + number * 1000 + 500)
-    return archive.Finished(summary, b"")
+    return archive.Finished.pack(summary, b"")
 
 
 def stock(data, matches, bots):

@@ -191,7 +191,9 @@ def _matches(count: int) -> str:
 
 def _state(ladder: "Ladder") -> str:
     if ladder.closed:
-        return f"closed {local_time(ladder.close_time)}"
+        return (
+            f"{'past season, ' if ladder.past_season else ''}closed {local_time(ladder.close_time)}"
+        )
     state = "paused" if ladder.paused else "open"
     if ladder.HasField("close_time"):
         state += f", closes {local_time(ladder.close_time)}"

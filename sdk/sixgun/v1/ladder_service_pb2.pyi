@@ -31,6 +31,7 @@ class Ladder(google.protobuf.message.Message):
     CLOSE_TIME_FIELD_NUMBER: builtins.int
     MATCHES_PER_HOUR_FIELD_NUMBER: builtins.int
     HOUSE_BOTS_FIELD_NUMBER: builtins.int
+    PAST_SEASON_FIELD_NUMBER: builtins.int
     name: builtins.str
     game: builtins.str
     seats: builtins.int
@@ -41,6 +42,8 @@ class Ladder(google.protobuf.message.Message):
     """Its standings are frozen: a match that ends after `close_time` does not count."""
     matches_per_hour: builtins.int
     """For each bot. 0 means no cap."""
+    past_season: builtins.bool
+    """The operator has removed it. It is closed, and its standings and matches stay readable."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions:
         """With every default filled in."""
@@ -67,9 +70,10 @@ class Ladder(google.protobuf.message.Message):
         close_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         matches_per_hour: builtins.int = ...,
         house_bots: collections.abc.Iterable[builtins.str] | None = ...,
+        past_season: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "paused", b"paused", "rated", b"rated", "seats", b"seats", "time_control", b"time_control"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "past_season", b"past_season", "paused", b"paused", "rated", b"rated", "seats", b"seats", "time_control", b"time_control"]) -> None: ...
 
 global___Ladder = Ladder
 

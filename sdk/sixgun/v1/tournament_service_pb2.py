@@ -23,49 +23,50 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/tournament_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n\nTournament\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\x12*\n\x05state\x18\x06 \x01(\x0e\x32\x1b.sixgun.v1.Tournament.State\x12\x0f\n\x07\x65ntries\x18\x07 \x01(\r\"i\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATE_UPCOMING\x10\x01\x12\x0e\n\nSTATE_OPEN\x10\x02\x12\x10\n\x0cSTATE_CLOSED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04\"\x81\x03\n\x13TournamentStandings\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\x12\x30\n\x04rows\x18\x02 \x03(\x0b\x32\".sixgun.v1.TournamentStandings.Row\x12\x38\n\x08pairings\x18\x03 \x03(\x0b\x32&.sixgun.v1.TournamentStandings.Pairing\x1a}\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\x0c\n\x04wins\x18\x05 \x01(\r\x12\x0c\n\x04ties\x18\x06 \x01(\r\x12\x0e\n\x06losses\x18\x07 \x01(\r\x12\x10\n\x08unplayed\x18\x08 \x01(\r\x1aT\n\x07Pairing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\x0c\n\x04ties\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"\xb3\x01\n\x17\x43reateTournamentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\"E\n\x18\x43reateTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"-\n\x17\x43\x61ncelTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"E\n\x18\x43\x61ncelTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"9\n\x16\x45nterTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"D\n\x17\x45nterTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"3\n\x1dWithdrawFromTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"K\n\x1eWithdrawFromTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"O\n\x16ListTournamentsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x17ListTournamentsResponse\x12*\n\x0btournaments\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"3\n\x1dGetTournamentStandingsRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"S\n\x1eGetTournamentStandingsResponse\x12\x31\n\tstandings\x18\x01 \x01(\x0b\x32\x1e.sixgun.v1.TournamentStandings2\xdf\x04\n\x11TournamentService\x12[\n\x10\x43reateTournament\x12\".sixgun.v1.CreateTournamentRequest\x1a#.sixgun.v1.CreateTournamentResponse\x12[\n\x10\x43\x61ncelTournament\x12\".sixgun.v1.CancelTournamentRequest\x1a#.sixgun.v1.CancelTournamentResponse\x12X\n\x0f\x45nterTournament\x12!.sixgun.v1.EnterTournamentRequest\x1a\".sixgun.v1.EnterTournamentResponse\x12m\n\x16WithdrawFromTournament\x12(.sixgun.v1.WithdrawFromTournamentRequest\x1a).sixgun.v1.WithdrawFromTournamentResponse\x12X\n\x0fListTournaments\x12!.sixgun.v1.ListTournamentsRequest\x1a\".sixgun.v1.ListTournamentsResponse\x12m\n\x16GetTournamentStandings\x12(.sixgun.v1.GetTournamentStandingsRequest\x1a).sixgun.v1.GetTournamentStandingsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/tournament_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13sixgun/v1/log.proto\"\xfc\x02\n\nTournament\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\x12*\n\x05state\x18\x06 \x01(\x0e\x32\x1b.sixgun.v1.Tournament.State\x12\x0f\n\x07\x65ntries\x18\x07 \x01(\r\x12,\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\"i\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATE_UPCOMING\x10\x01\x12\x0e\n\nSTATE_OPEN\x10\x02\x12\x10\n\x0cSTATE_CLOSED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04\"\x81\x03\n\x13TournamentStandings\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\x12\x30\n\x04rows\x18\x02 \x03(\x0b\x32\".sixgun.v1.TournamentStandings.Row\x12\x38\n\x08pairings\x18\x03 \x03(\x0b\x32&.sixgun.v1.TournamentStandings.Pairing\x1a}\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\x0c\n\x04wins\x18\x05 \x01(\r\x12\x0c\n\x04ties\x18\x06 \x01(\r\x12\x0e\n\x06losses\x18\x07 \x01(\r\x12\x10\n\x08unplayed\x18\x08 \x01(\r\x1aT\n\x07Pairing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\x0c\n\x04ties\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"\xb3\x01\n\x17\x43reateTournamentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\"E\n\x18\x43reateTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"-\n\x17\x43\x61ncelTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"E\n\x18\x43\x61ncelTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"9\n\x16\x45nterTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"D\n\x17\x45nterTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"3\n\x1dWithdrawFromTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"K\n\x1eWithdrawFromTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"O\n\x16ListTournamentsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x17ListTournamentsResponse\x12*\n\x0btournaments\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"3\n\x1dGetTournamentStandingsRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"S\n\x1eGetTournamentStandingsResponse\x12\x31\n\tstandings\x18\x01 \x01(\x0b\x32\x1e.sixgun.v1.TournamentStandings2\xdf\x04\n\x11TournamentService\x12[\n\x10\x43reateTournament\x12\".sixgun.v1.CreateTournamentRequest\x1a#.sixgun.v1.CreateTournamentResponse\x12[\n\x10\x43\x61ncelTournament\x12\".sixgun.v1.CancelTournamentRequest\x1a#.sixgun.v1.CancelTournamentResponse\x12X\n\x0f\x45nterTournament\x12!.sixgun.v1.EnterTournamentRequest\x1a\".sixgun.v1.EnterTournamentResponse\x12m\n\x16WithdrawFromTournament\x12(.sixgun.v1.WithdrawFromTournamentRequest\x1a).sixgun.v1.WithdrawFromTournamentResponse\x12X\n\x0fListTournaments\x12!.sixgun.v1.ListTournamentsRequest\x1a\".sixgun.v1.ListTournamentsResponse\x12m\n\x16GetTournamentStandings\x12(.sixgun.v1.GetTournamentStandingsRequest\x1a).sixgun.v1.GetTournamentStandingsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.tournament_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_TOURNAMENT']._serialized_start=83
-  _globals['_TOURNAMENT']._serialized_end=417
-  _globals['_TOURNAMENT_STATE']._serialized_start=312
-  _globals['_TOURNAMENT_STATE']._serialized_end=417
-  _globals['_TOURNAMENTSTANDINGS']._serialized_start=420
-  _globals['_TOURNAMENTSTANDINGS']._serialized_end=805
-  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_start=594
-  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_end=719
-  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_start=721
-  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_end=805
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=808
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=987
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=989
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=1058
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1060
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1105
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1107
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1176
-  _globals['_ENTERTOURNAMENTREQUEST']._serialized_start=1178
-  _globals['_ENTERTOURNAMENTREQUEST']._serialized_end=1235
-  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_start=1237
-  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_end=1305
-  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_start=1307
-  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_end=1358
-  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_start=1360
-  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_end=1435
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=1437
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=1516
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=1518
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=1612
-  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_start=1614
-  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_end=1665
-  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_start=1667
-  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_end=1750
-  _globals['_TOURNAMENTSERVICE']._serialized_start=1753
-  _globals['_TOURNAMENTSERVICE']._serialized_end=2360
+  _globals['_TOURNAMENT']._serialized_start=104
+  _globals['_TOURNAMENT']._serialized_end=484
+  _globals['_TOURNAMENT_STATE']._serialized_start=379
+  _globals['_TOURNAMENT_STATE']._serialized_end=484
+  _globals['_TOURNAMENTSTANDINGS']._serialized_start=487
+  _globals['_TOURNAMENTSTANDINGS']._serialized_end=872
+  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_start=661
+  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_end=786
+  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_start=788
+  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_end=872
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=875
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=1054
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=1056
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=1125
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1127
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1172
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1174
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1243
+  _globals['_ENTERTOURNAMENTREQUEST']._serialized_start=1245
+  _globals['_ENTERTOURNAMENTREQUEST']._serialized_end=1302
+  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_start=1304
+  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_end=1372
+  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_start=1374
+  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_end=1425
+  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_start=1427
+  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_end=1502
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=1504
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=1583
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=1585
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=1679
+  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_start=1681
+  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_end=1732
+  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_start=1734
+  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_end=1817
+  _globals['_TOURNAMENTSERVICE']._serialized_start=1820
+  _globals['_TOURNAMENTSERVICE']._serialized_end=2427
 # @@protoc_insertion_point(module_scope)

@@ -10,6 +10,7 @@ import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import sixgun.v1.log_pb2
 import sys
 import typing
 
@@ -52,9 +53,10 @@ class Tournament(google.protobuf.message.Message):
     MATCHES_PER_PAIRING_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     ENTRIES_FIELD_NUMBER: builtins.int
+    TIME_CONTROL_FIELD_NUMBER: builtins.int
     name: builtins.str
     ladder: builtins.str
-    """Its matches use this ladder's game, options and clock."""
+    """Its matches use this ladder's game and options."""
     matches_per_pairing: builtins.int
     state: global___Tournament.State.ValueType
     entries: builtins.int
@@ -62,6 +64,10 @@ class Tournament(google.protobuf.message.Message):
     def open_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
     def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    @property
+    def time_control(self) -> sixgun.v1.log_pb2.TimeControl:
+        """The ladder's clock when the tournament was made."""
+
     def __init__(
         self,
         *,
@@ -72,9 +78,10 @@ class Tournament(google.protobuf.message.Message):
         matches_per_pairing: builtins.int = ...,
         state: global___Tournament.State.ValueType = ...,
         entries: builtins.int = ...,
+        time_control: sixgun.v1.log_pb2.TimeControl | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "open_time", b"open_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "entries", b"entries", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "open_time", b"open_time", "time_control", b"time_control"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "entries", b"entries", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "state", b"state", "time_control", b"time_control"]) -> None: ...
 
 global___Tournament = Tournament
 

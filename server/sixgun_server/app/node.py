@@ -16,6 +16,7 @@ from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.commit import Committer
 from sixgun_server.hosting.ownership import Ownership
+from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.hosting.resources import Exhibition, HostResources
 from sixgun_server.house.supervisor import run_house_bots
 from sixgun_server.logging_setup import where_raised
@@ -79,8 +80,9 @@ class Node:
         return f"{scheme}://{host_and_port(self.config.host, self.http_port)}"
 
     async def refresh(self) -> None:
-        """Act on what has changed in the database: tokens, bans, pauses and tournaments."""
+        """Act on what has changed in the database: tokens, bans, pauses, tournaments, quotas."""
         await self.services.refresher.refresh()
+        await self._quota.refresh()
 
     async def _start(self) -> None:
         config, stack, clock = self.config, self._stack, self._clock
@@ -92,6 +94,8 @@ class Node:
         listener = stack.enter_context(listen(config.host, config.http_port, "HTTP"))
         self.http_port: int = listener.getsockname()[1]
         await self.db.write(ladders.declare, config.ladders)
+        past = await self.db.read(ladders.past_seasons, config.ladders)
+        config = config.model_copy(update={"ladders": config.ladders | past})
         await self.auth.start()
 
         committer = Committer(self.db, self.metrics, clock)
@@ -99,7 +103,10 @@ class Node:
         self.metrics.disk_free.set_function(lambda: shutil.disk_usage(config.data).free)
         self._run(clock.run())
         self._run(committer.run())
-        resources = HostResources(config, self.db, self.metrics, clock, committer, self.exhibition)
+        self._quota = StorageQuota(self.db, config.limits)
+        resources = HostResources(
+            config, self.db, self.metrics, clock, committer, self.exhibition, self._quota
+        )
         self.ownership = _ownership(resources)
         self.services = Services(config, self.db, self.auth, self.ownership)
 

@@ -39,6 +39,7 @@ class Membership(Ownership):
         self._leases: dict[str, Lease] = {}
         self._remote: dict[str, RemoteLadder] = {}
         self._next_move_at = 0.0
+        self._past_seasons = resources.config.ladders.keys() - self.member.ladders
 
     @property
     def ladders(self) -> list[str]:
@@ -60,7 +61,7 @@ class Membership(Ownership):
         stack.push_async_callback(self._server.stop)
         await self._server.start()
         self._check_reach(await self._resources.db.read(leases.roll))
-        await self._renewing.run(leases.declare, self.member.ladders)
+        await self._renewing.run(leases.declare, self._resources.config.ladders)
         self._resources.clock.on_tick.append(self._close_lapsed_hosts)
         address = host_and_port(self.member.host, self.member.port)
         log.info("joining the cluster", node=self.member.id, address=address)
@@ -89,7 +90,10 @@ class Membership(Ownership):
         roll, me = self._roll, self.member.id
         running = {host.name for host in self.hosts}
         owned = [ladder for ladder, owner in roll.owners.items() if owner == me]
-        wanted = [ladder for ladder in (*owned, *spread.share(roll, me)) if ladder not in running]
+        # Whichever node is first takes a past season, once no running node has it in its file.
+        past = self._past_seasons - spread.ladders(roll) - roll.owners.keys()
+        due = (*owned, *spread.share(roll, me), *sorted(past))
+        wanted = [ladder for ladder in due if ladder not in running]
         await asyncio.gather(*map(self._claim, wanted))
 
     async def run(self) -> None:
@@ -169,6 +173,7 @@ class Membership(Ownership):
     async def _give_one_up(self) -> None:
         """Give up the quietest surplus ladder, and then none for a while: its bots reconnect."""
         surplus = spread.surplus(self._roll, self.member.id, self._lease_s)
+        surplus += self._past_seasons & spread.ladders(self._roll)
         spare = [host for host in self.hosts if host.name in surplus]
         if not spare or time.monotonic() < self._next_move_at:
             return

@@ -55,7 +55,7 @@ class NodeServer:
             port=port,
             certificate=certificate.decode(),
             secret=secret,
-            ladders=list(config.ladders),
+            ladders=[name for name, ladder in config.ladders.items() if not ladder.past_season],
         )
 
     async def start(self) -> None:

@@ -8,7 +8,7 @@ from sixgun_server.store.db.leases import Roll
 
 def share(roll: Roll, node: str) -> list[str]:
     """The ladders with no owner that fall to this node. Each goes to whoever has fewest."""
-    load, found = Counter(roll.owners.values()), []
+    load, found = _load(roll), []
     # Ladders that few nodes can host come first, and the others then even things out.
     for ladder in sorted(_unowned(roll), key=lambda each: (len(_able(roll, each)), each)):
         chosen = min(_able(roll, ladder), key=lambda each: (load[each], each))
@@ -26,7 +26,7 @@ def surplus(roll: Roll, node: str, settled_s: float) -> list[str]:
     """
     if _unowned(roll):
         return []
-    load = Counter(roll.owners.values())
+    load = _load(roll)
     return [
         ladder
         for ladder in _owned(roll, node)
@@ -40,6 +40,12 @@ def surplus(roll: Roll, node: str, settled_s: float) -> list[str]:
 def ladders(roll: Roll) -> set[str]:
     """Those in any member's configuration."""
     return {ladder for member in roll.members.values() for ladder in member.ladders}
+
+
+def _load(roll: Roll) -> Counter[str]:
+    """Count each node's ladders, leaving out past seasons, which cost nothing."""
+    current = ladders(roll)
+    return Counter(node for ladder, node in roll.owners.items() if ladder in current)
 
 
 def _owned(roll: Roll, node: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from ipaddress import IPv6Address, ip_network
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -73,6 +73,8 @@ class _Section(BaseModel):
 
 
 class LadderConfig(_Section):
+    past_season: ClassVar[bool] = False
+
     game: str
     seats: Positive = 2
     options: dict[str, bool | int | str] = {}
@@ -137,6 +139,18 @@ class LadderConfig(_Section):
         return self.rules.is_fair_online(getattr(self.game_options, self.game))
 
 
+class PastSeason(LadderConfig):
+    """A ladder that has left the file, as the database remembers it. No match starts on it."""
+
+    past_season: ClassVar[bool] = True
+
+    stored_options: bytes
+
+    @cached_property
+    def game_options(self) -> GameOptions:
+        return GameOptions.FromString(self.stored_options)
+
+
 class Limits(_Section):
     """`sixgun-server init` copies each field's docstring into the file that it writes."""
 
@@ -152,6 +166,14 @@ class Limits(_Section):
     """Matches that an owner's bots play at once."""
     challenges_per_owner: Count = 4
     """Challenges that an owner has open on one ladder."""
+    challenge_size: Positive = 2000
+    """A challenge's matches, times how much longer than the ladder's its options make them."""
+    note_bytes_per_match: Count = 512 << 10
+    """One seat's notes in one match. Later notes are dropped, and their moves still play."""
+    stored_bytes_per_owner: Annotated[
+        int, Field(ge=1, lt=1 << 62), BeforeValidator(_not_a_switch)
+    ] = 2 << 30
+    """What the server keeps for an owner, such as its notes and the logs of its challenges."""
     spectators: Count = 200
     """Matches being watched, and downloads under way, on one node."""
     page_size: Positive = 500

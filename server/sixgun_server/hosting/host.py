@@ -36,6 +36,7 @@ from sixgun_server.hosting.standings import Rater
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
+from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
 from sixgun_server.store.matches.journal import Journalled
@@ -76,7 +77,9 @@ class LadderHost:
             resources, self._commits, self._lobby, grace, self.rater.estimate
         )
         self._matches = MatchIndex[LiveMatch]()
-        self._context = MatchContext(self._commits, clock, grace, Alarms(), metrics)
+        self._context = MatchContext(
+            self._commits, clock, grace, Alarms(), metrics, config.limits, resources.quota
+        )
         self._resumer = Resumer(self._matches, self._commits, db, clock)
         self._listeners: set[ClosableQueue[Any]] = set()
         self._rating: asyncio.Task[None] | None = None
@@ -88,6 +91,8 @@ class LadderHost:
     @classmethod
     async def recover(cls, lease: Lease, resources: HostResources) -> Self:
         """Replay the ladder's journal, and start hosting."""
+        past = resources.config.ladders[lease.ladder].past_season
+        await resources.db.write(ladders.set_retired, lease.ladder, past)
         entries = await resources.db.read(journal.load, lease.ladder)
         last_row = max((entry.rows[-1] for entry in entries), default=0)
         last_number = await resources.db.read(archive.last_number, lease.ladder)
@@ -96,6 +101,8 @@ class LadderHost:
             for entry in entries:
                 host._restore(entry)
                 await asyncio.sleep(0)
+            if past:
+                host._void_house_matches()
             await host.refresh()
             await host._commits.wait_committed()
         except BaseException:
@@ -119,6 +126,13 @@ class LadderHost:
         else:
             self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))
             self._scheduler.match_recovered(referee.header)
+
+    def _void_house_matches(self) -> None:
+        for match in list(self._matches.by_id.values()):
+            if any(Caller(player.owner).is_house for player in match.header.players):
+                self._follow(
+                    match, match.void("its ladder was removed, and its house bots with it")
+                )
 
     def _open(self) -> None:
         self.grace.grant_to_all()
@@ -214,7 +228,7 @@ class LadderHost:
         match = await self._live(match_id)
         viewer = match.bots.index(caller.bot) if caller.bot in match.bots else PUBLIC
         # A copy, so that it holds nothing later than what the wait puts on disk.
-        so_far = BytesIO(match.journal_entry.log)
+        so_far = BytesIO(match.recorder.log)
         await self._commits.wait_committed()
         return await asyncio.to_thread(match.event_index.page, so_far, viewer, start, limit)
 

@@ -142,7 +142,7 @@ class AdminService:
         log.info("ladder paused" if paused else "ladder resumed", ladder=ladder)
 
     async def set_ladder_closed(self, ladder: str, closed: bool) -> None:
-        settings, now_ms = catalogue.configured(self._config, ladder), wall_ms()
+        settings, now_ms = catalogue.current(self._config, ladder), wall_ms()
         state = await self._db.read(ladders.state, ladder, settings)
         if not closed and settings.closes and settings.closes.timestamp() * 1000 <= now_ms:
             raise NotNow(f"ladders.{ladder}.closes has passed: change it, and restart the server")
@@ -156,7 +156,7 @@ class AdminService:
     ) -> Tournament:
         """Create a round robin, which opens at once if `opens_ms` is None."""
         names.check_name("a tournament", name)
-        if (seats := catalogue.configured(self._config, ladder).seats) != 2:
+        if (seats := catalogue.current(self._config, ladder).seats) != 2:
             raise Invalid(f"a tournament needs a two-seat ladder, and {ladder} has {seats}")
         if not 1 <= matches_per_pairing <= MOST_MATCHES_PER_PAIRING:
             raise Invalid(f"a pairing plays from 1 to {MOST_MATCHES_PER_PAIRING} matches")

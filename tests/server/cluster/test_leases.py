@@ -182,3 +182,21 @@ async def test_loopback_is_refused_beside_a_node_on_another_machine(server_confi
     async with running_cluster(server_config) as here:
         with pytest.raises(CannotStart, match=r"cluster.address: a node on far.example"):
             await here.start()
+
+
+async def test_a_past_season_is_hosted_only_while_no_node_has_it_in_its_file(server_config):
+    async with running_cluster(server_config) as here:
+        old = await here.start(ladders=ladders("main", "side"))
+        bots = await seat([await (await here.bot(old, n)).connect() for n in ("ann", "bob")])
+        new = await here.start(ladders=ladders("side"))
+        assert not (await new.services.ladders.get("main")).closed
+        await here.stop(old)
+        await until(lambda: hosted(new) == ["main", "side"])
+        assert (await new.services.ladders.get("main")).past_season
+        for bot in bots:
+            bot.address = new.address
+            await come_back(bot)
+        await asyncio.gather(*(bot.play_out() for bot in bots))
+        back = await here.start(ladders=ladders("main", "side"))
+        await until(lambda: hosted(back) == ["main"])
+        assert not (await new.services.ladders.get("main")).closed

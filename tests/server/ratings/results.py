@@ -26,5 +26,5 @@ def store_results(connection, tables, *, ranks=None, ladder="main", faults=None,
             rank = ranks[seat] if ranks else seat + 1
             summary.result.seats.add(rank=rank, **(faults or {}).get(bot, {}))
         summaries.append(summary)
-    archive.store(connection, [archive.Finished(summary, b"") for summary in summaries])
+    archive.store(connection, [archive.Finished.pack(summary, b"") for summary in summaries])
     return summaries

@@ -9,7 +9,7 @@ from sixgun_server.errors import Forbidden, Invalid, NotFound, NotNow, OverLimit
 from sixgun_server.hosting.scheduling.tournaments import Tournaments
 from sixgun_server.ratings.round_robin import Schedule
 from sixgun_server.store.accounts import accounts, sanctions
-from sixgun_server.store.ladders import tournaments
+from sixgun_server.store.ladders import ladders, tournaments
 from sixgun_server.times import wall_ms
 from tests.server.ratings.results import store_results
 
@@ -21,9 +21,10 @@ BOTS = {"ann", "bob", "cal"}
 
 
 @pytest.fixture
-def cup(database):
+def cup(database, server_config):
     """Runs a function of the store on a tournament of two matches a pairing."""
     terms = {"opens_ms": OPENS, "closes_ms": CLOSES, "matches_per_pairing": 2, "now_ms": 0}
+    database.transact(ladders.declare, server_config.ladders)
     database.transact(tournaments.create, "cup", "main", **terms)
     for bot in BOTS:
         database.transact(accounts.ensure_bot, f"{bot}-owner", bot)

@@ -50,7 +50,7 @@ def finished(name, ladder, number, players, *, note=None, tournament="", ago_s=0
         header, referee.result, number=number, decisions=referee.decisions, at_ms=at_ms, reason=""
     )
     kept = Notes(match_id=header.match_id, notes=notes).SerializeToString() if notes else b""
-    return archive.Finished(summary, data, kept)
+    return archive.Finished.pack(summary, data, kept)
 
 
 def stock(data, ladders, matches, fill=lambda database: None):

@@ -1,5 +1,6 @@
 """The site in Chromium."""
 
+import gzip
 import json
 import re
 from random import Random
@@ -41,7 +42,9 @@ def town(tmp_path_factory):
     first = ladders["gunslingers"]
     matches["hostile"] = finished("gunslingers", first, 2, odd, note=lambda n: f"{n} {HOSTILE}")
     sound = finished("gunslingers", first, 3, pair)
-    matches["altered"] = archive.Finished(sound.summary, sound.log.replace(b"bob", b"rob"))
+    matches["altered"] = archive.Finished.pack(
+        sound.summary, gzip.decompress(sound.packed_log).replace(b"bob", b"rob")
+    )
     tokens = {}
 
     def fill(database):
@@ -86,7 +89,7 @@ def record(page):
 
 @pytest.mark.parametrize("game", games.NAMES)
 def test_stepping_through_a_replay(town, page, game):
-    log, table = parse_log(town.matches[game].log), page.locator("#table")
+    log, table = parse_log(gzip.decompress(town.matches[game].packed_log)), page.locator("#table")
     moments = list(log.moments())
     page.goto(town.urls[game])
     expect(page.get_by_text("Log verified")).to_be_visible()
@@ -105,7 +108,7 @@ def test_stepping_through_a_replay(town, page, game):
 
 
 def test_switching_seats_shows_each_only_its_own_cards(town, page):
-    log = parse_log(town.matches["gunslingers"].log)
+    log = parse_log(gzip.decompress(town.matches["gunslingers"].packed_log))
     opening, shown = next(log.moments()), {}
     page.goto(town.urls["gunslingers"])
     for seen_by in (0, 1, PUBLIC, EVERYTHING):

@@ -1,4 +1,4 @@
-"""One match in play: its referee, its journal rows, its seats' clocks and what they are sent."""
+"""One match in play: its referee, its seats' clocks and what they are sent."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from typing import Any
 
 import structlog
 
-from sixgun.engine import OpenTurn, Referee, Step, encode_turn, ending_for, frame, unwrap, wrap
+from sixgun.engine import OpenTurn, Referee, Step, encode_turn, frame, unwrap, wrap
 from sixgun.errors import MalformedAction
 from sixgun.games import PUBLIC
 from sixgun.games.bot import NOTE_LIMIT
 from sixgun.v1.game_pb2 import GameEvent, GameView
-from sixgun.v1.log_pb2 import LogRecord, Note, Notes
+from sixgun.v1.log_pb2 import LogRecord
 from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun.v1.play_service_pb2 import Answer, Refusal, Withdrawal
+from sixgun_server.config import Limits
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.commit import CommitBuffer
@@ -22,11 +23,12 @@ from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.play.alarms import Alarms
+from sixgun_server.hosting.play.recorder import Recorder
+from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
-from sixgun_server.store.matches import journal
-from sixgun_server.store.matches.archive import Finished, final_summary, live_summary
+from sixgun_server.store.matches.archive import final_summary, live_summary
 from sixgun_server.store.matches.events import EventIndex
 from sixgun_server.store.matches.journal import Journalled
 from sixgun_server.times import wall_ms
@@ -56,6 +58,8 @@ class MatchContext:
     grace: Grace
     alarms: Alarms
     metrics: LadderMetrics
+    limits: Limits
+    quota: StorageQuota
 
 
 @dataclass(eq=False, slots=True)
@@ -77,7 +81,7 @@ class LiveMatch:
         self.id = entry.match_id
         self.header = referee.header
         self.bots = tuple(player.bot for player in self.header.players)
-        self.journal_entry = entry
+        self.recorder = Recorder(context.commits, context.limits, context.quota, self.header, entry)
         self.event_index = EventIndex()
         self.began = context.clock.now()
         self._context = context
@@ -90,7 +94,7 @@ class LiveMatch:
 
     def begin(self, opening: Step, connections: Mapping[str, Connection]) -> Outcome:
         """Journal a new match, and send its bots the Start and the first turns."""
-        self._journal(journal.SECRET, self.journal_entry.secret)
+        self.recorder.add_secret()
         for seat in self._seats:
             self._send_start(seat, connections[seat.bot])
         opening.logged = frame([LogRecord(header=self.header)]) + opening.logged
@@ -123,10 +127,7 @@ class LiveMatch:
         if move is None and not answer.failed:
             return Outcome.IGNORED
         if answer.note:
-            note = Note(seat=seat.number, turn_id=turn_id, text=answer.note)
-            data = Notes(notes=[note]).SerializeToString()
-            self.journal_entry.notes += data
-            self._journal(journal.NOTE, data)
+            self.recorder.add_note(seat.number, turn_id, answer.note)
         spent_us = self._spent_us(seat)
         metrics.thinking.observe(spent_us / 1e6)
         seat.running, seat.answered_id = None, turn_id
@@ -163,19 +164,17 @@ class LiveMatch:
 
     def finish(self, connections: Mapping[str, Connection]) -> MatchSummary:
         """Archive a match that has ended, and send the End to its bots and its spectators."""
-        referee, entry, commits = self._referee, self.journal_entry, self._context.commits
+        referee = self._referee
         assert referee.result is not None
         summary = final_summary(
             self.header,
             referee.result,
-            number=commits.next_number(),
+            number=self._context.commits.next_number(),
             decisions=referee.decisions,
             at_ms=self._ended_ms,
             reason=self._last_step.records[-1].voiding.reason,
         )
-        ending = ending_for(entry.log, referee.result, entry.secret)
-        whole = bytes(entry.log) + frame([LogRecord(ending=ending)])
-        commits.archive(Finished(summary, whole, notes_of(entry)), entry.rows)
+        ending = self.recorder.archive(summary)
         for number, bot in enumerate(self.bots):
             if connection := connections.get(bot):
                 connection.send(messages.end(self.header, ending, number, referee.unseen(number)))
@@ -221,11 +220,10 @@ class LiveMatch:
         referee = self._referee
         if not step.logged:
             return Outcome.IGNORED
-        self.journal_entry.log += step.logged
+        self.recorder.add_records(step.logged, last=referee.result is not None)
         if referee.result is not None:
             self._last_step, self._ended_ms = step, at_ms
             return Outcome.ENDED
-        self._journal(journal.RECORDS, step.logged)
         for turn in step.withdrawn:
             self._withdraw(turn, timed_out=False)
         for turn in step.opened:
@@ -288,9 +286,6 @@ class LiveMatch:
         for updates in self._spectators:
             self._context.commits.after_commit(updates.put, update)
 
-    def _journal(self, kind: int, data: bytes) -> None:
-        self.journal_entry.rows.append(self._context.commits.append(self.id, kind, data))
-
     def _running_since(self, seat: _Seat) -> float:
         return max(seat.asked_at, self._context.grace.until(seat.bot))
 
@@ -299,8 +294,3 @@ class LiveMatch:
 
     def _at_ms(self) -> int:
         return max(0, wall_ms() - self._start_ms)
-
-
-def notes_of(entry: Journalled) -> bytes:
-    """Return a match's notes as one Notes message: serialised messages merge when joined."""
-    return Notes(match_id=entry.match_id).SerializeToString() + entry.notes if entry.notes else b""

@@ -12,7 +12,7 @@ from sixgun.match import parse_log
 from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
 from sixgun.v1.play_service_pb2 import Lapse
 from sixgun_server.hosting import messages
-from sixgun_server.hosting.play.live_match import notes_of
+from sixgun_server.hosting.play.recorder import notes_of
 from sixgun_server.store.matches import archive
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.journal import Journalled
@@ -47,7 +47,7 @@ def voided(entry: Journalled, ladder: str, number: int, now_ms: int) -> Finished
     summary = archive.final_summary(
         header, result, number=number, decisions=0, at_ms=at_ms, reason=_UNREPLAYABLE
     )
-    return Finished(summary, log, notes_of(entry))
+    return Finished.pack(summary, log, notes_of(entry))
 
 
 def missed_ending(connection: Connection, match_id: str, bot: str) -> bytes:

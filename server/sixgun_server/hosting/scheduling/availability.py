@@ -55,6 +55,11 @@ class Availability:
                 f"suspended for ignoring offers or timing out, {STRIKES_TO_SUSPEND} times in a "
                 f"row; to return, connect a new version, or wait {ceil(left_s / 60)} min"
             )
+        if state.past_season:
+            return (
+                Waiting.REASON_LADDER_CLOSED,
+                "this ladder is a past season, and has no more matches",
+            )
         if state.paused:
             return Waiting.REASON_LADDER_PAUSED, "the operator has paused this ladder"
         if state.is_closed(now_ms):

@@ -23,6 +23,8 @@ class Fixture:
     tournament: str = ""
     challenger: str = ""
     """The owner who asked for it, if it is part of a challenge."""
+    rules_version: int | None = None
+    """None means the newest."""
 
     @classmethod
     def of(cls, header: Header) -> Self:

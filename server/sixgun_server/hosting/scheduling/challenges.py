@@ -7,7 +7,7 @@ from sixgun.match import parse_clock, show_clock
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.match_pb2 import Challenge, MatchSummary
 from sixgun_server.callers import Caller
-from sixgun_server.config import LadderConfig
+from sixgun_server.config import LadderConfig, Limits
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit, Refused
 from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.scheduling.bookings import Fixture
@@ -25,6 +25,7 @@ class OpenChallenge:
         caller: Caller,
         request: Challenge,
         ladder: LadderConfig,
+        limits: Limits,
         connections: Mapping[str, Connection],
     ) -> None:
         self.owner = caller.owner
@@ -47,6 +48,13 @@ class OpenChallenge:
         if any(each.is_visitor and each.owner != caller.owner for each in seated):
             raise Forbidden("a visitor cannot be challenged")
         self.options = _options(request, ladder)
+        times = _times_longer(self.options, ladder)
+        if self.matches * times > limits.challenge_size:
+            raise OverLimit(
+                f"this challenge is as long as {self.matches * times:,.0f} ladder matches, "
+                f"which is past the limit of {limits.challenge_size:,} (limits.challenge_size): "
+                "ask for fewer matches or shorter ones"
+            )
         self._clock = clock = ladder.time_control
         if request.HasField("time_control"):
             self._clock = parse_clock(show_clock(request.time_control))
@@ -95,3 +103,13 @@ def _options(request: Challenge, ladder: LadderConfig) -> GameOptions:
     options = ladder.rules.settle(unwrap(ladder.rules, request.options))
     options.DiscardUnknownFields()
     return wrap(GameOptions, ladder.rules, options)
+
+
+def _times_longer(options: GameOptions, ladder: LadderConfig) -> float:
+    """Estimate how many of the ladder's matches one is worth. Counts, such as rounds, scale it."""
+    asked, usual = unwrap(ladder.rules, options), unwrap(ladder.rules, ladder.game_options)
+    times = 1.0
+    for field, value in asked.ListFields():
+        if type(value) is int and field.enum_type is None:
+            times *= max(1, value / max(1, getattr(usual, field.name)))
+    return times

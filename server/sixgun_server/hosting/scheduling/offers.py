@@ -71,7 +71,7 @@ class OpenOffer:
             format_version=FORMAT_VERSION,
             match_id=self.match_id,
             game=game.name,
-            rules_version=game.rules_version,
+            rules_version=min(fixture.rules_version or game.rules_version, game.rules_version),
             options=fixture.options,
             ladder=ladder,
             tournament=fixture.tournament,

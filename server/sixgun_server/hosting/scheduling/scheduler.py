@@ -27,6 +27,7 @@ from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
 from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.hosting.scheduling.tournaments import Pairing, Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
+from sixgun_server.store.accounts import storage
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.archive import live_summary
 from sixgun_server.times import wall_ms
@@ -61,6 +62,7 @@ class Scheduler:
         self._name = name = commits.ladder
         self._ladder, self._limits = resources.config.ladders[name], resources.config.limits
         self._db, self._clock = resources.db, resources.clock
+        self._quota = resources.quota
         self._commits = commits
         self._lobby = lobby
         self._grace = grace
@@ -122,7 +124,11 @@ class Scheduler:
             raise OverLimit(f"you have reached the limit of {most} open challenges on one ladder")
         if self._state.paused:
             raise NotNow(f"ladder {self._name} is paused")
-        challenge = OpenChallenge(caller, request, self._ladder, connections)
+        if self._ladder.past_season:
+            raise NotNow(f"ladder {self._name} is a past season")
+        if caller.owner in self._quota.full:
+            raise OverLimit(storage.quota_message(caller.owner, self._limits))
+        challenge = OpenChallenge(caller, request, self._ladder, self._limits, connections)
         # One match of a thousand rounds would hold a rival's only seat until the close.
         if challenge.options != self._ladder.game_options:
             for bot in challenge.bots:
@@ -214,7 +220,7 @@ class Scheduler:
         """
         room, now, now_ms = self._availability.room, self._clock.now(), wall_ms()
         self._free = {bot: free for bot, free in self._free.items() if room(free.connection) > 0}
-        if not self._state.paused:
+        if not (self._state.paused or self._ladder.past_season):
             held = self._offer_tournament_matches(now_ms) if self._free else set()
             # Or challenges could keep a rival from its tournament matches until the close.
             kept = {bot for bot in held if self._keeps_last_seat(bot, now)}
@@ -232,7 +238,15 @@ class Scheduler:
         held: set[str] = set()
         underway = list(self._pairings.values())
         for tournament, bots in self._tournaments.due(self._tournament_room, underway, now_ms):
-            if not self._try_offer(self._fixture(bots, tournament)):
+            terms, options = self._tournaments.terms(tournament), self._ladder.game_options
+            fixture = Fixture(
+                self._players(bots),
+                options,
+                terms.time_control,
+                tournament=tournament,
+                rules_version=terms.rules_version,
+            )
+            if not self._try_offer(fixture):
                 held.update(bots)
         return held
 
@@ -253,6 +267,11 @@ class Scheduler:
     ) -> tuple[str, ...]:
         """Return the bots that should keep a seat for its next match."""
         while fixture := challenge.next_fixture():
+            if challenge.owner in self._quota.full:
+                challenge.updates.close(
+                    OverLimit(storage.quota_message(challenge.owner, self._limits))
+                )
+                break
             obstacle = self._obstacle(fixture, now_ms)
             challenge.note_obstacle(obstacle, now)
             if obstacle or self._has_its_share(fixture):
@@ -300,7 +319,7 @@ class Scheduler:
     def _offer_ladder_matches(
         self, held: set[str], house_tables: int, now: float, now_ms: int
     ) -> None:
-        candidates, availability = [], self._availability
+        candidates, availability, ladder = [], self._availability, self._ladder
         for bot, free in self._free.items():
             connection, caller = free.connection, free.connection.caller
             if not self._lobby.takes_ladder_matches(connection):
@@ -318,12 +337,12 @@ class Scheduler:
                 )
         authors = len(self._lobby.author_seats)
         for bots in self._matchmaker.propose(candidates, house_tables, authors):
-            self._try_offer(self._fixture(bots, ""))
+            self._try_offer(
+                Fixture(self._players(bots), ladder.game_options, ladder.time_control, ladder.rated)
+            )
 
-    def _fixture(self, bots: tuple[str, ...], tournament: str) -> Fixture:
-        ladder, players = self._ladder, tuple(self._lobby.connections[bot].caller for bot in bots)
-        rated = ladder.rated and not tournament
-        return Fixture(players, ladder.game_options, ladder.time_control, rated, tournament)
+    def _players(self, bots: tuple[str, ...]) -> tuple[Caller, ...]:
+        return tuple(self._lobby.connections[bot].caller for bot in bots)
 
     def _try_offer(self, fixture: Fixture) -> OpenOffer | None:
         """Offer a match, unless one of its bots or their owners has no room."""

@@ -42,6 +42,9 @@ class Tournaments:
                 for bots in running.schedule.due(rooms, busy):
                     yield name, bots
 
+    def terms(self, name: str) -> store.Scheduled:
+        return self._running[name]
+
     def entered(self, bot: str, now_ms: int) -> str | None:
         """A tournament that the bot has entered, and that has yet to close."""
         for name, running in self._running.items():

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from sixgun.v1.ladder_service_pb2 import Ladder
 from sixgun_server.config import Config, LadderConfig
-from sixgun_server.errors import NotFound
+from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.store.ladders import ladders
 
 
@@ -13,6 +13,13 @@ def configured(config: Config, name: str) -> LadderConfig:
         known = ", ".join(config.ladders)
         raise NotFound(f"there is no ladder {name[:80]!r}; the ladders are {known}")
     return config.ladders[name]
+
+
+def current(config: Config, name: str) -> LadderConfig:
+    """Like `configured`, but refuse a past season."""
+    if (ladder := configured(config, name)).past_season:
+        raise NotNow(f"ladder {name} is a past season: it is no longer in the server's file")
+    return ladder
 
 
 def all_ladders(connection: Connection, config: Config, now_ms: int) -> list[Ladder]:
@@ -31,6 +38,7 @@ def ladder(connection: Connection, config: Config, name: str, now_ms: int) -> La
         rated=settings.rated,
         paused=state.paused,
         closed=state.is_closed(now_ms),
+        past_season=state.past_season,
         matches_per_hour=settings.matches_per_hour,
         house_bots=settings.house_bots,
     )

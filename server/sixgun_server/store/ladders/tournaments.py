@@ -15,12 +15,16 @@ from sqlalchemy import (
     update,
 )
 
+from sixgun import games
+from sixgun.match import parse_clock
+from sixgun.v1.log_pb2 import TimeControl
 from sixgun.v1.tournament_service_pb2 import Tournament, TournamentStandings
 from sixgun_server.errors import Forbidden, NotFound, NotNow, OverLimit, Taken
 from sixgun_server.ratings import round_robin
 from sixgun_server.ratings.round_robin import Meetings, Schedule
 from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.matches import matches, seats
 from sixgun_server.store.db.schema.standings import tournament_entries as entries
 from sixgun_server.store.db.schema.standings import tournaments
@@ -36,6 +40,8 @@ class Scheduled:
     opens_ms: int
     closes_ms: int
     schedule: Schedule
+    time_control: TimeControl
+    rules_version: int
 
 
 def create(
@@ -48,7 +54,9 @@ def create(
     matches_per_pairing: int,
     now_ms: int,
 ) -> Tournament:
+    """Make a tournament, on the clock and the rules that its ladder has now."""
     revision.bump(connection)
+    terms = connection.execute(select(ladders).where(ladders.c.name == ladder)).one()
     alike = select(tournaments.c.name).where(func.lower(tournaments.c.name) == name.lower())
     if taken := connection.scalar(alike):
         raise Taken(f"there is already a tournament {taken!r}")
@@ -60,6 +68,8 @@ def create(
             closes_ms=closes_ms,
             matches_per_pairing=matches_per_pairing,
             cancelled=False,
+            clock=terms.settings["clock"],
+            rules_version=games.get(terms.game).rules_version,
         )
     )
     return get(connection, name, now_ms)
@@ -151,6 +161,7 @@ def schedules(connection: Connection, ladder: str, now_ms: int) -> tuple[dict[st
         select(tournaments)
         .where(tournaments.c.ladder == ladder)
         .where(tournaments.c.closes_ms > now_ms, ~tournaments.c.cancelled)
+        .where(tournaments.c.clock.is_not(None))
         .order_by(tournaments.c.closes_ms, tournaments.c.name)
     )
     found = {}
@@ -158,7 +169,9 @@ def schedules(connection: Connection, ladder: str, now_ms: int) -> tuple[dict[st
         entered = list(_owners(connection, row.name))
         results = _results(connection, row.name, through)
         schedule = Schedule(entered, row.matches_per_pairing, results)
-        found[row.name] = Scheduled(row.opens_ms, row.closes_ms, schedule)
+        found[row.name] = Scheduled(
+            row.opens_ms, row.closes_ms, schedule, parse_clock(row.clock), row.rules_version
+        )
     return found, through
 
 
@@ -207,6 +220,7 @@ def _message(row: Row[Any], now_ms: int) -> Tournament:
         matches_per_pairing=row.matches_per_pairing,
         state=state,
         entries=row.entries,
+        time_control=parse_clock(row.clock) if row.clock else None,
     )
     tournament.open_time.FromMilliseconds(row.opens_ms)
     tournament.close_time.FromMilliseconds(row.closes_ms)

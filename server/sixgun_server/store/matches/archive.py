@@ -3,20 +3,30 @@
 import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import Connection, func, insert, select
 
 from sixgun.v1.log_pb2 import Header, MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.store.accounts import storage
 from sixgun_server.store.db.schema.matches import logs, matches, seats
+from sixgun_server.store.matches.compression import gzipped
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
+    """A match for the archive. It is compressed already, so that no commit waits for that."""
+
     summary: MatchSummary
-    log: bytes
-    notes: bytes = b""
-    """A Notes message, or nothing."""
+    packed_log: bytes
+    packed_notes: bytes | None = None
+    """A gzipped Notes message."""
+    charges: Sequence[storage.Charge] = ()
+
+    @classmethod
+    def pack(cls, summary: MatchSummary, log: bytes, notes: bytes = b"") -> Self:
+        return cls(summary, gzipped(log), gzipped(notes) if notes else None)
 
 
 def live_summary(header: Header) -> MatchSummary:
@@ -51,13 +61,14 @@ def store(connection: Connection, finished: Sequence[Finished]) -> None:
             "match_id": match.summary.match_id,
             "ladder": match.summary.ladder,
             "number": match.summary.number,
-            "log": gzip.compress(match.log, 3, mtime=0),
-            "notes": gzip.compress(match.notes, 3, mtime=0) if match.notes else None,
+            "log": match.packed_log,
+            "notes": match.packed_notes,
         }
         for match in finished
     ]
     connection.execute(insert(logs), rows)
     index(connection, [match.summary for match in finished])
+    storage.charge(connection, [charge for match in finished for charge in match.charges])
 
 
 def index(connection: Connection, summaries: Sequence[MatchSummary]) -> None:

@@ -69,3 +69,22 @@ sanctions = Table(
     Column("reason", Text, nullable=False),
     Index(None, "kind", "subject"),
 )
+
+storage_charges = Table(
+    "storage_charges",
+    metadata,
+    # What is stored, such as a match's id, and its kind: see store/accounts/storage.py.
+    Column("subject", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("bytes", BigInteger, nullable=False),
+)
+
+# The sums of `storage_charges`. Each kind has its own row, so that no move waits on an upload.
+storage_totals = Table(
+    "storage_totals",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("bytes", BigInteger, nullable=False),
+)

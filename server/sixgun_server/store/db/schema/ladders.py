@@ -1,6 +1,6 @@
 """The state of each ladder, and the counter by which nodes notice a change."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text
 
 from sixgun_server.store.db.schema.base import metadata
 
@@ -14,6 +14,10 @@ ladders = Table(
     Column("options", LargeBinary, nullable=False),
     Column("paused", Boolean, nullable=False),
     Column("closed_ms", BigInteger),
+    # Its other keys as they last stood in the file. Null if it left the file before they were kept.
+    Column("settings", JSON),
+    # When it was first hosted as a past season.
+    Column("retired_ms", BigInteger),
 )
 
 revision = Table(

@@ -52,6 +52,9 @@ tournaments = Table(
     Column("closes_ms", BigInteger, nullable=False),
     Column("matches_per_pairing", Integer, nullable=False),
     Column("cancelled", Boolean, nullable=False),
+    # As they stood when it was made. One from schema 1 gets its clock when a node next starts.
+    Column("clock", Text),
+    Column("rules_version", Integer, nullable=False, server_default="1"),
 )
 
 tournament_entries = Table(
