@@ -222,7 +222,7 @@ def test_tournament_standings_as_csv(town):
 def test_the_download_is_the_stored_log(town):
     path = f"/matches/{town.ids[0]}/log"
     plain, zipped = get(town.server, path), get(town.server, path, Accept_Encoding="br, gzip")
-    assert plain.body == gzip.decompress(zipped.body) == town.matches[0].log
+    assert plain.body == gzip.decompress(zipped.body) == gzip.decompress(town.matches[0].packed_log)
     parse_log(plain.body).verify()
 
 
