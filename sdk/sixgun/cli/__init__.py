@@ -11,6 +11,7 @@ from sixgun.cli import (
     _logs,
     _measuring,
     _queries,
+    _review,
     _tournaments,
 )
 from sixgun.support.commands import Version, new_app, run
@@ -31,6 +32,7 @@ def main() -> None:
         _local,
         _measuring,
         _logs,
+        _review,
         _export,
         _connect,
         _account,

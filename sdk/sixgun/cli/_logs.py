@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_LOG_HELP = "A .sglog file, a .sglog.gz shard, a folder of them, or a match id with --server."
+LOG_HELP = "A .sglog file, a .sglog.gz shard, a folder of them, or a match id with --server."
 
 
 @app.command()
 def verify(
-    logs: Annotated[list[str], typer.Argument(metavar="LOG", help=_LOG_HELP)],
+    logs: Annotated[list[str], typer.Argument(metavar="LOG", help=LOG_HELP)],
     server: Server = None,
     ca: Ca = None,
 ) -> None:
@@ -51,7 +51,7 @@ def verify(
 
 @app.command()
 def replay(
-    source: Annotated[str, typer.Argument(metavar="LOG", help=_LOG_HELP)],
+    source: Annotated[str, typer.Argument(metavar="LOG", help=LOG_HELP)],
     seat: Annotated[
         int | None, typer.Option(metavar="N", help="Show only what this seat knew. From 0.")
     ] = None,

@@ -10,10 +10,11 @@ STATIC = Path(__file__).with_name("static")
 
 def stylesheets(game: AnyGame) -> list[str]:
     """In the order to load them. The first is the theme, which any page can use alone."""
-    return ["theme.css", "viewer.css", "felt.css", "pieces.css", f"games/{game.name}.css"]
+    shared = ["theme.css", "viewer.css", "felt.css", "pieces.css", "chances.css"]
+    return [*shared, f"games/{game.name}.css"]
 
 
 def scripts(game: AnyGame) -> list[str]:
     """In the order to run them."""
-    shared = ["core.js", "pieces.js", "replay.js", "chooser.js", "live.js"]
+    shared = ["core.js", "pieces.js", "chances.js", "replay.js", "chooser.js", "live.js"]
     return [*shared, f"games/{game.name}.js"]

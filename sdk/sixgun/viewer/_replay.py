@@ -12,6 +12,7 @@ from sixgun.games import EVERYTHING, State
 from sixgun.match import MatchLog, parse_log, show_clock
 from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import Cause, Decision, LogRecord
+from sixgun.viewer._chances import ChanceChart
 from sixgun.viewer._data import Json, match_data, plain, seat_names, sentences
 
 PAGE_FRAMES = 200
@@ -38,16 +39,19 @@ class Replay:
         self._pages: list[_Page] = []
         self._frames = 0
         self._finished = False
+        chart = ChanceChart()
         try:
             for moment in self._log.moments():
                 if self._frames % PAGE_FRAMES == 0:
                     self._pages.append(_Page(moment._state))
                 self._pages[-1].records.append(moment.record.SerializeToString())
+                chart.add(self._frames, moment._state)
                 self._frames += 1
             self._finished = True
         except BadLog as error:
             # The source is a path on this machine, which has no place in a page.
             self._problem = str(error).removeprefix(f"{self._log.source}: ")
+        self._chances = chart.data(self._game, self._log.result) if self._finished else None
 
     @property
     def viewers(self) -> range:
@@ -67,6 +71,7 @@ class Replay:
             "frames": self._frames,
             "page_frames": PAGE_FRAMES,
             "problem": self._problem,
+            "chances": self._chances,
             "result": plain(self._log.result) if self._finished else None,
         }
 

@@ -37,7 +37,7 @@ _STANDINGS_EVERY_S = 30
 
 def demo_defaults(scratch: Path, counted: bool) -> dict[str, Any]:
     """Return the demo's settings. A counted run, for scripts, has quick bots and free ports."""
-    house_bots = ["random", "heuristic"] if counted else ["random", "heuristic", "search"]
+    house_bots = ["random", "heuristic", *([] if counted else ["search", "champion"])]
     declared = {name: {"game": name, "house_bots": house_bots} for name in games.NAMES}
     ports = {"port": 0, "http_port": 0} if counted else {}
     return {"data": scratch, "ladders": declared, "site": {"take_a_seat": True}} | ports

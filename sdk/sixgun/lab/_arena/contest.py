@@ -22,7 +22,7 @@ from sixgun.v1.log_pb2 import TimeControl
 
 HANG_AFTER_S = 10.0
 
-_HOUSE_BOTS = {"random", "heuristic", "search"}
+_HOUSE_BOTS = {"random", "heuristic", "search", "champion"}
 """These neither hang nor crash, so they need no process of their own."""
 _WORKER_START_S = 0.3
 

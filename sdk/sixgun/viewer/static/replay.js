@@ -180,6 +180,8 @@
         Object.entries(keys).map(([key, does]) => el("span", el("kbd", key), ` ${does}`)),
       ),
     );
+    const chart = summary.chances && Sixgun.chances(summary, jump);
+    if (chart) stage.felt.after(chart.element);
 
     async function show(toMove, toViewer = viewer) {
       const animate = toViewer === viewer && toMove === move + 1;
@@ -187,6 +189,7 @@
       move = Math.max(0, Math.min(last, toMove));
       viewer = toViewer;
       scrubber.value = move;
+      chart?.show(move);
       viewerMenu.value = viewer;
       fill(counter, `${move} / ${last}`);
       root.setAttribute("aria-busy", "true");

@@ -1,0 +1,1 @@
+"""What the networks for Monster Gunslingers are told of a table."""

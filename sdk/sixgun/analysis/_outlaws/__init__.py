@@ -1,0 +1,1 @@
+"""What the networks for 25 Outlaws are told of a table."""

@@ -1,0 +1,191 @@
+"""Proximal policy optimisation by self-play, with a critic that sees every seat's cards.
+
+The policy network has two outputs for each move: its logit, and its advantage, which is how much
+it adds to the seat's chance of winning. No bundled bot takes part.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from sixgun.analysis._learned import ADVANTAGE_UNIT, Features
+from sixgun.analysis._model import win_shares
+from sixgun.analysis._network import Floats, Groups, Ints, floats
+from sixgun.games import EVERYTHING, AnyGame, State
+from sixgun.games.chance import RandomChance
+from training.learner import Learner, new_network
+
+STEPS = 32
+"""The decisions at each table between one update and the next."""
+EPOCHS = 3
+CLIP = 0.2
+EXPLORATION = 0.03
+"""The share of moves that are picked blindly, so that the cost of bad ones is learned too."""
+MOST_SEATS = 6
+
+
+@dataclass(frozen=True)
+class Recipe:
+    game: AnyGame
+    features: Features
+    seats: tuple[int, ...]
+    """The size of each table."""
+    options: Callable[[Random], dict[str, int]]
+    trace: float
+    """The lambda of the returns: near 1 trusts what happened, and near 0 trusts the critic."""
+    entropy: float
+    """The reward for a mixed strategy that training settles at, in chances of winning."""
+    updates: int
+
+
+@dataclass
+class Step:
+    """One decision at each table."""
+
+    standings: Groups
+    chances: Floats
+    """By table and seat, before the decision."""
+    choices: Groups
+    seats: Ints
+    picked: Ints
+    policy: Floats
+    """The policy's probability of each row that was picked."""
+    weights: Floats
+    """That, over its probability with exploration."""
+    results: dict[int, list[float]]
+    """The win shares at each table whose match it ended."""
+
+
+class SelfPlay:
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        self.recipe = recipe
+        self.updates = self.matches = 0
+        self._deals, self._rng = Random(seed), np.random.default_rng(seed)
+        self._tables = [self._deal(seats) for seats in recipe.seats]
+        self.policy = Learner(new_network(self._choices()[0], 2, self._rng))
+        self.critic = Learner(new_network(self._standings(), 1, self._rng))
+
+    def update(self) -> None:
+        steps = [self._step() for _ in range(STEPS)]
+        lessons = list(zip(steps, self._returns(steps), strict=True))
+        rate = 1.5e-3 / (1 + self.updates / 40) ** 0.6
+        entropy = self.recipe.entropy * (1 + 3 / (1 + self.updates / 20))
+        for _ in range(EPOCHS):
+            self._deals.shuffle(lessons)
+            for step, returns in lessons:
+                self._teach_critic(step, returns, rate)
+                self._teach_policy(step, returns, rate, entropy)
+        self.updates += 1
+        for learner in (self.policy, self.critic):
+            learner.blend(max(0.04, 8 / (7 + self.updates)))
+
+    def weights(self) -> dict[str, Any]:
+        """Both networks, by the names under which they are stored."""
+        return {
+            f"{role}_{part}": weights
+            for role, learner in (("policy", self.policy), ("critic", self.critic))
+            for part, weights in learner.mean._asdict().items()
+        }
+
+    def _deal(self, seats: int) -> State[Any]:
+        game = self.recipe.game
+        options = game.options(self.recipe.options(self._deals))
+        return game.start(options, seats, RandomChance(self._deals), None)
+
+    def _standings(self) -> Groups:
+        standings = self.recipe.features.standings()
+        for state in self._tables:
+            standings.add(state.view(EVERYTHING))
+        return standings.groups()
+
+    def _choices(self) -> tuple[Groups, list[int]]:
+        choices, moves = self.recipe.features.choices(), []
+        for state in self._tables:
+            seat = state.actors[0]
+            moves += choices.add(state.view(seat), state.legal(seat))
+        return choices.groups(), moves
+
+    def _chances(self, standings: Groups) -> Floats:
+        chances = np.zeros((len(self._tables), MOST_SEATS), np.float32)
+        chances[_seated(standings)] = standings.softmax(self.critic.network(standings)[:, 0])
+        return chances
+
+    def _step(self) -> Step:
+        standings, (choices, moves) = self._standings(), self._choices()
+        policy = choices.softmax(self.policy.network(choices)[:, 0])
+        mixed = floats(
+            (1 - EXPLORATION) * policy + choices.spread(floats(EXPLORATION / choices.sizes))
+        )
+        picked = draw(choices, mixed, self._rng)
+        seats = np.array([state.actors[0] for state in self._tables])
+        results = {}
+        for at, row in enumerate(picked.tolist()):
+            state = self._tables[at]
+            state.play(state.actors[0], moves[row])
+            while state.actors and len(forced := state.legal(state.actors[0])) == 1:
+                state.play(state.actors[0], forced[0])
+            if not state.actors:
+                results[at] = win_shares(state.ranks())
+                self._tables[at] = self._deal(len(results[at]))
+        self.matches += len(results)
+        chosen, chances = policy[picked], self._chances(standings)
+        weights = chosen / mixed[picked]
+        return Step(standings, chances, choices, seats, picked, chosen, weights, results)
+
+    def _returns(self, steps: list[Step]) -> list[Floats]:
+        """For each step, what came of it: by table and seat."""
+        trace = self.recipe.trace
+        later = self._chances(self._standings())
+        returns = []
+        for step in reversed(steps):
+            for at, shares in step.results.items():
+                later[at, : len(shares)] = shares
+            returns.append(later)
+            # What follows a blind move says little about the policy's own play.
+            trust = trace * np.minimum(step.weights, 1)[:, None]
+            later = floats(step.chances + trust * (later - step.chances))
+        return returns[::-1]
+
+    def _teach_critic(self, step: Step, returns: Floats, rate: float) -> None:
+        groups = step.standings
+        target, weights = returns[_seated(groups)], groups.spread(step.weights)
+
+        def slope(outputs: Floats) -> Floats:
+            return floats(weights * (groups.softmax(outputs[:, 0]) - target))[:, None]
+
+        self.critic.step(groups, slope, rate)
+
+    def _teach_policy(self, step: Step, returns: Floats, rate: float, entropy: float) -> None:
+        groups, picked = step.choices, step.picked
+        gains = (returns - step.chances)[np.arange(len(picked)), step.seats] / ADVANTAGE_UNIT
+
+        def slope(outputs: Floats) -> Floats:
+            policy = groups.softmax(outputs[:, 0])
+            towards = -policy
+            towards[picked] += 1
+            ratio = policy[picked] / (step.policy + 1e-12)
+            unclipped = np.where(gains > 0, ratio < 1 + CLIP, ratio > 1 - CLIP)
+            push = floats(unclipped * np.minimum(ratio, 3) * step.weights * gains)
+            logs = np.log(policy + 1e-12)
+            sharpness = policy * (logs - groups.spread(groups.sum(policy * logs)))
+            by_logit = entropy / ADVANTAGE_UNIT * sharpness - groups.spread(push) * towards
+            error = groups.sum(towards * outputs[:, 1]) - gains
+            return np.column_stack([by_logit, 0.5 * groups.spread(floats(error)) * towards])
+
+        self.policy.step(groups, slope, rate)
+
+
+def draw(groups: Groups, probabilities: Floats, rng: np.random.Generator) -> Ints:
+    """One row of each group."""
+    totals = np.cumsum(probabilities, dtype=np.float64)
+    first, last = groups.starts, groups.starts + groups.sizes - 1
+    marks = totals[last] - rng.random(len(last))
+    rows: Ints = np.clip(np.searchsorted(totals, marks), first, last)
+    return rows
+
+
+def _seated(standings: Groups) -> Any:
+    return np.arange(MOST_SEATS) < standings.sizes[:, None]
