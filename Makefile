@@ -37,6 +37,7 @@ PROTOC = PATH="$(CURDIR)/$(GENERATOR)/bin:$$PATH" python -m grpc_tools.protoc -I
 proto: $(GENERATOR)/.ready
 	$(PROTOC) --python_out=$(OUT) --mypy_out=quiet:$(OUT) $(PROTOS)
 	$(PROTOC) --grpc_python_out=$(OUT) --mypy_grpc_out=quiet:$(OUT) $(filter %_service.proto,$(PROTOS))
+	$(GENERATOR)/bin/python tools/write_encoders.py $(OUT)
 
 proto-check: $(GENERATOR)/.ready
 	$(GENERATOR)/bin/buf lint

@@ -5,11 +5,13 @@ A set of ranks is a mask with bit 2 for a two, up to bit 14 for an Ace. Straight
 kickers are looked up by mask, in tables whose entries are worked out when first needed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
+from typing import Final
 
 from sixgun.cards import ACE, DECK, rank, suit
+from sixgun.support.native import i64
 
 
 class Category(IntEnum):
@@ -30,39 +32,41 @@ class Category(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
-(
-    _HIGH_CARD,
-    _PAIR,
-    _TWO_PAIR,
-    _THREE_OF_A_KIND,
-    _STRAIGHT,
-    _FLUSH,
-    _FULL_HOUSE,
-    _FOUR_OF_A_KIND,
-    _STRAIGHT_FLUSH,
-    _FIVE_OF_A_KIND,
-) = (category << 20 for category in Category)
+_HIGH_CARD: Final = 1 << 20
+_PAIR: Final = 2 << 20
+_TWO_PAIR: Final = 3 << 20
+_THREE_OF_A_KIND: Final = 4 << 20
+_STRAIGHT: Final = 5 << 20
+_FLUSH: Final = 6 << 20
+_FULL_HOUSE: Final = 7 << 20
+_FOUR_OF_A_KIND: Final = 8 << 20
+_STRAIGHT_FLUSH: Final = 9 << 20
+_FIVE_OF_A_KIND: Final = 10 << 20
 
-_HIGH_TO_LOW = range(ACE, 1, -1)
-_RUNS = [*(range(top, top - 5, -1) for top in range(ACE, 5, -1)), (5, 4, 3, 2, ACE)]
-_STRAIGHTS = [(sum(1 << rank for rank in run), run) for run in _RUNS]
+_HIGH_TO_LOW: Final = range(ACE, 1, -1)
+_RUNS: Final[list[Sequence[int]]] = [
+    *(range(top, top - 5, -1) for top in range(ACE, 5, -1)),
+    (5, 4, 3, 2, ACE),
+]
+_STRAIGHTS: Final = [(sum(1 << rank for rank in run), run) for run in _RUNS]
 
-# Added up, the keys give a set of ranks for each suit, 16 bits apart, and then the Jokers' count.
-_KEYS = [
+# Added up, the keys give a set of ranks for each suit, 15 bits apart, and then the Jokers' count.
+_KEYS: Final = [
     0,
-    *(1 << 64 if (at := suit(card)) is None else 1 << 16 * at + rank(card) for card in DECK),
+    *(1 << 60 if (at := suit(card)) is None else 1 << 15 * at + rank(card) for card in DECK),
 ]
 
 
-def strength(cards: Iterable[int]) -> int:
+def strength(cards: Iterable[i64]) -> int:
     """Orders hands of distinct cards. An unknown card counts for nothing."""
     key = 0
     for card in cards:
         key += _KEYS[card]
-    jokers = key >> 64
-    suits = key & 0xFFFF, key >> 16 & 0xFFFF, key >> 32 & 0xFFFF, key >> 48 & 0xFFFF
-    best = _without_flush(*suits, jokers)
-    for held in suits:
+    jokers = key >> 60
+    clubs, diamonds = key & 0x7FFF, key >> 15 & 0x7FFF
+    hearts, spades = key >> 30 & 0x7FFF, key >> 45 & 0x7FFF
+    best = _without_flush(clubs, diamonds, hearts, spades, jokers)
+    for held in (clubs, diamonds, hearts, spades):
         if held.bit_count() + jokers >= 5:
             best = max(best, _flush(held, jokers))
     return best
@@ -73,7 +77,7 @@ def category_of(strength: int) -> Category:
 
 
 def ranks_of(strength: int) -> tuple[int, ...]:
-    return tuple(rank for shift in (16, 12, 8, 4, 0) if (rank := strength >> shift & 15))
+    return tuple([digit for shift in (16, 12, 8, 4, 0) if (digit := strength >> shift & 15)])
 
 
 def _without_flush(clubs: int, diamonds: int, hearts: int, spades: int, jokers: int) -> int:
@@ -83,7 +87,7 @@ def _without_flush(clubs: int, diamonds: int, hearts: int, spades: int, jokers: 
     thrice = clubs & diamonds & (hearts | spades) | hearts & spades & (clubs | diamonds)
     all_four = clubs & diamonds & hearts & spades
     # Outside straights and flushes, Jokers do best by all joining one set. Alone, they are Aces.
-    sets = (1 << ACE,) * jokers + (once, twice, thrice, all_four, 0)
+    sets = [1 << ACE] * jokers + [once, twice, thrice, all_four, 0]
     singles, pairs, threes, fours, fives = sets[:5]
     lead = (fives or fours or threes or pairs or singles or 1).bit_length() - 1
     others = ~(1 << lead)
@@ -132,5 +136,5 @@ def _highest(held: int) -> int:
 
 def _digits(ranks: Iterable[int]) -> int:
     """The first five ranks as five digits, with zeros for any that are missing."""
-    a, b, c, d, e, *_ = *ranks, 0, 0, 0, 0, 0
+    a, b, c, d, e = [*ranks, 0, 0, 0, 0, 0][:5]
     return a << 16 | b << 12 | c << 8 | d << 4 | e

@@ -1,44 +1,66 @@
-"""Protobuf's wire format, for the few messages that are made for every move.
+"""Protobuf's wire format, for the messages that are made for every move.
 
-Joining bytes that were made before costs a fraction of building a nested message from keywords,
-and messages whose bytes are joined end to end parse as one.
+The generated `sixgun.v1._encode_*` modules are built on these functions.
 """
 
-_LENGTH_DELIMITED = 2
-_LONGEST_KEPT = 1 << 12
+from collections.abc import Sequence
+from functools import cache
+from typing import Final
+
+_LENGTH_DELIMITED: Final = 2
+_LONGEST_CACHED: Final = 4096
+_BYTES: Final = [bytes([number]) for number in range(256)]
 
 
 def varint(number: int) -> bytes:
-    out = bytearray()
+    """Encode a number that is not negative."""
+    if number < 0:
+        raise ValueError(f"{number} is negative, and its field is unsigned")
+    out = b""
     while number > 0x7F:
-        out.append(number & 0x7F | 0x80)
+        out += _BYTES[number & 0x7F | 0x80]
         number >>= 7
-    out.append(number)
-    return bytes(out)
+    return out + _BYTES[number]
 
 
-class FieldPrefix(dict[int, bytes]):
-    """A path of field numbers, the outermost first.
+def packed(numbers: Sequence[int]) -> bytes:
+    """Encode the body of a repeated number field."""
+    out = b""
+    for number in numbers:
+        out += _BYTES[number] if 0 <= number < 128 else varint(number)
+    return out
 
-    `prefix[size]` is what goes before a body of that size to put it there. With `delimited` that
-    begins with the length of the whole, as a log holds a record.
-    """
 
-    __slots__ = ("_delimited", "_fields")
+@cache
+def one_byte_fields(tag: int) -> list[bytes]:
+    """Return the tag followed by each number below 128, as a field's value or its length."""
+    return [varint(tag) + byte for byte in _BYTES[:128]]
+
+
+class FieldPrefix:
+    """Puts an encoded message or a string into a field, which may lie inside other fields."""
 
     def __init__(self, *fields: int, delimited: bool = False) -> None:
-        self._fields = fields
-        self._delimited = delimited
+        """Take a path of field numbers, the outermost first.
+
+        With `delimited` the whole begins with its length, as a record does in a log.
+        """
+        self._tags = [varint(field << 3 | _LENGTH_DELIMITED) for field in reversed(fields)]
+        if delimited:
+            self._tags.append(b"")
+        self._by_size: dict[int, bytes] = {}
 
     def around(self, body: bytes) -> bytes:
-        return self[len(body)] + body
+        size = len(body)
+        prefix = self._by_size.get(size)
+        if prefix is None:
+            prefix = self._prefix(size)
+            if size <= _LONGEST_CACHED:
+                self._by_size[size] = prefix
+        return prefix + body
 
-    def __missing__(self, size: int) -> bytes:
-        opening = b""
-        for field in reversed(self._fields):
-            opening = varint(field << 3 | _LENGTH_DELIMITED) + varint(len(opening) + size) + opening
-        if self._delimited:
-            opening = varint(len(opening) + size) + opening
-        if size <= _LONGEST_KEPT:
-            self[size] = opening
-        return opening
+    def _prefix(self, size: int) -> bytes:
+        prefix = b""
+        for tag in self._tags:
+            prefix = tag + varint(len(prefix) + size) + prefix
+        return prefix

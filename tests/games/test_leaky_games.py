@@ -4,7 +4,7 @@ import pytest
 
 from sixgun.games import EVERYTHING
 from sixgun.games.gunslingers._state import GunslingersState
-from sixgun.games.story import EventForms, Story
+from sixgun.games.story import Story
 from tests.games.conformance import check_secrecy
 from tests.games.gunslingers import test_conformance
 
@@ -18,7 +18,7 @@ def in_the_view(patch):
 
 def in_an_event(patch):
     def retell(story, told):
-        story.events.append(EventForms(told.seen_by(EVERYTHING)))
+        story.tell(told.seen_by(EVERYTHING))
 
     patch(Story, "retell", retell)
 
@@ -33,13 +33,14 @@ def in_the_order_of_legal_moves(patch):
 
 
 def in_who_is_asked(patch):
-    ask = GunslingersState.ask
+    play = GunslingersState.play
 
-    def telling(state, phase, cause, seats):
-        holding_a_club = [s for s in seats if any(card % 4 == 1 for card in state.table.hands[s])]
-        ask(state, phase, cause, holding_a_club)
+    def telling(state, seat, move):
+        play(state, seat, move)
+        hands = state.table.hands
+        state.waiting = [s for s in state.waiting if any(card % 4 == 1 for card in hands[s])]
 
-    patch(GunslingersState, "ask", telling)
+    patch(GunslingersState, "play", telling)
 
 
 @pytest.mark.parametrize(

@@ -41,3 +41,15 @@ def test_a_turn_parses_as_the_message_that_keywords_build(log):
         decision = record.decision
         step = referee.play(decision.seat, game.action_id(getattr(decision.action, name)))
     assert referee.result == log.result
+
+
+def test_a_turn_of_ids_lacks_only_the_actions(log):
+    referee = Referee(log.header, log.ending.secret)
+    turn = referee.begin().opened[0]
+    whole, of_ids = (
+        PlayResponse.FromString(encode_turn("m", referee, turn, 1000, ids_only)).messages[0].turn
+        for ids_only in (False, True)
+    )
+    whole.ClearField("legal")
+    whole.ClearField("default_action")
+    assert of_ids == whole

@@ -15,6 +15,7 @@ from sixgun import games
 from sixgun.client import connect
 from sixgun.errors import SixgunError
 from sixgun.match import read_logs
+from sixgun.support.native import build_name
 from sixgun_server import testing
 from tests.cli.local import sixgun
 
@@ -27,7 +28,7 @@ def run(folder, *words):
 
 
 def test_both_commands_tell_their_version(tmp_path):
-    told = f"Sixgun {version('sixgun')}\n"
+    told = f"Sixgun {version('sixgun')} ({build_name()} build)\n"
     assert run(tmp_path, "--version").stdout == sixgun(tmp_path, "--version").stdout == told
 
 

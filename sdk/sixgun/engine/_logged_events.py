@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sixgun.games.story import form_for
+from sixgun.games._event_forms import form_for
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.log_pb2 import LogRecord
 

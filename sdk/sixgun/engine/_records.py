@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, Final
 
 from google.protobuf.message import DecodeError
 
@@ -10,12 +10,12 @@ from sixgun._wire import FieldPrefix
 from sixgun.errors import BadLog
 from sixgun.v1.log_pb2 import Ending, LogRecord, MatchResult
 
-FORMAT_VERSION = 1
-RECORD_LIMIT = 1 << 20
-LOG_LIMIT = 128 << 20
-MOST_RECORDS = 1_000_000
+FORMAT_VERSION: Final = 1
+RECORD_LIMIT: Final = 1 << 20
+LOG_LIMIT: Final = 128 << 20
+MOST_RECORDS: Final = 1_000_000
 
-_RECORD = FieldPrefix(delimited=True)
+_RECORD: Final = FieldPrefix(delimited=True)
 
 
 def frame(records: Iterable[LogRecord]) -> bytes:

@@ -1,55 +1,65 @@
-"""Encodes the turns that a bot is sent, from parts that recur from one turn to another."""
+"""Encodes the turns that a bot is sent."""
 
-from functools import cache, lru_cache
+from functools import cache
+from typing import Final
 
 from sixgun._wire import FieldPrefix
-from sixgun.engine._envelopes import field_number, wrap
+from sixgun.engine._envelopes import field_number
 from sixgun.engine._referee import OpenTurn, Referee
 from sixgun.games import AnyGame
-from sixgun.v1.game_pb2 import GameAction
-from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage, Turn
+from sixgun.v1 import _encode_play_service as encode
+from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage
 
-_TURN = FieldPrefix(PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER)
-_MATCH_ID = FieldPrefix(Turn.MATCH_ID_FIELD_NUMBER)
-
-
-def encode_turn(match_id: str, referee: Referee, open_turn: OpenTurn, left_us: int) -> bytes:
-    """Encode a whole PlayResponse that holds one turn. Several joined end to end make a frame."""
-    seat, state = open_turn.seat, referee.state
-    view_at, event_at, legal, defaults = _parts(referee.game)
-    name, view = match_id.encode(), state._serialised_view(seat)
-    parts = [
-        _MATCH_ID[len(name)],
-        name,
-        _clock(open_turn.id, left_us // 1000, referee.bank_us(seat) // 1000),
-        view_at[len(view)],
-        view,
-        defaults[state.default(seat)],
-    ]
-    for move in state.legal(seat):
-        parts.append(legal[move])
-    for told in open_turn.told:
-        form = told._form_for(seat)
-        parts += event_at[len(form)], form
-    return _TURN.around(b"".join(parts))
+_IN_A_RESPONSE: Final = FieldPrefix(
+    PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
+)
 
 
-@lru_cache(maxsize=1 << 12)
-def _clock(turn_id: int, left_ms: int, bank_ms: int) -> bytes:
-    return Turn(turn_id=turn_id, left_ms=left_ms, bank_ms=min(left_ms, bank_ms)).SerializeToString()
+class TurnEncoder:
+    """Encodes one game's turns."""
+
+    def __init__(self, game: AnyGame) -> None:
+        self._envelope = envelope = FieldPrefix(field_number(game))
+        self._actions = [envelope.around(each.SerializeToString()) for each in game.all_actions()]
+        # A turn may offer hundreds of moves. Messages that are joined end to end parse as one.
+        self._as_legal = [
+            encode.turn(legal=[action], legal_ids=[move])
+            for move, action in enumerate(self._actions)
+        ]
+
+    def turn(
+        self, match_id: str, referee: Referee, turn: OpenTurn, left_us: int, ids_only: bool
+    ) -> bytes:
+        seat, state, envelope = turn.seat, referee.state, self._envelope
+        moves, default = state.legal(seat), state.default(seat)
+        encoded = encode.turn(
+            match_id=match_id,
+            turn_id=turn.id,
+            view=envelope.around(state._serialised_view(seat)),
+            default_action=None if ids_only else self._actions[default],
+            events=[envelope.around(event.encoded_for(seat)) for event in turn.unseen],
+            left_ms=left_us // 1000,
+            bank_ms=min(left_us, referee.bank_us(seat)) // 1000,
+            legal_ids=moves if ids_only else (),
+            default_id=default,
+        )
+        if ids_only:
+            return encoded
+        as_legal = self._as_legal
+        return encoded + b"".join([as_legal[move] for move in moves])
 
 
 @cache
-def _parts(game: AnyGame) -> tuple[FieldPrefix, FieldPrefix, list[bytes], list[bytes]]:
-    """Where a game's view and events go, and each move as a legal action and as the default."""
-    legal, defaults = [], []
-    for move, action in enumerate(game.all_actions()):
-        wrapped = wrap(GameAction, game, action)
-        legal.append(Turn(legal=[wrapped], legal_ids=[move]).SerializeToString())
-        defaults.append(Turn(default_action=wrapped, default_id=move).SerializeToString())
-    envelope = field_number(game)
-    view_at, event_at = (
-        FieldPrefix(Turn.VIEW_FIELD_NUMBER, envelope),
-        FieldPrefix(Turn.EVENTS_FIELD_NUMBER, envelope),
-    )
-    return view_at, event_at, legal, defaults
+def _turn_encoder(game: AnyGame) -> TurnEncoder:
+    return TurnEncoder(game)
+
+
+def encode_turn(
+    match_id: str, referee: Referee, open_turn: OpenTurn, left_us: int, ids_only: bool = False
+) -> bytes:
+    """Encode a whole PlayResponse that holds one turn. Several joined end to end make a frame.
+
+    With `ids_only`, the legal moves and the default are sent as ids and not also as actions.
+    """
+    turn = _turn_encoder(referee.game).turn(match_id, referee, open_turn, left_us, ids_only)
+    return _IN_A_RESPONSE.around(turn)

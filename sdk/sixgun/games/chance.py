@@ -2,20 +2,20 @@
 
 import hashlib
 import hmac
-import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, cast
+
+from sixgun.games._keyed_stream import KeyedStream
 
 __all__ = ["Chance", "KeyedChance", "RandomChance", "Stream", "commitment", "turn_rng"]
 
 SECRET_BYTES = 32
 NONCE_BYTES = 32
 
-_WORDS = struct.Struct(">8I")
-_WORD_RANGE = 1 << 32
+_seed_generator = super(Random, Random).seed
 
 
 class Stream(ABC):
@@ -54,7 +54,12 @@ def commitment(secret: bytes) -> bytes:
 
 def turn_rng(nonce: bytes, turn_id: int) -> Random:
     """A bot's own luck for one turn, which tells it nothing of the deal."""
-    return Random(int.from_bytes(hmac.digest(nonce, b"sixgun turn v1%d" % turn_id, "sha256")))
+    seed = int.from_bytes(hmac.digest(nonce, b"sixgun turn v1%d" % turn_id, "sha256"))
+    # This is `Random(seed)`, without its two calls in Python: a bot may want one for every move.
+    rng = Random.__new__(Random)
+    _seed_generator(rng, seed)
+    rng.gauss_next = None  # type: ignore[attr-defined]
+    return rng
 
 
 class KeyedChance(Chance):
@@ -66,40 +71,10 @@ class KeyedChance(Chance):
         self._key = hmac.digest(secret, b"sixgun chance v1" + b"".join(nonces), "sha256")
 
     def stream(self, label: str) -> Stream:
-        return _KeyedStream(self._key, label.encode() + b"\0", 0, [])
+        return cast("Stream", KeyedStream(self._key, label.encode() + b"\0"))
 
 
-class _KeyedStream(Stream):
-    __slots__ = ("_block", "_key", "_prefix", "_words")
-
-    def __init__(self, key: bytes, prefix: bytes, block: int, words: list[int]) -> None:
-        self._key = key
-        self._prefix = prefix
-        self._block = block
-        self._words = words
-
-    def below(self, bound: int) -> int:
-        words = self._words
-        # Words past the last whole multiple of the bound would favour small numbers.
-        fair = _WORD_RANGE - _WORD_RANGE % bound
-        while True:
-            if not words:
-                block = hmac.digest(self._key, self._prefix + self._block.to_bytes(8), "sha256")
-                words += _WORDS.unpack(block)[::-1]
-                self._block += 1
-            word = words.pop()
-            if word < fair:
-                return word % bound
-
-    def shuffle(self, items: list[Any]) -> None:
-        # The same draws as `below` makes, without a call for a word that is fair for every bound.
-        words, fair = self._words, _WORD_RANGE - len(items)
-        for bound in range(len(items), 1, -1):
-            other = words.pop() % bound if words and words[-1] < fair else self.below(bound)
-            items[bound - 1], items[other] = items[other], items[bound - 1]
-
-    def copy(self) -> Stream:
-        return _KeyedStream(self._key, self._prefix, self._block, self._words[:])
+Stream.register(KeyedStream)
 
 
 class RandomChance(Chance, Stream):

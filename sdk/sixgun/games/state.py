@@ -51,7 +51,7 @@ class State(ABC, Generic[V]):
         """Play a move that is known to be legal."""
 
     def _serialised_view(self, viewer: int) -> bytes:
-        """What the server sends. A game that joins its views from bytes need not parse them."""
+        """Return the view as the server sends it. A game may encode it without a message."""
         return self.view(viewer).SerializeToString()
 
     def ranks(self) -> Sequence[int]:
@@ -60,11 +60,7 @@ class State(ABC, Generic[V]):
 
     def play(self, seat: int, move: int) -> None:
         if move not in self.legal(seat):
-            if isinstance(move, Message):
-                raise IllegalAction(
-                    "play takes a move's id, not an action: use GAME.action_id(action)"
-                )
-            raise IllegalAction(f"move {move} is not legal for seat {seat} now")
+            raise illegal_move(seat, move)
         self._apply(seat, move)
 
     def rollout(self, rng: Random, limit: int = -1) -> int:
@@ -77,6 +73,12 @@ class State(ABC, Generic[V]):
             apply(seat, moves[int(random() * len(moves))])
             played += 1
         return played
+
+
+def illegal_move(seat: object, move: object) -> IllegalAction:
+    if isinstance(move, Message):
+        return IllegalAction("play takes a move's id, not an action: use GAME.action_id(action)")
+    return IllegalAction(f"move {move} is not legal for seat {seat} now")
 
 
 def rank_by(merits: Sequence[int] | Sequence[tuple[int, ...]]) -> list[int]:

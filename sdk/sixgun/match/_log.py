@@ -9,7 +9,7 @@ from typing import Any
 from sixgun.engine import OpenTurn, Referee, Step, game_of, referee_for, replay, turn_of, unframe
 from sixgun.errors import BadLog
 from sixgun.games import EVERYTHING, AnyGame, AnyTurn, Match, State
-from sixgun.games.story import EventForms
+from sixgun.games._event_forms import EventForms
 from sixgun.v1.log_pb2 import Decision, Ending, Header, LogRecord, MatchResult
 
 

@@ -20,7 +20,9 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        print(f"Sixgun {version('sixgun')}")
+        from sixgun.support.native import build_name
+
+        print(f"Sixgun {version('sixgun')} ({build_name()} build)")
         raise typer.Exit
 
 

@@ -145,7 +145,7 @@ async def test_a_fault_in_the_rules_voids_its_match_and_logs_no_card(
             raise KeyError("the ace of spades")
 
         with monkeypatch.context() as patch:
-            patch.setattr(GunslingersState, "_apply", broken)
+            patch.setattr(GunslingersState, "play", broken)
             await first.answer(turn)
             assert (await second.expect("end")).ending.result.voided
         assert (await here.log(first.match_id)).result.voided

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from sixgun.errors import BadSetup
+from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.gunslingers import _encoding, _sample, _text
 from sixgun.games.gunslingers._data import MAX_ROUNDS, MAX_SEATS, Action, Event, Options, View
-from sixgun.games.gunslingers._moves import MOVES, spell
+from sixgun.games.gunslingers._moves import MOVES, action_for
 from sixgun.games.gunslingers._narrator import Narrator
 from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.games.state import State
@@ -36,15 +37,15 @@ class Gunslingers(Game[Options, View, Action, Event]):
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
     ) -> State[View]:
         self.check_seats(seats)
-        state = GunslingersState(options.rounds, seats, chance)
-        state.start_round(None if story is None else Narrator(story))
-        return state
+        state = GunslingersState(options.rounds, int(seats), chance)
+        state.start_round(None if story is None else Narrator(story, Event))
+        return as_state(state)
 
     def sample(self, view: View, rng: Random) -> State[View]:
-        return _sample.sample(view, rng)
+        return as_state(_sample.sample(view, rng))
 
     def all_actions(self) -> Iterable[Action]:
-        return map(spell, MOVES)
+        return map(action_for, MOVES)
 
     def describe_view(self, view: View) -> str:
         return _text.describe_view(view)

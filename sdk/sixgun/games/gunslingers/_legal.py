@@ -1,31 +1,37 @@
 """Which moves a seat has, in order of id. Nothing here reads a card that the seat cannot see."""
 
 from functools import cache, lru_cache
+from typing import Final
 
 from sixgun.cards import ACE, QUEEN
 from sixgun.games.gunslingers._data import (
     CARDS,
+    DISCARD,
     HOLSTER,
     HOLSTER_SIZE,
     HOLSTER_START,
     RANKS,
+    REVEAL,
     STREET,
-    View,
+    SURRENDER,
     bits,
 )
 from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move, ids
 from sixgun.games.gunslingers._table import Table
+from sixgun.support.native import i64
 
-_FLIPS = ids(Kind.FLIP)
-_DISCARDS = dict(zip(CARDS, ids(Kind.DISCARD), strict=True))
-_REVEALS = ids(Kind.REVEAL)
-_SURRENDERS = ids(Kind.SURRENDER)
-_KEEP_OR_REPLACE = ids(Kind.KEEP) + ids(Kind.REPLACE)
+_FLIPS: Final = ids(Kind.FLIP)
+_DISCARDS: Final = dict(zip(CARDS, ids(Kind.DISCARD), strict=True))
+_REVEALS: Final = ids(Kind.REVEAL)
+_SURRENDERS: Final = ids(Kind.SURRENDER)
+_KEEP_OR_REPLACE: Final = ids(Kind.KEEP) + ids(Kind.REPLACE)
 
-_FLIPS_BY_HIDDEN = [[_FLIPS[place] for place in bits(hidden)] for hidden in range(STREET + 1)]
+_FLIPS_BY_HIDDEN: Final = [
+    [_FLIPS[place] for place in bits(hidden)] for hidden in range(STREET + 1)
+]
 
 
-def turn_moves(table: Table, seat: int, aces_barred: bool) -> list[int]:
+def turn_moves(table: Table, seat: i64, aces_barred: bool) -> list[int]:
     hidden = table.hidden
     street = hidden & STREET
     holstered = len(table.holsters[seat])
@@ -44,13 +50,13 @@ def turn_moves(table: Table, seat: int, aces_barred: bool) -> list[int]:
 
 
 def answers(table: Table, seat: int, phase: int) -> list[int]:
-    if phase == View.PHASE_DISCARD:
+    if phase == DISCARD:
         return [_DISCARDS[card] for card in table.hands[seat]]
-    if phase == View.PHASE_REVEAL:
+    if phase == REVEAL:
         return [
             _REVEALS[own] for own in bits((table.hidden & HOLSTER[seat]) >> HOLSTER_START[seat])
         ]
-    if phase == View.PHASE_SURRENDER:
+    if phase == SURRENDER:
         return list(_SURRENDERS[: len(table.holsters[seat])])
     return list(_KEEP_OR_REPLACE)
 

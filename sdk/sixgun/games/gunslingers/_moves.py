@@ -1,9 +1,9 @@
-"""Every move, its fixed id, and the action that spells it."""
+"""Every move, its fixed id, and the action that stands for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import cast
+from typing import Final, cast
 
 from sixgun.cards import QUEEN, Card
 from sixgun.games.gunslingers._data import (
@@ -16,7 +16,7 @@ from sixgun.games.gunslingers._data import (
     holster_at,
 )
 
-NONE = -1
+NONE: Final = -1
 
 
 class Kind(IntEnum):
@@ -41,9 +41,9 @@ class Move:
     """The position in the mover's holster that is given up, traded or turned up."""
 
 
-_ON_STREET = range(STREET_SIZE)
-_POSITIONS = range(HOLSTER_SIZE)
-_TARGETS = {
+_ON_STREET: Final = range(STREET_SIZE)
+_POSITIONS: Final = range(HOLSTER_SIZE)
+_TARGETS: Final[dict[int, Sequence[int]]] = {
     4: _ON_STREET,
     6: range(STREET_SIZE, PLACES),
     8: _ON_STREET,
@@ -73,7 +73,7 @@ def _all_moves() -> Iterator[Move]:
     yield Move(Kind.REPLACE)
 
 
-MOVES = tuple(_all_moves())
+MOVES: Final = tuple(_all_moves())
 """By id."""
 
 
@@ -90,7 +90,7 @@ def target(place: int) -> Action.Target | None:
     return Action.Target(seat=seat, holster=position)
 
 
-def spell(move: Move) -> Action:
+def action_for(move: Move) -> Action:
     card = cast(Card, move.card)
     own = None if move.own == NONE else move.own
     match move.kind:

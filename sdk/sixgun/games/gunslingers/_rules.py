@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from sixgun.cards import ACE, JACK, KING, QUEEN
-from sixgun.games.gunslingers._data import HOLSTER, RANKS, View
+from sixgun.games.gunslingers._data import (
+    DISCARD,
+    HOLSTER,
+    KEEP_OR_REPLACE,
+    RANKS,
+    REVEAL,
+    SURRENDER,
+)
 from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move
 
 if TYPE_CHECKING:
@@ -21,7 +28,7 @@ def draw_two(state: State, seat: int, move: Move) -> None:
 
 def others_discard(state: State, seat: int, move: Move) -> None:
     hands = state.table.hands
-    state.ask(View.PHASE_DISCARD, move, [other for other in state.after(seat) if hands[other]])
+    state.ask(DISCARD, move, [other for other in state.after(seat) if hands[other]])
 
 
 def replace_street_card(state: State, seat: int, move: Move) -> None:
@@ -31,7 +38,7 @@ def replace_street_card(state: State, seat: int, move: Move) -> None:
 def others_reveal(state: State, seat: int, move: Move) -> None:
     hidden = state.table.hidden
     hiding = [other for other in state.after(seat) if hidden & HOLSTER[other]]
-    state.ask(View.PHASE_REVEAL, move, hiding)
+    state.ask(REVEAL, move, hiding)
 
 
 def peek_in_holster(state: State, seat: int, move: Move) -> None:
@@ -40,7 +47,7 @@ def peek_in_holster(state: State, seat: int, move: Move) -> None:
 
 def draw_two_discard_one(state: State, seat: int, move: Move) -> None:
     state.table.draw(seat, 2)
-    state.ask(View.PHASE_DISCARD, move, [seat] if state.table.hands[seat] else [])
+    state.ask(DISCARD, move, [seat] if state.table.hands[seat] else [])
 
 
 def trade_with_street(state: State, seat: int, move: Move) -> None:
@@ -60,12 +67,12 @@ def peek_and_draw(state: State, seat: int, move: Move) -> None:
 def all_surrender(state: State, seat: int, move: Move) -> None:
     holsters = state.table.holsters
     armed = [each for each in (seat, *state.after(seat)) if holsters[each]]
-    state.ask(View.PHASE_SURRENDER, move, armed)
+    state.ask(SURRENDER, move, armed)
 
 
 def peek_then_choose(state: State, seat: int, move: Move) -> None:
     state.table.peek(seat, move.place)
-    state.ask(View.PHASE_KEEP_OR_REPLACE, move, [seat])
+    state.ask(KEEP_OR_REPLACE, move, [seat])
 
 
 def take_two_more_turns(state: State, seat: int, move: Move) -> None:
@@ -73,7 +80,7 @@ def take_two_more_turns(state: State, seat: int, move: Move) -> None:
     state.extra_turns = 3
 
 
-_CARD_RULES: dict[int, Rule] = {
+_CARD_RULES: Final[dict[int, Rule]] = {
     2: draw_two,
     3: others_discard,
     4: replace_street_card,
@@ -140,7 +147,7 @@ def replace(state: State, seat: int, move: Move) -> None:
     state.table.draw(seat, 1)
 
 
-_MOVE_RULES: dict[Kind, Rule] = {
+_MOVE_RULES: Final[dict[Kind, Rule]] = {
     Kind.FLIP: flip,
     Kind.PLAY: play,
     Kind.HOLSTER_DOWN: holster_face_down,
@@ -152,5 +159,5 @@ _MOVE_RULES: dict[Kind, Rule] = {
     Kind.REPLACE: replace,
 }
 
-RULES = tuple(_MOVE_RULES[move.kind] for move in MOVES)
+RULES: Final = tuple(_MOVE_RULES[move.kind] for move in MOVES)
 """By move id."""

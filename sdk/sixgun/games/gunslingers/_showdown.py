@@ -1,13 +1,12 @@
 """Scoring a round."""
 
-from functools import cached_property
-from typing import cast
-
 from sixgun._strength import category_of, ranks_of, strength
-from sixgun.cards import Card
-from sixgun.games.gunslingers._data import ROUND_POINTS, View
+from sixgun.games.gunslingers._data import ROUND_POINTS
+from sixgun.support.native import mypyc_attr
+from sixgun.v1 import _encode_gunslingers as encode
 
 
+@mypyc_attr(serializable=True)
 class Showdown:
     """Never changes, so copies of a state share it."""
 
@@ -19,24 +18,19 @@ class Showdown:
         best = max(self.strengths)
         share = ROUND_POINTS // self.strengths.count(best)
         self.points = [share if each == best else 0 for each in self.strengths]
+        self._encoded = b""
 
-    def message(self) -> View.Showdown:
-        return View.FromString(self.view_part).last_showdown
-
-    @cached_property
-    def view_part(self) -> bytes:
-        """A view that holds only this showdown, serialised."""
-        hands = [
-            View.Showdown.Hand(
-                holster=cast("list[Card]", holster),
-                category=View.Category.ValueType(category_of(each)),
-                ranks=ranks_of(each),
-                points=points,
-            )
-            for holster, each, points in zip(
-                self.holsters, self.strengths, self.points, strict=True
-            )
-        ]
-        street = cast("list[Card]", self.street)
-        showdown = View.Showdown(round=self.round, street=street, hands=hands)
-        return View(last_showdown=showdown).SerializeToString()
+    def encoded(self) -> bytes:
+        """Return its message, which is public, and is in every view until the next showdown."""
+        if not self._encoded:
+            hands = [
+                encode.view_showdown_hand(
+                    holster=self.holsters[seat],
+                    category=category_of(each),
+                    ranks=ranks_of(each),
+                    points=self.points[seat],
+                )
+                for seat, each in enumerate(self.strengths)
+            ]
+            self._encoded = encode.view_showdown(self.round, self.street, hands)
+        return self._encoded

@@ -1,28 +1,38 @@
 """A match: whose turn it is, who must answer, and when a round ends."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Final
 
+from sixgun.games._built_in_state import BuiltInState
 from sixgun.games.chance import Chance
-from sixgun.games.gunslingers._data import HAND_SIZES, STREET, TURN_LIMIT, View, bits
+from sixgun.games.gunslingers._data import (
+    HAND_SIZES,
+    OVER,
+    REVEAL,
+    STREET,
+    SURRENDER,
+    TURN,
+    TURN_LIMIT,
+    View,
+    bits,
+)
 from sixgun.games.gunslingers._legal import answers, turn_moves
 from sixgun.games.gunslingers._moves import MOVES, NONE, Move
 from sixgun.games.gunslingers._narrator import Narrator
 from sixgun.games.gunslingers._rules import RULES
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._table import Table
-from sixgun.games.gunslingers._view import build_view
-from sixgun.games.state import State
+from sixgun.games.gunslingers._view import encode_view
+from sixgun.support.native import i64, mypyc_attr
 
-_TURN = View.PHASE_TURN
-_ABOUT_A_HOLSTER = View.PHASE_REVEAL, View.PHASE_SURRENDER
-_AFTER = {
+_AFTER: Final = {
     seats: [(*range(seat + 1, seats), *range(seat)) for seat in range(seats)]
     for seats in HAND_SIZES
 }
 
 
-class GunslingersState(State[View]):
+@mypyc_attr(serializable=True)
+class GunslingersState(BuiltInState):
     __slots__ = (
         "_legal",
         "chance",
@@ -52,44 +62,45 @@ class GunslingersState(State[View]):
         self.points = [0] * seats
         self.showdown: Showdown | None = None
         self.round = self.turn_seat = self.turns_taken = self.extra_turns = 0
-        self.phase = _TURN
+        self.phase: View.Phase.ValueType = TURN
         self.waiting: list[int] = []
         """The seats that must answer after the one that is being asked."""
         self.in_play = 0
         """A card that has been played, and goes on the pile when the turn ends."""
         self.resolving = 0
-        self.resolving_position = NONE
+        self.resolving_position: int = NONE
         self._legal: Sequence[int] = ()
         """The actor's moves, once they have been asked for."""
 
-    def legal(self, seat: int) -> Sequence[int]:
+    def legal(self, seat: i64) -> Sequence[int]:
         if seat not in self.actors:
             return ()
         if not self._legal:
-            if self.phase == _TURN:
+            if self.phase == TURN:
                 self._legal = turn_moves(self.table, seat, self.extra_turns > 0)
             else:
                 self._legal = answers(self.table, seat, self.phase)
         return self._legal
 
-    def default(self, seat: int) -> int:
+    def default(self, seat: i64) -> int:
         moves = self.legal(seat)
-        if self.phase in _ABOUT_A_HOLSTER:
-            return min(moves, key=lambda move: self.table.holsters[seat][MOVES[move].own])
+        if self.phase in (REVEAL, SURRENDER):
+            holster = self.table.holsters[seat]
+            return min([(holster[MOVES[move].own], move) for move in moves])[1]
         # In order of id, the first is the leftmost flip, the lowest discard, or to keep.
         return moves[0]
 
-    def view(self, viewer: int) -> View:
-        return View.FromString(build_view(self, viewer))
+    def view(self, viewer: i64) -> View:
+        return View.FromString(encode_view(self, viewer))
 
-    def _serialised_view(self, viewer: int) -> bytes:
-        return build_view(self, viewer)
+    def _serialised_view(self, viewer: i64) -> bytes:
+        return encode_view(self, viewer)
 
     def scores(self) -> Sequence[int]:
         return self.points[:]
 
-    def copy(self) -> Self:
-        twin = type(self)(self.rounds, self.seats, self.chance)
+    def copy(self) -> "GunslingersState":
+        twin = GunslingersState(self.rounds, self.seats, self.chance)
         twin.table = self.table.copy()
         twin.points = self.points[:]
         twin.waiting = self.waiting[:]
@@ -105,7 +116,7 @@ class GunslingersState(State[View]):
         twin.resolving_position = self.resolving_position
         return twin
 
-    def after(self, seat: int) -> Sequence[int]:
+    def after(self, seat: i64) -> Sequence[int]:
         """The other seats, in the order of play."""
         return _AFTER[self.seats][seat]
 
@@ -125,7 +136,7 @@ class GunslingersState(State[View]):
             tell.round_started(self.round, self.turn_seat)
         self.table = Table.deal(self.seats, self.chance.stream(f"round {self.round}"), tell)
 
-    def _apply(self, seat: int, move: int) -> None:
+    def _apply(self, seat: i64, move: i64) -> None:
         self._legal = ()
         RULES[move](self, seat, MOVES[move])
         if self.waiting:
@@ -139,7 +150,7 @@ class GunslingersState(State[View]):
             table.pile.append(self.in_play)
             self.in_play = 0
         if self.resolving:
-            self.phase, self.resolving, self.resolving_position = _TURN, 0, NONE
+            self.phase, self.resolving, self.resolving_position = TURN, 0, NONE
         self.turns_taken += 1
         if not table.hidden & STREET or self.turns_taken == TURN_LIMIT:
             self._end_round()
@@ -167,5 +178,5 @@ class GunslingersState(State[View]):
         if self.round < self.rounds:
             self.start_round(tell)
         else:
-            self.phase = View.PHASE_OVER
+            self.phase = OVER
             self.actors = ()

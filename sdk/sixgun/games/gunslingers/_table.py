@@ -1,6 +1,7 @@
 """One round's cards: where they lie, who has seen them, and the ways in which they move."""
 
 from bisect import insort
+from typing import Final
 
 from sixgun.games.chance import Stream
 from sixgun.games.gunslingers._data import (
@@ -15,10 +16,12 @@ from sixgun.games.gunslingers._data import (
     holster_at,
 )
 from sixgun.games.gunslingers._narrator import Narrator
+from sixgun.support.native import i64, mypyc_attr
 
-_NO_CARDS: frozenset[int] = frozenset()
+_NO_CARDS: Final[frozenset[int]] = frozenset()
 
 
+@mypyc_attr(serializable=True)
 class Table:
     __slots__ = (
         *("deck", "hands", "hidden", "holsters", "luck", "pile", "seen", "street", "tell"),
@@ -32,7 +35,7 @@ class Table:
         street: list[int],
         hands: list[list[int]],
         holsters: list[list[int]],
-        hidden: int,
+        hidden: i64,
         seen: dict[int, int],
         luck: Stream,
         tell: Narrator | None = None,
@@ -83,7 +86,7 @@ class Table:
         twin.reshuffled, twin.predating = self.reshuffled, self.predating
         return twin
 
-    def draw(self, seat: int, count: int) -> None:
+    def draw(self, seat: i64, count: i64) -> None:
         drawn = []
         while count and (self.deck or self._reshuffle()):
             card = self.deck.pop()
@@ -93,13 +96,13 @@ class Table:
         if self.tell is not None and drawn:
             self.tell.drew(seat, sorted(drawn))
 
-    def discard_from_hand(self, seat: int, card: int) -> None:
+    def discard_from_hand(self, seat: i64, card: int) -> None:
         self.hands[seat].remove(card)
         self.pile.append(card)
         if self.tell is not None:
             self.tell.discarded(seat, card, None)
 
-    def discard_from_holster(self, seat: int, position: int) -> None:
+    def discard_from_holster(self, seat: i64, position: i64) -> None:
         card = self.holsters[seat].pop(position)
         self.pile.append(card)
         self.seen.pop(card, 0)
@@ -110,7 +113,7 @@ class Table:
         if self.tell is not None:
             self.tell.discarded(seat, card, position)
 
-    def holster(self, seat: int, card: int, face_up: bool) -> None:
+    def holster(self, seat: i64, card: int, face_up: bool) -> None:
         holster = self.holsters[seat]
         if not face_up:
             self.hidden |= 1 << HOLSTER_START[seat] + len(holster)
@@ -119,13 +122,13 @@ class Table:
         if self.tell is not None:
             self.tell.holstered(seat, card, face_up)
 
-    def reveal(self, seat: int, position: int) -> None:
+    def reveal(self, seat: i64, position: i64) -> None:
         card = self.holsters[seat][position]
         self._turn_up(HOLSTER_START[seat] + position, card)
         if self.tell is not None:
             self.tell.revealed(seat, position, card)
 
-    def flip(self, seat: int | None, position: int) -> None:
+    def flip(self, seat: int | None, position: i64) -> None:
         card = self.street[position]
         self._turn_up(position, card)
         if self.tell is not None:
@@ -133,14 +136,14 @@ class Table:
         if not RANKS[card]:
             self._replace_joker(position)
 
-    def turn_down(self, position: int) -> None:
+    def turn_down(self, position: i64) -> None:
         card = self.street[position]
         self.hidden |= 1 << position
         self.seen[card] = TURNED_DOWN
         if self.tell is not None:
             self.tell.turned_down(position, card)
 
-    def peek(self, seat: int, place: int) -> None:
+    def peek(self, seat: i64, place: i64) -> None:
         if place < STREET_SIZE:
             card = self.street[place]
         else:
@@ -150,7 +153,7 @@ class Table:
         if self.tell is not None:
             self.tell.peeked(seat, place, card)
 
-    def swap(self, seat: int, own: int, position: int) -> None:
+    def swap(self, seat: i64, own: int, position: i64) -> None:
         given, taken = self.holsters[seat][own], self.street[position]
         self.holsters[seat][own], self.street[position] = taken, given
         self._turn_up(HOLSTER_START[seat] + own, given)
@@ -159,7 +162,7 @@ class Table:
         if not RANKS[given]:
             self._replace_joker(position)
 
-    def replace(self, position: int, face_up: bool) -> None:
+    def replace(self, position: i64, face_up: bool) -> None:
         old = self.street[position]
         self.pile.append(old)
         self.seen.pop(old, 0)
@@ -175,11 +178,11 @@ class Table:
         self.hidden &= STREET
         self.seen.clear()
 
-    def _turn_up(self, place: int, card: int) -> None:
+    def _turn_up(self, place: i64, card: int) -> None:
         self.hidden &= ~(1 << place)
         self.seen.pop(card, 0)
 
-    def _replace_joker(self, position: int) -> None:
+    def _replace_joker(self, position: i64) -> None:
         if any(RANKS[card] for card in self.deck + self.pile):
             while not RANKS[self.street[position]]:
                 self.replace(position, face_up=True)

@@ -5,6 +5,7 @@ The choices may rest on the seat's own secrets. Whether it is asked never does.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Final
 
 from sixgun.games.outlaws import _data as data
 from sixgun.games.outlaws import _moves as move
@@ -27,12 +28,14 @@ from sixgun.games.outlaws._table import Table
 
 Moves = tuple[int, ...]
 
-_RAISES = {
+_RAISES: Final = {
     stake: tuple(move.RAISE_TO + chips for chips in range(stake // CHIP + 1, MAX_STAKE // CHIP + 1))
     for stake in range(0, MAX_STAKE + 1, CHIP)
 }
-_CHECK_OR_RAISE = {stake: (move.CALL, *raises) for stake, raises in _RAISES.items()}
-_FOLD_CALL_OR_RAISE = {stake: (move.FOLD, move.CALL, *raises) for stake, raises in _RAISES.items()}
+_CHECK_OR_RAISE: Final = {stake: (move.CALL, *raises) for stake, raises in _RAISES.items()}
+_FOLD_CALL_OR_RAISE: Final = {
+    stake: (move.FOLD, move.CALL, *raises) for stake, raises in _RAISES.items()
+}
 
 
 def gangs(table: Table, seat: int) -> Moves:
@@ -90,7 +93,7 @@ def duel_cards(table: Table, seat: int) -> Moves:
     return (move.DECLINE,)
 
 
-CHOICES: dict[Phase, Callable[[Table, int], Moves]] = {
+CHOICES: Final[dict[Phase, Callable[[Table, int], Moves]]] = {
     data.DRAFT: gangs,
     data.PICK: players,
     data.BET: bets,

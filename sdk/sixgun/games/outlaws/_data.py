@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TypeAlias, cast
+from typing import Final, TypeAlias, cast
 
 from sixgun import cards
 from sixgun.cards import Card
@@ -12,33 +12,41 @@ Phase: TypeAlias = View.Phase.ValueType
 Reward: TypeAlias = View.Reward.ValueType
 Wanted: TypeAlias = View.Wanted.ValueType
 
-GANGS = ((1, 2, 3, 4, 5), (2, 2, 3, 4, 4), (1, 1, 3, 5, 5), (1, 3, 3, 3, 5), (2, 2, 2, 3, 6))
+GANGS: Final[tuple[tuple[int, ...], ...]] = (
+    (1, 2, 3, 4, 5),
+    (2, 2, 3, 4, 4),
+    (1, 1, 3, 5, 5),
+    (1, 3, 3, 3, 5),
+    (2, 2, 2, 3, 6),
+)
 """Each gang's speeds."""
-ROW = 3
-MAX_SEATS = len(GANGS)
-DEFAULT_ROUNDS, MAX_ROUNDS = 100, 1000
+ROW: Final = 3
+MAX_SEATS: Final = len(GANGS)
+DEFAULT_ROUNDS: Final = 100
+MAX_ROUNDS: Final = 1000
 
-ALL_MONEY = 1500
-CHIP = 10
-STARTING_MONEY = 100
-MONEY_TO_STAY = 100
-ANTE = 10
-MAX_STAKE = 50
-REWARD_PRICE = 30
-BANK_JOB_LOOT = 100
+ALL_MONEY: Final = 1500
+CHIP: Final = 10
+STARTING_MONEY: Final = 100
+MONEY_TO_STAY: Final = 100
+ANTE: Final = 10
+MAX_STAKE: Final = 50
+REWARD_PRICE: Final = 30
+BANK_JOB_LOOT: Final = 100
 
-POKER_DECK = tuple(card for card in cards.DECK if cards.rank(card) >= 10)
+# `filter` and `zip` keep the cards that print as names. Compiled loops would make plain integers.
+POKER_DECK: Final = tuple(filter(lambda card: cards.rank(card) >= 10, cards.DECK))
 
-NO_REWARD = View.REWARD_UNSPECIFIED
-HAIR_TRIGGER = View.REWARD_HAIR_TRIGGER
-STEADY_HAND = View.REWARD_STEADY_HAND
-DEAD_EYE = View.REWARD_DEAD_EYE
-FAST_HORSE = View.REWARD_FAST_HORSE
-PARDON = View.REWARD_PARDON
-UP_THE_SLEEVE = View.REWARD_UP_THE_SLEEVE
-BANK_JOB = View.REWARD_BANK_JOB
+NO_REWARD: Final = View.REWARD_UNSPECIFIED
+HAIR_TRIGGER: Final = View.REWARD_HAIR_TRIGGER
+STEADY_HAND: Final = View.REWARD_STEADY_HAND
+DEAD_EYE: Final = View.REWARD_DEAD_EYE
+FAST_HORSE: Final = View.REWARD_FAST_HORSE
+PARDON: Final = View.REWARD_PARDON
+UP_THE_SLEEVE: Final = View.REWARD_UP_THE_SLEEVE
+BANK_JOB: Final = View.REWARD_BANK_JOB
 
-REWARD_COUNTS: Mapping[Reward, int] = MappingProxyType(
+REWARD_COUNTS: Final[Mapping[Reward, int]] = MappingProxyType(
     {
         HAIR_TRIGGER: 6,
         STEADY_HAND: 5,
@@ -49,32 +57,29 @@ REWARD_COUNTS: Mapping[Reward, int] = MappingProxyType(
         BANK_JOB: 2,
     }
 )
-REWARD_DECK = tuple(card for card, count in REWARD_COUNTS.items() for _ in range(count))
-DUEL_BONUSES: Mapping[Reward, int] = MappingProxyType(
+REWARD_DECK: Final = tuple(card for card, count in REWARD_COUNTS.items() for _ in range(count))
+DUEL_BONUSES: Final[Mapping[Reward, int]] = MappingProxyType(
     {HAIR_TRIGGER: 1, STEADY_HAND: 2, DEAD_EYE: 3}
 )
 
-NO_WANTED = View.WANTED_UNSPECIFIED
-WANTED_DECK = tuple(cast(Wanted, card) for card in range(1, 11))
-SHERIFF_SPEEDS: Mapping[Wanted, int] = MappingProxyType(
+NO_WANTED: Final = View.WANTED_UNSPECIFIED
+WANTED_DECK: Final = tuple(cast(Wanted, card) for card in range(1, 11))
+SHERIFF_SPEEDS: Final[Mapping[Wanted, int]] = MappingProxyType(
     dict(zip(WANTED_DECK, (2, 2, 3, 3, 3, 3, 4, 4, 5, 5), strict=True))
 )
-WANTED_FOR: Mapping[Card, Wanted] = MappingProxyType(
-    {
-        card: WANTED_DECK[
-            2 * (cards.rank(card) - 10) + (cards.suit(card) in (cards.DIAMONDS, cards.HEARTS))
-        ]
-        for card in POKER_DECK
-    }
+_RED: Final = (cards.DIAMONDS, cards.HEARTS)
+_SHERIFFS: Final = [2 * (cards.rank(card) - 10) + (cards.suit(card) in _RED) for card in POKER_DECK]
+WANTED_FOR: Final[Mapping[Card, Wanted]] = MappingProxyType(
+    dict(zip(POKER_DECK, [WANTED_DECK[at] for at in _SHERIFFS], strict=True))
 )
 """The wanted card whose sheriff each shared card brings."""
 
-DRAFT = View.PHASE_DRAFT
-PICK = View.PHASE_PICK
-BET = View.PHASE_BET
-SHERIFF = View.PHASE_SHERIFF
-BUY = View.PHASE_BUY
-HOLDUP = View.PHASE_HOLDUP
-ANSWER = View.PHASE_ANSWER
-DUEL = View.PHASE_DUEL
-OVER = View.PHASE_OVER
+DRAFT: Final = View.PHASE_DRAFT
+PICK: Final = View.PHASE_PICK
+BET: Final = View.PHASE_BET
+SHERIFF: Final = View.PHASE_SHERIFF
+BUY: Final = View.PHASE_BUY
+HOLDUP: Final = View.PHASE_HOLDUP
+ANSWER: Final = View.PHASE_ANSWER
+DUEL: Final = View.PHASE_DUEL
+OVER: Final = View.PHASE_OVER

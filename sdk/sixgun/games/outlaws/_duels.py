@@ -1,12 +1,18 @@
 """Duels, from the showing of speeds to the loser's death."""
 
+from typing import Final
+
+from sixgun.games._built_in_state import draw_below
 from sixgun.games.outlaws._cards import discard_reward, discard_wanted, show_reward
 from sixgun.games.outlaws._data import DUEL_BONUSES, ROW, SHERIFF_SPEEDS, Wanted
 from sixgun.games.outlaws._records import NOBODY, Duel, Side
 from sixgun.games.outlaws._table import Table
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
-DIE = 6
+DIE: Final = 6
+_ATTACKER_WON: Final = View.Duel.OUTCOME_ATTACKER_WON
+_DEFENDER_WON: Final = View.Duel.OUTCOME_DEFENDER_WON
+_ESCAPED: Final = View.Duel.OUTCOME_ESCAPED
 
 
 def current(table: Table) -> Duel:
@@ -36,21 +42,22 @@ def add_bonus(table: Table, outlaw: int) -> None:
     """Hair Trigger, Steady Hand or Dead Eye."""
     side = Side(outlaw, table.speeds[outlaw], DUEL_BONUSES[show_reward(table, outlaw)])
     duel = current(table)
-    if outlaw == duel.attacker.outlaw:
-        table.duel = duel._replace(attacker=side)
-    else:
-        table.duel = duel._replace(defender=side)
+    attacking = outlaw == duel.attacker.outlaw
+    attacker, defender = (side, duel.defender) if attacking else (duel.attacker, side)
+    table.duel = Duel(duel.round, attacker, defender, duel.wanted)
 
 
 def escape_sheriff(table: Table) -> None:
-    _end(table, current(table)._replace(outcome=View.Duel.OUTCOME_ESCAPED))
+    duel = current(table)
+    _end(table, Duel(duel.round, duel.attacker, duel.defender, duel.wanted, _ESCAPED))
 
 
 def shoot(table: Table) -> None:
-    round, attacker, defender, wanted, _ = current(table)
+    duel = current(table)
+    round, attacker, defender, wanted = duel.round, duel.attacker, duel.defender, duel.wanted
     # A seat may fight a sheriff and a rival in one round, and each duel has dice of its own.
     occasion = f"{'sheriff' if wanted else 'holdup'}/{round}"
-    attacking_seat = "law" if wanted else attacker.outlaw // ROW
+    attacking_seat = "law" if wanted else str(attacker.outlaw // ROW)
     attack_die = table.chance.stream(f"{occasion}/{attacking_seat}")
     defence_die = table.chance.stream(f"{occasion}/{defender.outlaw // ROW}")
 
@@ -59,17 +66,17 @@ def shoot(table: Table) -> None:
     defence: tuple[int, ...] = ()
     lead = 0
     while not lead:
-        attack += (1 + attack_die.below(DIE),)
-        defence += (1 + defence_die.below(DIE),)
+        attack += (1 + draw_below(attack_die, DIE),)
+        defence += (1 + draw_below(defence_die, DIE),)
         lead = edge + attack[-1] - defence[-1]
 
     attacker = Side(attacker.outlaw, attacker.speed, attacker.bonus, attack)
     defender = Side(defender.outlaw, defender.speed, defender.bonus, defence)
     if lead > 0:
-        _end(table, Duel(round, attacker, defender, wanted, View.Duel.OUTCOME_ATTACKER_WON))
+        _end(table, Duel(round, attacker, defender, wanted, _ATTACKER_WON))
         _kill(table, defender.outlaw, attacker.outlaw)
     else:
-        _end(table, Duel(round, attacker, defender, wanted, View.Duel.OUTCOME_DEFENDER_WON))
+        _end(table, Duel(round, attacker, defender, wanted, _DEFENDER_WON))
         if not wanted:
             _kill(table, attacker.outlaw, defender.outlaw)
 

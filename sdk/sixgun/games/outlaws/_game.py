@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from sixgun.errors import BadSetup
+from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.outlaws import _encoding, _flow, _moves, _sample, _text
@@ -39,14 +40,14 @@ class Outlaws(Game[Options, View, Action, Event]):
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
     ) -> State[View]:
         self.check_seats(seats)
-        table = OutlawsState(seats, options.max_rounds, chance)
+        table = OutlawsState(int(seats), options.max_rounds, chance)
         if story is not None:
-            table.narrator = Narrator(story)
+            table.narrator = Narrator(story, Event)
         _flow.set_up(table)
-        return table
+        return as_state(table)
 
     def sample(self, view: View, rng: Random) -> State[View]:
-        return _sample.sample(view, rng)
+        return as_state(_sample.sample(view, rng))
 
     def all_actions(self) -> Iterable[Action]:
         return _moves.all_actions()

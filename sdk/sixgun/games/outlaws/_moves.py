@@ -1,6 +1,7 @@
 """Each action's integer id. Logs and trained models rely on these: new ones go at the end."""
 
 from collections.abc import Iterator
+from typing import Final
 
 from sixgun.games.outlaws._data import (
     CHIP,
@@ -13,18 +14,18 @@ from sixgun.games.outlaws._data import (
 )
 from sixgun.v1.outlaws_pb2 import OutlawsAction as Action
 
-PICK_GANG = 0  # + gang
-PICK_OUTLAW = 5  # + place in the row
-CALL = 8
-FOLD = 9
-RAISE_TO = 9  # + the new stake in chips, from 1
-DECLINE = 15
-BUY_REWARD = 16  # + place
-COWER = 19
-FIGHT = 20
-USE_CARD = 18  # + 3 * card, from 1, + place
-SLEEVE_SECOND_CARD = 42  # + place
-HOLD_UP = 45  # + 3 * the rival's number + the robber's place
+PICK_GANG: Final = 0  # + gang
+PICK_OUTLAW: Final = 5  # + place in the row
+CALL: Final = 8
+FOLD: Final = 9
+RAISE_TO: Final = 9  # + the new stake in chips, from 1
+DECLINE: Final = 15
+BUY_REWARD: Final = 16  # + place
+COWER: Final = 19
+FIGHT: Final = 20
+USE_CARD: Final = 18  # + 3 * card, from 1, + place
+SLEEVE_SECOND_CARD: Final = 42  # + place
+HOLD_UP: Final = 45  # + 3 * the rival's number + the robber's place
 
 
 def all_actions() -> Iterator[Action]:

@@ -2,104 +2,91 @@
 
 from collections.abc import Sequence
 
-from sixgun.cards import UNKNOWN, Card
+from sixgun.cards import Card
+from sixgun.games._story_writer import StoryWriter
 from sixgun.games.outlaws._data import BANK_JOB, PARDON, ROW, UP_THE_SLEEVE, Phase, Reward, Wanted
-from sixgun.games.outlaws._records import Duel, Showdown, duel_message, showdown_message, who
-from sixgun.games.story import Story
-from sixgun.v1.outlaws_pb2 import OutlawsEvent as Event
-from sixgun.v1.outlaws_pb2 import OutlawsView as View
+from sixgun.games.outlaws._records import Duel, Showdown, who
+from sixgun.v1 import _encode_outlaws as encode
 
 
-class Narrator:
-    __slots__ = ("story",)
-
-    def __init__(self, story: Story[Event]) -> None:
-        self.story = story
+class Narrator(StoryWriter):
+    __slots__ = ()
 
     def gang_picked(self, seat: int, gang: int, row: list[int], put_away: tuple[int, ...]) -> None:
-        public = Event.GangPicked(seat=seat, gang=gang, speeds=(0, 0, 0), put_away=(0, 0))
-        private = Event.GangPicked(seat=seat, gang=gang, speeds=row, put_away=put_away)
-        self.story.tell(Event(gang_picked=public), {seat: Event(gang_picked=private)})
+        public = encode.event_gang_picked(seat, gang, speeds=(0, 0, 0), put_away=(0, 0))
+        self.tell_secret(seat, encode.event_gang_picked(seat, gang, row, put_away), public)
 
     def round_started(self, round: int, dealer: int) -> None:
-        self.story.tell(Event(round_started=Event.RoundStarted(round=round, dealer=dealer)))
+        self.tell(encode.event_round_started(round, dealer))
 
     def outlaw_picked(self, outlaw: int) -> None:
-        self.story.tell(Event(outlaw_picked=Event.OutlawPicked(who=who(outlaw))))
+        self.tell(encode.event_outlaw_picked(who(outlaw)))
 
     def dealt(self, seat: int, cards: Sequence[Card]) -> None:
-        public = Event.Dealt(seat=seat, cards=(UNKNOWN, UNKNOWN))
-        private = Event.Dealt(seat=seat, cards=cards)
-        self.story.tell(Event(dealt=public), {seat: Event(dealt=private)})
+        public = encode.event_dealt(seat, cards=(0, 0))
+        self.tell_secret(seat, encode.event_dealt(seat, cards), public)
 
     def shared_turned(self, card: Card) -> None:
-        self.story.tell(Event(shared_turned=Event.SharedTurned(card=card)))
+        self.tell(encode.event_shared_turned(card))
 
     def bet(self, seat: int, paid: int, stake: int, raised: bool) -> None:
-        self.story.tell(Event(bet=Event.Bet(seat=seat, paid=paid, stake=stake, raised=raised)))
+        self.tell(encode.event_bet(seat, paid, stake, raised))
 
     def folded(self, seat: int) -> None:
-        self.story.tell(Event(folded=Event.Folded(seat=seat)))
+        self.tell(encode.event_folded(seat))
 
     def showdown(self, showdown: Showdown) -> None:
-        self.story.tell(Event(showdown=showdown_message(showdown)))
+        self.tell(encode.event_showdown(showdown.encoded()))
 
     def declined(self, seat: int, phase: Phase) -> None:
-        self.story.tell(Event(declined=Event.Declined(seat=seat, phase=phase)))
+        self.tell(encode.event_declined(seat, phase))
 
     def reward_bought(self, outlaw: int, card: Reward) -> None:
-        public = Event.RewardBought(who=who(outlaw))
-        private = Event.RewardBought(who=who(outlaw), card=card)
-        self.story.tell(Event(reward_bought=public), {outlaw // ROW: Event(reward_bought=private)})
+        public = encode.event_reward_bought(who(outlaw))
+        self.tell_secret(outlaw // ROW, encode.event_reward_bought(who(outlaw), card), public)
 
     def card_used(self, outlaw: int, card: Reward) -> None:
-        self.story.tell(Event(card_used=Event.CardUsed(who=who(outlaw), card=card)))
+        self.tell(encode.event_card_used(who(outlaw), card))
 
     def pardoned(self, outlaw: int, wanted: Sequence[Wanted]) -> None:
-        used = Event.CardUsed(who=who(outlaw), card=PARDON, wanted=wanted)
-        self.story.tell(Event(card_used=used))
+        self.tell(encode.event_card_used(who(outlaw), PARDON, wanted=wanted))
 
     def card_swapped(self, outlaw: int, set_aside: Card, drawn: Card) -> None:
-        public = Event.CardUsed(who=who(outlaw), card=UP_THE_SLEEVE)
-        private = Event.CardUsed(
-            who=who(outlaw), card=UP_THE_SLEEVE, set_aside=set_aside, drawn=drawn
-        )
-        self.story.tell(Event(card_used=public), {outlaw // ROW: Event(card_used=private)})
+        public = encode.event_card_used(who(outlaw), UP_THE_SLEEVE)
+        private = encode.event_card_used(who(outlaw), UP_THE_SLEEVE, set_aside, drawn)
+        self.tell_secret(outlaw // ROW, private, public)
 
     def bank_robbed(self, outlaw: int, money: int) -> None:
-        used = Event.CardUsed(who=who(outlaw), card=BANK_JOB, money=money)
-        self.story.tell(Event(card_used=used))
+        self.tell(encode.event_card_used(who(outlaw), BANK_JOB, money=money))
 
     def holdup(self, robber: int, rival: int) -> None:
-        self.story.tell(Event(holdup=View.Holdup(robber=who(robber), rival=who(rival))))
+        self.tell(encode.event_holdup(encode.view_holdup(who(robber), who(rival))))
 
     def cowered(self, outlaw: int, money: int) -> None:
-        self.story.tell(Event(cowered=Event.Cowered(who=who(outlaw), money=money)))
+        self.tell(encode.event_cowered(who(outlaw), money))
 
     def duel_started(self, duel: Duel) -> None:
-        self.story.tell(Event(duel_started=duel_message(duel)))
+        self.tell(encode.event_duel_started(duel.encoded()))
 
     def duel_ended(self, duel: Duel) -> None:
-        self.story.tell(Event(duel_ended=duel_message(duel)))
+        self.tell(encode.event_duel_ended(duel.encoded()))
 
     def died(self, outlaw: int, money: int, reward: Reward, wanted: Sequence[Wanted]) -> None:
-        died = Event.Died(who=who(outlaw), money=money, reward=reward, wanted=wanted)
-        self.story.tell(Event(died=died))
+        self.tell(encode.event_died(who(outlaw), money, reward, wanted))
 
     def wanted_drawn(self, outlaw: int, card: Wanted) -> None:
-        self.story.tell(Event(wanted_drawn=Event.WantedDrawn(who=who(outlaw), card=card)))
+        self.tell(encode.event_wanted_drawn(who(outlaw), card))
 
     def rewards_rebuilt(self, size: int) -> None:
-        self.story.tell(Event(rewards_rebuilt=Event.DeckRebuilt(size=size)))
+        self.tell(encode.event_rewards_rebuilt(size))
 
     def wanted_rebuilt(self, size: int) -> None:
-        self.story.tell(Event(wanted_rebuilt=Event.DeckRebuilt(size=size)))
+        self.tell(encode.event_wanted_rebuilt(size))
 
     def seat_out(
         self, seat: int, money: int, rewards: Sequence[Reward], wanted: Sequence[Wanted]
     ) -> None:
-        out = Event.SeatOut(seat=seat, money=money, rewards=rewards, wanted=wanted)
-        self.story.tell(Event(seat_out=out))
+        self.tell(encode.event_seat_out(seat, money, rewards, wanted))
 
     def game_over(self, ranks: Sequence[int], money: Sequence[int]) -> None:
-        self.story.tell(Event(game_over=Event.GameOver(ranks=ranks, money=money)))
+        self.tell(encode.event_game_over(ranks, money))

@@ -1,17 +1,21 @@
 """The cards and chips of one hand of poker."""
 
+from typing import Final
+
 from sixgun.cards import Card
 from sixgun.games.outlaws._data import ANTE, CHIP, POKER_DECK
 from sixgun.games.outlaws._hands import value_of
-from sixgun.games.outlaws._records import Bet, Showdown
+from sixgun.games.outlaws._records import Showdown, ShownHand
 from sixgun.games.outlaws._table import Table
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
-_CHECK, _CALL = View.Bet.KIND_CHECK, View.Bet.KIND_CALL
-_RAISE, _FOLD = View.Bet.KIND_RAISE, View.Bet.KIND_FOLD
+_CHECK: Final = View.Bet.KIND_CHECK
+_CALL: Final = View.Bet.KIND_CALL
+_RAISE: Final = View.Bet.KIND_RAISE
+_FOLD: Final = View.Bet.KIND_FOLD
 
 
-def higher_first(one: Card, other: Card) -> tuple[Card, Card]:
+def higher_first(one: Card, other: Card) -> tuple[Card, ...]:
     return (one, other) if one > other else (other, one)
 
 
@@ -53,7 +57,7 @@ def bet(table: Table, seat: int, stake: int) -> None:
     if table.narrator is not None:
         table.narrator.bet(seat, owed, stake, raised=stake > table.stake)
     kind = _RAISE if stake > table.stake else _CALL if owed else _CHECK
-    table.betting += (Bet(seat, kind, stake),)
+    table.betting += ((seat, kind, stake),)
     table.stake = table.bets[seat] = stake
     pay_into_pot(table, seat, owed)
 
@@ -62,19 +66,19 @@ def fold(table: Table, seat: int) -> None:
     contenders = table.contenders
     at = contenders.index(seat)
     table.contenders = contenders[:at] + contenders[at + 1 :]
-    table.betting += (Bet(seat, _FOLD, table.stake),)
+    table.betting += ((seat, _FOLD, table.stake),)
     if table.narrator is not None:
         table.narrator.folded(seat)
 
 
 def pay_out_pot(table: Table) -> None:
     contenders, shared = table.contenders, table.shared
-    results: list[tuple[int, tuple[Card, ...], int]] = []
+    results: list[ShownHand] = []
     if len(contenders) == 1:
         results.append((table.playing[contenders[0]], (), table.pot))
     else:
         hands = table.hands
-        values = [value_of(*hands[seat], shared) for seat in contenders]
+        values = [value_of(hands[seat][0], hands[seat][1], shared) for seat in contenders]
         best = max(values)
         chips_each, odd_chips = divmod(table.pot // CHIP, values.count(best))
         for at, seat in enumerate(contenders):
@@ -86,6 +90,6 @@ def pay_out_pot(table: Table) -> None:
     for outlaw, _, won in results:
         table.money[outlaw] += won
     table.pot = 0
-    table.showdown = Showdown(table.round, shared, tuple(results))
+    table.showdown = Showdown(table.round, shared, results)
     if table.narrator is not None:
         table.narrator.showdown(table.showdown)

@@ -1,101 +1,110 @@
-"""Bets, duels and showdowns as the table remembers them. Copies share them: none ever changes."""
+"""Bets, duels and showdowns as the table remembers them. Copies share them: none ever changes.
 
-from functools import lru_cache
-from typing import NamedTuple
+They hold nothing secret, so each has one encoded form for its event and for every view.
+"""
+
+from typing import Final
 
 from sixgun.cards import Card
 from sixgun.games.outlaws._data import NO_WANTED, ROW, Wanted
 from sixgun.games.outlaws._hands import value_of
+from sixgun.support.native import mypyc_attr
+from sixgun.v1 import _encode_outlaws as encode
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
-NOBODY = -1
+NOBODY: Final = -1
 """In place of an outlaw's number, which is 3 * seat + its place in the row."""
 
-
-class Side(NamedTuple):
-    outlaw: int
-    """NOBODY for a sheriff."""
-    speed: int
-    bonus: int = 0
-    rolls: tuple[int, ...] = ()
+Bet = tuple[int, int, int]
+"""The seat, the kind of answer, and the table's stake afterwards."""
+ShownHand = tuple[int, tuple[Card, ...], int]
+"""For a seat that did not fold: its outlaw, the cards that it showed, and what it won."""
 
 
-class Duel(NamedTuple):
-    round: int
-    attacker: Side
-    defender: Side
-    wanted: Wanted = NO_WANTED
-    outcome: View.Duel.Outcome.ValueType = View.Duel.OUTCOME_UNSPECIFIED
+@mypyc_attr(serializable=True)
+class Side:
+    __slots__ = ("bonus", "outlaw", "rolls", "speed")
+
+    def __init__(
+        self, outlaw: int, speed: int, bonus: int = 0, rolls: tuple[int, ...] = ()
+    ) -> None:
+        self.outlaw = outlaw
+        """NOBODY for a sheriff."""
+        self.speed = speed
+        self.bonus = bonus
+        self.rolls = rolls
+
+    def encoded(self) -> bytes:
+        outlaw = None if self.outlaw == NOBODY else who(self.outlaw)
+        return encode.view_duel_side(outlaw, self.speed, self.bonus, self.rolls)
 
 
-class Showdown(NamedTuple):
-    round: int
-    shared: Card
-    hands: tuple[tuple[int, tuple[Card, ...], int], ...]
-    """For each seat that did not fold: its outlaw, the cards that it showed, and what it won."""
+@mypyc_attr(serializable=True)
+class Duel:
+    __slots__ = ("_encoded", "attacker", "defender", "outcome", "round", "wanted")
+
+    def __init__(
+        self,
+        round: int,
+        attacker: Side,
+        defender: Side,
+        wanted: Wanted = NO_WANTED,
+        outcome: int = 0,
+    ) -> None:
+        self.round = round
+        self.attacker = attacker
+        self.defender = defender
+        self.wanted = wanted
+        self.outcome = outcome
+        self._encoded = b""
+
+    def encoded(self) -> bytes:
+        if not self._encoded:
+            attacker, defender = self.attacker.encoded(), self.defender.encoded()
+            self._encoded = encode.view_duel(
+                self.round, attacker, defender, self.wanted, self.outcome
+            )
+        return self._encoded
 
 
-class Bet(NamedTuple):
-    seat: int
-    kind: View.Bet.Kind.ValueType
-    stake: int
+@mypyc_attr(serializable=True)
+class Showdown:
+    __slots__ = ("_encoded", "hands", "round", "shared")
+
+    def __init__(self, round: int, shared: Card, hands: list[ShownHand]) -> None:
+        self.round = round
+        self.shared = shared
+        self.hands = hands
+        self._encoded = b""
+
+    def encoded(self) -> bytes:
+        if not self._encoded:
+            hands = []
+            for outlaw, cards, won in self.hands:
+                category = value_of(cards[0], cards[1], self.shared).category if cards else 0
+                hands.append(encode.view_showdown_hand(who(outlaw), cards, category, won))
+            self._encoded = encode.view_showdown(self.round, self.shared, hands)
+        return self._encoded
 
 
-def who(outlaw: int) -> View.Who:
-    return View.Who(seat=outlaw // ROW, outlaw=outlaw % ROW)
+def who(outlaw: int) -> bytes:
+    return encode.view_who(outlaw // ROW, outlaw % ROW)
 
 
 def number(outlaw: View.Who) -> int:
     return ROW * outlaw.seat + outlaw.outlaw
 
 
-# A record goes into an event, and then into views. Each of those takes a copy of its own.
-@lru_cache(maxsize=64)
-def duel_message(duel: Duel) -> View.Duel:
-    attacker, defender = (
-        View.Duel.Side(
-            who=None if outlaw == NOBODY else who(outlaw), speed=speed, bonus=bonus, rolls=rolls
-        )
-        for outlaw, speed, bonus, rolls in (duel.attacker, duel.defender)
-    )
-    return View.Duel(
-        round=duel.round,
-        attacker=attacker,
-        defender=defender,
-        wanted=duel.wanted,
-        outcome=duel.outcome,
-    )
-
-
-@lru_cache(maxsize=64)
-def showdown_message(showdown: Showdown) -> View.Showdown:
-    hands = [
-        View.Showdown.Hand(
-            who=who(outlaw),
-            cards=cards,
-            category=value_of(*cards, showdown.shared).category
-            if cards
-            else View.CATEGORY_UNSPECIFIED,
-            won=won,
-        )
-        for outlaw, cards, won in showdown.hands
-    ]
-    return View.Showdown(round=showdown.round, shared=showdown.shared, hands=hands)
-
-
 def read_duel(duel: View.Duel) -> Duel:
-    attacker, defender = (
-        Side(
-            number(side.who) if side.HasField("who") else NOBODY,
-            side.speed,
-            side.bonus,
-            tuple(side.rolls),
-        )
-        for side in (duel.attacker, duel.defender)
-    )
+    attacker, defender = _read_side(duel.attacker), _read_side(duel.defender)
     return Duel(duel.round, attacker, defender, duel.wanted, duel.outcome)
 
 
 def read_showdown(showdown: View.Showdown) -> Showdown:
-    hands = tuple((number(hand.who), tuple(hand.cards), hand.won) for hand in showdown.hands)
+    hands = [(number(hand.who), tuple(hand.cards), hand.won) for hand in showdown.hands]
     return Showdown(showdown.round, showdown.shared, hands)
+
+
+def _read_side(side: View.Duel.Side) -> Side:
+    outlaw = number(side.who) if side.HasField("who") else NOBODY
+    return Side(outlaw, side.speed, side.bonus, tuple(side.rolls))

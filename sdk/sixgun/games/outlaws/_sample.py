@@ -8,7 +8,7 @@ from sixgun.games.outlaws._choices import ask_again
 from sixgun.games.outlaws._data import DRAFT, ROW, WANTED_DECK, Reward
 from sixgun.games.outlaws._guesses import check_guesses
 from sixgun.games.outlaws._poker import higher_first
-from sixgun.games.outlaws._records import Bet, number, read_duel, read_showdown
+from sixgun.games.outlaws._records import number, read_duel, read_showdown
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.outlaws._table import Table
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
@@ -57,7 +57,7 @@ def _copy_what_is_public(table: Table, view: View) -> None:
     table.wanted_discards = tuple(view.wanted_discards)
     table.out_in_round = [seat.out_in_round for seat in view.seats]
     table.bets = [seat.bet for seat in view.seats]
-    table.betting = tuple(Bet(bet.seat, bet.kind, bet.stake) for bet in view.betting)
+    table.betting = tuple((bet.seat, bet.kind, bet.stake) for bet in view.betting)
     if view.phase != DRAFT:
         order = table.order[view.dealer + 1 :] + table.order[: view.dealer + 1]
         table.order = tuple(seat for seat in order if not table.out_in_round[seat])

@@ -1,9 +1,10 @@
 """All that lies on the table. The rules that change it are in the modules beside this one."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Final
 
 from sixgun.cards import UNKNOWN, Card
+from sixgun.games._built_in_state import BuiltInState
 from sixgun.games.chance import Chance
 from sixgun.games.outlaws._data import (
     ALL_MONEY,
@@ -17,13 +18,14 @@ from sixgun.games.outlaws._data import (
 )
 from sixgun.games.outlaws._narrator import Narrator
 from sixgun.games.outlaws._records import NOBODY, Bet, Duel, Showdown
-from sixgun.games.state import State, rank_by
-from sixgun.v1.outlaws_pb2 import OutlawsView as View
+from sixgun.games.state import rank_by
+from sixgun.support.native import i64, mypyc_attr
 
-NO_GANG = -1
+NO_GANG: Final = -1
 
 
-class Table(State[View]):
+@mypyc_attr(serializable=True)
+class Table(BuiltInState):
     """Lists hold only values that never change, so that a copy of each list is a full copy.
 
     An outlaw's number is 3 * seat + its place in the row. The dead, and the outlaws of a seat that
@@ -94,11 +96,11 @@ class Table(State[View]):
         self.betting: tuple[Bet, ...] = ()
         self.contenders: tuple[int, ...] = ()
         """The seats that were dealt in and have not folded, in order."""
-        self.shared = UNKNOWN
+        self.shared: Card = UNKNOWN
         self.stake = 0
         self.poker_deck: list[Card] = []
 
-    def purse(self, seat: int) -> int:
+    def purse(self, seat: i64) -> int:
         money, first = self.money, ROW * seat
         return money[first] + money[first + 1] + money[first + 2]
 
@@ -110,8 +112,8 @@ class Table(State[View]):
         lasted = [round or MAX_ROUNDS + 1 for round in self.out_in_round]
         return rank_by(list(zip(lasted, self.scores(), strict=True)))
 
-    def copy(self) -> Self:
-        twin = object.__new__(type(self))
+    def copy_into(self, twin: "Table") -> None:
+        """Set every field of a table that has none yet."""
         twin.chance = self.chance
         twin.narrator = None
         twin.max_rounds = self.max_rounds
@@ -153,4 +155,3 @@ class Table(State[View]):
         twin.wanted_deck = self.wanted_deck[:]
         twin.wanted_discards = self.wanted_discards
         twin.wanted_rebuilds = self.wanted_rebuilds
-        return twin

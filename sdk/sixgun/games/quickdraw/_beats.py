@@ -1,19 +1,22 @@
 """The `beats` pace: both seats choose in step, and answers are sealed until both are in."""
 
+from typing import ClassVar
+
 from sixgun.games.quickdraw import _events as events
 from sixgun.games.quickdraw._dice import FACES
 from sixgun.games.quickdraw._moves import CALL_FOUL, LOCK, PLAY_HEAD_START, REROLL
 from sixgun.games.quickdraw._seat import NOTHING, TO_CALL, TO_DUCK, TO_LOCK, TO_MOVE
 from sixgun.games.quickdraw._table import Table
 from sixgun.games.quickdraw._views import STANDOFF
+from sixgun.support.native import i64
 
 
 class Beats(Table):
     __slots__ = ()
 
-    limit = 1000
+    limit: ClassVar[int] = 1000
 
-    def _apply(self, seat: int, move: int) -> None:
+    def _apply(self, seat: i64, move: i64) -> None:
         mine = self.seats[seat]
         if not self.seal(mine, move):
             return

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from sixgun.cards import Card, parse
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
-DICE: tuple[tuple[Card, ...], ...] = tuple(
+DICE: Final[tuple[tuple[Card, ...], ...]] = tuple(
     tuple(parse(faces))
     for faces in (
         "2c 6s 8h Td Kh As",
@@ -23,7 +23,7 @@ DICE: tuple[tuple[Card, ...], ...] = tuple(
 )
 """The six faces of each die."""
 
-_HANDS = (
+_HANDS: Final = (
     "Ts Js Qs Ks As",
     "5h 6h 7h 8h 9h",
     "Ac Ad Ah As",
@@ -37,19 +37,19 @@ _HANDS = (
     "Qd Qh Qs 4s 2h",
     "Ac Ah 8c 8d 5s",
 )
-GUNSLINGERS: Mapping[int, tuple[Card, ...]] = MappingProxyType(
+GUNSLINGERS: Final[Mapping[int, tuple[Card, ...]]] = MappingProxyType(
     {number: tuple(parse(hand)) for number, hand in enumerate(_HANDS, 1)}
 )
 """The hand that each gunslinger shows, by its number."""
 
 ActionCard: TypeAlias = View.ActionCard.ValueType
 
-HEAD_START = View.ACTION_CARD_HEAD_START
-BUTTERFINGERS = View.ACTION_CARD_BUTTERFINGERS
-FAN_THE_HAMMER = View.ACTION_CARD_FAN_THE_HAMMER
-DUCK = View.ACTION_CARD_DUCK
+HEAD_START: Final = View.ACTION_CARD_HEAD_START
+BUTTERFINGERS: Final = View.ACTION_CARD_BUTTERFINGERS
+FAN_THE_HAMMER: Final = View.ACTION_CARD_FAN_THE_HAMMER
+DUCK: Final = View.ACTION_CARD_DUCK
 
-ACTION_DECK = tuple(sorted((HEAD_START, BUTTERFINGERS, FAN_THE_HAMMER, DUCK) * 3))
+ACTION_DECK: Final = tuple(sorted((HEAD_START, BUTTERFINGERS, FAN_THE_HAMMER, DUCK) * 3))
 
-HAND_SIZE = 3
+HAND_SIZE: Final = 3
 """Of gunslingers, and of action cards."""

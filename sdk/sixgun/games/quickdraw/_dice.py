@@ -6,11 +6,13 @@ die, so one integer says what all nine dice show.
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Final
 
 from sixgun import cards
-from sixgun.cards import Card
+from sixgun.games._built_in_state import draw_below
 from sixgun.games.chance import Stream
 from sixgun.games.quickdraw._data import DICE, GUNSLINGERS
+from sixgun.support.native import i64
 
 
 def dice_mask(dice: Iterable[int]) -> int:
@@ -28,34 +30,33 @@ def _for_each_set_of_dice(masks: Iterable[int]) -> list[int]:
     return unions
 
 
-ALL_DICE = (1 << len(DICE)) - 1
-JOKERS = face_mask(cards.JOKERS)
+ALL_DICE: Final = (1 << len(DICE)) - 1
+JOKERS: Final = face_mask(cards.JOKERS)
 
-NUMBERS = [
+NUMBERS: Final = [
     tuple(die for die in range(len(DICE)) if dice >> die & 1) for dice in range(ALL_DICE + 1)
 ]
 """The numbers of the dice in each set."""
-FACES = _for_each_set_of_dice(map(face_mask, DICE))
+FACES: Final = _for_each_set_of_dice(map(face_mask, DICE))
 """Every face of the dice in each set."""
-WANTED = {number: face_mask(hand) | JOKERS for number, hand in GUNSLINGERS.items()}
+WANTED: Final = {number: face_mask(hand) | JOKERS for number, hand in GUNSLINGERS.items()}
 """The faces that may be locked against each gunslinger."""
 
-_SIDES = [tuple(face_mask([card]) for card in faces) for faces in DICE]
-_ONE_DIE = [FACES[1 << die] for die in range(len(DICE))]
-_CARDS = (cards.UNKNOWN, *cards.DECK)
+_SIDES: Final = [tuple(face_mask([card]) for card in faces) for faces in DICE]
+_ONE_DIE: Final = [FACES[1 << die] for die in range(len(DICE))]
 
 
-def roll(shown: int, dice: int, luck: Stream) -> int:
+def roll(shown: i64, dice: i64, luck: Stream) -> i64:
     """What is shown once these dice are rolled, lowest number first."""
     shown &= ~FACES[dice]
     for die in NUMBERS[dice]:
-        shown |= _SIDES[die][luck.below(6)]
+        shown |= _SIDES[die][draw_below(luck, 6)]
     return shown
 
 
-def faces_of(shown: int, dice: int = ALL_DICE) -> list[Card]:
+def faces_of(shown: int, dice: int) -> list[int]:
     """What each of these dice shows, lowest number first."""
-    return [_CARDS[(shown & _ONE_DIE[die]).bit_length()] for die in NUMBERS[dice]]
+    return [(shown & _ONE_DIE[die]).bit_length() for die in NUMBERS[dice]]
 
 
 def dice_showing(faces: int) -> int:
@@ -68,10 +69,10 @@ def subsets(dice: int) -> tuple[int, ...]:
     return tuple(_for_each_set_of_dice(1 << die for die in NUMBERS[dice]))
 
 
-SUITS = tuple(
+SUITS: Final = tuple(
     face_mask(card for card in cards.DECK if cards.suit(card) == suit) for suit in range(4)
 )
-RANKS = tuple(
+RANKS: Final = tuple(
     face_mask(card for card in cards.DECK if cards.rank(card) == rank) for rank in range(2, 15)
 )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from sixgun.errors import BadSetup
+from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.quickdraw import _encoding, _moves, _text
@@ -50,14 +51,14 @@ class Quickdraw(Game[Options, View, Action, Event]):
         self.check_seats(seats)
         table = _PACES[options.pace](options, (Seat(0), Seat(1)), chance, story)
         table.deal()
-        return table
+        return as_state(table)
 
     def sample(self, view: View, rng: Random) -> State[View]:
         table = sample(_PACES[view.options.pace], view, rng)
         mine = view.seats[view.seat]
         if mine.HasField("sealed"):
             table.seal(table.seats[view.seat], self.action_id(mine.sealed))
-        return table
+        return as_state(table)
 
     def all_actions(self) -> Iterable[Action]:
         return _moves.all_actions()

@@ -4,17 +4,20 @@ A seat's turn stays open while its opponent locks, rolls or calls wrongly, none 
 legal move away from it. All that could do so withdraws the turn.
 """
 
+from typing import ClassVar
+
 from sixgun.games.quickdraw._moves import CALL_FOUL, LOCK, PLAY_HEAD_START, REROLL
 from sixgun.games.quickdraw._seat import NOTHING, TO_DUCK, TO_LOCK, TO_MOVE, Question, Seat
 from sixgun.games.quickdraw._table import Table
+from sixgun.support.native import i64
 
 
 class Live(Table):
     __slots__ = ()
 
-    limit = 2000
+    limit: ClassVar[int] = 2000
 
-    def _apply(self, seat: int, move: int) -> None:
+    def _apply(self, seat: i64, move: i64) -> None:
         mine, rival = self.seats[seat], self.seats[1 - seat]
         if mine.asked == TO_MOVE:
             self._make_move(mine, rival, move)

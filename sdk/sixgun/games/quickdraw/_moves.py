@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Final
 
 from sixgun.games.quickdraw._data import (
     BUTTERFINGERS,
@@ -20,20 +21,21 @@ from sixgun.games.quickdraw._dice import (
     dice_showing,
     subsets,
 )
+from sixgun.support.native import i64
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 
 Moves = tuple[int, ...]
 
-PICK = -1  # plus the gunslinger's number, from 1
-LOCK = 12  # plus a set of dice
-REROLL = 523  # plus a set of dice that is not empty
-PLAY_HEAD_START = 1035
-PLAY_BUTTERFINGERS = 1036  # plus a die's number
-PLAY_FAN = 1045
-ALLOW = 1046
-PLAY_DUCK = 1047
-CALL_FOUL = 1048
-LET_GO = 1049
+PICK: Final = -1  # plus the gunslinger's number, from 1
+LOCK: Final = 12  # plus a set of dice
+REROLL: Final = 523  # plus a set of dice that is not empty
+PLAY_HEAD_START: Final = 1035
+PLAY_BUTTERFINGERS: Final = 1036  # plus a die's number
+PLAY_FAN: Final = 1045
+ALLOW: Final = 1046
+PLAY_DUCK: Final = 1047
+CALL_FOUL: Final = 1048
+LET_GO: Final = 1049
 
 
 def all_actions() -> Iterator[Action]:
@@ -73,43 +75,48 @@ def any_rerolls(dice: int) -> Moves:
     return tuple(_REROLLS[part] for part in subsets(dice)[1:])
 
 
-def matched_rerolls(faces: int) -> Moves:
+def matched_rerolls(faces: i64) -> Moves:
     """Every set of the dice showing these faces that shares a suit or a rank, each set once.
 
     Nine dice fall in ten million ways, but one suit or three ranks of them in a few thousand, which
     can be remembered. Two cards never share both suit and rank, so the parts do not overlap.
     """
+    jokers = faces & JOKERS
     return (
-        _of_one_suit(faces & _CLUBS)
-        + _of_one_suit(faces & _DIAMONDS)
-        + _of_one_suit(faces & _HEARTS)
-        + _of_one_suit(faces & _SPADES)
-        + _of_one_rank(faces & _TWO_TO_FOUR)
-        + _of_one_rank(faces & _FIVE_TO_SEVEN)
-        + _of_one_rank(faces & _EIGHT_TO_TEN)
-        + _of_one_rank(faces & _JACK_TO_ACE)
-        + _of_jokers(faces & JOKERS)
+        *_of_one_suit(faces & _CLUBS, jokers),
+        *_of_one_suit(faces & _DIAMONDS, jokers),
+        *_of_one_suit(faces & _HEARTS, jokers),
+        *_of_one_suit(faces & _SPADES, jokers),
+        *_of_one_rank(faces & _TWO_TO_FOUR, jokers),
+        *_of_one_rank(faces & _FIVE_TO_SEVEN, jokers),
+        *_of_one_rank(faces & _EIGHT_TO_TEN, jokers),
+        *_of_one_rank(faces & _JACK_TO_ACE, jokers),
+        *(_of_jokers(jokers) if jokers else ()),
     )
 
 
-_CLUBS, _DIAMONDS, _HEARTS, _SPADES = (suit | JOKERS for suit in SUITS)
-_TWO_TO_FOUR, _FIVE_TO_SEVEN, _EIGHT_TO_TEN, _JACK_TO_ACE = (
-    sum(ranks) | JOKERS for ranks in (RANKS[:3], RANKS[3:6], RANKS[6:9], RANKS[9:])
-)
+_CLUBS: Final = SUITS[0]
+_DIAMONDS: Final = SUITS[1]
+_HEARTS: Final = SUITS[2]
+_SPADES: Final = SUITS[3]
+_TWO_TO_FOUR: Final = sum(RANKS[:3])
+_FIVE_TO_SEVEN: Final = sum(RANKS[3:6])
+_EIGHT_TO_TEN: Final = sum(RANKS[6:9])
+_JACK_TO_ACE: Final = sum(RANKS[9:])
 # The remembered lists share these integer objects.
-_REROLLS = [REROLL + dice for dice in range(ALL_DICE + 1)]
+_REROLLS: Final = [REROLL + dice for dice in range(ALL_DICE + 1)]
 
 
 @cache
-def _of_one_suit(faces: int) -> Moves:
-    return _groups(faces & ~JOKERS, faces & JOKERS, 1)
+def _of_one_suit(faces: int, jokers: int) -> Moves:
+    return _groups(faces, jokers, 1)
 
 
 @cache
-def _of_one_rank(faces: int) -> Moves:
+def _of_one_rank(faces: int, jokers: int) -> Moves:
     # A lone card, with or without Jokers, is listed under its suit.
     paired = [faces & rank for rank in RANKS if (faces & rank).bit_count() > 1]
-    return sum((_groups(alike, faces & JOKERS, 2) for alike in paired), ())
+    return sum((_groups(alike, jokers, 2) for alike in paired), ())
 
 
 @cache
@@ -123,8 +130,10 @@ def _groups(alike: int, jokers: int, fewest: int) -> Moves:
     return tuple([_REROLLS[part | extra] for part in parts for extra in extras])
 
 
-_LARGEST_FIRST = sorted(range(ALL_DICE + 1), key=lambda dice: (-len(NUMBERS[dice]), NUMBERS[dice]))
-_PREFERENCE = {
+_LARGEST_FIRST: Final = sorted(
+    range(ALL_DICE + 1), key=lambda dice: (-len(NUMBERS[dice]), NUMBERS[dice])
+)
+_PREFERENCE: Final = {
     kind + dice: place
     for kind, sets in ((LOCK, _LARGEST_FIRST), (REROLL, _LARGEST_FIRST[:-1]))
     for place, dice in enumerate(sets)

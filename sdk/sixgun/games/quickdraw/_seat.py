@@ -1,25 +1,27 @@
 """One side of the table."""
 
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from sixgun.games.chance import Stream
 from sixgun.games.quickdraw._data import GUNSLINGERS, ActionCard
 from sixgun.games.quickdraw._dice import FACES, WANTED
 from sixgun.games.quickdraw._moves import Moves
+from sixgun.support.native import i64, mypyc_attr
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
 Question: TypeAlias = View.Question.ValueType
 
-NOTHING = View.QUESTION_UNSPECIFIED
-TO_PICK = View.QUESTION_PICK
-TO_LOCK = View.QUESTION_LOCK
-TO_MOVE = View.QUESTION_MOVE
-TO_DUCK = View.QUESTION_DUCK
-TO_CALL = View.QUESTION_CALL
+NOTHING: Final = View.QUESTION_UNSPECIFIED
+TO_PICK: Final = View.QUESTION_PICK
+TO_LOCK: Final = View.QUESTION_LOCK
+TO_MOVE: Final = View.QUESTION_MOVE
+TO_DUCK: Final = View.QUESTION_DUCK
+TO_CALL: Final = View.QUESTION_CALL
 
-UNSEALED = -1
+UNSEALED: Final = -1
 
 
+@mypyc_attr(serializable=True)
 class Seat:
     """Dice and faces are the masks of `_dice`. Only `luck` is changed in place."""
 
@@ -56,17 +58,19 @@ class Seat:
         self.cards: tuple[ActionCard, ...] = ()
         self.played: tuple[ActionCard, ...] = ()
 
-        self.asked = NOTHING
+        self.asked: Question = NOTHING
         self.moves: Moves = ()
-        self.sealed = UNSEALED
+        self.sealed: int = UNSEALED
 
         # The target: the faces that may be locked, and how many locks kill it.
-        self.wanted = self.needed = 0
+        self.wanted: i64 = 0
+        self.needed = 0
         self.clear()
 
     def clear(self) -> None:
         """Forget all that lasts for one duel."""
-        self.shown = self.locked = self.wait = 0
+        self.shown: i64 = 0
+        self.locked = self.wait = 0
         self.fan = False
         # The latest re-roll: its dice, their earlier faces, and whether a Fan covered it.
         self.rerolled = self.before = 0

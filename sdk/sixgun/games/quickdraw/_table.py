@@ -1,9 +1,10 @@
 """The rules that both paces share: duels, dice, action cards and fouls."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import ClassVar
 
+from sixgun.games._built_in_state import BuiltInState, draw_below
+from sixgun.games._story_writer import StoryWriter
 from sixgun.games.chance import Chance
 from sixgun.games.quickdraw import _events as events
 from sixgun.games.quickdraw import _moves as moves
@@ -20,15 +21,16 @@ from sixgun.games.quickdraw._seat import (
     Question,
     Seat,
 )
-from sixgun.games.quickdraw._views import Outcome, build_view
-from sixgun.games.state import State
+from sixgun.games.quickdraw._views import Outcome, encode_view
 from sixgun.games.story import Story
+from sixgun.support.native import i64, mypyc_attr
 from sixgun.v1.quickdraw_pb2 import QuickdrawEvent as Event
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
 
-class Table(State[View]):
+@mypyc_attr(serializable=True)
+class Table(BuiltInState):
     """A pace decides who is asked what during a duel, and when the answers apply."""
 
     __slots__ = (
@@ -52,16 +54,16 @@ class Table(State[View]):
         self.fouls_called = options.fouls == Options.FOULS_CALLED
         self.seats = seats
         self.chance = chance
-        self.story = story
+        self.story = None if story is None else StoryWriter(story, Event)
         self.duel = self.elapsed = 0
         self.pending: tuple[tuple[int, int], ...] = ()  # the seat and move of each unresolved card
         self.last_duel: Outcome | None = None
         self.actors = ()
 
-    def legal(self, seat: int) -> Sequence[int]:
+    def legal(self, seat: i64) -> Sequence[int]:
         return self.seats[seat].moves if seat in self.actors else ()
 
-    def default(self, seat: int) -> int:
+    def default(self, seat: i64) -> int:
         mine = self.seats[seat]
         if mine.asked == TO_MOVE:
             return moves.largest(moves.matched_rerolls(mine.unlocked_faces()))
@@ -69,14 +71,18 @@ class Table(State[View]):
             return moves.largest(mine.moves)
         return mine.moves[0]
 
-    def view(self, viewer: int) -> View:
-        return build_view(self, viewer)
+    def view(self, viewer: i64) -> View:
+        return View.FromString(encode_view(self, viewer))
+
+    def _serialised_view(self, viewer: i64) -> bytes:
+        return encode_view(self, viewer)
 
     def scores(self) -> Sequence[int]:
         return [seat.gunslingers_left() for seat in self.seats]
 
-    def copy(self) -> Self:
-        twin = object.__new__(type(self))
+    def copy(self) -> "Table":
+        pace = type(self)
+        twin = pace.__new__(pace)
         twin.options, twin.fouls_called = self.options, self.fouls_called
         twin.seats = self.seats[0].copy(), self.seats[1].copy()
         twin.chance, twin.story = self.chance, None
@@ -138,8 +144,8 @@ class Table(State[View]):
             seat.reserve = tuple(sorted(gunslingers[share]))
             seat.cards = tuple(sorted(cards[share])) if self.options.action_cards else ()
             if self.story is not None:
-                secret = {seat.number: events.dealt(seat, known=True)}
-                self.story.tell(events.dealt(seat, known=False), secret)
+                private, public = events.dealt(seat, known=True), events.dealt(seat, known=False)
+                self.story.tell_secret(seat.number, private, public)
         self._go_on()
 
     def _go_on(self) -> None:
@@ -154,9 +160,9 @@ class Table(State[View]):
             if self.story is not None:
                 self.story.tell(events.match_ended(self.scores()))
 
-    @abstractmethod
     def _race(self) -> None:
         """Ask the duel's next questions."""
+        raise NotImplementedError
 
     def _reveal_picks(self) -> None:
         for seat in self.seats:
@@ -240,8 +246,8 @@ class Table(State[View]):
             self._resolve_card()
         self._cards_settled()
 
-    @abstractmethod
-    def _cards_settled(self) -> None: ...
+    def _cards_settled(self) -> None:
+        raise NotImplementedError
 
     def _answer_card(self, target: Seat, answer: int) -> None:
         ducked = answer == moves.PLAY_DUCK
@@ -295,4 +301,4 @@ class Table(State[View]):
         offender.locked &= ~offender.rerolled
         self._delay(offender, 1)
         unlocked = NUMBERS[ALL_DICE ^ offender.locked]
-        self._fumble(offender, unlocked[offender.luck.below(len(unlocked))])
+        self._fumble(offender, unlocked[draw_below(offender.luck, len(unlocked))])
