@@ -1,14 +1,17 @@
 # From the root of a checkout: docker build --file deploy/Dockerfile --tag sixgun:0.1.0 .
 
-FROM python:3.11-slim AS build
+# The full image has the C compiler that the compiled build needs.
+FROM python:3.11 AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY docs/games docs/games
+COPY tools tools
 COPY sdk sdk
 COPY server server
 COPY bots bots
 RUN python3 -m venv /opt/sixgun \
-    && /opt/sixgun/bin/pip install --quiet --no-cache-dir --constraint constraints.txt '.[postgres]'
+    && SIXGUN_COMPILE=1 /opt/sixgun/bin/pip install --quiet --no-cache-dir \
+        --constraint constraints.txt '.[postgres]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/sixgun /opt/sixgun
