@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from sixgun.errors import IllegalAction, MalformedAction
-from sixgun.games import AnyTurn
+from sixgun.games import AnyGame, AnyTurn
 
 BOT_ERRORS = (Exception, SystemExit)
 """What a bot may raise without ending the process."""
@@ -52,6 +53,13 @@ def legal_move(turn: AnyTurn, answer: object) -> int:
             f"({len(turn.moves)} legal: {choices})"
         )
     return move
+
+
+def describe_illegal(game: AnyGame, move: int, moves: Sequence[int]) -> str:
+    """Say that a program answered with a move that is not among the legal ones."""
+    what = f'"{game.action(move)}"' if move < game.action_count else "no action of this game"
+    ids = ", ".join(map(str, moves[:8])) + (", ..." if len(moves) > 8 else "")
+    return f"it answered {move} ({what}), which is not among the turn's legal_ids: {ids}"
 
 
 def batch_answers(turns: list[AnyTurn], answers: object) -> list[object]:

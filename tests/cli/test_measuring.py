@@ -30,7 +30,8 @@ def test_the_command_given_with_a_crash_reproduces_it(tmp_path):
     assert done.stderr.count("ended its process") == 1
     assert fault["command"] in done.stderr
     assert "--option rounds=2" in fault["command"]
-    sixgun(tmp_path, *shlex.split(fault["command"])[1:], status=7)
+    again = sixgun(tmp_path, *shlex.split(fault["command"])[1:])
+    assert "on turn 2 and forfeited the match: it ended its process (exit status 7)" in again.stderr
 
 
 def test_neither_a_breakpoint_nor_a_base_exception_floods_the_terminal(tmp_path):

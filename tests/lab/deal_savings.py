@@ -5,7 +5,9 @@ from importlib.resources import files
 from statistics import fmean, variance
 
 from sixgun import games
-from sixgun.lab._arena.contest import Contest
+from sixgun.lab._arena.contest import checked_terms
+from sixgun.lab._arena.executors import local_executor
+from sixgun.lab._arena.measuring import arena_contest
 from sixgun.loading import load_bot
 
 
@@ -25,11 +27,12 @@ def slipping(game):
 
 
 def main(matches=2000):
-    unset = dict.fromkeys(("options", "clock", "workers", "hang_after", "logs"))
+    unset = dict.fromkeys(("options", "clock", "hang_after", "logs"))
     for game in games.NAMES:
         for rival in (starter(game), slipping(game)):
-            contest = Contest(game, ["heuristic", rival], [0, 1], matches=matches, seed=1, **unset)
-            contest.run(print)
+            terms = checked_terms(game, matches=matches, seed=1, **unset)
+            contest = arena_contest(terms, ["heuristic", rival])
+            contest.run(local_executor(1), print)
             shares = contest.shares[0]
             deals = [fmean(shares[at : at + 2]) for at in range(0, matches, 2)]
             # Matches on fresh deals would have the variance of single matches, and no covariance.

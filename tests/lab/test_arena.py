@@ -5,7 +5,7 @@ import pytest
 
 from sixgun import lab
 from sixgun.errors import BadBot, BadSetup
-from sixgun.lab._arena import contest as _contest
+from sixgun.lab._arena import executors
 from sixgun.match import read_logs
 from tests.lab import bots
 from tests.lab.bots import spec
@@ -65,7 +65,7 @@ def test_house_bots_may_move_to_workers_in_the_middle_of_a_run(monkeypatch):
     def run(workers):
         return lab.arena("gunslingers", ["heuristic", "random"], matches=21, workers=workers)
 
-    monkeypatch.setattr(_contest, "_WORKER_START_S", 0)
+    monkeypatch.setattr(executors, "_WORKER_START_S", 0)
     assert outcome(run(1)) == outcome(run(2))
 
 
@@ -86,7 +86,7 @@ def test_a_fault_is_told_once_and_counted_every_time(bot):
         ("HangingInC", 1, "hang"),
     ],
 )
-def test_a_bot_that_takes_down_its_worker_loses_that_match_alone(tmp_path, bot, workers, kind):
+def test_a_bot_that_hangs_or_crashes_loses_that_match_alone(tmp_path, bot, workers, kind):
     told = []
     report = lab.arena(
         "gunslingers",

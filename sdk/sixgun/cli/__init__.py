@@ -7,6 +7,7 @@ from sixgun.cli import (
     _connect,
     _export,
     _ladders,
+    _league,
     _local,
     _logs,
     _measuring,
@@ -31,6 +32,7 @@ def main() -> None:
     for commands in (
         _local,
         _measuring,
+        _league,
         _logs,
         _review,
         _export,

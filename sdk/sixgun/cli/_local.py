@@ -1,6 +1,5 @@
 """Starting a bot, and watching it play one match."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -56,6 +55,14 @@ def play(
     ] = None,
     clock: Clock = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show only the result.")] = False,
+    hang_after: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="A bot that takes this long over one call forfeits. Default: 10, plus what the "
+            "clock allows; without a clock, no limit for a Python bot.",
+        ),
+    ] = None,
 ) -> None:
     """Play one local match. The bot `human` is you."""
     import faulthandler
@@ -63,9 +70,9 @@ def play(
     from sixgun import games, lab
     from sixgun._saving import save_log
     from sixgun.errors import BadSetup
-    from sixgun.lab._hooks import ready
+    from sixgun.lab._local.bots import told_apart
     from sixgun.lab._local.narration import account, result_lines, seat_names
-    from sixgun.lab._local.play import told_apart
+    from sixgun.lab._local.play import load_bots
 
     if log and log.is_dir():
         raise BadSetup(f"--log takes a file, and {log} is a folder")
@@ -79,17 +86,18 @@ def play(
     seed = seed_or_new(seed)
     faults = FirstFaults()
     try:
-        classes = [ready(bot, rules) for bot in bots]
+        load_bots(bots, rules, hang_after)
         # Before the match, which a bot may never let finish.
         print(f"Seed {seed}", flush=True)
         played = lab.play(
             rules,
-            classes,
+            bots,
             seed=seed,
             options=options,
             clock=time_control,
             names=told_apart(bots),
             on_fault=faults.add,
+            hang_after=hang_after,
         )
     except KeyboardInterrupt as interrupt:
         _show_where_it_was(interrupt)
@@ -106,12 +114,7 @@ def play(
 
 def _show_where_it_was(interrupt: KeyboardInterrupt) -> None:
     """Ctrl-C is how an author finds out where a bot is stuck."""
-    import traceback
-
-    import sixgun
-
-    frames = traceback.extract_tb(interrupt.__traceback__)
-    ours = (f"{Path(sixgun.__file__).parent}{os.sep}", "<frozen")
-    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
-    where = "".join(traceback.format_list(theirs)).rstrip()
+    # A bot's own process sends its stack, which is added to the interrupt as a note.
+    notes = getattr(interrupt, "__notes__", ())
+    where = "".join(notes).rstrip()
     warn(f"\nStopped in:\n{where}" if where else "\nStopped.")

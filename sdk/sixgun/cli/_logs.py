@@ -222,11 +222,11 @@ def _show_choices(
     views: bool,
 ) -> tuple[int, int]:
     """Return how many turns the bot plays differently, and how many were compared."""
-    from sixgun.lab._hooks import ready
     from sixgun.lab._local.narration import heading, note_lines, turn_lines
+    from sixgun.lab._local.play import load_bots
     from sixgun.lab._local.rerun import rerun
 
-    ready(bot, log.game)
+    load_bots([bot], log.game)
     print(*heading(log), "", sep="\n")
     faults = FirstFaults()
     compared = changed = 0

@@ -24,8 +24,12 @@ from sixgun.support.commands import AsJson, console, json_output
 from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
-    from sixgun.lab import Report
+    from rich.table import Table
+
+    from sixgun.lab import LeagueReport, Report
     from sixgun.lab._arena.contest import Contest
+    from sixgun.lab._arena.league import League
+    from sixgun.lab._arena.schedule import Executor
 
 app = typer.Typer()
 
@@ -62,25 +66,25 @@ def arena(
     as_json: AsJson = False,
 ) -> None:
     """Play many local matches, and show each bot's win share."""
-    from sixgun.lab._arena.contest import Contest
+    from sixgun.lab._arena.contest import checked_terms
+    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.measuring import arena_contest
 
     with json_output(as_json) as print_json:
-        contest = Contest(
+        terms = checked_terms(
             game,
-            bots,
-            range(len(bots)),
             matches=matches,
             seed=seed_or_new(seed),
             options=options_from(option),
             clock=clock_from(clock),
-            workers=workers,
             hang_after=hang_after,
             logs=logs,
         )
-        finished = _run(contest)
+        contest = arena_contest(terms, bots)
+        finished = run_with_progress(contest, local_executor(workers))
         report = contest.report()
-        _show(report, finished)
-        print_json(_as_json(report, finished))
+        show_report(report, finished)
+        print_json(report_as_json(report, finished))
     if not finished:
         raise typer.Exit(INTERRUPTED)
 
@@ -113,26 +117,25 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear whether NEW is better than OLD."""
-    from sixgun.lab._arena.contest import Contest
-    from sixgun.lab._arena.measuring import Judge, one_against_the_rest
+    from sixgun.lab._arena.contest import checked_terms
+    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.measuring import Judge, compare_contest
 
     with json_output(as_json) as print_json:
-        contest = Contest(
+        terms = checked_terms(
             game,
-            [new, old],
-            one_against_the_rest(game, seats),
             matches=matches,
             seed=seed_or_new(seed),
             options=options_from(option),
             clock=clock_from(clock),
-            workers=workers,
             hang_after=hang_after,
             logs=logs,
         )
+        contest = compare_contest(terms, new, old, seats)
         judge = Judge(contest, margin, error)
-        finished = _run(contest, judge.has_decided)
+        finished = run_with_progress(contest, local_executor(workers), judge.has_decided)
         found = judge.comparison()
-        _show(found.report, finished)
+        show_report(found.report, finished)
         par, rate = 1 / seats, f"{100 * error:g}%"
         meaning = {
             "better": f"A bot that wins {par:.1%} or less gets this at most {rate} of the time.",
@@ -141,16 +144,18 @@ def compare(
             "undecided": "Allow more --matches, or look for a larger --margin.",
         }
         print(f"\nVerdict: {found.verdict}. {meaning[found.verdict]}")
-        terms = {"verdict": found.verdict, "seats": seats, "margin": margin, "error": error}
-        print_json(terms | _as_json(found.report, finished))
+        verdict = {"verdict": found.verdict, "seats": seats, "margin": margin, "error": error}
+        print_json(verdict | report_as_json(found.report, finished))
     if not finished:
         raise typer.Exit(INTERRUPTED)
     if check and found.verdict != "better":
         raise typer.Exit(NOT_SHOWN_BETTER)
 
 
-def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
-    """Play under a progress bar. False if the run was interrupted."""
+def run_with_progress(
+    contest: "Contest | League", executor: "Executor", enough: Callable[[], bool] = bool
+) -> bool:
+    """Play under a progress bar. Return False if the run was interrupted."""
     from rich import progress
 
     screen = console(stderr=True)
@@ -166,7 +171,7 @@ def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
         redirect_stdout=False,
         disable=not screen.is_terminal,
     )
-    task = bar.add_task("", total=contest.schedule.matches)
+    task = bar.add_task("", total=contest.total)
 
     def after_match() -> bool:
         bar.advance(task)
@@ -175,7 +180,7 @@ def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with bar:
-            contest.run(lambda fault: warn(f"{fault}\n"), after_match)
+            contest.run(executor, lambda fault: warn(f"{fault}\n"), after_match)
     except KeyboardInterrupt:
         return False
     finally:
@@ -183,7 +188,7 @@ def _run(contest: "Contest", enough: Callable[[], bool] = bool) -> bool:
     return True
 
 
-def _show(report: "Report", finished: bool) -> None:
+def show_report(report: "Report | LeagueReport", finished: bool) -> None:
     from rich.table import Column, Table
 
     matches = counted(report.matches, "match", "matches")
@@ -208,17 +213,21 @@ def _show(report: "Report", finished: bool) -> None:
             f"{bot.slowest_ms:.0f}",
             f"{bot.faults:,}",
         )
-    screen = console()
-    if not screen.is_terminal:
-        screen.width = 10_000  # A name must not be folded in a file.
-    screen.print(table)
+    print_table(table)
     for fault in report.faults:
         first = fault.first
         print(printable(f"{first.bot} had {counted(fault.count, 'fault')}: {first.kind}"))
         print(printable(f"  {fault.command}"))
 
 
-def _as_json(report: "Report", finished: bool) -> dict[str, object]:
+def print_table(table: "Table") -> None:
+    screen = console()
+    if not screen.is_terminal:
+        screen.width = 10_000  # A name must not be folded in a file.
+    screen.print(table)
+
+
+def report_as_json(report: "Report | LeagueReport", finished: bool) -> dict[str, object]:
     return {
         "matches": report.matches,
         "decisions": report.decisions,

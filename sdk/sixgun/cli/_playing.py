@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from sixgun.lab import Fault
     from sixgun.v1.log_pb2 import TimeControl
 
-BOT_HELP = "file.py, file.py:Class, module:Class or a registered name such as heuristic"
+BOT_HELP = (
+    "file.py, file.py:Class, module:Class, a folder or a registered name such as heuristic, "
+    "then any ,NAME=VALUE"
+)
 
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help="The game's name, such as gunslingers.")

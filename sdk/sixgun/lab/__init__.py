@@ -1,7 +1,16 @@
 """The bot author's workbench, which needs no server."""
 
+from sixgun.lab._arena.league import league
 from sixgun.lab._arena.measuring import arena, compare
-from sixgun.lab._arena.report import Comparison, FaultReport, Report, Standing
+from sixgun.lab._arena.report import (
+    Comparison,
+    FaultReport,
+    LeagueReport,
+    Pairing,
+    Report,
+    Standing,
+)
+from sixgun.lab._local.bots import with_params
 from sixgun.lab._local.faults import Fault
 from sixgun.lab._local.play import Played, play
 from sixgun.lab._local.turns import turns
@@ -10,11 +19,15 @@ __all__ = [
     "Comparison",
     "Fault",
     "FaultReport",
+    "LeagueReport",
+    "Pairing",
     "Played",
     "Report",
     "Standing",
     "arena",
     "compare",
+    "league",
     "play",
     "turns",
+    "with_params",
 ]

@@ -85,6 +85,12 @@ def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBo
     loaded.handles_start = serial.handles_start(bot)
     loaded.handles_end = overrides(bot, "on_end")
     warnings = [f"{name}: {warning}" for warning in shadowed_files(bot, loaded.source)]
+    warnings += [
+        f"{name}: it imports {source.path}, which is outside its folder, and so is neither "
+        "part of its version nor packed with it"
+        for source in loaded.sources
+        if entry.root and not Path(source.path).is_relative_to(entry.root)
+    ]
     channel.send(FromBot(ready=Ready(python=loaded, warnings=warnings)))
     if not entry.root:
         sources.on_import = lambda path: _warn_of_late_import(

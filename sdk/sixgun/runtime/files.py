@@ -11,7 +11,6 @@ from typing import NamedTuple
 BUILD_RECORD = ".sixgun/build.json"
 
 _NOT_SOURCE_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
-"""A folder that holds one of these is a virtual environment or a cache."""
 
 Stamp = tuple[int, int, int]
 
@@ -36,6 +35,11 @@ def source_files(folder: Path, exclude: Sequence[str]) -> list[str]:
     return [name for name in list_files(folder, exclude) if name not in outputs]
 
 
+def is_environment(folder: Path) -> bool:
+    """Whether a folder is a virtual environment or a cache."""
+    return any(os.path.lexists(folder / marker) for marker in _NOT_SOURCE_MARKERS)
+
+
 def list_files(folder: Path, exclude: Sequence[str] = ()) -> list[str]:
     """Return sorted relative names, without hidden files, caches and virtual environments."""
     patterns = [pattern.replace("\\", "/") for pattern in exclude]
@@ -45,8 +49,6 @@ def list_files(folder: Path, exclude: Sequence[str] = ()) -> list[str]:
 def _walk(folder: Path, prefix: str, exclude: Sequence[str], parents: set[Path]) -> Iterator[str]:
     with os.scandir(folder) as scan:
         entries = list(scan)
-    if prefix and any(entry.name in _NOT_SOURCE_MARKERS for entry in entries):
-        return
     for entry in entries:
         name, is_folder = prefix + entry.name, entry.is_dir()
         if entry.name.startswith(".") or entry.name == "__pycache__":
@@ -55,7 +57,7 @@ def _walk(folder: Path, prefix: str, exclude: Sequence[str], parents: set[Path])
             continue
         if is_folder:
             # A link to a folder above would lead round for ever.
-            if (real := Path(entry.path).resolve()) not in parents:
+            if (real := Path(entry.path).resolve()) not in parents and not is_environment(real):
                 yield from _walk(real, f"{name}/", exclude, parents | {real})
         elif entry.is_file():
             yield name

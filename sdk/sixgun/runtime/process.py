@@ -75,6 +75,7 @@ class BotProcess:
         self._early_warnings: dict[str, str] = {}
         self._early_messages = 0
         self._closed = False
+        self._interactive = interactive and not project.is_program
 
         setup = Setup(game=game.name, concurrency=concurrency)
         setup.params.SetInParent()
@@ -115,9 +116,9 @@ class BotProcess:
 
     def send(self, message: ToBot) -> None:
         if self._is_json:
-            self._write(protocol.json_line(message))
+            self.write(protocol.json_line(message))
         else:
-            self._write(protocol.delimited(message.SerializeToString()))
+            self.write(protocol.delimited(message.SerializeToString()))
 
     def send_raw(self, message: bytes) -> None:
         """Send a serialised ToBot, or a serialised ServerMessage of a kind that ToBot has."""
@@ -125,12 +126,16 @@ class BotProcess:
 
     def send_delimited(self, messages: bytes) -> None:
         """Send serialised messages, each of which follows its length."""
-        if self._is_json:
-            frames = protocol.Frames(len(messages)).feed(messages)
-            messages = b"".join(protocol.json_line(ToBot.FromString(frame)) for frame in frames)
-        self._write(messages)
+        self.write(self.encode(messages))
 
-    def _write(self, data: bytes) -> None:
+    def encode(self, messages: bytes) -> bytes:
+        """Put length-delimited messages into this bot's format, for `write`."""
+        if not self._is_json:
+            return messages
+        frames = protocol.Frames(len(messages)).feed(messages)
+        return b"".join(protocol.json_line(ToBot.FromString(frame)) for frame in frames)
+
+    def write(self, data: bytes) -> None:
         if len(self.pipes.unsent) <= _MAX_UNSENT_BYTES:
             self.pipes.write(data)
         elif self._failure is None:
@@ -204,6 +209,8 @@ class BotProcess:
                 if message.HasField("ready"):
                     self.ready = message.ready
                     self.ready.warnings.extend(self._early_warnings.values())
+                elif message.fault.kind == protocol.INTERRUPTED and self._interactive:
+                    raise KeyboardInterrupt
                 elif message.fault.kind == protocol.LOAD_FAILURE and not self.project.is_program:
                     raise BadBot(message.fault.message)
                 elif text := message.fault.message or message.warning:
@@ -243,6 +250,13 @@ class BotProcess:
 
     def close(self, *, busy: bool = False) -> None:
         close_all([self], busy=busy)
+
+    def disown(self) -> None:
+        """In a forked child: close our copies of the pipes, and leave the process alone."""
+        if not self._closed:
+            self._closed = True
+            self.pipes.unsent = b""
+            self.pipes.close()
 
     def kill(self) -> None:
         """End the process and all that it started, at once."""

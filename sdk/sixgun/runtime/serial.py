@@ -111,7 +111,7 @@ class _Player:
         if self._closed_through and self._closed_through.get(match_id, 0) >= turn_id:
             return
         timer = None
-        if match.time_control is not None:
+        if match.time_control is not None and (message.left_ms or not self._local):
             timer = partial(self._seconds_left, match_id, turn_id, arrived + message.left_ms / 1000)
         events, seat.unseen = partial(_known_events, match.game, seat.unseen), []
         view = unwrap(match.game, message.view)

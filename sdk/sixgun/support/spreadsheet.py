@@ -21,20 +21,26 @@ def tournament_csv(standings: TournamentStandings) -> str:
     return _csv(columns, standings.rows)
 
 
-def _csv(columns: Sequence[str], rows: Iterable[Message]) -> str:
+def rows_csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_cell(row, column) for column in columns] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run text that starts like a formula. Numbers keep their minus sign.
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Message]) -> str:
+    return rows_csv([columns, *([_cell(row, column) for column in columns] for row in rows)])
 
 
 def _cell(row: Message, column: str) -> object:
     if row.DESCRIPTOR.fields_by_name[column].has_presence and not row.HasField(column):
         return ""
     value = getattr(row, column)
-    if isinstance(value, str):
-        # A spreadsheet would run text that starts like a formula. Numbers keep their minus sign.
-        text = printable(value)
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
     return "" if column == "rank" and not value else value

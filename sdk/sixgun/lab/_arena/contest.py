@@ -1,34 +1,68 @@
-"""A run of many matches: where they are played, and what is counted."""
+"""A run of many matches among the same bots, and what is counted of them."""
 
 import math
 import os
-import sys
-import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sixgun import games
 from sixgun._saving import save_log
-from sixgun.errors import BadBot, BadSetup
+from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._arena.report import FaultReport, Report, Standing
-from sixgun.lab._arena.schedule import Schedule
-from sixgun.lab._arena.statistics import interval
-from sixgun.lab._hooks import ready
-from sixgun.lab._local.play import Played, chosen_options, name_of, told_apart
+from sixgun.lab._arena.schedule import Batch, Executor, Schedule
+from sixgun.lab._arena.statistics import interval_of_deals
+from sixgun.lab._local.bots import Limits, LocalBot, find_bot, name_of, told_apart
+from sixgun.lab._local.play import Played, check_positive, chosen_options, print_warnings
+from sixgun.runtime.build import build
+from sixgun.runtime.project import Project
 from sixgun.v1.log_pb2 import TimeControl
 
-HANG_AFTER_S = 10.0
 
-_HOUSE_BOTS = {"random", "heuristic", "search", "champion"}
-"""These neither hang nor crash, so they need no process of their own."""
-_WORKER_START_S = 0.3
+@dataclass(frozen=True)
+class Terms:
+    """The settings that `arena`, `compare` and `league` share."""
+
+    game: AnyGame
+    matches: int
+    seed: int
+    options: Mapping[str, str]
+    clock: TimeControl | None
+    limits: Limits
+    logs: Path | None
+
+
+def checked_terms(
+    game: str | AnyGame,
+    *,
+    matches: int,
+    seed: int,
+    options: Mapping[str, object] | None,
+    clock: TimeControl | None,
+    hang_after: float | None,
+    logs: str | os.PathLike[str] | None,
+) -> Terms:
+    rules = games.get(game) if isinstance(game, str) else game
+    check_positive({"matches": matches, "hang-after": hang_after})
+    folder = None if logs is None else Path(logs)
+    return Terms(
+        rules, matches, seed, chosen_options(rules, options), clock, Limits(hang_after), folder
+    )
+
+
+def built_bot(bot: str | type[AnyBot], game: AnyGame) -> LocalBot:
+    found = find_bot(bot, game)
+    if isinstance(found, Project):
+        if found.name == "human":
+            raise BadBot("human plays one match at a time: use sixgun play")
+        build(found)
+    return found
 
 
 @dataclass(slots=True)
-class _Effort:
+class Effort:
     turns: int = 0
     seconds: float = 0.0
     slowest: float = 0.0
@@ -36,143 +70,136 @@ class _Effort:
     forfeits: int = 0
 
 
+class Recorder:
+    """Saves a run's logs, and reports each of its warnings and kinds of fault once."""
+
+    def __init__(self, logs: Path | None) -> None:
+        self.faults: dict[tuple[object, str], FaultReport] = {}
+        self._logs = logs
+        self._saved = 0
+        self._warned: set[str] = set()
+
+    def record(
+        self,
+        played: Played,
+        bots: Sequence[object],
+        command: Callable[[], str],
+        on_fault: Callable[[FaultReport], object],
+    ) -> None:
+        """`bots` tells the seats' bots apart, and `command` says how to repeat the match."""
+        self._saved += 1
+        if self._logs and played.log:
+            match_id = played.log.header.match_id
+            path = self._logs / f"{self._saved:06}-{match_id}.sglog"
+            save_log(path, played.log.data, match_id, played.notes)
+        if played.warnings:
+            print_warnings(text for text in played.warnings if text not in self._warned)
+            self._warned.update(played.warnings)
+        for fault in played.faults:
+            key = bots[fault.seat], fault.kind
+            if known := self.faults.get(key):
+                self.faults[key] = replace(known, count=known.count + 1)
+            else:
+                self.faults[key] = FaultReport(fault, command(), 1)
+                on_fault(self.faults[key])
+
+
 class Contest:
     """`lineup` gives the entrant of each place at the table: one entrant may hold several."""
 
     def __init__(
         self,
-        game: str | AnyGame,
-        entrants: Sequence[str | type[AnyBot]],
+        terms: Terms,
+        entrants: Sequence[LocalBot],
         lineup: Sequence[int],
-        *,
-        matches: int,
-        seed: int,
-        options: Mapping[str, object] | None,
-        clock: TimeControl | None,
-        workers: int | None,
-        hang_after: float | None,
-        logs: str | os.PathLike[str] | None,
+        names: Sequence[str] | None = None,
     ) -> None:
-        self._game = games.get(game) if isinstance(game, str) else game
-        self._game.check_seats(len(lineup))
-        self._bots = [entrants[entrant] for entrant in lineup]
-        self._named = all(isinstance(bot, str) for bot in entrants)
-        for name, value in ("matches", matches), ("workers", workers), ("hang-after", hang_after):
-            if value is not None and not value > 0:
-                raise BadSetup(f"{name} must be more than 0, not {value}")
-        if not self._named and (workers or 1) > 1:
-            raise BadSetup("workers load bots by name: give 'file.py:Class' in place of a class")
-        if "human" in entrants:
-            raise BadBot("human plays one match at a time: use sixgun play")
-        self._names = [name_of(bot) for bot in entrants]
-        self._lineup = lineup
-        self._workers = workers or _cores()
-        allowed_s = (clock.free_ms + clock.bank_ms) / 1000 if clock else 0
-        self._hang_after = hang_after or HANG_AFTER_S + allowed_s
+        bots = [entrants[entrant] for entrant in lineup]
         self.schedule = Schedule(
-            self._game.name,
-            [_spec_of(bot) for bot in self._bots],
-            told_apart([name_of(bot) for bot in self._bots]),
-            matches,
-            seed,
-            chosen_options(self._game, options),
-            clock,
-            None if logs is None else Path(logs),
+            terms.game.name,
+            bots,
+            names or told_apart([name_of(bot) for bot in bots]),
+            terms.matches,
+            terms.seed,
+            terms.options,
+            terms.clock,
+            terms.limits,
+            keep_logs=terms.logs is not None,
         )
         self.shares: list[list[float]] = [[] for _ in entrants]
         """Each entrant's win share in each match, as a mean over its seats."""
-        self._efforts = [_Effort() for _ in entrants]
-        self._faults: dict[tuple[int, str], FaultReport] = {}
-        self._decisions = 0
+        self.efforts = [Effort() for _ in entrants]
+        self.decisions = 0
         self.played = 0
+        self.total = terms.matches
+        self._names = [name_of(bot) for bot in entrants]
+        self._lineup = lineup
+        self._logs = terms.logs
+        self._recorder = Recorder(terms.logs)
 
     def run(
-        self, on_fault: Callable[[FaultReport], object], enough: Callable[[], object] = bool
+        self,
+        executor: Executor,
+        on_fault: Callable[[FaultReport], object],
+        enough: Callable[[], object] = bool,
     ) -> None:
         """Count matches in their scheduled order, asking after each if that is enough."""
-        if self.schedule.logs:
-            self.schedule.logs.mkdir(parents=True, exist_ok=True)
-        with closing(self._results()) as results:
+        if self._logs:
+            self._logs.mkdir(parents=True, exist_ok=True)
+        with closing(executor([Batch(self.schedule, range(self.total))])) as results:
             for played in results:
-                self._save(played)
-                self._count(played, on_fault)
+                self._recorder.record(played, self.count(played), self.last_command, on_fault)
                 if enough():
                     return
 
-    def _results(self) -> Generator[Played, None, None]:
-        schedule, first = self.schedule, 0
-        if not self._named or _HOUSE_BOTS.issuperset(schedule.bots):
-            classes = [ready(bot, self._game) for bot in self._bots]
-            stay = not self._named or self._workers == 1
-            began = time.monotonic()
-            while first < schedule.matches:
-                yield schedule.play(first, classes)
-                first += 1
-                spent = time.monotonic() - began
-                left = spent / first * (schedule.matches - first)
-                if not stay and spent > _WORKER_START_S / 3 and left > 3 * _WORKER_START_S:
-                    break
-        if first < schedule.matches:
-            from sixgun.lab._arena.pool import Pool
-
-            yield from Pool(schedule, first, self._workers, self._hang_after).results()
-
-    def _save(self, played: Played) -> None:
-        if self.schedule.logs and played.log:
-            match_id = played.log.header.match_id
-            path = self.schedule.logs / f"{self.played + 1:06}-{match_id}.sglog"
-            save_log(path, played.log.data, match_id, played.notes)
-
-    def _count(self, played: Played, on_fault: Callable[[FaultReport], object]) -> None:
-        number = self.played
-        entrants = [self._lineup[place] for place in self.schedule.fixture(number).seating]
+    def count(self, played: Played) -> list[int]:
+        """Count the next match, and return the entrant in each of its seats."""
+        entrants = [self._lineup[place] for place in self.schedule.fixture(self.played).seating]
         winners = [entrants[s] for s, seat in enumerate(played.result.seats) if seat.rank == 1]
         for entrant, shares in enumerate(self.shares):
             shares.append(winners.count(entrant) / len(winners) / entrants.count(entrant))
         for seat, entrant in enumerate(entrants):
-            effort = self._efforts[entrant]
+            effort = self.efforts[entrant]
             effort.turns += played.turns[seat]
             effort.seconds += played.think_seconds[seat]
             effort.slowest = max(effort.slowest, played.slowest_seconds[seat])
             effort.forfeits += played.result.seats[seat].forfeited
-        self._decisions += played.decisions
-        self.played += 1
         for fault in played.faults:
-            self._efforts[entrants[fault.seat]].faults += 1
-            key = entrants[fault.seat], fault.kind
-            if known := self._faults.get(key):
-                self._faults[key] = replace(known, count=known.count + 1)
-            else:
-                self._faults[key] = FaultReport(fault, self.schedule.command(number), 1)
-                on_fault(self._faults[key])
+            self.efforts[entrants[fault.seat]].faults += 1
+        self.decisions += played.decisions
+        self.played += 1
+        return entrants
+
+    def last_command(self) -> str:
+        return self.schedule.command(self.played - 1)
+
+    def deals(self, entrant: int) -> list[list[float]]:
+        """Return an entrant's shares, grouped by deal."""
+        # Ctrl-C may have come in the middle of counting.
+        shares, seats = self.shares[entrant][: self.played], len(self._lineup)
+        return [shares[start : start + seats] for start in range(0, len(shares), seats)]
 
     def report(self) -> Report:
-        standings = []
-        for name, shares, effort in zip(self._names, self.shares, self._efforts, strict=True):
-            shares = shares[: self.played]  # Ctrl-C may have come in the middle of counting.
-            low, high = interval(shares, len(self._lineup)) if shares else (0.0, 1.0)
-            standings.append(
-                Standing(
-                    name=name,
-                    win_share=math.fsum(shares) / max(self.played, 1),
-                    low=low,
-                    high=high,
-                    think_ms=1000 * effort.seconds / max(effort.turns, 1),
-                    slowest_ms=1000 * effort.slowest,
-                    faults=effort.faults,
-                    forfeits=effort.forfeits,
-                )
-            )
-        faults = list(self._faults.values())
-        return Report(self.played, self._decisions, self.schedule.seed, standings, faults)
+        standings = [
+            standing(name, self.deals(entrant), len(self._lineup), [self.efforts[entrant]])
+            for entrant, name in enumerate(self._names)
+        ]
+        faults = list(self._recorder.faults.values())
+        return Report(self.played, self.decisions, self.schedule.seed, standings, faults)
 
 
-def _spec_of(bot: str | type[AnyBot]) -> str:
-    if isinstance(bot, str):
-        return bot
-    file = getattr(sys.modules.get(bot.__module__), "__file__", None)
-    return f"{file or bot.__module__}:{bot.__name__}"
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def standing(
+    name: str, deals: Sequence[Sequence[float]], seats: int, efforts: Sequence[Effort]
+) -> Standing:
+    low, high = interval_of_deals(deals, seats) if deals else (0.0, 1.0)
+    shares = [share for deal in deals for share in deal]
+    return Standing(
+        name=name,
+        win_share=math.fsum(shares) / max(len(shares), 1),
+        low=low,
+        high=high,
+        think_ms=1000 * sum(e.seconds for e in efforts) / max(sum(e.turns for e in efforts), 1),
+        slowest_ms=1000 * max(effort.slowest for effort in efforts),
+        faults=sum(effort.faults for effort in efforts),
+        forfeits=sum(effort.forfeits for effort in efforts),
+    )

@@ -4,16 +4,16 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 
-from sixgun import games
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot, AnyGame
-from sixgun.lab._arena.contest import Contest
+from sixgun.lab._arena.contest import Contest, Terms, built_bot, checked_terms
+from sixgun.lab._arena.executors import local_executor
 from sixgun.lab._arena.report import Comparison, FaultReport, Report
 from sixgun.lab._arena.statistics import SequentialTest
 from sixgun.v1.log_pb2 import TimeControl
 
 
-def _print_fault(fault: FaultReport) -> None:
+def print_fault_report(fault: FaultReport) -> None:
     print(fault, file=sys.stderr)
 
 
@@ -28,27 +28,25 @@ def arena(
     workers: int | None = None,
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
-    on_fault: Callable[[FaultReport], object] = _print_fault,
+    on_fault: Callable[[FaultReport], object] = print_fault_report,
 ) -> Report:
     """Play `matches` matches, each deal once per rotation of the seats.
 
-    Bots given by name play in worker processes, so a script calls this under
-    `if __name__ == "__main__":`. If any is a class they all play in this process, which nothing
-    guards from a hang. `on_fault` hears of the first fault of each kind.
+    Matches are refereed in worker processes, so a script calls this under
+    `if __name__ == "__main__":`. If any bot is a class there are no workers: the class plays in
+    this process, where nothing guards against a hang. `on_fault` gets each kind's first fault.
     """
-    contest = Contest(
+    terms = checked_terms(
         game,
-        bots,
-        range(len(bots)),
         matches=matches,
         seed=seed,
         options=options,
         clock=clock,
-        workers=workers,
         hang_after=hang_after,
         logs=logs,
     )
-    contest.run(on_fault)
+    contest = arena_contest(terms, bots)
+    contest.run(local_executor(workers), on_fault)
     return contest.report()
 
 
@@ -67,7 +65,7 @@ def compare(
     workers: int | None = None,
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
-    on_fault: Callable[[FaultReport], object] = _print_fault,
+    on_fault: Callable[[FaultReport], object] = print_fault_report,
 ) -> Comparison:
     """Play `new` against `old` in every other seat, until there is a verdict or `matches` are up.
 
@@ -75,26 +73,32 @@ def compare(
     that wins `margin` more than that is called not better with a chance of at most `error`.
     The other arguments are those of `arena`.
     """
-    contest = Contest(
+    terms = checked_terms(
         game,
-        [new, old],
-        one_against_the_rest(game, seats),
         matches=matches,
         seed=seed,
         options=options,
         clock=clock,
-        workers=workers,
         hang_after=hang_after,
         logs=logs,
     )
+    contest = compare_contest(terms, new, old, seats)
     judge = Judge(contest, margin, error)
-    contest.run(on_fault, judge.has_decided)
+    contest.run(local_executor(workers), on_fault, judge.has_decided)
     return judge.comparison()
 
 
-def one_against_the_rest(game: str | AnyGame, seats: int) -> list[int]:
-    (games.get(game) if isinstance(game, str) else game).check_seats(seats)
-    return [0] + [1] * (seats - 1)
+def arena_contest(terms: Terms, bots: Sequence[str | type[AnyBot]]) -> Contest:
+    terms.game.check_seats(len(bots))
+    return Contest(terms, [built_bot(bot, terms.game) for bot in bots], range(len(bots)))
+
+
+def compare_contest(
+    terms: Terms, new: str | type[AnyBot], old: str | type[AnyBot], seats: int
+) -> Contest:
+    terms.game.check_seats(seats)
+    entrants = [built_bot(bot, terms.game) for bot in (new, old)]
+    return Contest(terms, entrants, [0] + [1] * (seats - 1))
 
 
 class Judge:

@@ -1,108 +1,108 @@
-"""Playing a schedule on several processes, and outliving any of them."""
+"""Plays batches on several worker processes, each of which has its own bots' processes."""
 
-import heapq
-import time
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
 from multiprocessing.connection import wait
 
 from sixgun.errors import SixgunError
-from sixgun.lab._arena.schedule import Schedule
-from sixgun.lab._arena.worker import Worker
-from sixgun.lab._local.faults import Fault
-from sixgun.lab._local.play import NOBODY, Played
+from sixgun.lab._arena.schedule import Batch
+from sixgun.lab._arena.worker import Worker, WorkerLost
+from sixgun.lab._local.play import Played
 
-_GLANCE_S = 0.05
-_AHEAD = 2000
-"""How many finished matches may wait in memory for a slow one before them."""
+_JOB_S = 0.03
+"""Quick matches are sent in jobs of about this length, which saves messages."""
+_MAX_AHEAD = 2000
+"""How many matches may be handed out, or wait in memory, behind a slow one."""
 
 
-class Pool:
-    def __init__(self, schedule: Schedule, first: int, size: int, hang_after: float) -> None:
-        self._schedule = schedule
+@dataclass(eq=False)
+class _Job:
+    batch: Batch
+    played: list[Played] | None = None
+    retried: bool = False
+
+
+class WorkerPool:
+    def __init__(self, batches: Iterable[Batch], size: int) -> None:
+        self._waiting = deque(batches)
+        self._matches_waiting = sum(len(batch.numbers) for batch in self._waiting)
         self._size = size
-        self._hang_after = hang_after
-        self._workers: list[Worker] = []
-        self._next_out = self._next_new = first
-        self._again: list[int] = []
-        self._done: dict[int, Played] = {}
-        self._lost: dict[int, dict[int, Fault]] = {}
-        self._unexplained: set[int] = set()
+        self._workers: dict[Worker, deque[_Job]] = {}
+        self._jobs: deque[_Job] = deque()
+        """All that are handed out and not yet yielded, in order."""
+        self._job_size = 1
 
     def results(self) -> Generator[Played, None, None]:
-        """In scheduled order. However this ends, no worker is left."""
+        """Yield the matches in order. However this ends, no worker or bot is left."""
         try:
-            while self._next_out < self._schedule.matches:
+            for _ in range(self._size):
+                self._start_worker()
+            while self._waiting or self._jobs:
                 self._hand_out()
-                began = time.monotonic()
-                wait([worker.pipe for worker in self._workers], _GLANCE_S)
-                # A longer gap means that we were suspended, and the workers probably with us.
-                self._look_round(min(time.monotonic() - began, 10 * _GLANCE_S))
-                while self._next_out in self._done:
-                    self._lost.pop(self._next_out, None)
-                    self._next_out += 1
-                    yield self._done.pop(self._next_out - 1)
-            for worker in self._workers:
-                worker.pipe.close()
-            for worker in self._workers:
-                worker.close(patience=2)
+                readable = wait([worker.pipe for worker in self._workers])
+                for worker in [worker for worker in self._workers if worker.pipe in readable]:
+                    self._receive(worker)
+                while self._jobs and self._jobs[0].played is not None:
+                    yield from self._jobs.popleft().played or ()
         finally:
-            for worker in self._workers:
-                worker.close()
+            try:
+                for worker, jobs in self._workers.items():
+                    worker.stop(busy=bool(jobs))
+                for worker in self._workers:
+                    worker.join()
+            finally:
+                for worker in self._workers:
+                    worker.kill()
 
-    def _waiting(self) -> int:
-        last = min(self._schedule.matches, self._next_out + _AHEAD)
-        return len(self._again) + last - self._next_new
+    def _start_worker(self) -> Worker:
+        worker = Worker()
+        self._workers[worker] = deque()
+        worker.start()
+        return worker
 
     def _hand_out(self) -> None:
-        while len(self._workers) < self._size and self._waiting():
-            self._workers.append(worker := Worker(self._schedule))
-            worker.start()
-            self._give(worker)
-        for worker in self._workers:
-            # A second match saves waiting for us, but near the end it could leave others idle.
-            while self._waiting() and len(worker.jobs) < 1 + (self._waiting() > self._size):
-                self._give(worker)
+        ahead = sum(len(job.batch.numbers) for job in self._jobs)
+        # A second job saves waiting for us, but near the end it could leave others idle.
+        for held in (0, 1):
+            for worker, jobs in self._workers.items():
+                if len(jobs) == held and self._matches_waiting > held * self._size:
+                    if ahead > _MAX_AHEAD:
+                        return
+                    self._jobs.append(job := _Job(self._next_batch()))
+                    jobs.append(job)
+                    worker.give(job.batch)
 
-    def _give(self, worker: Worker) -> None:
-        if self._again:
-            number = heapq.heappop(self._again)
-        else:
-            number = self._next_new
-            self._next_new += 1
-        worker.give(number, self._lost.get(number, {}))
+    def _next_batch(self) -> Batch:
+        schedule, numbers = self._waiting.popleft()
+        fair_share = max(1, self._matches_waiting // (2 * self._size))
+        size = min(self._job_size, fair_share, len(numbers))
+        if numbers[size:]:
+            self._waiting.appendleft(Batch(schedule, numbers[size:]))
+        self._matches_waiting -= size
+        return Batch(schedule, numbers[:size])
 
-    def _look_round(self, seconds_passed: float) -> None:
-        for worker in list(self._workers):
-            death = worker.death()
-            hung = not death and worker.stuck_for(seconds_passed) > self._hang_after
-            if hung:
-                worker.kill()
-            self._done.update(worker.answers())
-            if hung:
-                self._replace(worker, "hang", f"it gave no answer in {self._hang_after:g} s")
-            elif death and not worker.ready:
-                raise worker.failure_to_start(self._schedule)
-            elif death:
-                self._replace(worker, f"crash with {death}", f"it ended its process ({death})")
-
-    def _replace(self, worker: Worker, kind: str, message: str) -> None:
-        """The match is played again, and this time the seat resigns where it failed."""
-        worker.close()
-        self._workers.remove(worker)
-        if not worker.jobs:
+    def _receive(self, worker: Worker) -> None:
+        try:
+            result = worker.receive()
+        except WorkerLost as lost:
+            self._replace(worker, str(lost))
             return
-        for number in worker.jobs:
-            heapq.heappush(self._again, number)
-        number = worker.jobs[0]
-        seat, turn_id = worker.last_call()
-        if seat == NOBODY:
-            if number in self._unexplained:
-                command = self._schedule.command(number)
-                raise SixgunError(f"a worker twice had a {kind} outside any bot, in: {command}")
-            self._unexplained.add(number)
-            return
-        lost = self._lost.setdefault(number, {})
-        name = self._schedule.names[self._schedule.fixture(number).seating[seat]]
-        # A bot that fails somewhere else on the second try gets no third.
-        turn = None if seat in lost else turn_id or None
-        lost[seat] = Fault(seat, name, turn, message, kind, forfeited=True)
+        if result is not None:
+            played, seconds = result
+            self._workers[worker].popleft().played = played
+            fitting = int(_JOB_S * len(played) / max(seconds, 1e-6))
+            self._job_size = max(1, min(fitting, 2 * len(played), _MAX_AHEAD // (4 * self._size)))
+
+    def _replace(self, lost: Worker, how: str) -> None:
+        """Give a dead worker's jobs to a new one, once."""
+        jobs = self._workers.pop(lost)
+        if jobs and jobs[0].retried:
+            schedule, numbers = jobs[0].batch
+            command = schedule.command(numbers[0])
+            raise SixgunError(f"a worker ended twice ({how}), at or just after: {command}")
+        worker = self._start_worker()
+        self._workers[worker] = jobs
+        for job in jobs:
+            job.retried = True
+            worker.give(job.batch)

@@ -1,6 +1,6 @@
 """What a run of many matches found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sixgun.lab._arena.statistics import Verdict
@@ -50,3 +50,27 @@ class Comparison:
     verdict: Verdict
     report: Report
     """Its bots are the new one and the old one, whose share is the mean over its seats."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    bots: tuple[str, str]
+    """The one that ranks higher is first."""
+    matches: int
+    win_share: float
+    """The first bot's, with its 95% interval in `low` and `high`."""
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class LeagueReport:
+    matches: int
+    decisions: int
+    seed: int
+    bots: Sequence[Standing]
+    """Best first."""
+    pairings: Sequence[Pairing]
+    failed: Mapping[str, str]
+    """The error of each bot that could not be built or loaded, by name."""
+    faults: Sequence[FaultReport]

@@ -1,16 +1,16 @@
-"""Which matches a run plays, and playing one of them. Both depend on the seed alone."""
+"""Which matches a run plays, and how to play some of them. Both depend on the seed alone."""
 
-import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sixgun import games
-from sixgun.games import AnyBot
-from sixgun.lab._local.faults import Fault
-from sixgun.lab._local.play import Played, Table, derive
+from sixgun.lab._local.bots import Limits, LocalBot, lined_up, name_of
+from sixgun.lab._local.play import Played, derive, new_header, play_match
+from sixgun.lab._local.processes import ProcessPool
 from sixgun.match import show_clock
+from sixgun.support.text import command_line
 from sixgun.v1.log_pb2 import TimeControl
 
 
@@ -22,15 +22,19 @@ class Fixture(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
+    """It can be pickled, unless one of its bots is a class that cannot."""
+
     game: str
-    bots: Sequence[str]
-    """One for each seat, as `sixgun play` takes them."""
+    bots: Sequence[LocalBot]
+    """One for each seat, already built."""
     names: Sequence[str]
+    """The bots' names in logs."""
     matches: int
     seed: int
     options: Mapping[str, str]
     clock: TimeControl | None
-    logs: Path | None
+    limits: Limits
+    keep_logs: bool
 
     def fixture(self, number: int) -> Fixture:
         """Each deal is played once per seat, with the bots moved round by one each time."""
@@ -40,36 +44,48 @@ class Schedule:
         order = sorted(range(len(self.bots)), key=lambda bot: derive("place", seed, bot))
         return Fixture(seed, order[turned:] + order[:turned])
 
-    def play(
-        self,
-        number: int,
-        classes: Sequence[type[AnyBot]],
-        lost: Mapping[int, Fault] | None = None,
-        entering: Callable[[int, int], object] | None = None,
-    ) -> Played:
+    def play(self, number: int, pool: ProcessPool) -> Played:
         seed, seating = self.fixture(number)
-        names = [self.names[bot] for bot in seating]
-        game, keep_log = games.get(self.game), self.logs is not None
-        table = Table(game, names, seed, self.options, self.clock, keep_log, lambda _: None)
-        table.lost = lost or {}
-        table.entering = entering or table.entering
-        played = table.run([classes[bot] for bot in seating])
-        # A bot that does not repeat itself may have won before reaching the turn where it failed.
-        for seat, fault in table.lost.items():
-            if fault.turn_id and played.result.seats[seat].rank == 1:
-                sooner = {**table.lost, seat: replace(fault, turn_id=None)}
-                return self.play(number, classes, sooner, entering)
-        if not keep_log:
+        game, names = games.get(self.game), [self.names[place] for place in seating]
+        header = new_header(game, names, seed, self.options, self.clock)
+        with lined_up([self.bots[place] for place in seating], game, pool, self.limits) as lineup:
+            played = play_match(header, seed, lineup, self.keep_logs, lambda _: None)
+        if not self.keep_logs:
             played.notes.clear()
         return played
 
     def command(self, number: int) -> str:
-        """What to type to play this match again by itself."""
+        """Return the command that plays this match again by itself."""
         seed, seating = self.fixture(number)
-        words = ["sixgun", "play", self.game, *(self.bots[bot] for bot in seating)]
+        words = ["sixgun", "play", self.game, *(_as_typed(self.bots[place]) for place in seating)]
         words += ["--seed", str(seed)]
         for name, word in self.options.items():
             words += ["--option", f"{name}={word}"]
         if self.clock is not None:
             words += ["--clock", show_clock(self.clock)]
-        return shlex.join(words)
+        return command_line(words)
+
+
+class Batch(NamedTuple):
+    """Some matches of a schedule: the unit of work that can be sent to another process."""
+
+    schedule: Schedule
+    numbers: range
+
+    def play(self, pool: ProcessPool) -> Iterator[Played]:
+        for number in self.numbers:
+            yield self.schedule.play(number, pool)
+
+
+Executor = Callable[[Sequence[Batch]], Generator[Played, None, None]]
+"""Plays batches anywhere, split as it likes, and yields their matches in order.
+
+The generator is closed when the caller has seen enough, and must then end its bots.
+"""
+
+
+def _as_typed(bot: LocalBot) -> str:
+    if not isinstance(bot, type):
+        return bot.name
+    file = getattr(sys.modules.get(bot.__module__), "__file__", None)
+    return f"{file or bot.__module__}:{name_of(bot)}"

@@ -10,13 +10,19 @@ _Z = 1.959964
 
 
 def interval(shares: Sequence[float], per_deal: int) -> tuple[float, float]:
-    """95% bounds on the mean of match-by-match shares, of which each `per_deal` share a deal.
+    """Return 95% bounds on the mean of matches' shares, of which each `per_deal` share a deal."""
+    deals = [shares[start : start + per_deal] for start in range(0, len(shares), per_deal)]
+    return interval_of_deals(deals, per_deal)
+
+
+def interval_of_deals(deals: Sequence[Sequence[float]], per_deal: int) -> tuple[float, float]:
+    """Return 95% bounds on the mean share. A deal that was cut short has fewer than `per_deal`.
 
     It is the normal interval over deals, after adding about two deals that were all lost and two
     that were all won. For plain wins and losses that is Agresti and Coull's interval. The added
     deals stand for outcomes too rare to have been seen, so no run gives an interval of no width.
     """
-    deals = [shares[start : start + per_deal] for start in range(0, len(shares), per_deal)]
+    shares = [share for deal in deals for share in deal]
     added = _Z**2 / 2
     weight = len(shares) / per_deal + 2 * added
     centre = (sum(shares) / per_deal + added) / weight

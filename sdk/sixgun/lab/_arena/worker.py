@@ -1,159 +1,122 @@
-"""A process that plays matches, and the handle by which its parent watches it."""
+"""A process that referees matches, and its parent's handle on it."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections import deque
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import NoReturn
 
-from sixgun import games
-from sixgun.errors import BadBot, SixgunError
-from sixgun.lab._arena.schedule import Schedule
-from sixgun.lab._hooks import ready
-from sixgun.lab._local.faults import Fault
-from sixgun.lab._local.play import NO_TURN, NOBODY, Played
+from sixgun.errors import SixgunError
+from sixgun.lab._arena.schedule import Batch
+from sixgun.lab._local.play import Played
+from sixgun.lab._local.processes import ProcessPool
+from sixgun.runtime.launch import describe_exit
+from sixgun.runtime.process import GRACE_S
 
 # A forked child would inherit gRPC's and a model's threads in whatever state they were.
 _SPAWN = multiprocessing.get_context("spawn")
 
-# The slots of the memory in which a worker says what it is doing. LOADING is a bot's place.
-_CALLS, _SEAT, _TURN, _LOADING = range(4)
+
+class WorkerLost(Exception):
+    """A worker has ended. The message says how."""
 
 
 class Worker:
-    def __init__(self, schedule: Schedule) -> None:
-        self.jobs: deque[int] = deque()
-        """The matches that it was given and has not answered, oldest first."""
-        self.ready = False
-        self._doing = _SPAWN.RawArray("q", [0, NOBODY, NO_TURN, NOBODY])
-        self._calls_seen = 0
-        self._still_for = 0.0
-        self.pipe, theirs = _SPAWN.Pipe()
-        self._process = _SPAWN.Process(target=_work, args=(schedule, theirs, self._doing))
-        self._theirs = theirs
+    def __init__(self) -> None:
+        self.pipe, self._theirs = _SPAWN.Pipe()
+        self._process = _SPAWN.Process(target=_work, args=(self._theirs,))
+        self._started = False
 
     def start(self) -> None:
-        with _inherited_settings():
+        with _deaf_to_ctrl_c():
             self._process.start()
         self._theirs.close()
 
-    def give(self, number: int, lost: Mapping[int, Fault]) -> None:
-        self.jobs.append(number)
-        with suppress(OSError):  # Its death is noticed where its answers are read.
-            self.pipe.send((number, lost))
+    def give(self, batch: Batch) -> None:
+        with suppress(OSError):  # `receive` notices that it has ended.
+            self.pipe.send(batch)
 
-    def answers(self) -> Iterator[tuple[int, Played]]:
-        with suppress(EOFError, OSError):
-            while self.pipe.poll():
-                answer = self.pipe.recv()
-                if isinstance(answer, SixgunError):
-                    raise answer
-                if answer is None:
-                    self.ready = True
-                else:
-                    yield self.jobs.popleft(), answer
+    def receive(self) -> tuple[list[Played], float] | None:
+        """Return the matches of its oldest batch and the seconds they took, or None at first."""
+        try:
+            result: tuple[list[Played], float] | SixgunError | None = self.pipe.recv()
+        except (EOFError, OSError):
+            self.pipe.close()
+            self.join()
+            self.kill()
+            how = describe_exit(self._process.exitcode or 0)
+            if self._started:
+                raise WorkerLost(how) from None
+            raise SixgunError(
+                f"a worker could not start ({how}): a script must be a file that calls "
+                "arena, compare or league under `if __name__ == '__main__':`"
+            ) from None
+        if isinstance(result, SixgunError):
+            raise result
+        self._started = True
+        return result
 
-    def stuck_for(self, seconds_passed: float) -> float:
-        """How long it has been in one call of a bot."""
-        calls = self._doing[_CALLS]
-        if calls == self._calls_seen and self._doing[_SEAT] != NOBODY:
-            self._still_for += seconds_passed
-        else:
-            self._calls_seen, self._still_for = calls, 0.0
-        return self._still_for
+    def stop(self, busy: bool) -> None:
+        """Have it leave its match, end its bots gently, and exit."""
+        self.pipe.close()
+        if busy and self._process.pid is not None:
+            self._process.terminate()
 
-    def death(self) -> str | None:
-        code = self._process.exitcode
-        if code is None:
-            return None
-        return f"exit status {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"
-
-    def last_call(self) -> tuple[int, int]:
-        """The seat whose bot was running, or NOBODY, and its turn."""
-        return self._doing[_SEAT], self._doing[_TURN]
-
-    def failure_to_start(self, schedule: Schedule) -> SixgunError:
-        if (place := self._doing[_LOADING]) != NOBODY:
-            return BadBot(f"{schedule.bots[place]} ended its process as it loaded ({self.death()})")
-        return SixgunError(
-            f"a worker could not start ({self.death()}): a script must be a file that calls "
-            "arena or compare under `if __name__ == '__main__':`"
-        )
+    def join(self) -> None:
+        if self._process.pid is not None:
+            self._process.join(5 * GRACE_S)
 
     def kill(self) -> None:
         if self._process.pid is not None:
             self._process.kill()
             self._process.join()
 
-    def close(self, patience: float = 0) -> None:
-        """With patience an idle worker ends by itself, and its bots' files are flushed."""
-        self.pipe.close()
-        try:
-            if patience and self.ready and not self.jobs:
-                self._process.join(patience)
-        finally:
-            self.kill()
-
 
 @contextmanager
-def _inherited_settings() -> Iterator[None]:
-    """A worker must be deaf to Ctrl-C from its birth, and order its sets as the others do."""
-    ours = "PYTHONHASHSEED" not in os.environ
-    os.environ.setdefault("PYTHONHASHSEED", "0")
-    if sys.platform != "win32":
-        resource_tracker.ensure_running()  # Starting it would undo the mask.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Start a worker with SIGINT blocked, so that Ctrl-C cannot catch it while it imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it would undo the mask.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        if ours:
-            del os.environ["PYTHONHASHSEED"]
-        if sys.platform != "win32":
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _work(schedule: Schedule, pipe: Connection, doing: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    sys.breakpointhook = lambda *_, **__: None  # There is no terminal to stop at.
-    # What a bot printed before it was killed is the best clue to why.
-    sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
+def _work(pipe: Connection) -> None:
+    def stop(*_: object) -> NoReturn:
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
 
-    def entering(seat: int, turn_id: int) -> None:
-        doing[_CALLS] += 1
-        doing[_TURN] = turn_id
-        doing[_SEAT] = seat
-
-    with suppress(EOFError, ConnectionError):
-        classes = []
+    # A handler, since bots would inherit SIG_IGN, as they would the mask.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    with ProcessPool() as pool, suppress(EOFError, ConnectionError, KeyboardInterrupt):
         try:
-            for place, bot in enumerate(schedule.bots):
-                doing[_LOADING] = place
-                classes.append(ready(bot, games.get(schedule.game)))
+            signal.signal(signal.SIGTERM, stop)
+            pipe.send(None)
+            while True:
+                batch, began = pipe.recv(), time.monotonic()
+                pipe.send((list(batch.play(pool)), time.monotonic() - began))
         except SixgunError as error:
-            pipe.send(BadBot(str(error)))
-            return
-        pipe.send(None)
-        while True:
-            number, lost = pipe.recv()
-            try:
-                played = schedule.play(number, classes, lost, entering)
-            except BaseException:
-                if doing[_SEAT] == NOBODY:
-                    raise
-                # The parent reports the bot once, where Python would print a traceback each time.
-                os._exit(1)
-            pipe.send(played)
+            pipe.send(error)
+        finally:
+            signal.signal(signal.SIGTERM, lambda *_: None)
 
 
-def _end_with_parent() -> None:
+def _stop_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
-    os._exit(1)
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,21 +1,19 @@
-"""Putting a seat's recorded turns to a bot again, in this thread."""
+"""Puts a seat's recorded turns to a bot again."""
 
-import inspect
-import sys
+import math
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from types import FrameType
-from typing import Any
 
-from sixgun._calling import BOT_ERRORS, legal_move
-from sixgun.engine import match_of
-from sixgun.errors import BadBot
-from sixgun.games import AnyBot, AnyTurn, Result
-from sixgun.games.bot import overrides
-from sixgun.lab._hooks import asker, finish, global_luck, ready
-from sixgun.lab._local.faults import Fault, fault_from
-from sixgun.lab._local.play import global_seed
+from sixgun.engine import unwrap
+from sixgun.games import AnyTurn
+from sixgun.lab._local.bots import Limits, lined_up
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import print_warnings
+from sixgun.lab._local.processes import SHARED_POOL, LastingPool
+from sixgun.lab._local.seats import RESIGNED
 from sixgun.match import MatchLog
+from sixgun.runtime.project import find_project
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Decision
 
@@ -31,7 +29,7 @@ class Choice:
     @property
     def recorded(self) -> int | None:
         game = self.turn.match.game
-        return game.action_id(getattr(self.decision.action, game.name)) if self.decision else None
+        return game.action_id(unwrap(game, self.decision.action)) if self.decision else None
 
     @property
     def differs(self) -> bool:
@@ -54,47 +52,30 @@ def rerun(
     on_fault: Callable[[Fault], object],
     debug_turn: int | None = None,
 ) -> Iterator[Choice]:
-    """The match follows the log whatever the bot says, so every turn is the one it really had."""
-    kind = ready(spec, log.game)
-    match = match_of(log.header, seat, log.header.nonces[seat])
-    with global_luck(global_seed(log.header)):
-        try:
-            bot = kind()
-        except BOT_ERRORS as error:
-            raise BadBot(str(fault_from(error, seat, spec, None))) from error
+    """Yield the bot's choice at each of a seat's turns, with the debugger open at `debug_turn`.
 
-        def attempt(call: Callable[[], Any], turn_id: int | None = None) -> Any:
-            try:
-                return call()
-            except BOT_ERRORS as error:
-                on_fault(fault_from(error, seat, spec, turn_id))
-                return None
-
-        def choose(turn: AnyTurn) -> Any:
-            if turn.id == debug_turn:
-                _break_on_entering(kind)
-            return attempt(lambda: legal_move(turn, asker(bot)(turn)), turn.id)
-
-        attempt(lambda: finish(bot.on_start(match)))
-        told = 0
+    The match follows the log whatever the bot says, so every turn is one that the seat really had.
+    """
+    with ExitStack() as stack:
+        pool = SHARED_POOL
+        if debug_turn is not None:
+            pool = LastingPool(interactive=True, debug_turn=debug_turn)
+            stack.enter_context(pool)
+        project = find_project(spec)
+        # A Python bot may be stopped in a debugger, whatever the match's clock was.
+        limits = Limits(None if project.is_program else math.inf)
+        lineup = stack.enter_context(lined_up([project], log.game, pool, limits))
+        stack.callback(print_warnings, lineup.warnings)
+        bot = lineup.seat(0, log.header, seat, on_fault, debug_turn)
+        bot.name = spec
+        playing, told = bot.start(), 0
         for turn, decision in log.turns(seat):
             if decision and decision.cause == log_pb2.CAUSE_FORFEIT:
                 break
             told += len(turn.events)
-            yield Choice(turn, decision, choose(turn))
-        events = [event for moment in log.moments() for event in moment.events(seat)]
-        attempt(lambda: finish(bot.on_end(Result(match, log.result.seats, events[told:]))))
-
-
-def _break_on_entering(kind: type[AnyBot]) -> None:
-    """Open pdb on the bot's own first line, past our wrappers and any event loop."""
-    import pdb
-
-    hook = inspect.unwrap(kind.act_batch if overrides(kind, "act_batch") else kind.act)
-
-    def watch(frame: FrameType, event: str, _: object) -> None:
-        if event == "call" and frame.f_code is hook.__code__:
-            sys.setprofile(None)
-            pdb.Pdb().set_trace(frame)
-
-    sys.setprofile(watch)
+            move = bot.ask_again(turn) if playing else RESIGNED
+            playing = move != RESIGNED
+            yield Choice(turn, decision, move if move >= 0 else None)
+        if bot.wants_end:
+            events = [event for moment in log.moments() for event in moment.events(seat)]
+            bot.end(log.result, events[told:])

@@ -1,0 +1,138 @@
+"""`sixgun league`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sixgun.cli._measuring import (
+    INTERRUPTED,
+    HangAfter,
+    Logs,
+    Workers,
+    print_table,
+    report_as_json,
+    run_with_progress,
+    show_report,
+)
+from sixgun.cli._playing import (
+    BOT_HELP,
+    Clock,
+    GameName,
+    Options,
+    Seed,
+    clock_from,
+    options_from,
+    seed_or_new,
+    warn,
+)
+from sixgun.support.commands import AsJson, json_output
+from sixgun.support.listing import AsCsv, one_format
+from sixgun.support.text import printable
+
+if TYPE_CHECKING:
+    from sixgun.lab import LeagueReport
+
+app = typer.Typer()
+
+_COLUMNS_IN_A_TABLE = 12
+
+
+@app.command()
+def league(
+    game: GameName,
+    bots: Annotated[
+        list[str], typer.Argument(metavar="BOT", help=f"{BOT_HELP}; or a folder of bots.")
+    ],
+    matches: Annotated[int, typer.Option(metavar="N", help="How many for each pairing.")] = 100,
+    seed: Seed = None,
+    option: Options = None,
+    logs: Logs = None,
+    workers: Workers = None,
+    clock: Clock = None,
+    hang_after: HangAfter = None,
+    as_csv: AsCsv = False,
+    as_json: AsJson = False,
+) -> None:
+    """Play a local round robin, and show the standings and a cross-table."""
+    from sixgun.lab._arena.contest import checked_terms
+    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.league import League
+
+    one_format(as_csv, as_json)
+    with json_output(as_json or as_csv) as print_json:
+        terms = checked_terms(
+            game,
+            matches=matches,
+            seed=seed_or_new(seed),
+            options=options_from(option),
+            clock=clock_from(clock),
+            hang_after=hang_after,
+            logs=logs,
+        )
+        executor = local_executor(workers)
+        table = League(terms, bots, lambda name, error: warn(f"{name} is left out: {error}\n"))
+        finished = run_with_progress(table, executor)
+        report = table.report()
+        show_report(report, finished)
+        _show_cross_table(report)
+        for name in report.failed:
+            print(f"{printable(name)} could not be built or loaded, and did not play")
+        if as_json:
+            pairings = [asdict(pairing) for pairing in report.pairings]
+            failed = [{"name": name, "error": error} for name, error in report.failed.items()]
+            print_json(report_as_json(report, finished) | {"pairings": pairings, "failed": failed})
+    if as_csv:
+        print(_as_csv(report), end="")
+    if not finished:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _shares(report: "LeagueReport") -> dict[tuple[str, str], float]:
+    """Map each two bots that have played to the first one's win share against the second."""
+    shares = {}
+    for pairing in report.pairings:
+        if pairing.matches:
+            first, second = pairing.bots
+            shares[first, second], shares[second, first] = pairing.win_share, 1 - pairing.win_share
+    return shares
+
+
+def _show_cross_table(report: "LeagueReport") -> None:
+    from rich.table import Column, Table
+
+    shares = _shares(report)
+    if not shares:
+        return
+    ranked = list(enumerate((bot.name for bot in report.bots), 1))
+    for start in range(0, len(ranked), _COLUMNS_IN_A_TABLE):
+        opponents = ranked[start : start + _COLUMNS_IN_A_TABLE]
+        table = Table(
+            Column("Win % against", overflow="fold"),
+            *(Column(str(place), justify="right", no_wrap=True) for place, _ in opponents),
+            box=None,
+            pad_edge=False,
+        )
+        for place, name in ranked:
+            row = (shares.get((name, other)) for _, other in opponents)
+            cells = ("-" if share is None else f"{100 * share:.0f}" for share in row)
+            table.add_row(f"{place}. {printable(name)}", *cells)
+        print()
+        print_table(table)
+
+
+def _as_csv(report: "LeagueReport") -> str:
+    from sixgun.support.spreadsheet import rows_csv
+
+    shares, names = _shares(report), [bot.name for bot in report.bots]
+    figures = ("win_share", "low", "high", "faults", "forfeits")
+    rows: list[list[object]] = [["rank", "name", *figures, "error", *(f"vs {n}" for n in names)]]
+    for bot in report.bots:
+        rank = 1 + sum(other.win_share > bot.win_share for other in report.bots)
+        own = [round(getattr(bot, figure), 4) for figure in figures]
+        against = [round(shares[bot.name, n], 4) if (bot.name, n) in shares else "" for n in names]
+        rows.append([rank, bot.name, *own, "", *against])
+    for name, error in report.failed.items():
+        cause = " ".join(error.split())[:500]
+        rows.append(["", name, *[""] * len(figures), cause, *[""] * len(names)])
+    return rows_csv(rows)
