@@ -40,7 +40,7 @@ def write(folder, files):
 
 def program(folder, code="", toml=""):
     """A bot that speaks JSON lines. `code` may replace its `ready` and its `act`."""
-    run = json.dumps([sys.executable, "-S", "bot.py"])
+    run = json.dumps([sys.executable, "-SE", "bot.py"])
     source = PROGRAM % textwrap.dedent(code)
     return write(folder, {"bot.py": source, "bot.toml": f"run = {run}\n{toml}"})
 

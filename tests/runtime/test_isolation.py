@@ -201,7 +201,14 @@ def test_a_stuck_bot_ends_with_the_command_and_ctrl_c_shows_where_it_was(tmp_pat
 
 
 def test_a_breakpoint_works_on_a_real_terminal(tmp_path):
-    write(tmp_path, {"b.py": noting("turn.id == 1 and breakpoint()")})
+    write(
+        tmp_path,
+        {
+            "b.py": PASSIVE.replace(
+                ": return", ":\n        if turn.id == 1: breakpoint()\n        return"
+            )
+        },
+    )
     ours, theirs = pty.openpty()
     # Opening it as a session leader makes it the controlling terminal, with job control.
     shell = ["sh", "-c", 'exec "$@" <"$0" >"$0"', os.ttyname(theirs), *COMMAND]

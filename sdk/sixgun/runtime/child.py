@@ -1,6 +1,9 @@
 """The process of a Python bot. It speaks the pipe protocol on descriptors of its own."""
 
+import atexit
 import faulthandler
+import gc
+import io
 import json
 import os
 import select
@@ -10,6 +13,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -24,7 +28,7 @@ from sixgun.runtime.hooks import seed_globals, set_up
 from sixgun.runtime.importing import Entry
 from sixgun.runtime.params import changed_params, class_defaults
 from sixgun.runtime.sources import Sources, import_file, shadowed_files
-from sixgun.v1.pipe_pb2 import BotFault, FromBot, Ready
+from sixgun.v1.pipe_pb2 import BotFault, FromBot, PythonBot, Ready
 
 _ORDERS = "_SIXGUN_BOT"
 """The variable in which the processes that a bot spawns find its orders."""
@@ -93,16 +97,13 @@ def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBo
     ]
     channel.send(FromBot(ready=Ready(python=loaded, warnings=warnings)))
     if not entry.root:
-        sources.on_import = lambda path: _warn_of_late_import(
-            name, path, bot, loaded.source, channel
-        )
+        # It holds no reference to the bot, whose objects must be finalised at exit.
+        sources.on_import = partial(_warn_of_late_import, name, loaded, channel)
     return bot
 
 
-def _warn_of_late_import(
-    name: str, path: str, bot: type[AnyBot], source: str, channel: Channel
-) -> None:
-    listed, matched, _ = expand_declared(Path(source).parent, importing.declared_files(bot))
+def _warn_of_late_import(name: str, loaded: PythonBot, channel: Channel, path: str) -> None:
+    listed, matched, _ = expand_declared(Path(loaded.source).parent, loaded.files)
     if Path(path) not in (*listed, *matched):
         channel.send_warning(
             f"{name}: it imported {path} after setup, too late to count towards its version. "
@@ -114,6 +115,7 @@ def _prepare_process(channel: Channel) -> None:
     def terminate(*_: object) -> NoReturn:
         raise _Terminated
 
+    atexit.register(_flush_open_files)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, terminate)
     for stream in sys.stdout, sys.stderr:
@@ -133,6 +135,14 @@ def _prepare_process(channel: Channel) -> None:
     os.register_at_fork(after_in_child=after_fork)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})
     threading.Thread(target=_end_with_parent, args=(channel.write_fd,), daemon=True).start()
+
+
+def _flush_open_files() -> None:
+    """Python can lose what a file buffers if, as a bot's globals are, it is in a cycle at exit."""
+    for item in gc.get_objects():
+        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(OSError, ValueError):
+                item.flush()
 
 
 def _end_with_parent(write_fd: int) -> None:

@@ -62,7 +62,8 @@ def split_name(name: str) -> tuple[str, dict[str, str]]:
     pieces = SEPARATOR.split(name)
     for count in range(len(pieces), 0, -1):
         bot = ",".join(pieces[:count])
-        if count == 1 or _exists(bot) or _exists(bot.rpartition(":")[0]):
+        file, _, class_name = bot.rpartition(":")
+        if count == 1 or _exists(bot) or (class_name.isidentifier() and _exists(file)):
             break
     return bot, parse_params(bot, pieces[count:])
 
