@@ -309,7 +309,7 @@ class LadderHost:
         offer = self._scheduler.offers.of(bot).get(match_id)
         if offer is None and match_id not in self._matches.of(bot):
             connection.refuse(match_id, 0, Refusal.REASON_UNKNOWN_MATCH, "no such offer is open")
-        if offer is None or not offer.accept(connection, accept.nonce):
+        if offer is None or not offer.accept(connection, accept.nonce, self._clock.now()):
             return False
         if not offer.unanswered():
             self._start(offer)
@@ -348,7 +348,7 @@ class LadderHost:
     def _end(self, match: LiveMatch) -> None:
         self._matches.remove(match.id)
         summary = match.finish(self._lobby.connections)
-        self._scheduler.match_ended(summary, match.began)
+        self._scheduler.match_ended(summary, match.began, match.thinking_s)
         self._exhibition.count_match(self.name)
         self._commits.after_commit(self._stored, summary)
         self._dismiss_finished(match.bots)

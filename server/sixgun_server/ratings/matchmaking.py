@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from random import Random
 
 PATIENCE_S = 3.0
@@ -11,8 +12,7 @@ PATIENCE_S = 3.0
 # A table is chosen among this many owners drawn at random, so its cost does not grow with the
 # ladder, and the pool stays connected.
 _OWNERS_WEIGHED = 12
-# How many matches a bot may run ahead of its share.
-_BURST = 4
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,9 @@ class Candidate:
     waited_s: float
     rating: float = 0
     uncertainty: float = 350
+    weight: float = 0
+    spare: float = inf
+    """With `weight`, its owner's figures from `SeatTime`."""
 
 
 @dataclass(slots=True)
@@ -33,8 +36,6 @@ class _Past:
     """How often it has had each seat."""
     last_table: frozenset[str] = frozenset()
     opponents: deque[str] = field(default_factory=lambda: deque(maxlen=8))
-    spent: float = 0
-    """Its matches, on the scale of `Matchmaker._earned`."""
 
 
 class _Lobby:
@@ -64,8 +65,8 @@ class Matchmaker:
         self._seats = seats
         self._rng = rng
         self._pasts: dict[str, _Past] = {}
-        # A leaky bucket: each table earns every author its share, and costs its players 1.
-        self._earned = 0.0
+        self._spare: dict[str, float] = {}
+        """By owner, less the tables that have been proposed in this round."""
 
     def propose(
         self, candidates: Sequence[Candidate], house_tables: int, connected_owners: int
@@ -81,9 +82,12 @@ class Matchmaker:
         for candidate in free:
             if candidate.bot not in self._pasts:
                 self._pasts[candidate.bot] = _Past([0] * self._seats)
+        self._spare = {candidate.owner: candidate.spare for candidate in free}
+        # Nobody should wait for an owner who may not join them.
+        connected_owners -= sum(spare <= _ROUNDING for spare in self._spare.values())
         self._rng.shuffle(free)
         queue = [candidate for candidate in free if not candidate.house]
-        queue.sort(key=lambda candidate: (self._is_over_share(candidate), -candidate.waited_s))
+        queue.sort(key=lambda candidate: -candidate.waited_s)
         authors = _Lobby(queue)
         house = _Lobby([candidate for candidate in free if candidate.house])
 
@@ -96,7 +100,7 @@ class Matchmaker:
                 table := self._table_for(first, authors, house, connected_owners)
             ):
                 tables.append(self._seat(table, authors, house))
-                self._charge(table, connected_owners)
+                self._charge(table)
                 turns.append(first)
         for _ in range(house_tables):
             drawn = house.draw(self._rng, _OWNERS_WEIGHED + self._seats)
@@ -109,14 +113,17 @@ class Matchmaker:
     def _table_for(
         self, first: Candidate, authors: _Lobby, house: _Lobby, connected_owners: int
     ) -> list[Candidate] | None:
-        others = authors.draw(self._rng, _OWNERS_WEIGHED + self._seats)
+        others = []
+        if self._has_spare(first):
+            drawn = authors.draw(self._rng, _OWNERS_WEIGHED + self._seats)
+            others = [other for other in drawn if self._has_spare(other)]
         # With no more authors than seats, waiting cannot bring a different table.
         no_choice = connected_owners <= self._seats
         patient = first.waited_s >= PATIENCE_S
         table = [first]
-        if (no_choice or not self._is_over_share(first)) and self._fill(table, others, no_choice):
+        if self._fill(table, others, no_choice):
             return table
-        # The rules yield only among bots that have all waited in vain.
+        # The rematch rule yields only among bots that have all waited in vain.
         if patient and self._fill(table, [c for c in others if c.waited_s >= PATIENCE_S], True):
             return table
         if patient or len(table) >= connected_owners:
@@ -130,22 +137,20 @@ class Matchmaker:
         while len(table) < self._seats:
             owners = {seated.owner for seated in table}
             allowed = [other for other in others if other.owner not in owners]
-            choices = [other for other in allowed if not self._breaks_a_rule(table, other)]
+            choices = [other for other in allowed if not self._is_rematch(table, other)]
             if not choices and not (may_yield and allowed):
                 return False
             table.append(max(choices or allowed, key=lambda other: self._worth(table, other)))
         return True
 
-    def _breaks_a_rule(self, table: list[Candidate], other: Candidate) -> bool:
-        if self._is_over_share(other):
-            return True
+    def _is_rematch(self, table: list[Candidate], other: Candidate) -> bool:
         if len(table) + 1 < self._seats:
             return False
         bots = {other.bot, *(seated.bot for seated in table)}
         return any(self._pasts[bot].last_table == bots for bot in bots)
 
-    def _is_over_share(self, candidate: Candidate) -> bool:
-        return self._pasts[candidate.bot].spent - self._earned > _BURST
+    def _has_spare(self, candidate: Candidate) -> bool:
+        return self._spare[candidate.owner] > _ROUNDING
 
     def _worth(self, table: list[Candidate], other: Candidate) -> float:
         """Roughly the variance that the results would remove: most for close, uncertain bots."""
@@ -172,13 +177,10 @@ class Matchmaker:
             past.opponents.extend(other for other in order if other != bot)
         return tuple(order)
 
-    def _charge(self, table: list[Candidate], connected_owners: int) -> None:
+    def _charge(self, table: list[Candidate]) -> None:
         """Note what the rematch and share rules need. They bind authors alone."""
+        weight = sum(candidate.weight for candidate in table)
         for candidate in table:
             if not candidate.house:
-                past = self._pasts[candidate.bot]
-                past.last_table = frozenset(seated.bot for seated in table)
-                # Matches played while the rule yielded are not held against it later.
-                past.spent = min(max(past.spent, self._earned) + 1, self._earned + _BURST + 2)
-        even = self._seats / max(connected_owners, self._seats)
-        self._earned += min(2 * even, (1 + even) / 2)
+                self._pasts[candidate.bot].last_table = frozenset(seated.bot for seated in table)
+                self._spare[candidate.owner] -= weight - candidate.weight

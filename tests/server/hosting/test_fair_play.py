@@ -184,7 +184,7 @@ async def test_long_challenges_cannot_fill_another_author_s_bot(server_config):
     async with running_node(server_config, play_clock=ManualClock()) as here:
         for name in ("bob", "eve"):
             await (await here.bot(name)).connect(concurrency=2, match_limit=99, unrated=True)
-        long = {"gunslingers": {"rounds": 1000}}
+        long = {"gunslingers": {"rounds": 250}}
         async with challenging(here, "eve", bots=["eve", "bob"], matches=8, options=long):
             await here.clock.advance(1)
             assert here.host().activity.offers == 1
@@ -205,3 +205,25 @@ async def test_a_rival_s_challenge_is_outside_the_hourly_cap_after_a_restart(ser
         await bob.connect(concurrency=2)
         await (await here.bot("cal")).connect()
         assert (await bob.skip_to("offer")).rated
+
+
+async def test_a_slow_bot_holds_one_rival_at_a_time_and_then_rests(server_config):
+    async with running_node(server_config, play_clock=ManualClock()) as here:
+        slow = await (await here.bot("slow")).connect(concurrency=16, match_limit=99)
+        ann = await (await here.bot("ann")).connect(match_limit=99)
+        await seat([slow, ann])
+        bob = await (await here.bot("bob")).connect(match_limit=99)
+        playing = asyncio.create_task(ann.play_out())
+        await slow.skip_to("turn")
+        await here.clock.advance(100)
+        assert not here.host().activity.offers
+        await slow.send(resign={"match_id": slow.match_id})
+        await playing
+
+        # With two rivals it may hold one for a third of the time, so it rests for 200 s.
+        await seat([ann, bob])
+        await (await here.bot("cal")).connect()
+        await here.clock.advance(199)
+        assert not here.host().activity.offers
+        await here.clock.advance(2)
+        assert here.host().activity.offers == 1

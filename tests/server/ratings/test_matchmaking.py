@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from sixgun_server.ratings.matchmaking import PATIENCE_S, Candidate, Matchmaker
+from sixgun_server.ratings.seat_time import SeatTime
 
 
 def author(bot, room=1, waited_s=0.0, owner=None, **estimate):
@@ -19,21 +20,37 @@ def sets(tables):
     return [set(table) for table in tables]
 
 
-def run_ladder(seats, concurrency, owners=None, seconds=1500, seed=0):
-    """The tables of a ladder whose matches take 5 to 15 seconds."""
+def run_ladder(seats, concurrency, owners=None, seconds=1500, seed=0, slow=()):
+    """The tables of a ladder whose matches take 5 to 15 seconds, and 200 more with a slow bot."""
     rng = Random(seed)
-    matchmaker = Matchmaker(seats, rng)
     owners = owners or {bot: bot for bot in concurrency}
+    author_seats = Counter(owners[bot] for bot, n in concurrency.items() for _ in range(n))
+    matchmaker, seat_time = Matchmaker(seats, rng), SeatTime(seats, author_seats)
     room, since = dict(concurrency), dict.fromkeys(concurrency, 0)
     ends, played = defaultdict(list), []
     for now in range(seconds):
-        for bot in ends.pop(now, []):
-            since[bot] = since[bot] if room[bot] else now
-            room[bot] += 1
-        free = [author(bot, room[bot], now - since[bot], owners[bot]) for bot in room]
-        for table in matchmaker.propose(free, 0, len(set(owners.values()))):
+        for number in ends.pop(now, []):
+            seat_time.remove(number, now)
+            for bot in played[number]:
+                since[bot] = since[bot] if room[bot] else now
+                room[bot] += 1
+        free = [
+            author(
+                bot,
+                room[bot],
+                now - since[bot],
+                owner,
+                weight=seat_time.weight(owner),
+                spare=seat_time.spare(owner, now),
+            )
+            for bot, owner in owners.items()
+        ]
+        for table in matchmaker.propose(free, 0, len(author_seats)):
+            usual_s, extra_s = rng.randint(5, 15), [200 * (bot in slow) for bot in table]
+            seat_time.add(len(played), [owners[bot] for bot in table], now)
+            seat_time.add_delays(len(played), [usual_s / seats + each for each in extra_s])
+            ends[now + usual_s + sum(extra_s)].append(len(played))
             played.append(table)
-            ends[now + rng.randint(5, 15)] += table
             for bot in table:
                 room[bot], since[bot] = room[bot] - 1, now
                 assert room[bot] >= 0
@@ -103,6 +120,28 @@ def test_a_bot_with_great_concurrency_is_held_near_twice_an_even_share():
     played = run_ladder(2, {"hog": 100} | {f"bot{n}": 1 for n in range(19)})
     share = sum("hog" in table for table in played) / len(played)
     assert 0.1 < share < 0.22
+
+
+@pytest.mark.parametrize(
+    ("seats", "rivals", "concurrency"),
+    [(2, 2, 1), (2, 3, 1), (2, 4, 1), (2, 4, 4), (2, 12, 1), (3, 6, 1), (4, 8, 2)],
+)
+@pytest.mark.parametrize("slow", [{"slow": 16}, {f"slow{n}": 1 for n in range(16)}], ids=len)
+def test_beside_a_slow_owner_the_others_keep_half_their_rate(seats, rivals, concurrency, slow):
+    others = {f"bot{n}": concurrency for n in range(rivals)}
+    owners = {bot: bot for bot in others} | dict.fromkeys(slow, "slow")
+    alone = run_ladder(seats, others, seconds=3000)
+    shared = run_ladder(seats, others | slow, owners, seconds=3000, slow=slow)
+    assert len(shared) >= len(alone) / 2
+    assert sum(not slow.keys().isdisjoint(table) for table in shared) >= 5
+
+
+def test_equally_slow_bots_do_not_rest():
+    seat_time = SeatTime(2, dict.fromkeys("abc", 1))
+    seat_time.add("m", "ab", 0)
+    seat_time.add_delays("m", [100, 100])
+    seat_time.remove("m", 100)
+    assert seat_time.spare("a", 100) == 2
 
 
 def test_close_and_uncertain_opponents_are_preferred():

@@ -84,6 +84,8 @@ class LiveMatch:
         self.recorder = Recorder(context.commits, context.limits, context.quota, self.header, entry)
         self.event_index = EventIndex()
         self.began = context.clock.now()
+        self.thinking_s = [0.0] * len(self.bots)
+        """By seat, since this host took the match up."""
         self._context = context
         self._referee = referee
         self._seats = [_Seat(number, bot) for number, bot in enumerate(self.bots)]
@@ -128,9 +130,9 @@ class LiveMatch:
             return Outcome.IGNORED
         if answer.note:
             self.recorder.add_note(seat.number, turn_id, answer.note)
-        spent_us = self._spent_us(seat)
+        spent_us = self._stop_clock(seat)
         metrics.thinking.observe(spent_us / 1e6)
-        seat.running, seat.answered_id = None, turn_id
+        seat.answered_id = turn_id
         if move is None:
             metrics.timeouts.inc()
             return self._step(lambda at_ms: referee.time_out(seat.number, at_ms, spent_us), read_at)
@@ -175,6 +177,8 @@ class LiveMatch:
             reason=self._last_step.records[-1].voiding.reason,
         )
         ending = self.recorder.archive(summary)
+        for seat in self._seats:
+            self._stop_clock(seat)
         for number, bot in enumerate(self.bots):
             if connection := connections.get(bot):
                 connection.send(messages.end(self.header, ending, number, referee.unseen(number)))
@@ -269,7 +273,7 @@ class LiveMatch:
 
     def _withdraw(self, turn: OpenTurn, timed_out: bool) -> None:
         seat = self._seats[turn.seat]
-        seat.running = None
+        self._stop_clock(seat)
         if seat.link is not None:
             withdrawal = Withdrawal(match_id=self.id, turn_id=turn.id, timed_out=timed_out)
             self._context.commits.after_commit(
@@ -285,6 +289,13 @@ class LiveMatch:
     def _show(self, update: LiveUpdate) -> None:
         for updates in self._spectators:
             self._context.commits.after_commit(updates.put, update)
+
+    def _stop_clock(self, seat: _Seat) -> int:
+        """Return the microseconds that the seat's running turn took, or 0 if it has none."""
+        spent_us = self._spent_us(seat) if seat.running else 0
+        self.thinking_s[seat.number] += spent_us / 1e6
+        seat.running = None
+        return spent_us
 
     def _running_since(self, seat: _Seat) -> float:
         return max(seat.asked_at, self._context.grace.until(seat.bot))

@@ -28,6 +28,7 @@ class OpenOffer:
         self.made_at = now
         self._connections = connections
         self._nonces = [b""] * len(connections)
+        self._accepted_at: dict[int, float] = {}
 
     def send(self) -> None:
         fixture = self.fixture
@@ -49,20 +50,24 @@ class OpenOffer:
         for connection in self._connections:
             connection.send(messages.message(lapse=Lapse(match_id=self.match_id)))
 
-    def accept(self, connection: Connection, nonce: bytes) -> bool:
+    def accept(self, connection: Connection, nonce: bytes, now: float) -> bool:
         """Take a bot's nonce. Return False if it is malformed or a repeat."""
         seat = self._connections.index(connection)
         if len(nonce) != NONCE_BYTES:
             detail = f"a nonce is {NONCE_BYTES} bytes"
             connection.refuse(self.match_id, 0, Refusal.REASON_INVALID, detail)
         elif not self._nonces[seat]:
-            self._nonces[seat] = nonce
+            self._nonces[seat], self._accepted_at[seat] = nonce, now
             return True
         return False
 
     def unanswered(self) -> list[Connection]:
         seats = zip(self._connections, self._nonces, strict=True)
         return [connection for connection, nonce in seats if not nonce]
+
+    def delays_s(self, now: float) -> list[float]:
+        """Return how long each seat took to accept, or has taken so far."""
+        return [self._accepted_at.get(seat, now) - self.made_at for seat in range(len(self.bots))]
 
     def header(self, ladder: str) -> Header:
         fixture = self.fixture

@@ -27,6 +27,7 @@ from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
 from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.hosting.scheduling.tournaments import Pairing, Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
+from sixgun_server.ratings.seat_time import SeatTime
 from sixgun_server.store.accounts import storage
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.archive import live_summary
@@ -76,6 +77,7 @@ class Scheduler:
         )
         self._tournaments = Tournaments(self._db, name)
         self._matchmaker = Matchmaker(self._ladder.seats, Random())
+        self._seat_time = SeatTime(self._ladder.seats, lobby.author_seats)
         self._free: dict[str, _FreeBot] = {}
         """The connected bots that may have room. The rest need no look until something ends."""
         self._challenge_of: dict[str, OpenChallenge] = {}
@@ -161,7 +163,8 @@ class Scheduler:
         self._lapse(offer)
 
     def match_started(self, header: Header) -> None:
-        self.offers.remove(header.match_id)
+        offer = self.offers.remove(header.match_id)
+        self._seat_time.add_delays(offer.match_id, offer.delays_s(self._clock.now()))
         self._hourly_cap.count(header)
         if challenge := self._challenge_of.get(header.match_id):
             self._commits.after_commit(challenge.updates.put, live_summary(header))
@@ -169,7 +172,8 @@ class Scheduler:
     def match_recovered(self, header: Header) -> None:
         self._book(header.match_id, Fixture.of(header))
 
-    def match_ended(self, summary: MatchSummary, began: float) -> None:
+    def match_ended(self, summary: MatchSummary, began: float, thinking_s: list[float]) -> None:
+        self._seat_time.add_delays(summary.match_id, thinking_s)
         fixture = self._release(summary.match_id)
         if challenge := self._challenge_of.pop(summary.match_id, None):
             self._commits.after_commit(challenge.updates.put, summary)
@@ -194,6 +198,7 @@ class Scheduler:
     def _lapse(self, offer: OpenOffer) -> None:
         self.offers.remove(offer.match_id)
         offer.send_lapse()
+        self._seat_time.add_delays(offer.match_id, offer.delays_s(self._clock.now()))
         self._release(offer.match_id)
         self._pairings.pop(offer.match_id, None)
         if challenge := self._challenge_of.pop(offer.match_id, None):
@@ -206,6 +211,7 @@ class Scheduler:
 
     def _release(self, match_id: str) -> Fixture:
         fixture = self._bookings.remove(match_id)
+        self._seat_time.remove(match_id, self._clock.now())
         for bot in fixture.bots:
             if bot not in self._free and (connection := self._lobby.connections.get(bot)):
                 self.add_bot(connection)
@@ -332,14 +338,21 @@ class Scheduler:
             room -= bot in held and now < free.since + HOLD_S
             if room > 0 and not availability.suspension_left_s(connection):
                 waited_s, estimate = now - free.since, self._estimate(bot, connection.version)
+                share = (
+                    self._seat_time.weight(caller.owner),
+                    self._seat_time.spare(caller.owner, now),
+                )
                 candidates.append(
-                    Candidate(bot, caller.owner, caller.is_house, int(room), waited_s, *estimate)
+                    Candidate(
+                        bot, caller.owner, caller.is_house, int(room), waited_s, *estimate, *share
+                    )
                 )
         authors = len(self._lobby.author_seats)
         for bots in self._matchmaker.propose(candidates, house_tables, authors):
-            self._try_offer(
-                Fixture(self._players(bots), ladder.game_options, ladder.time_control, ladder.rated)
-            )
+            players = self._players(bots)
+            fixture = Fixture(players, ladder.game_options, ladder.time_control, ladder.rated)
+            if offer := self._try_offer(fixture):
+                self._seat_time.add(offer.match_id, [player.owner for player in players], now)
 
     def _players(self, bots: tuple[str, ...]) -> tuple[Caller, ...]:
         return tuple(self._lobby.connections[bot].caller for bot in bots)

@@ -35,7 +35,8 @@ def refund(connection: Connection, kind: str, subjects: Collection[str], owner: 
     which = (charges.c.kind == kind) & charges.c.subject.in_(subjects)
     if owner:
         which &= charges.c.owner == owner
-    deleted = connection.execute(delete(charges).where(which).returning(charges)).all()
+    deleted = connection.execute(select(charges).where(which).with_for_update()).all()
+    connection.execute(delete(charges).where(which))
     _add_to_totals(connection, (Charge(*row) for row in deleted), -1)
 
 
