@@ -158,7 +158,7 @@ def _show_versions(standing: "BotStanding") -> None:
     print(f"{printable(who)}: {_matches(standing.matches)}")
     if standing.versions:
         show_table(
-            (*_SCORED, ">timeouts", ">forfeits", "last played", ""),
+            (*_SCORED, ">missed moves", ">forfeits", "last played", ""),
             (
                 (
                     *_scored(it),

@@ -91,19 +91,21 @@ def replay(
     if html and (seat is not None or by_name):
         raise BadSetup("--html shows every seat: choose one on the page, not with a flag")
     bad: list[BadLog] = []
-    logs = _sound_logs(source, match, server, ca, bad)
+    voids: dict[str, str] = {}
+    logs = _sound_logs(source, match, server, ca, bad, voids)
     if html:
-        _write_page(html, source, logs)
+        _write_page(html, source, logs, voids)
     totals = []
     seated = _by_name(logs, player, bot) if by_name else _at_seat(logs, seat)
     for number, (log, notes, place) in enumerate(seated):
         if number:
             print()
         _check_place(log, place, turn)
+        void = voids.get(log.header.match_id)
         if bot and place is not None:
-            totals.append(_show_choices(log, notes, place, bot, turn, debug, views))
+            totals.append(_show_choices(log, notes, place, bot, turn, debug, views, void))
         else:
-            _show_account(log, notes, place, turn, views)
+            _show_account(log, notes, place, turn, views, void)
     if len(totals) > 1:
         changed, compared = map(sum, zip(*totals, strict=True))
         print(
@@ -143,8 +145,14 @@ def _by_name(logs: Iterator[_Noted], player: str | None, bot: str | None) -> Ite
 
 
 def _sound_logs(
-    source: str, match: str | None, server: str | None, ca: Path | None, bad: list[BadLog]
+    source: str,
+    match: str | None,
+    server: str | None,
+    ca: Path | None,
+    bad: list[BadLog],
+    voids: dict[str, str],
 ) -> Iterator[_Noted]:
+    """Yield the logs that verify. Add the others to `bad`, and reasons for voids to `voids`."""
     from sixgun.cli._sources import LogFinder
 
     def refuse(error: BadLog) -> None:
@@ -166,12 +174,14 @@ def _sound_logs(
         except SixgunError as error:
             warn(f"The notes are left out: {error}")
             notes = []
+        if (reason := logs.void_reason(log)) is not None:
+            voids[log.header.match_id] = reason
         yield log, notes
     if not seen and not bad:
         raise BadSetup(f"{source} holds no match whose id starts with {match!r}")
 
 
-def _write_page(file: Path, source: str, logs: Iterator[_Noted]) -> None:
+def _write_page(file: Path, source: str, logs: Iterator[_Noted], voids: dict[str, str]) -> None:
     from sixgun.viewer import standalone_page
 
     if file.name.endswith((".sglog", ".sglog.gz")):
@@ -184,7 +194,8 @@ def _write_page(file: Path, source: str, logs: Iterator[_Noted]) -> None:
             f"such as --match {first[0].header.match_id}"
         )
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(standalone_page(*first), encoding="utf-8")
+    page = standalone_page(*first, void_reason=voids.get(first[0].header.match_id))
+    file.write_text(page, encoding="utf-8")
     print(f"Wrote {file}")
 
 
@@ -199,12 +210,18 @@ def _check_place(log: "MatchLog", seat: int | None, turn: int | None) -> None:
 
 
 def _show_account(
-    log: "MatchLog", notes: Sequence["Note"], seat: int | None, stop: int | None, views: bool
+    log: "MatchLog",
+    notes: Sequence["Note"],
+    seat: int | None,
+    stop: int | None,
+    views: bool,
+    void: str | None,
 ) -> None:
     from sixgun.games import EVERYTHING
     from sixgun.lab._local.narration import account, note_lines, turn_lines
 
-    for line in account(log, notes, EVERYTHING if seat is None else seat, views=views, until=stop):
+    viewer = EVERYTHING if seat is None else seat
+    for line in account(log, notes, viewer, views=views, until=stop, void_reason=void):
         print(line)
     if seat is not None and stop is not None:
         turn, decision = next(pair for pair in log.turns(seat) if pair[0].id == stop)
@@ -220,6 +237,7 @@ def _show_choices(
     stop: int | None,
     debug: bool,
     views: bool,
+    void: str | None,
 ) -> tuple[int, int]:
     """Return how many turns the bot plays differently, and how many were compared."""
     from sixgun.lab._local.narration import heading, note_lines, turn_lines
@@ -227,7 +245,7 @@ def _show_choices(
     from sixgun.lab._local.rerun import rerun
 
     load_bots([bot], log.game)
-    print(*heading(log), "", sep="\n")
+    print(*heading(log, void), "", sep="\n")
     faults = FirstFaults()
     compared = changed = 0
     for choice in rerun(log, seat, bot, faults.add, stop if debug else None):

@@ -36,7 +36,7 @@ def matches(
     owner: Name = "",
     bot: Name = "",
     bot_version: Annotated[str, typer.Option(metavar="TEXT", help="Needs --bot.")] = "",
-    opponent: Annotated[str, typer.Option(metavar="NAME", help="Needs --bot.")] = "",
+    opponent: Annotated[str, typer.Option(metavar="NAME", help="A bot in another seat.")] = "",
     rated: Annotated[bool | None, typer.Option("--rated/--unrated", show_default=False)] = None,
     voided: Annotated[bool | None, typer.Option("--void/--not-void", show_default=False)] = None,
     won: Annotated[
@@ -175,6 +175,7 @@ def _line(match: "MatchSummary") -> str:
     remarks = [
         "" if over else "live",
         "" if match.rated else "unrated",
+        "" if match.result.voided else match.unrated_reason and f"({match.unrated_reason})",
         match.tournament and f"tournament {match.tournament}",
         f"void: {match.void_reason}" if match.result.voided else "",
     ]

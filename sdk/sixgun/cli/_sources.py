@@ -69,6 +69,13 @@ class LogFinder:
         file = Path(re.sub(r", log \d+$", "", log.source))
         return self._notes_beside(file).get(log.header.match_id, [])
 
+    def void_reason(self, log: MatchLog) -> str | None:
+        """Return why the server voided the log that was yielded last. A file cannot say."""
+        if self._fetched_by is None:
+            return None
+        match = self._fetched_by.match(log.header.match_id)
+        return match.void_reason if match.result.voided else None
+
 
 def _has_usual_server() -> bool:
     from sixgun.client._logins import saved_logins

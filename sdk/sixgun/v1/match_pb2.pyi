@@ -36,17 +36,21 @@ class MatchSummary(google.protobuf.message.Message):
     DECISIONS_FIELD_NUMBER: builtins.int
     NUMBER_FIELD_NUMBER: builtins.int
     CHALLENGER_FIELD_NUMBER: builtins.int
+    UNRATED_REASON_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     ladder: builtins.str
     tournament: builtins.str
     game: builtins.str
     rated: builtins.bool
+    """Whether it counts for ratings. The log says only whether it was meant to: see `unrated_reason`."""
     void_reason: builtins.str
     decisions: builtins.int
     number: builtins.int
     """Counts the ladder's finished matches from 1, in the order they were stored."""
     challenger: builtins.str
     """The owner who asked for the match, if it is part of a challenge. Set while it is live, too."""
+    unrated_reason: builtins.str
+    """Why a match that began as a rated one does not count: a void, a ban, or the ladder's closing."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
@@ -83,9 +87,10 @@ class MatchSummary(google.protobuf.message.Message):
         decisions: builtins.int = ...,
         number: builtins.int = ...,
         challenger: builtins.str = ...,
+        unrated_reason: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["end_time", b"end_time", "options", b"options", "result", b"result", "start_time", b"start_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "void_reason", b"void_reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "unrated_reason", b"unrated_reason", "void_reason", b"void_reason"]) -> None: ...
 
 global___MatchSummary = MatchSummary
 

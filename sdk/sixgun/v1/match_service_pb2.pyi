@@ -46,13 +46,16 @@ class ListMatchesRequest(google.protobuf.message.Message):
     game: builtins.str
     tournament: builtins.str
     owner: builtins.str
-    """One seat must fit all of `owner`, `bot` and `version`."""
+    """One seat must fit all of `owner`, `bot` and `version`. Names but the version's may be in any
+    letter case. The owners "the house" and "a visitor" stand for all of their kind.
+    """
     bot: builtins.str
     version: builtins.str
     """Needs `bot`."""
     opponent: builtins.str
-    """A bot in another seat. Needs `bot`."""
+    """A bot in another seat."""
     rated: builtins.bool
+    """As in MatchSummary: whether the match counts for ratings now."""
     voided: builtins.bool
     page_size: builtins.int
     """0 means 100. More than the server's limit means that limit."""

@@ -8,6 +8,7 @@ from sixgun.viewer._data import notes_data as notes_data
 from sixgun.viewer._data import plain as plain
 from sixgun.viewer._data import turn_data as turn_data
 from sixgun.viewer._data import update_data as update_data
+from sixgun.viewer._data import voided as voided
 from sixgun.viewer._files import STATIC as STATIC
 from sixgun.viewer._files import scripts as scripts
 from sixgun.viewer._files import stylesheets as stylesheets

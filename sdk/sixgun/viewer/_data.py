@@ -55,6 +55,13 @@ def turn_data(turn: AnyTurn) -> Json:
     }
 
 
+def voided(summary: Json, reason: str | None) -> Json:
+    """Replace the result in a replay's summary, if the server has voided the match for `reason`."""
+    if reason is None:
+        return summary
+    return summary | {"result": plain(MatchResult(voided=True)) | {"reason": printable(reason)}}
+
+
 def notes_data(notes: Iterable[Note]) -> list[Json]:
     return [plain(note) for note in notes]
 

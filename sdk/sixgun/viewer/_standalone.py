@@ -10,8 +10,9 @@ from itertools import islice
 
 from sixgun.errors import SixgunError
 from sixgun.match import MatchLog
+from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import Note
-from sixgun.viewer._data import notes_data
+from sixgun.viewer._data import notes_data, voided
 from sixgun.viewer._files import STATIC, scripts, stylesheets
 from sixgun.viewer._replay import Replay, opened
 
@@ -34,17 +35,23 @@ _PAGE = """<!doctype html>
 <p class="muted">{names}</p>
 <p class="eyebrow">Sixgun replay</p>
 </header>
-<div id="viewer"><noscript>This replay needs JavaScript.</noscript></div>
+{notice}<div id="viewer"><noscript>This replay needs JavaScript.</noscript></div>
 </main>
 <script type="application/json" id="replay">{data}</script>
 <script>{script}</script>
 </body>
 </html>
 """
+_VOID = '<p class="notice bad">This match is void: <bdi>{}</bdi></p>\n'
 
 
-def standalone_page(log: MatchLog | bytes, notes: Iterable[Note] = ()) -> str:
-    """HTML to save as UTF-8. Whoever gets the file can read the notes and download the log."""
+def standalone_page(
+    log: MatchLog | bytes, notes: Iterable[Note] = (), *, void_reason: str | None = None
+) -> str:
+    """HTML to save as UTF-8. Whoever gets the file can read the notes and download the log.
+
+    A log does not record a later void, so pass `MatchSummary.void_reason` for a void match.
+    """
     whole, _ = opened(log)
     decisions = (record for record in whole.records() if record.HasField("decision"))
     if any(True for _ in islice(decisions, STANDALONE_LIMIT, None)):
@@ -53,7 +60,7 @@ def standalone_page(log: MatchLog | bytes, notes: Iterable[Note] = ()) -> str:
             "replay it as text, or on its server's site"
         )
     replay = Replay(log)
-    summary = replay.summary()
+    summary = voided(replay.summary(), void_reason)
     pages = range(replay.page_count)
     data = {
         "summary": summary,
@@ -71,6 +78,7 @@ def standalone_page(log: MatchLog | bytes, notes: Iterable[Note] = ()) -> str:
         f"style-src {_hash(style)}; script-src {_hash(script)}",
         title=html.escape(summary["title"]),
         names=html.escape(" · ".join(summary["names"])),
+        notice="" if void_reason is None else _VOID.format(html.escape(printable(void_reason))),
         style=style,
         script=script,
         # With no "<" in it, nothing in a name or a note can end the element.

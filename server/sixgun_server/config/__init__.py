@@ -211,6 +211,15 @@ class Site(_Section):
     take_a_seat: bool = False
     address: str | None = None
     """Where the site tells bots to connect. Unset means the page's own host, and `port`."""
+    sdk: str | None = None
+    """What the site tells authors to give to `pip install`."""
+
+    @field_validator("sdk")
+    @classmethod
+    def _safe_in_double_quotes(cls, sdk: str | None) -> str | None:
+        if sdk and (re.search(r'["$`\\]|^\s*-|^\s*pip\d? ', sdk) or not sdk.isprintable()):
+            raise ValueError("should be only what follows `pip install`: a URL, with no quotes")
+        return (sdk or "").strip() or None
 
 
 class Cluster(_Section):

@@ -41,6 +41,8 @@ _TOP = """\
 #take_a_seat = false
 # Where the site tells bots to connect. Without this it is the page's own host, and the port above.
 #address = "bots.example.org:443"
+# Where the site tells authors to get the SDK: any URL that `pip install` takes.
+#sdk = "git+https://example.org/sixgun.git"
 
 # These matter only with PostgreSQL.
 [cluster]

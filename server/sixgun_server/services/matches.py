@@ -15,15 +15,14 @@ from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun_server.access import roles
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
-from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit, Unavailable
+from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
 from sixgun_server.hosting.ownership import Ownership
+from sixgun_server.services.match_filter import check_text, read_filter, read_unrated
 from sixgun_server.services.paging import page_size, page_token, read_token
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue
 from sixgun_server.store.matches import archive, events, history
-from sixgun_server.times import milliseconds
 
-_NAME_CHARACTERS = 200
 _LIVE_MATCHES = 10_000
 """The most that are listed for one ladder."""
 
@@ -37,8 +36,8 @@ class MatchService:
 
     async def search(self, query: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
         """Return a page of the matches that pass the query's filters, newest first."""
-        wanted, token = _filter(query), query.page_token
-        size = page_size(query.page_size, self._config.limits)
+        wanted = await self._db.read(read_filter, self._config, query)
+        size, token = page_size(query.page_size, self._config.limits), query.page_token
         if wanted.ladder and wanted.ladder not in self._config.ladders:
             await self._last_number(wanted.ladder)
         if query.live:
@@ -46,7 +45,8 @@ class MatchService:
         after = history.Place(*read_token(token, int, str, int)) if token else None
         found, after = await self._db.read(history.list_matches, wanted, after, size)
         return pb.ListMatchesResponse(
-            matches=found, next_page_token=page_token(*after) if after else ""
+            matches=map(wanted.unrated.correct, found),
+            next_page_token=page_token(*after) if after else "",
         )
 
     async def newest_live(self, ladder: str, bot: str, limit: int) -> list[MatchSummary]:
@@ -54,19 +54,14 @@ class MatchService:
         return await self._ownership.ladder(ladder).live_matches(bot, limit)
 
     async def get(self, match_id: str) -> MatchSummary:
-        # A match may move to the archive between the first two lookups, but never back.
-        match = (
-            await self._db.read(history.summary, _name("match id", match_id))
-            or await self.find_live(match_id)
-            or await self._db.read(history.summary, match_id)
-        )
-        if match is None:
-            raise NotFound(f"there is no match {match_id!r}")
+        match = await self._find(match_id)
+        if match.rated:
+            (await self._db.read(read_unrated, self._config)).correct(match)
         return match
 
     async def finished(self, match_id: str) -> MatchSummary:
-        """Like `get`, but refuse a live match, whose log and notes are still secret."""
-        match = await self.get(match_id)
+        """Return a match as it is stored. Refuse a live one, whose log is still secret."""
+        match = await self._find(match_id)
         if _is_live(match):
             raise NotNow(f"match {match_id} is still being played: ask again when it ends")
         return match
@@ -145,7 +140,7 @@ class MatchService:
         """Yield batches of a ladder's logs, each with the number of the last that will come."""
         # A download holds a stream and a batch of logs for as long as its reader likes.
         with self.spectator():
-            last = await self._last_number(_name("ladder", ladder))
+            last = await self._last_number(check_text("ladder", ladder))
             if through is not None:
                 last = min(last, through)
             while after < last:
@@ -154,6 +149,17 @@ class MatchService:
                     return
                 yield batch, last
                 after = batch[-1].number
+
+    async def _find(self, match_id: str) -> MatchSummary:
+        # A match may move to the archive between the first two lookups, but never back.
+        match = (
+            await self._db.read(history.summary, check_text("match id", match_id))
+            or await self.find_live(match_id)
+            or await self._db.read(history.summary, match_id)
+        )
+        if match is None:
+            raise NotFound(f"there is no match {match_id!r}")
+        return match
 
     async def _last_number(self, ladder: str) -> int:
         """Return the last match's number, even on a ladder that is no longer configured."""
@@ -176,7 +182,7 @@ class MatchService:
                 if wanted.ladder:
                     raise
                 continue
-            for match in live:
+            for match in map(wanted.unrated.correct, live):
                 place = match.start_time.ToMilliseconds(), match.match_id
                 if (after is None or place < after) and wanted.admits(match, place[0]):
                     found[place] = match
@@ -189,7 +195,7 @@ class MatchService:
     async def _events(
         self, caller: Caller, match_id: str, start: int, limit: int
     ) -> list[GameEvent]:
-        match = await self.get(match_id)
+        match = await self._find(match_id)
         if _is_live(match):
             with suppress(NotFound):  # It has just ended.
                 ladder = self._ownership.ladder(match.ladder)
@@ -208,29 +214,3 @@ class MatchService:
 
 def _is_live(match: MatchSummary) -> bool:
     return not match.HasField("result")
-
-
-def _filter(request: pb.ListMatchesRequest) -> history.Filter:
-    if (request.version or request.opponent) and not request.bot:
-        raise Invalid("to filter by version or opponent, name the bot too")
-    if request.game:
-        games.get(_name("game", request.game))
-    return history.Filter(
-        ladder=_name("ladder", request.ladder),
-        game=request.game,
-        tournament=_name("tournament", request.tournament),
-        owner=_name("owner", request.owner),
-        bot=_name("bot", request.bot),
-        version=_name("version", request.version),
-        opponent=_name("opponent", request.opponent),
-        rated=request.rated if request.HasField("rated") else None,
-        voided=request.voided if request.HasField("voided") else None,
-        since_ms=milliseconds("since", request.since) if request.HasField("since") else None,
-        until_ms=milliseconds("until", request.until) if request.HasField("until") else None,
-    )
-
-
-def _name(what: str, text: str) -> str:
-    if len(text) > _NAME_CHARACTERS or not text.isprintable():
-        raise Invalid(f"the {what} must be at most {_NAME_CHARACTERS} printable characters")
-    return text

@@ -13,6 +13,7 @@ from sixgun.support.spreadsheet import leaderboard_csv, tournament_csv
 from sixgun.v1 import ladder_service_pb2 as ladder_pb
 from sixgun.v1 import match_service_pb2 as match_pb
 from sixgun.v1 import tournament_service_pb2 as tournament_pb
+from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.access.authenticator import Authenticator, token_in
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.services.ladders import LadderService
@@ -86,13 +87,16 @@ class Api:
         return response
 
     async def replay(self, request: Request) -> Response:
-        return await self._replayed(request, replays.summary)
+        match = await self._matches.finished(request.path_params["match_id"])
+        void_reason = match.void_reason if match.result.voided else None
+        return await self._replayed(request, match, replays.summary, void_reason)
 
     async def frames(self, request: Request) -> Response:
         viewer, page = request.path_params["viewer"], request.path_params["page"]
         if viewer not in _VIEWERS or not (page.isdecimal() and len(page) < 10):
             raise NotFound("frames are at replay/VIEWER/PAGE, with all, public or a seat's number")
-        return await self._replayed(request, replays.frames, _VIEWERS[viewer], int(page))
+        match = await self._matches.finished(request.path_params["match_id"])
+        return await self._replayed(request, match, replays.frames, _VIEWERS[viewer], int(page))
 
     async def log(self, request: Request) -> Response:
         match_id, zipped = request.path_params["match_id"], takes_gzip(request)
@@ -149,8 +153,9 @@ class Api:
 
         return Route(path, endpoint)
 
-    async def _replayed(self, request: Request, job: Callable[..., str], *args: int) -> Response:
-        match = await self._matches.finished(request.path_params["match_id"])
+    async def _replayed(
+        self, request: Request, match: MatchSummary, job: Callable[..., str], *args: object
+    ) -> Response:
         if match.decisions > replays.MOST_DECISIONS:
             raise NotNow(
                 f"the site replays matches of up to {replays.MOST_DECISIONS:,} moves: "

@@ -9,11 +9,12 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from sixgun import games
+from sixgun.errors import BadSetup
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun.v1.match_service_pb2 import ListMatchesRequest
+from sixgun.v1.match_service_pb2 import ListMatchesRequest, ListMatchesResponse
 from sixgun.v1.tournament_service_pb2 import ListTournamentsResponse
 from sixgun_server.config import Config
-from sixgun_server.errors import NotFound, Unavailable
+from sixgun_server.errors import Invalid, NotFound, Unavailable
 from sixgun_server.network import host_and_port
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
@@ -26,6 +27,7 @@ ROWS = 100
 MATCHES = 50
 RECENT = 10
 LIVE = 9
+_RESULTS = ("won", "lost", "forfeited", "timed_out")
 
 
 class Pages:
@@ -107,12 +109,33 @@ class Pages:
         )
 
     async def matches(self, request: Request) -> Response:
-        known = ListMatchesRequest.DESCRIPTOR.fields_by_name
+        """Show the form with its matches, or with what is wrong with it."""
+        known = {*ListMatchesRequest.DESCRIPTOR.fields_by_name, "result"}
         filters = {name: text for name, text in request.query_params.items() if name in known}
-        asked = parse_query(ListMatchesRequest, {"page_size": str(MATCHES)} | filters)
-        found = await self._matches.search(asked)
-        filters.pop("page_token", None)
-        return await self._page(request, "matches.html", asked=asked, filters=filters, found=found)
+        page_token = filters.pop("page_token", "")
+        # The form has one menu for what the API has as four switches.
+        query = {name: text for name, text in filters.items() if name != "result"}
+        result = filters.get("result", "").strip().lower()
+        found, problem = ListMatchesResponse(), ""
+        try:
+            if result not in ("", *_RESULTS):
+                raise Invalid(f"result is one of {', '.join(_RESULTS)}")
+            query |= {result: "true"} if result else {}
+            paging = {"page_size": str(MATCHES), "page_token": page_token}
+            found = await self._matches.search(parse_query(ListMatchesRequest, paging | query))
+        except (Invalid, BadSetup) as error:
+            problem = str(error)
+        response = await self._page(
+            request,
+            "matches.html",
+            filters=filters,
+            query=query,
+            page_token=page_token,
+            found=found,
+            problem=problem,
+        )
+        response.status_code = 400 if problem else 200
+        return response
 
     async def match(self, request: Request) -> Response:
         match = await self._matches.get(request.path_params["match_id"])
@@ -143,6 +166,7 @@ class Pages:
             request,
             "connect.html",
             server=self._config.site.address or host_and_port(host, self._grpc_port),
+            sdk=self._config.site.sdk,
             tls=self._config.tls is not None,
             ladders=await self._ladders.all(),
         )
@@ -165,9 +189,8 @@ class Pages:
         )
 
     async def _recent(self, **filters: Any) -> list[MatchSummary]:
-        return list(
-            (await self._matches.search(ListMatchesRequest(page_size=RECENT, **filters))).matches
-        )
+        found = await self._matches.search(ListMatchesRequest(page_size=RECENT, **filters))
+        return list(found.matches)
 
     async def _live(self, *ladders: str, bot: str = "") -> list[MatchSummary]:
         """Return a few live matches of each ladder, skipping any that is between hosts."""

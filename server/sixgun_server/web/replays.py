@@ -31,8 +31,8 @@ class NeedsLog(SixgunError):
     """The replay is not cached: run the job again, with the gzipped log."""
 
 
-def summary(match_id: str, packed: bytes | None) -> str:
-    return compact(_replay(match_id, packed).summary())
+def summary(match_id: str, packed: bytes | None, void_reason: str | None = None) -> str:
+    return compact(viewer.voided(_replay(match_id, packed).summary(), void_reason))
 
 
 def frames(match_id: str, packed: bytes | None, seen_by: int, page: int) -> str:

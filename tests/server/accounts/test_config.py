@@ -158,6 +158,8 @@ LADDER = '[ladders.a]\ngame = "gunslingers"\n'
         (LADDER + "clock = 30", "ladders.a.clock: should be text in quotes"),
         (LADDER + 'house_bots = ["randon"]', "ladders.a.house_bots: unknown house bot 'randon'"),
         (LADDER + 'house_bots = "random"', "ladders.a.house_bots: should be a list"),
+        ('site.sdk = "pip install sixgun"', "site.sdk: should be only what follows"),
+        ('site.sdk = "$(date)"', "site.sdk: should be only what follows"),
         (LADDER + 'house_bots = ["random", "random"]', "'random' is listed twice"),
         (LADDER + "closes = 2030-06-01T18:00:00", "ladders.a.closes: should be a time with its"),
         (LADDER + "closes = 2030-06-01", "ladders.a.closes: should be a time with its"),
@@ -181,7 +183,7 @@ def test_the_template_says_what_the_defaults_are(load, tmp_path):
     default = Config(data=tmp_path / "sixgun-data")
     assert load(template()) == default
     spelt_out = load(re.sub(r"(?m)^#(?=\S)", "", template()))
-    examples = {"database": True, "tls": True, "ladders": True, "site": {"address"}}
+    examples = {"database": True, "tls": True, "ladders": True, "site": {"address", "sdk"}}
     examples["cluster"] = {"address"}
     assert spelt_out.model_dump(exclude=examples) == default.model_dump(exclude=examples)
     for name, ladder in default.ladders.items():

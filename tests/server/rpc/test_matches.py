@@ -48,6 +48,8 @@ async def test_finished_matches_are_listed_newest_first_across_pages(arena):
     assert await numbers() == [7, 6, 5, 4, 3, 2, 1]
     assert await numbers(ladder="main", game="gunslingers", bot="bob") == [5, 4, 3, 2, 1]
     assert await numbers(owner="owner-cat", rated=True, voided=False) == [7, 6]
+    assert await numbers(opponent="CAT") == await numbers(bot="cat") != []
+    assert await numbers(bot="Ann", lost=True) == await numbers(bot="ann", lost=True)
     assert await numbers(bot="ann", version="v2") == await numbers(bot="ann", opponent="cat")
     tomorrow = datetime.now(UTC) + timedelta(days=1)
     assert len(await numbers(until=tomorrow)) == 7
@@ -188,7 +190,7 @@ async def test_bad_requests_are_refused_with_their_reason(arena, tmp_path):
     for query in (
         listing(game="chess"),
         listing(version="v1"),
-        listing(opponent="bob"),
+        raw("ListMatches", pb.ListMatchesRequest(opponent="bob", won=True)),
         listing(bot="a\0b"),
         listing(owner="x" * 100_000),
         lambda client: client.match("\0"),

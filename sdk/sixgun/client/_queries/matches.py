@@ -178,10 +178,12 @@ class MatchCalls(Connection):
 def _has_outcome(match: MatchSummary, wanted: pb.ListMatchesRequest) -> bool:
     if not (wanted.won or wanted.lost or wanted.forfeited or wanted.timed_out):
         return True
+    # As on the server, "the house" stands for the owners house:random, house:search and so on.
+    owner = wanted.owner.lower().removeprefix("the ").removeprefix("a ")
     winners = sum(seat.rank == 1 for seat in match.result.seats)
     return not match.result.voided and any(
-        wanted.owner in ("", player.owner)
-        and wanted.bot in ("", player.bot)
+        owner in ("", player.owner.lower(), player.owner.partition(":")[0])
+        and wanted.bot.lower() in ("", player.bot.lower())
         and (not wanted.won or (seat.rank, winners) == (1, 1))
         and (not wanted.lost or seat.rank > 1)
         and (not wanted.forfeited or seat.forfeited)

@@ -17,7 +17,7 @@ def seat_names(players: Sequence[Player]) -> list[str]:
     ]
 
 
-def heading(log: MatchLog) -> Iterator[str]:
+def heading(log: MatchLog, void_reason: str | None = None) -> Iterator[str]:
     header, game = log.header, log.game
     options = game.option_words(getattr(header.options, game.name))
     facts = [f"match {header.match_id}", *(f"{name}={word}" for name, word in options.items())]
@@ -30,6 +30,8 @@ def heading(log: MatchLog) -> Iterator[str]:
         owner = f" by {player.owner}" if player.owner else ""
         version = f", version {player.version}" if player.version else ""
         yield printable(f"Seat {seat}: {player.bot}{owner}{version}")
+    if void_reason is not None:
+        yield printable(f"This match is void: {void_reason}")
 
 
 def account(
@@ -39,11 +41,12 @@ def account(
     *,
     views: bool = False,
     until: int | None = None,
+    void_reason: str | None = None,
 ) -> Iterator[str]:
     """What the viewer learnt, in order. `until` is a turn of the viewer's to stop before."""
     names = seat_names(log.header.players)
     noted = {(note.seat, note.turn_id): note.text for note in notes}
-    yield from heading(log)
+    yield from heading(log, void_reason)
     yield ""
     for moment in log.moments():
         decision, record = moment.decision, moment.record
@@ -63,7 +66,7 @@ def account(
         if _opens(moment, viewer, until):
             return
     yield ""
-    yield from result_lines(log.game, names, log.result.seats)
+    yield from result_lines(log.game, names, log.result.seats if void_reason is None else ())
 
 
 def _opens(moment: Moment, seat: int, turn_id: int | None) -> bool:

@@ -73,11 +73,12 @@ const Sixgun = (() => {
     const rows = result.seats.map((seat, index) => ({ ...seat, name: match.names[index] }));
     rows.sort((a, b) => a.rank - b.rank);
     const fault = (row) =>
-      row.forfeited ? "forfeited" : row.timeouts > 0 && count(row.timeouts, "timeout");
+      row.forfeited ? "forfeited" : row.timeouts > 0 && count(row.timeouts, "missed move");
     const heading = (text, selector = "th") => el(selector, { scope: "col" }, text);
     return [
       el("p.eyebrow", "Result"),
       el("h2", verdict(match, result)),
+      result.voided && result.reason && el("p", el("bdi", result.reason)),
       !result.voided &&
         el(
           "table",

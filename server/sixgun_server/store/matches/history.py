@@ -1,15 +1,16 @@
 """Reading the archive."""
 
 import gzip
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, exists, select, tuple_
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, and_, exists, select, tuple_
 
 from sixgun.v1.log_pb2 import Note, Notes
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import PackedLog
 from sixgun_server.store.db.schema.matches import logs, matches, seats
+from sixgun_server.store.matches.unrated import Unrated
 
 SCAN = 5_000
 """The rows that one page may look at, which bounds its time whatever the filters are."""
@@ -34,9 +35,24 @@ class Filter:
     voided: bool | None = None
     since_ms: int | None = None
     until_ms: int | None = None
+    won: bool = False
+    lost: bool = False
+    forfeited: bool = False
+    timed_out: bool = False
+    unrated: Unrated = field(default_factory=Unrated)
+    """What keeps a match from passing as `rated`."""
+
+    @property
+    def has_outcome(self) -> bool:
+        return self.won or self.lost or self.forfeited or self.timed_out
+
+    @property
+    def owner_is_prefix(self) -> bool:
+        """Whether `owner` stands for a whole kind of owner, as `callers.HOUSE` does."""
+        return self.owner.endswith(":")
 
     def admits(self, match: MatchSummary, at_ms: int) -> bool:
-        """The same test as the query's, for a match that is not in the archive."""
+        """Apply the query's test to a live match, whose `rated` has been corrected."""
         return (
             self.ladder in ("", match.ladder)
             and self.game in ("", match.game)
@@ -45,8 +61,13 @@ class Filter:
             and self.voided in (None, match.result.voided)
             and (self.since_ms is None or at_ms >= self.since_ms)
             and (self.until_ms is None or at_ms < self.until_ms)
+            and not self.has_outcome
             and any(
-                self.owner in ("", player.owner)
+                (
+                    player.owner.startswith(self.owner)
+                    if self.owner_is_prefix
+                    else self.owner in ("", player.owner)
+                )
                 and self.bot in ("", player.bot)
                 and self.version in ("", player.version)
                 and (
@@ -106,48 +127,68 @@ def list_matches(
 
 
 def _index_to_walk(wanted: Filter) -> tuple[Table, list[Condition]]:
-    """The narrowest of the indexes that end in `ended_ms`."""
-    for table, name in (
-        (seats, "bot"),
-        (seats, "owner"),
-        (matches, "tournament"),
-        (matches, "ladder"),
+    """Choose the narrowest of the indexes that end in `ended_ms`."""
+    for column, value in (
+        (seats.c.bot, wanted.bot),
+        (seats.c.owner, "" if wanted.owner_is_prefix else wanted.owner),
+        (matches.c.tournament, wanted.tournament),
+        (matches.c.ladder, wanted.ladder),
     ):
-        if value := getattr(wanted, name):
-            return table, [table.c[name] == value]
+        if value:
+            return column.table, [column == value]
     return matches, []
 
 
 def _tests(wanted: Filter, walked: Table) -> list[Condition]:
-    """Written so that the planner finds no other index to walk, whose range could be longer:
-    other tables are reached by subqueries, and text is compared after appending nothing to it."""
+    """Build the other conditions, so that the planner finds no other index to walk.
 
-    def equal(table: Table, *names: str) -> list[Condition]:
-        return [
-            (table.c[name] + "" if isinstance(value, str) else table.c[name]) == value
-            for name in names
-            if (value := getattr(wanted, name)) not in ("", None)
-        ]
-
-    of_match = equal(matches, "ladder", "game", "tournament", "rated", "voided")
+    Another's range could be longer. So other tables are reached by subqueries, and text is compared
+    after appending nothing to it.
+    """
+    of_match = _equal(wanted, matches, "ladder", "game", "tournament", "voided")
+    if wanted.rated is not None:
+        of_match.append(wanted.unrated.counts() if wanted.rated else ~wanted.unrated.counts())
+    if wanted.has_outcome:
+        of_match.append(~matches.c.voided)
+    of_seat, same = _seat_tests(wanted), _same_match(matches, seats)
     if walked is matches:
-        return of_match
-    tests = equal(seats, "owner", "version")
+        return [*of_match, exists().where(same, *of_seat)] if of_seat else of_match
     if of_match:
-        same = matches.c.ladder == seats.c.ladder, matches.c.number == seats.c.number
-        tests.append(select(and_(*of_match)).where(*same).scalar_subquery())
+        of_seat.append(select(and_(*of_match)).where(same).scalar_subquery())
+    return of_seat
+
+
+def _seat_tests(wanted: Filter) -> list[Condition]:
+    other = seats.alias("other")
+    another = exists().where(_same_match(other, seats), other.c.seat != seats.c.seat)
+    tests = _equal(wanted, seats, "version")
+    if wanted.owner_is_prefix:
+        tests.append((seats.c.owner + "").startswith(wanted.owner))
+    else:
+        tests += _equal(wanted, seats, "owner")
     if wanted.opponent:
-        other = seats.alias("other")
-        tests.append(
-            exists().where(
-                other.c.bot == wanted.opponent,
-                other.c.ended_ms == seats.c.ended_ms,
-                other.c.ladder == seats.c.ladder,
-                other.c.number == seats.c.number,
-                other.c.seat != seats.c.seat,
-            )
-        )
+        tests.append(another.where(other.c.bot + "" == wanted.opponent))
+    for asked, test in (
+        (wanted.won, (seats.c.rank == 1) & ~another.where(other.c.rank == 1)),
+        (wanted.lost, seats.c.rank > 1),
+        (wanted.forfeited, seats.c.forfeited),
+        (wanted.timed_out, seats.c.timeouts > 0),
+    ):
+        if asked:
+            tests.append(test)
     return tests
+
+
+def _equal(wanted: Filter, table: Table, *names: str) -> list[Condition]:
+    return [
+        (table.c[name] + "" if isinstance(value, str) else table.c[name]) == value
+        for name in names
+        if (value := getattr(wanted, name)) not in ("", None)
+    ]
+
+
+def _same_match(one: FromClause, other: FromClause) -> Condition:
+    return (one.c.ladder == other.c.ladder) & (one.c.number == other.c.number)
 
 
 def _summaries(connection: Connection, places: list[Place]) -> list[MatchSummary]:

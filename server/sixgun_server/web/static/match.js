@@ -42,6 +42,7 @@
       trouble.hidden = false;
       return;
     }
+    if (summary.result?.voided) document.getElementById("rated")?.replaceChildren("unrated");
     if (atTheEnd) history.replaceState(null, "", `#move=${summary.frames - 1}&view=all`);
     const page = (viewer, number) =>
       get(`replay/${{ "-2": "all", "-1": "public" }[viewer] ?? viewer}/${number}`);

@@ -1,11 +1,14 @@
-// What every page gets: portraits, cards, local times, and sections that keep themselves fresh.
+// What every page gets: portraits, cards, local times, and figures that keep themselves fresh.
 "use strict";
 
 (() => {
   const REFRESH_MS = 8000;
+  const AIMING_MS = 2000;
   const CLOTHS = ["#b3261b", "#2f6fa8", "#2f7d4f", "#c98a1e", "#7a4a9c"];
   const dated = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
   const relative = new Intl.RelativeTimeFormat("en");
+  const main = document.getElementById("main");
+  let pointerMoved = 0;
 
   function when(date) {
     const minutes = Math.round((date - Date.now()) / 60000);
@@ -37,29 +40,35 @@
     }
   }
 
-  /** A section is left alone while its reader is aiming at it, or has the focus or a selection in it. */
-  const inUse = (section) =>
-    section.querySelector("a:hover, :focus") ||
-    (!getSelection().isCollapsed && getSelection().containsNode(section, true));
+  /** The page holds still while its reader has text selected, or is moving towards a link. */
+  const inUse = () =>
+    !getSelection().isCollapsed ||
+    (Date.now() - pointerMoved < AIMING_MS && main.querySelector("a:hover"));
 
-  async function refresh(sections) {
+  /** Brings all of the page to one moment, but leaves in place each part that has not changed. */
+  function update(fresh) {
+    const links = () => [...main.querySelectorAll("a")];
+    const focused = document.activeElement.closest("main a");
+    const twins = () => links().filter((link) => link.href === focused?.href);
+    const place = twins().indexOf(focused);
+    dress(fresh);
+    const [old, parts] = [[...main.children], [...fresh.children]];
+    if (old.length !== parts.length) main.replaceChildren(...parts);
+    else old.forEach((part, at) => part.isEqualNode(parts[at]) || part.replaceWith(parts[at]));
+    twins()[place]?.focus({ preventScroll: true });
+  }
+
+  async function refresh() {
     const response = document.hidden ? null : await fetch(location.href).catch(() => null);
-    if (response?.ok) {
-      const fresh = new DOMParser().parseFromString(
-        await response.text().catch(() => ""),
-        "text/html",
-      );
-      for (const section of sections) {
-        const replacement = fresh.getElementById(section.id);
-        if (!replacement || inUse(section)) continue;
-        section.replaceChildren(...replacement.childNodes);
-        dress(section);
-      }
-    }
-    setTimeout(refresh, REFRESH_MS, sections);
+    const text = response?.ok ? await response.text().catch(() => "") : "";
+    const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("main");
+    if (fresh && !inUse()) update(document.adoptNode(fresh));
+    setTimeout(refresh, REFRESH_MS);
   }
 
   dress(document);
-  const sections = document.querySelectorAll("[data-refresh]");
-  if (sections.length) setTimeout(refresh, REFRESH_MS, sections);
+  if ("refresh" in main.dataset) {
+    addEventListener("pointermove", () => (pointerMoved = Date.now()));
+    setTimeout(refresh, REFRESH_MS);
+  }
 })();

@@ -1,0 +1,67 @@
+"""Turns a request for matches into the store's filter, with names as they are stored."""
+
+from sqlalchemy import Connection
+
+from sixgun import games
+from sixgun.v1.match_service_pb2 import ListMatchesRequest
+from sixgun_server.callers import HOUSE, VISITOR
+from sixgun_server.config import Config
+from sixgun_server.errors import Invalid
+from sixgun_server.store.accounts import sanctions
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches.history import Filter
+from sixgun_server.store.matches.spelling import as_stored
+from sixgun_server.store.matches.unrated import Unrated
+from sixgun_server.times import milliseconds, wall_ms
+
+_NAME_CHARACTERS = 200
+_KINDS_OF_OWNER = {"the house": HOUSE, "house": HOUSE, "a visitor": VISITOR, "visitor": VISITOR}
+"""As the site names them. No author can take these names."""
+
+
+def read_filter(connection: Connection, config: Config, request: ListMatchesRequest) -> Filter:
+    def stored(kind: str, what: str, text: str) -> str:
+        return text and as_stored(connection, kind, check_text(what, text))
+
+    if request.version and not request.bot:
+        raise Invalid("to filter by version, name the bot too")
+    if (request.won or request.lost) and not (request.bot or request.owner):
+        raise Invalid("to filter by who won or lost, name the bot or its owner too")
+    game = request.game and games.get(check_text("game", request.game).lower()).name
+    bot, opponent = stored("bot", "bot", request.bot), stored("bot", "opponent", request.opponent)
+    if not (bot or request.owner or request.forfeited or request.timed_out):
+        bot, opponent = opponent, ""  # The same matches, and an index finds them.
+    return Filter(
+        ladder=check_text("ladder", request.ladder).lower(),
+        game=game,
+        tournament=stored("tournament", "tournament", request.tournament),
+        owner=_KINDS_OF_OWNER.get(request.owner.lower()) or stored("owner", "owner", request.owner),
+        bot=bot,
+        version=check_text("version", request.version),
+        opponent=opponent,
+        rated=request.rated if request.HasField("rated") else None,
+        voided=request.voided if request.HasField("voided") else None,
+        since_ms=milliseconds("since", request.since) if request.HasField("since") else None,
+        until_ms=milliseconds("until", request.until) if request.HasField("until") else None,
+        won=request.won,
+        lost=request.lost,
+        forfeited=request.forfeited,
+        timed_out=request.timed_out,
+        unrated=read_unrated(connection, config),
+    )
+
+
+def read_unrated(connection: Connection, config: Config) -> Unrated:
+    """Read the bans and closings that keep matches out of the ratings."""
+    closed_ms = {}
+    for name, ladder in config.ladders.items():
+        state = ladders.state(connection, name, ladder)
+        if state.closed_ms is not None and state.is_closed(wall_ms()):
+            closed_ms[name] = state.closed_ms
+    return Unrated(sanctions.banned_bots(connection), closed_ms)
+
+
+def check_text(what: str, text: str) -> str:
+    if len(text) > _NAME_CHARACTERS or not text.isprintable():
+        raise Invalid(f"the {what} must be at most {_NAME_CHARACTERS} printable characters")
+    return text

@@ -1,0 +1,49 @@
+"""Which of the matches that began as rated still count, as a query and as a test of a summary.
+
+The ratings leave out the same matches: see `ladders.standings.add_batch`.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, and_, exists, or_
+
+from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.store.db.schema.matches import matches, seats
+
+
+@dataclass(frozen=True, slots=True)
+class Unrated:
+    banned_bots: Collection[str] = ()
+    closed_ms: Mapping[str, int] = field(default_factory=dict)
+    """When each closed ladder closed."""
+
+    def correct(self, match: MatchSummary) -> MatchSummary:
+        """Clear the summary's `rated` if the match does not count, and give the reason."""
+        if match.rated and (reason := self._reason(match)):
+            match.rated, match.unrated_reason = False, reason
+        return match
+
+    def counts(self) -> ColumnElement[bool]:
+        """Return the condition that a row of `matches` counts. It offers the planner no index."""
+        tests = [matches.c.rated, ~matches.c.voided]
+        for ladder, closed_ms in self.closed_ms.items():
+            tests.append(or_(matches.c.ladder + "" != ladder, matches.c.ended_ms + 0 <= closed_ms))
+        if self.banned_bots:
+            seat = seats.alias()
+            same = seat.c.ladder == matches.c.ladder, seat.c.number == matches.c.number
+            tests.append(~exists().where(*same, (seat.c.bot + "").in_(self.banned_bots)))
+        return and_(*tests)
+
+    def _reason(self, match: MatchSummary) -> str:
+        if match.result.voided:
+            return "it is void"
+        for player in match.players:
+            if player.bot in self.banned_bots:
+                return f"{player.bot} is banned"
+        closed_ms = self.closed_ms.get(match.ladder)
+        if closed_ms is not None and (
+            not match.HasField("result") or match.end_time.ToMilliseconds() > closed_ms
+        ):
+            return "the ladder closed before it ended"
+        return ""
