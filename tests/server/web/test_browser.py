@@ -32,7 +32,7 @@ HOSTILE = "<img src=x onerror=alert(1)></script>\"'"
 
 
 @pytest.fixture(scope="module")
-def town(tmp_path_factory):
+def site(tmp_path_factory):
     data = tmp_path_factory.mktemp("data")
     ladders = {name: LadderConfig(**keys) for name, keys in LADDERS.items()}
     pair = [player("ann"), player("bob")]
@@ -76,8 +76,8 @@ def plain_view(log, moment, seen_by):
     return viewer.update_data(log.game, log.header.players, moment.view(seen_by))["view"]
 
 
-def stored_log(town, match_id):
-    return parse_log(get(town.server, f"/matches/{match_id}/log").body)
+def stored_log(site, match_id):
+    return parse_log(get(site.server, f"/matches/{match_id}/log").body)
 
 
 def record(page):
@@ -88,10 +88,10 @@ def record(page):
 
 
 @pytest.mark.parametrize("game", games.NAMES)
-def test_stepping_through_a_replay(town, page, game):
-    log, table = parse_log(gzip.decompress(town.matches[game].packed_log)), page.locator("#table")
+def test_stepping_through_a_replay(site, page, game):
+    log, table = parse_log(gzip.decompress(site.matches[game].packed_log)), page.locator("#table")
     moments = list(log.moments())
-    page.goto(town.urls[game])
+    page.goto(site.urls[game])
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(table).to_have_attribute("data-move", "0")
     for move in (1, 2):
@@ -107,10 +107,10 @@ def test_stepping_through_a_replay(town, page, game):
     assert download.value.path().read_bytes() == log.data
 
 
-def test_switching_seats_shows_each_only_its_own_cards(town, page):
-    log = parse_log(gzip.decompress(town.matches["gunslingers"].packed_log))
+def test_switching_seats_shows_each_only_its_own_cards(site, page):
+    log = parse_log(gzip.decompress(site.matches["gunslingers"].packed_log))
     opening, shown = next(log.moments()), {}
-    page.goto(town.urls["gunslingers"])
+    page.goto(site.urls["gunslingers"])
     for seen_by in (0, 1, PUBLIC, EVERYTHING):
         page.get_by_label("Showing").select_option(str(seen_by))
         expect(page.locator("#table")).to_have_attribute("data-viewer", str(seen_by))
@@ -120,15 +120,15 @@ def test_switching_seats_shows_each_only_its_own_cards(town, page):
     assert not shown[PUBLIC] and shown[EVERYTHING] > shown[0] | shown[1]
 
 
-def test_an_altered_log_is_not_called_verified(town, page):
-    page.goto(town.urls["altered"])
+def test_an_altered_log_is_not_called_verified(site, page):
+    page.goto(site.urls["altered"])
     expect(page.locator(".badge", has_text="Does not verify")).to_be_visible()
 
 
-def test_signing_in_shows_the_owners_notes_as_text(town, page):
-    asked, token = [], town.tokens["ann"]
+def test_signing_in_shows_the_owners_notes_as_text(site, page):
+    asked, token = [], site.tokens["ann"]
     page.on("request", lambda request: asked.append(request.url))
-    page.goto(town.urls["hostile"] + "#move=6")
+    page.goto(site.urls["hostile"] + "#move=6")
     page.get_by_text("Sign in to see its notes").click()
     page.get_by_label("token").fill("wrong")
     page.keyboard.press("Enter")
@@ -144,10 +144,10 @@ def test_signing_in_shows_the_owners_notes_as_text(town, page):
     assert page.locator("main img").count() == 0
     page.get_by_role("button", name="Sign out").click()
     expect(notes).to_have_count(0)
-    assert all(url.startswith(town.server.http_url) and token not in url for url in asked)
+    assert all(url.startswith(site.server.http_url) and token not in url for url in asked)
 
 
-def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(town, page):
+def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(site, page):
     name = HOSTILE.replace("/", "")
 
     def check(hostile=True):
@@ -158,32 +158,32 @@ def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(town, page):
 
     page.set_viewport_size({"width": 360, "height": 700})
     for path in ("/", "/matches", "/ladders/gunslingers"):
-        page.goto(town.server.http_url + path)
+        page.goto(site.server.http_url + path)
         check()
     page.locator("#leaderboard").get_by_role("link", name=name).click()
     expect(page.locator("h1")).to_have_text(name)
     check()
-    page.goto(town.urls["hostile"])
+    page.goto(site.urls["hostile"])
     expect(page.locator(".felt")).to_contain_text(name)
     check()
     for path in ("/connect", "/rules/outlaws", "/play", "/play/outlaws", "/tournaments"):
-        page.goto(town.server.http_url + path)
+        page.goto(site.server.http_url + path)
         check(hostile=False)
 
 
-def test_the_choice_of_dark_is_remembered(town, page):
-    page.goto(town.server.http_url + "/connect")
+def test_the_choice_of_dark_is_remembered(site, page):
+    page.goto(site.server.http_url + "/connect")
     page.get_by_role("button", name="Switch between light and dark").press("Enter")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
 @pytest.mark.parametrize("game", games.NAMES)
-def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(town, page, game):
-    visitor, rng, pushed, loaded = Visitor(town.server, game), Random(1), record(page), []
+def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(site, page, game):
+    visitor, rng, pushed, loaded = Visitor(site.server, game), Random(1), record(page), []
     told = visitor.skip_to("turn")
     page.on("response", lambda response: loaded.append(response))
-    page.goto(f"{town.server.http_url}/matches/{visitor.match_id}")
+    page.goto(f"{site.server.http_url}/matches/{visitor.match_id}")
     expect(page.locator(".felt .seat").first).to_be_visible()
     fetched = [response for response in loaded if "/static/" not in response.url]
     assert fetched and not cards_in([response.text() for response in fetched])
@@ -202,7 +202,7 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(town, page, 
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(page.locator(".result")).to_be_visible()
 
-    log = stored_log(town, visitor.match_id)
+    log = stored_log(site, visitor.match_id)
     moments, players = list(log.moments()), log.header.players
     public = [plain_view(log, moment, PUBLIC) for moment in moments]
     events = [event for moment in moments for event in moment.events(PUBLIC)]
@@ -225,9 +225,9 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(town, page, 
 
 
 @pytest.mark.parametrize("game", games.NAMES)
-def test_a_visitor_plays_a_match_to_its_end_across_a_reload(town, page, game):
+def test_a_visitor_plays_a_match_to_its_end_across_a_reload(site, page, game):
     pushed, table = record(page), page.locator("#table")
-    page.goto(town.server.http_url + "/play")
+    page.goto(site.server.http_url + "/play")
     page.get_by_role("link", name=f"Sit down at {game}").click()
     page.get_by_role("button", name="Deal me in").click()
     expect(table).to_have_attribute("data-turn", "1")
@@ -247,7 +247,7 @@ def test_a_visitor_plays_a_match_to_its_end_across_a_reload(town, page, game):
     )
     expect(page.locator(".result")).to_be_visible(timeout=240_000)
 
-    log, seat = stored_log(town, match_id), pushed[-1]["match"]["seat"]
+    log, seat = stored_log(site, match_id), pushed[-1]["match"]["seat"]
     assert not log.result.seats[seat].forfeited and not log.result.seats[seat].timeouts
     own = [plain_view(log, moment, seat) for moment in log.moments()]
     turns = [push["turn"] for push in pushed if "turn" in push]
@@ -257,8 +257,8 @@ def test_a_visitor_plays_a_match_to_its_end_across_a_reload(town, page, game):
     expect(page.get_by_text("Log verified")).to_be_visible()
 
 
-def test_resigning_and_playing_again(town, page):
-    page.goto(town.server.http_url + "/play/gunslingers")
+def test_resigning_and_playing_again(site, page):
+    page.goto(site.server.http_url + "/play/gunslingers")
     page.get_by_role("button", name="Deal me in").click()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Resign").click()
@@ -267,16 +267,16 @@ def test_resigning_and_playing_again(town, page):
     expect(page.get_by_role("button", name="Deal me in")).to_be_visible()
 
 
-def test_an_open_page_gets_its_seat_back_after_a_crash(town, page):
+def test_an_open_page_gets_its_seat_back_after_a_crash(site, page):
     pushed, table = record(page), page.locator("#table")
-    page.goto(town.server.http_url + "/play/gunslingers")
+    page.goto(site.server.http_url + "/play/gunslingers")
     page.get_by_role("button", name="Deal me in").click()
     expect(table).to_have_attribute("data-turn", "1")
     story = page.locator(".story").inner_text()
-    town.server.kill()
+    site.server.kill()
     expect(page.get_by_text("Trying again")).to_be_visible()
     pushed.clear()
-    town.server.start()
+    site.server.start()
     expect(page.get_by_text("Trying again")).to_be_hidden()
     eventually(lambda: page.evaluate("1") and any("turn" in push for push in pushed))
     assert page.locator(".story").inner_text() == story

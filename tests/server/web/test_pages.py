@@ -33,7 +33,7 @@ CROWD = 105
 
 
 @pytest.fixture(scope="module")
-def town(tmp_path_factory):
+def site(tmp_path_factory):
     """On `duel`: 4 matches of ann v1 and bob, 2 of ann v2 and cal, and a tournament's one."""
     data = tmp_path_factory.mktemp("data")
     ladders = {name: LadderConfig(**keys) for name, keys in LADDERS.items()}
@@ -72,11 +72,11 @@ def listed(answer):
     return re.findall(r'href="/matches/([0-9a-f]+)"', answer.text)
 
 
-def test_every_link_leads_somewhere_on_this_host(town):
+def test_every_link_leads_somewhere_on_this_host(site):
     waiting, seen = ["/"], {"/"}
     while waiting:
         path = waiting.pop()
-        answer = get(town.server, path)
+        answer = get(site.server, path)
         assert answer.status == 200, path
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
         if answer.headers["Content-Type"].startswith("text/html"):
@@ -88,7 +88,7 @@ def test_every_link_leads_somewhere_on_this_host(town):
                 link
                 for link in found - seen
                 if not re.search(r"bot\d|page_token", link)
-                and (not link.startswith("/matches/") or link.split("/")[2] in town.ids)
+                and (not link.startswith("/matches/") or link.split("/")[2] in site.ids)
             }
             seen |= found
             waiting += found
@@ -120,8 +120,8 @@ def test_every_link_leads_somewhere_on_this_host(town):
         "/static/../app.py",
     ],
 )
-def test_what_is_unknown_gets_a_page_with_404(town, path):
-    answer = get(town.server, path)
+def test_what_is_unknown_gets_a_page_with_404(site, path):
+    answer = get(site.server, path)
     assert answer.status == 404
     assert "The trail goes cold" in answer.text
 
@@ -145,32 +145,32 @@ def test_what_is_unknown_gets_a_page_with_404(town, path):
         ("/api/matches/ID/notes", 401, "Authorization: Bearer"),
     ],
 )
-def test_json_refusals_name_their_cause(town, path, status, words):
-    answer = get(town.server, path.replace("ID", town.ids[0]))
+def test_json_refusals_name_their_cause(site, path, status, words):
+    answer = get(site.server, path.replace("ID", site.ids[0]))
     assert answer.status == status
     assert words in answer.json["error"]
 
 
-def test_the_site_is_read_only(town):
-    assert get(town.server, "/api/matches", "POST").status == 405
-    assert get(town.server, "/", "HEAD").status == 200
+def test_the_site_is_read_only(site):
+    assert get(site.server, "/api/matches", "POST").status == 405
+    assert get(site.server, "/", "HEAD").status == 200
 
 
-def test_a_target_that_is_no_path_is_unknown(town):
-    assert get(town.server, "*", method="OPTIONS").status == 404
+def test_a_target_that_is_no_path_is_unknown(site):
+    assert get(site.server, "*", method="OPTIONS").status == 404
 
 
-def test_probes_and_metrics(town):
-    assert get(town.server, "/healthz").text == "alive\n"
-    assert get(town.server, "/readyz").text == "ready\n"
-    assert "sixgun_" in get(town.server, "/metrics").text
+def test_probes_and_metrics(site):
+    assert get(site.server, "/healthz").text == "alive\n"
+    assert get(site.server, "/readyz").text == "ready\n"
+    assert "sixgun_" in get(site.server, "/metrics").text
 
 
-def test_the_leaderboard_is_the_same_as_pages_json_and_csv(town):
-    rows = get(town.server, "/api/ladders/main/leaderboard").json["leaderboard"]["rows"]
+def test_the_leaderboard_is_the_same_as_pages_json_and_csv(site):
+    rows = get(site.server, "/api/ladders/main/leaderboard").json["leaderboard"]["rows"]
     names = [row["bot"] for row in rows]
-    pages = [get(town.server, f"/ladders/main?page={page}").text for page in (1, 2)]
-    sheet = get(town.server, "/ladders/main/leaderboard.csv").text
+    pages = [get(site.server, f"/ladders/main?page={page}").text for page in (1, 2)]
+    sheet = get(site.server, "/ladders/main/leaderboard.csv").text
     assert len(names) == CROWD
     assert re.findall(r'href="/ladders/main/bots/(\w+)"', "".join(pages)) == names
     assert [row["bot"] for row in csv.DictReader(sheet.splitlines())] == names
@@ -178,14 +178,14 @@ def test_the_leaderboard_is_the_same_as_pages_json_and_csv(town):
     assert 'rel="next"' in pages[0] and 'rel="next"' not in pages[1]
 
 
-def test_a_bots_page_has_its_versions_and_opponents(town):
-    page = get(town.server, "/ladders/duel/bots/ann").text
+def test_a_bots_page_has_its_versions_and_opponents(site):
+    page = get(site.server, "/ladders/duel/bots/ann").text
     assert re.findall(r"\?version=(\w+)#records", page) == ["v2", "v1"]
     assert re.findall(r"opponent=(\w+)", page) == ["bob", "cal"]
     assert "<polyline" in page
-    one_version = get(town.server, "/ladders/duel/bots/ann?version=v2")
+    one_version = get(site.server, "/ladders/duel/bots/ann?version=v2")
     assert re.findall(r"opponent=(\w+)", one_version.text) == ["cal"]
-    assert listed(one_version) == [town.ids[5], town.ids[4]]
+    assert listed(one_version) == [site.ids[5], site.ids[4]]
 
 
 @pytest.mark.parametrize(
@@ -199,78 +199,78 @@ def test_a_bots_page_has_its_versions_and_opponents(town):
         ("live=true", []),
     ],
 )
-def test_match_filters(town, query, numbers):
-    assert listed(get(town.server, f"/matches?{query}")) == [town.ids[n] for n in numbers]
+def test_match_filters(site, query, numbers):
+    assert listed(get(site.server, f"/matches?{query}")) == [site.ids[n] for n in numbers]
 
 
-def test_the_match_list_keeps_its_filters_from_page_to_page(town):
+def test_the_match_list_keeps_its_filters_from_page_to_page(site):
     found, path = [], ["/matches?bot=bob&page_size=2"]
     while path:
-        answer = get(town.server, html.unescape(path[0]))
+        answer = get(site.server, html.unescape(path[0]))
         found.append(listed(answer))
         path = re.findall(r'rel="next" href="([^"]+)"', answer.text)
-    assert found == [[town.ids[n] for n in page] for page in ([6, 3], [2, 1], [0])]
+    assert found == [[site.ids[n] for n in page] for page in ([6, 3], [2, 1], [0])]
 
 
-def test_tournament_standings_as_csv(town):
-    answer = get(town.server, "/tournaments/noon/standings.csv")
+def test_tournament_standings_as_csv(site):
+    answer = get(site.server, "/tournaments/noon/standings.csv")
     points = {row["bot"]: float(row["points"]) for row in csv.DictReader(answer.text.splitlines())}
     assert (points["ann"] + points["bob"], points["cal"]) == (1, 0)
     assert answer.headers["Content-Disposition"] == 'attachment; filename="noon.csv"'
 
 
-def test_the_download_is_the_stored_log(town):
-    path = f"/matches/{town.ids[0]}/log"
-    plain, zipped = get(town.server, path), get(town.server, path, Accept_Encoding="br, gzip")
-    assert plain.body == gzip.decompress(zipped.body) == gzip.decompress(town.matches[0].packed_log)
+def test_the_download_is_the_stored_log(site):
+    path = f"/matches/{site.ids[0]}/log"
+    plain, zipped = get(site.server, path), get(site.server, path, Accept_Encoding="br, gzip")
+    assert plain.body == gzip.decompress(zipped.body) == gzip.decompress(site.matches[0].packed_log)
     parse_log(plain.body).verify()
 
 
-def test_notes_go_to_their_owner_alone(town):
+def test_notes_go_to_their_owner_alone(site):
     def notes(token):
         return get(
-            town.server, f"/api/matches/{town.ids[0]}/notes", Authorization=f"Bearer {token}"
+            site.server, f"/api/matches/{site.ids[0]}/notes", Authorization=f"Bearer {token}"
         )
 
-    assert {note["text"] for note in notes(town.tokens["bob"]).json["notes"]} == {"seat 1"}
-    assert notes(town.tokens["bob"]).headers["Cache-Control"] == "no-store"
-    assert notes(town.tokens["cal"]).json == {"notes": []}
+    assert {note["text"] for note in notes(site.tokens["bob"]).json["notes"]} == {"seat 1"}
+    assert notes(site.tokens["bob"]).headers["Cache-Control"] == "no-store"
+    assert notes(site.tokens["cal"]).json == {"notes": []}
     assert notes("wrong").status == 401
-    assert notes(town.server.admin_token).status == 403
-    in_address = f"/api/matches/{town.ids[0]}/notes?token={town.tokens['bob']}"
-    assert get(town.server, in_address).status == 401
+    assert notes(site.server.admin_token).status == 403
+    in_address = f"/api/matches/{site.ids[0]}/notes?token={site.tokens['bob']}"
+    assert get(site.server, in_address).status == 401
 
 
-def test_text_from_an_address_or_an_operator_stays_text(town):
+def test_text_from_an_address_or_an_operator_stays_text(site):
     hostile = '"><img src=x onerror=alert(1)>'
     for path in (f"/matches?bot={quote(hostile)}", f"/ladders/{quote(hostile)}"):
-        page = get(town.server, path).text
+        page = get(site.server, path).text
         assert "<img src=x" not in page and hostile in html.unescape(page)
-    voided = get(town.server, f"/matches/{town.ids[3]}").text
+    voided = get(site.server, f"/matches/{site.ids[3]}").text
     assert "This match is void: <bdi>&lt;b&gt;rigged&lt;/b&gt;" in voided
 
 
-def test_static_files_are_kept_for_good_only_under_their_own_version(town):
-    path = next(link for link in links(get(town.server, "/").text) if "site.css" in link)
-    answer = get(town.server, path)
+def test_static_files_are_kept_for_good_only_under_their_own_version(site):
+    path = next(link for link in links(get(site.server, "/").text) if "site.css" in link)
+    answer = get(site.server, path)
     assert "immutable" in answer.headers["Cache-Control"]
-    assert get(town.server, path + "0").headers["Cache-Control"] == "no-cache"
-    assert get(town.server, path, If_None_Match=answer.headers["ETag"]).status == 304
+    assert get(site.server, path + "0").headers["Cache-Control"] == "no-cache"
+    assert get(site.server, path, If_None_Match=answer.headers["ETag"]).status == 304
 
 
 @pytest.mark.parametrize("game", games.NAMES)
-def test_every_anchor_in_the_rules_has_its_heading(town, game):
-    page = get(town.server, f"/rules/{game}").text
+def test_every_anchor_in_the_rules_has_its_heading(site, game):
+    page = get(site.server, f"/rules/{game}").text
     anchors = set(re.findall(r'href="#([^"]+)"', page))
     assert "our-rulings" in anchors and anchors <= set(re.findall(r' id="([^"]+)"', page))
 
 
-def test_the_connect_page_has_this_servers_address(town):
-    assert f"--server {town.server.address} --ladder duel" in get(town.server, "/connect").text
+def test_the_connect_page_has_this_servers_address(site):
+    assert f"--server {site.server.address} --ladder duel" in get(site.server, "/connect").text
 
 
-def test_there_are_no_seats_unless_the_operator_says_so(town):
-    assert "Take a seat" not in get(town.server, "/").text
-    socket = Socket(town.server, "/sockets/play/duel")
+def test_there_are_no_seats_unless_the_operator_says_so(site):
+    assert "Take a seat" not in get(site.server, "/").text
+    socket = Socket(site.server, "/sockets/play/duel")
     assert socket.next() == {"error": "this server has no seats for visitors", "retry": False}
     socket.close()
