@@ -26,7 +26,11 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+# `peers` runs on the plain build first, and then everything on the compiled one.
 benchmarks: $(PEERS)/.ready
+	SIXGUN_COMPILE=0 $(PEERS)/bin/pip install --quiet --no-deps --force-reinstall .
+	$(if $(filter peers,$(BENCHMARKS)),OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m tests.benchmarks.peers)
+	SIXGUN_COMPILE=1 $(PEERS)/bin/pip install --quiet --no-deps --force-reinstall .
 	$(PEERS)/bin/sixgun-server bench
 	for name in $(BENCHMARKS); do \
 		OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m tests.benchmarks.$$name || exit; \
@@ -56,5 +60,5 @@ $(GENERATOR)/.ready: tools/generator.txt
 
 $(PEERS)/.ready: pyproject.toml constraints.txt tests/benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet -c constraints.txt -e '.[server]' -r tests/benchmarks/requirements.txt
+	$(PEERS)/bin/pip install --quiet -c constraints.txt '.[server]' -r tests/benchmarks/requirements.txt
 	touch $@

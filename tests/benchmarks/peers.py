@@ -15,6 +15,7 @@ from rlcard.agents import RandomAgent
 
 from sixgun import games, lab
 from sixgun.games.chance import RandomChance
+from sixgun.support.native import build_name
 from sixgun_bots.uniform import Uniform
 
 ROUNDS = 7
@@ -118,11 +119,12 @@ def compare(title, contenders):
 
 
 if __name__ == "__main__":
+    print(f"The {build_name()} build")
     compare(
         "Local play, with views",
         {
-            "RLCard limit-holdem, env.step": rlcard_play(),
             "RLCard limit-holdem, env.run with RandomAgent": rlcard_agents(),
+            "RLCard limit-holdem, env.step": rlcard_play(),
             "gunslingers, ten rounds": local_play("gunslingers", rounds=10),
             "gunslingers, ten rounds, keeping the log": local_play("gunslingers", True, rounds=10),
             **{name: local_play(name) for name in games.NAMES},

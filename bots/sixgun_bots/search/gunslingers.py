@@ -51,7 +51,7 @@ class GunslingersGuide(Guide[View]):
                     place.card = card
                     cards.remove(card)
                 seat.hand[:] = sorted(cards)
-        return GAME.sample(guess, self.turn.rng)
+        return self.turn.match.game.sample(guess, self.turn.rng)
 
     def policy(self, world: State[View], view: View) -> int:
         move = _holster_wanted(view) if view.phase == View.PHASE_TURN else None

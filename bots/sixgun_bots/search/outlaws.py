@@ -58,7 +58,7 @@ class OutlawsGuide(Guide[View]):
                 pass
             dealt.update(hand)
             guess.seats[seat].cards[:] = hand
-        return GAME.sample(guess, self.turn.rng)
+        return self.turn.match.game.sample(guess, self.turn.rng)
 
     @cached_property
     def _hands(self) -> list[tuple[Card, Card]]:

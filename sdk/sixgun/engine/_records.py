@@ -1,4 +1,4 @@
-"""Log records as bytes: each follows its length, and the ending seals all before it."""
+"""Log records as bytes. Each follows its length, and the ending holds a hash of all before it."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -19,15 +19,17 @@ _RECORD: Final = FieldPrefix(delimited=True)
 
 
 def frame(records: Iterable[LogRecord]) -> bytes:
+    """Encode records as a log stores them."""
     return b"".join(_RECORD.around(record.SerializeToString()) for record in records)
 
 
 def ending_for(before: bytes | bytearray, result: MatchResult, secret: bytes) -> Ending:
+    """Make the ending of a log whose earlier bytes are `before`."""
     return Ending(result=result, secret=secret, sha256=hashlib.sha256(before).digest())
 
 
 def unframe(stream: IO[bytes]) -> Iterator[tuple[LogRecord, bytes]]:
-    """Each record, with its stored bytes and their length prefix."""
+    """Yield each record with its stored bytes, length included. Raises BadLog for a broken one."""
     while prefix := stream.read(1):
         size = prefix[0] & 0x7F
         while prefix[-1] & 0x80:

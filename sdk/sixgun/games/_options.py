@@ -39,7 +39,7 @@ def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
 
 
 def option_words(options: Message) -> dict[str, str]:
-    """Options as `parse_options` reads them back."""
+    """Write each option's value as text that `parse_options` reads back."""
     shown = {}
     for field in options.DESCRIPTOR.fields:
         value = getattr(options, field.name)
@@ -49,6 +49,7 @@ def option_words(options: Message) -> dict[str, str]:
 
 
 def _words(field: Any) -> dict[str, int] | None:
+    """Return the words that a switch or an enum takes, with their values. A number has none."""
     if field.type == field.TYPE_BOOL:
         return _SWITCH
     if field.enum_type is None:

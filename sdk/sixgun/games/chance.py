@@ -25,11 +25,11 @@ class Stream(ABC):
 
     @abstractmethod
     def below(self, bound: int) -> int:
-        """A whole number from 0 to `bound - 1`, each as likely as the others."""
+        """Draw a whole number from 0 to `bound - 1`, each as likely as the others."""
 
     @abstractmethod
     def copy(self) -> "Stream":
-        """The stream for a copy of the state that holds this one."""
+        """Return the stream for a copy of the state that holds this one."""
 
     def shuffle(self, items: list[Any]) -> None:
         below = self.below
@@ -45,15 +45,16 @@ class Chance(ABC):
 
     @abstractmethod
     def stream(self, label: str) -> Stream:
-        """A new stream, at its beginning. Ask for each label once."""
+        """Return a new stream, at its beginning. Ask for each label once."""
 
 
 def commitment(secret: bytes) -> bytes:
+    """Return the hash that the server publishes before the bots choose their nonces."""
     return hashlib.sha256(secret).digest()
 
 
 def turn_rng(nonce: bytes, turn_id: int) -> Random:
-    """A bot's own luck for one turn, which tells it nothing of the deal."""
+    """Return a bot's generator for one turn, which tells it nothing of the deal."""
     seed = int.from_bytes(hmac.digest(nonce, b"sixgun turn v1%d" % turn_id, "sha256"))
     # This is `Random(seed)`, without its two calls in Python: a bot may want one for every move.
     rng = Random.__new__(Random)

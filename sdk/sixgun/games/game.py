@@ -55,39 +55,39 @@ class Game(ABC, Generic[O, V, A, E]):
 
     @abstractmethod
     def settle(self, options: O) -> O:
-        """A copy of the options with every default filled in. Raises BadSetup for a bad value."""
+        """Return a copy of the options with defaults filled in. Raises BadSetup for a bad value."""
 
     @abstractmethod
     def start(self, options: O, seats: int, chance: Chance, story: Story[E] | None) -> State[V]:
-        """Deal a match under settled options. The state tells the story, if given, as it goes."""
+        """Deal a match under settled options. The state adds its events to `story`, if given."""
 
     @abstractmethod
     def sample(self, view: V, rng: Random) -> State[V]:
-        """A playable world that agrees with a seat's view, its secrets drawn at random."""
+        """Return a playable state that agrees with a seat's view, with random hidden cards."""
 
     @abstractmethod
     def all_actions(self) -> Iterable[A]:
-        """Every action in order of id. Ids are fixed for good: new actions go at the end."""
+        """Yield every action in order of id. Ids are fixed for good: new actions go at the end."""
 
     @abstractmethod
     def describe_view(self, view: V) -> str:
-        """The table, in a few lines."""
+        """Describe the table in a few lines."""
 
     @abstractmethod
     def describe_action(self, action: A) -> str:
-        """An imperative phrase that tells this action from all others."""
+        """Return an imperative phrase that tells this action from all others."""
 
     @abstractmethod
     def describe_event(self, event: E, names: Sequence[str]) -> str:
-        """A sentence, with `names` for the seats. Empty for a kind of event that is not known."""
+        """Return a sentence that calls the seats by `names`, or "" for an unknown kind of event."""
 
     @abstractmethod
     def layout(self) -> Sequence[Feature]:
-        """The parts of an encoded view, in order. It is the same for all seat counts."""
+        """List the parts of an encoded view, in order. It is the same for all seat counts."""
 
     @abstractmethod
     def encode(self, view: V) -> list[float]:
-        """A seat's view as numbers from 0 to 1."""
+        """Encode a seat's view as numbers from 0 to 1."""
 
     def at_version(self, rules_version: int) -> Self:
         """Return this game under earlier rules: a copy with another `rules_version`.
@@ -114,7 +114,7 @@ class Game(ABC, Generic[O, V, A, E]):
         """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
 
     def describe(self, message: V | A | E, names: Sequence[str] | None = None) -> str:
-        """A view, an action or an event, for a person to read."""
+        """Describe a view, an action or an event, for a person to read."""
         if isinstance(message, self.view_type):
             return self.describe_view(message)
         if isinstance(message, self.action_type):
@@ -126,11 +126,11 @@ class Game(ABC, Generic[O, V, A, E]):
         raise TypeError(f"{type(message).__name__} is not a view, action or event of {self.name}")
 
     def options(self, values: Mapping[str, object] | None = None) -> O:
-        """Settled options from names and values, typed or as text."""
+        """Parse options from names and values, typed or as text, and fill in the defaults."""
         return self.settle(parse_options(self.name, self.options_type, values or {}))
 
     def option_words(self, options: O) -> dict[str, str]:
-        """Settled options as a person would type them."""
+        """Write options as a person would type them."""
         return option_words(options)
 
     def check_seats(self, seats: int) -> None:
@@ -144,12 +144,13 @@ class Game(ABC, Generic[O, V, A, E]):
         return len(self._encoded_actions)
 
     def action(self, move: int) -> A:
-        """A new message for the action with this id."""
+        """Return a new message for the action with this id."""
         if not 0 <= move < len(self._encoded_actions):
             raise MalformedAction(f"{self.name} has no action with id {move}")
         return self.action_type.FromString(self._encoded_actions[move])
 
     def action_id(self, action: A) -> int:
+        """Return an action's id. Raises MalformedAction if the game has no such action."""
         if not isinstance(action, self.action_type):
             raise MalformedAction(f"it is {type(action).__name__}, not a {self.name}.Action")
         move = self._ids.get(encoded := action.SerializeToString())

@@ -15,7 +15,7 @@ V = TypeVar("V", bound=Message)
 
 
 class State(ABC, Generic[V]):
-    """The whole truth of one match, or of one sampled world. A move is an action's integer id."""
+    """All of one match or sampled world, secrets included. A move is an action's integer id."""
 
     __slots__ = ("actors",)
 
@@ -36,7 +36,7 @@ class State(ABC, Generic[V]):
 
     @abstractmethod
     def view(self, viewer: int) -> V:
-        """A new message with what a seat, PUBLIC or EVERYTHING knows."""
+        """Return a new message with what a seat, PUBLIC or EVERYTHING knows."""
 
     @abstractmethod
     def scores(self) -> Sequence[int]:
@@ -44,7 +44,7 @@ class State(ABC, Generic[V]):
 
     @abstractmethod
     def copy(self) -> Self:
-        """A state that plays on by itself, and tells no events."""
+        """Return an independent copy, which tells no events."""
 
     @abstractmethod
     def _apply(self, seat: int, move: int) -> None:
@@ -59,6 +59,7 @@ class State(ABC, Generic[V]):
         return rank_by(self.scores())
 
     def play(self, seat: int, move: int) -> None:
+        """Play a seat's move. Raises IllegalAction, and changes nothing, if it is not legal."""
         if move not in self.legal(seat):
             raise illegal_move(seat, move)
         self._apply(seat, move)

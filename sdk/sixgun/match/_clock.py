@@ -24,4 +24,5 @@ def parse_clock(text: str) -> TimeControl:
 
 
 def show_clock(clock: TimeControl) -> str:
+    """Write a time control as `parse_clock` reads it."""
     return f"{clock.free_ms / 1000:g}+{clock.bank_ms / 1000:g}"

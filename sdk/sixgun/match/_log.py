@@ -14,8 +14,8 @@ from sixgun.v1.log_pb2 import Decision, Ending, Header, LogRecord, MatchResult
 
 
 @dataclass(frozen=True, slots=True)
-class _Asked:
-    """A turn as it stood when it was opened."""
+class _TurnSnapshot:
+    """A turn, with the state and the time that its seat had when it was opened."""
 
     match: Match[Any]
     turn: OpenTurn
@@ -29,7 +29,7 @@ class _Asked:
 
 
 class Moment:
-    """One record of a log, from the opening on, and the table just after it."""
+    """One record of a log, from the opening on, with the state just after it."""
 
     __slots__ = ("_asked", "_events", "_opened", "_state", "record")
 
@@ -38,8 +38,8 @@ class Moment:
         record: LogRecord,
         state: State[Any],
         events: list[EventForms[Any]],
-        asked: _Asked | None,
-        opened: list[_Asked],
+        asked: _TurnSnapshot | None,
+        opened: list[_TurnSnapshot],
     ) -> None:
         self.record = record
         self._state = state
@@ -49,7 +49,7 @@ class Moment:
 
     @property
     def decision(self) -> Decision | None:
-        """None for the opening, a resignation or a voiding."""
+        """The record's decision. It is None for the opening, a resignation or a voiding."""
         return self.record.decision if self._asked else None
 
     @property
@@ -58,8 +58,8 @@ class Moment:
         return self._asked.build() if self._asked else None
 
     def events(self, viewer: int = EVERYTHING) -> list[Any]:
-        """What the record caused, as a seat, PUBLIC or EVERYTHING learnt it."""
-        return [told.seen_by(viewer) for told in self._events]
+        """Return the events that the record caused, as a seat, PUBLIC or EVERYTHING sees them."""
+        return [event.seen_by(viewer) for event in self._events]
 
     def view(self, viewer: int = EVERYTHING) -> Any:
         return self._state.view(viewer)
@@ -88,7 +88,7 @@ class MatchLog:
         return self.ending.result
 
     def records(self) -> Iterator[LogRecord]:
-        """Every record as it is stored, with no replay."""
+        """Yield every record as it is stored, without replaying the match."""
         return (record for record, _ in unframe(BytesIO(self.data)))
 
     def verify(self) -> None:
@@ -97,8 +97,9 @@ class MatchLog:
             pass
 
     def moments(self) -> Iterator[Moment]:
+        """Replay the match, and yield a Moment for each record between header and ending."""
         matches: dict[int, Match[Any]] = {}
-        asked: dict[int, _Asked] = {}
+        asked: dict[int, _TurnSnapshot] = {}
         for referee, record, step in self._replayed():
             state = referee.state.copy()
             answered = asked[record.decision.seat] if record.HasField("decision") else None
@@ -107,13 +108,15 @@ class MatchLog:
                 if seat not in asked or asked[seat].turn is not turn:
                     if seat not in matches:
                         matches[seat] = referee.match(seat)
-                    asked[seat] = _Asked(matches[seat], turn, state, referee.allowed_us(seat))
+                    asked[seat] = _TurnSnapshot(
+                        matches[seat], turn, state, referee.allowed_us(seat)
+                    )
                     opened.append(asked[seat])
             yield Moment(record, state, step.events, answered, opened)
 
     def turns(self, seat: int) -> Iterator[tuple[AnyTurn, Decision | None]]:
-        """Each turn that a seat was given, with its answer. A withdrawn turn has none."""
-        waiting: _Asked | None = None
+        """Yield each turn that a seat was given, with its answer. A withdrawn turn has none."""
+        waiting: _TurnSnapshot | None = None
         for moment in self.moments():
             if waiting is not None and moment._asked is waiting:
                 yield waiting.build(), moment.decision
@@ -140,7 +143,10 @@ class MatchLog:
             raise type(error)(f"{self.source}: {error}" if self.source else str(error)) from None
 
 
-def sealed_log(before: bytes, last: bytes, header: Header, ending: Ending, source: str) -> MatchLog:
+def checked_log(
+    before: bytes, last: bytes, header: Header, ending: Ending, source: str
+) -> MatchLog:
+    """Make a log from the bytes before its ending and those of the ending, if the hash holds."""
     if hashlib.sha256(before).digest() != ending.sha256:
         raise BadLog("altered: its bytes do not match the SHA-256 in its ending")
     return MatchLog(before + last, header, ending, source)

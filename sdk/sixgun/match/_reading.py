@@ -10,7 +10,7 @@ from typing import IO, cast
 
 from sixgun.engine import FORMAT_VERSION, LOG_LIMIT, MOST_RECORDS, unframe
 from sixgun.errors import BadLog, NewerRules
-from sixgun.match._log import MatchLog, sealed_log
+from sixgun.match._log import MatchLog, checked_log
 from sixgun.v1.log_pb2 import Header
 
 _SUFFIXES = (".sglog", ".sglog.gz")
@@ -18,7 +18,7 @@ _MOST_BAD_IN_A_ROW = 1000
 
 
 def parse_log(data: bytes) -> MatchLog:
-    """The one log that these bytes hold."""
+    """Return the one log that these bytes hold. Raises BadLog if they hold anything else."""
     found = _scan(BytesIO(data), "")
     first = next(found)
     if isinstance(first, BadLog):
@@ -31,7 +31,7 @@ def parse_log(data: bytes) -> MatchLog:
 def read_logs(
     *paths: str | PathLike[str], on_bad: Callable[[BadLog], object] | None = None
 ) -> Iterator[MatchLog]:
-    """The logs in `.sglog` files, `.sglog.gz` shards and folders of them, one at a time.
+    """Yield the logs in `.sglog` files, `.sglog.gz` shards and folders of them.
 
     A bad log raises BadLog, unless `on_bad` is given: then it gets the error, and reading goes on.
     """
@@ -70,7 +70,7 @@ def _in_file(path: Path) -> Iterator[MatchLog | BadLog]:
 
 
 def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
-    """Gives at least one item. After a bad log it goes on, for as long as records can be found."""
+    """Yield each log or its error, and at least one. It reads on after a bad log if it can."""
     count = records = 0
     header: Header | None = None
     stored = bytearray()
@@ -97,7 +97,7 @@ def _scan(stream: IO[bytes], name: str) -> Iterator[MatchLog | BadLog]:
                 raise BadLog("altered: a header is missing")
             if record.HasField("ending"):
                 try:
-                    yield sealed_log(bytes(stored), raw, header, record.ending, source())
+                    yield checked_log(bytes(stored), raw, header, record.ending, source())
                 except BadLog as error:
                     yield bad(error)
                 header = None

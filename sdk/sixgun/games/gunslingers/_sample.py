@@ -3,12 +3,14 @@
 from random import Random
 
 from sixgun.errors import BadSetup
+from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import RandomChance
 from sixgun.games.gunslingers._data import HAND_SIZES, HOLSTER_START, RANKS, TURNED_DOWN, View
 from sixgun.games.gunslingers._secrets import Secrets
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.games.gunslingers._table import Table
+from sixgun.games.state import State
 
 
 def sample(view: View, rng: Random) -> GunslingersState:
@@ -63,7 +65,7 @@ def _sample_table(view: View, chance: RandomChance) -> Table:
     return table
 
 
-def redeal(state: GunslingersState, rng: Random) -> GunslingersState:
+def redeal(state: GunslingersState, rng: Random) -> State[View]:
     """A copy that keeps each card that some seat has seen, and draws all other luck afresh."""
     twin = state.copy()
     table = twin.table
@@ -77,4 +79,4 @@ def redeal(state: GunslingersState, rng: Random) -> GunslingersState:
     table.luck.shuffle(table.deck)
     for at in unseen:
         table.street[at] = table.deck.pop()
-    return twin
+    return as_state(twin)

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws._aids import unseen_cards, unseen_rewards, unseen_speeds, without
 from sixgun.games.outlaws._choices import ask_again
@@ -11,6 +12,7 @@ from sixgun.games.outlaws._poker import higher_first
 from sixgun.games.outlaws._records import number, read_duel, read_showdown
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.outlaws._table import Table
+from sixgun.games.state import State
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 
@@ -33,14 +35,14 @@ def sample(view: View, rng: Random) -> OutlawsState:
     return table
 
 
-def redeal(state: OutlawsState, rng: Random) -> OutlawsState:
+def redeal(state: OutlawsState, rng: Random) -> State[View]:
     """A copy that keeps all that some seat has seen, and draws all other luck afresh."""
     twin = state.copy()
     twin.chance = chance = RandomChance(rng)
     chance.shuffle(twin.poker_deck)
     chance.shuffle(twin.reward_deck)
     chance.shuffle(twin.wanted_deck)
-    return twin
+    return as_state(twin)
 
 
 def _copy_what_is_public(table: Table, view: View) -> None:
