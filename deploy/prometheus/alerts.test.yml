@@ -188,3 +188,52 @@ tests:
           - exp_labels: {instance: fast, severity: warning}
             exp_annotations:
               summary: At this rate, the disk of fast is full within two days.
+
+  - name: a rise in forfeits alerts, and a steady share, a small share or a handful does not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_matches_total{ladder="rising", outcome="played"}', values: 0+10x180}
+      - {series: 'sixgun_matches_total{ladder="rising", outcome="forfeit"}', values: 0x150 3+3x29}
+      - {series: 'sixgun_matches_total{ladder="steady", outcome="played"}', values: 0+10x180}
+      - {series: 'sixgun_matches_total{ladder="steady", outcome="forfeit"}', values: 0+3x180}
+      - {series: 'sixgun_matches_total{ladder="large", outcome="played"}', values: 0+100x180}
+      - {series: 'sixgun_matches_total{ladder="large", outcome="forfeit"}', values: 0x150 3+3x29}
+      - {series: 'sixgun_matches_total{ladder="quiet", outcome="played"}', values: 0x180}
+      - {series: 'sixgun_matches_total{ladder="quiet", outcome="forfeit"}', values: 0x170 4x9}
+    alert_rule_test:
+      - {alertname: SixgunForfeitsRising, eval_time: 150m, exp_alerts: []}
+      - alertname: SixgunForfeitsRising
+        eval_time: 180m
+        exp_alerts:
+          - exp_labels: {ladder: rising, severity: warning}
+            exp_annotations:
+              summary: Far more matches than usual on rising end in a forfeit.
+
+  - name: ratings that fall behind on the hosting node alert, and a short lag does not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_ratings_lag_seconds{ladder="stale", instance="a"}', values: 0+60x15}
+      - {series: 'sixgun_ratings_lag_seconds{ladder="stale", instance="b"}', values: 0x15}
+      - {series: 'sixgun_ratings_lag_seconds{ladder="busy", instance="a"}', values: 40x15}
+    alert_rule_test:
+      - {alertname: SixgunRatingsStale, eval_time: 10m, exp_alerts: []}
+      - alertname: SixgunRatingsStale
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {ladder: stale, severity: warning}
+            exp_annotations:
+              summary: Results on stale have waited over 10 minutes to be rated.
+
+  - name: a backup alerts once it is two days old, and a new one ends that
+    interval: 5m
+    input_series:
+      - {series: 'sixgun_last_backup_timestamp_seconds{instance="a"}', values: 3600x612 184000x12}
+    alert_rule_test:
+      - {alertname: SixgunBackupOld, eval_time: 49h, exp_alerts: []}
+      - alertname: SixgunBackupOld
+        eval_time: 51h
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No backup has been made for two days.
+      - {alertname: SixgunBackupOld, eval_time: 52h, exp_alerts: []}

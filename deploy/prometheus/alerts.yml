@@ -50,6 +50,31 @@ groups:
         annotations:
           summary: A live match on {{ $labels.ladder }} was voided.
 
+      # One broken bot forfeits at a steady rate. A share that has doubled points to the network.
+      - alert: SixgunForfeitsRising
+        expr: |
+          (
+            sum by (ladder) (increase(sixgun_matches_total{outcome="forfeit"}[30m]))
+            / sum by (ladder) (increase(sixgun_matches_total[30m])) > 0.1
+            and sum by (ladder) (increase(sixgun_matches_total{outcome="forfeit"}[30m])) >= 10
+          )
+          unless
+          sum by (ladder) (increase(sixgun_matches_total{outcome="forfeit"}[30m]))
+            / sum by (ladder) (increase(sixgun_matches_total[30m]))
+          < 2 * sum by (ladder) (increase(sixgun_matches_total{outcome="forfeit"}[1d] offset 30m))
+            / sum by (ladder) (increase(sixgun_matches_total[1d] offset 30m))
+        labels:
+          severity: warning
+        annotations:
+          summary: Far more matches than usual on {{ $labels.ladder }} end in a forfeit.
+
+      - alert: SixgunRatingsStale
+        expr: max by (ladder) (sixgun_ratings_lag_seconds) > 10 * 60
+        labels:
+          severity: warning
+        annotations:
+          summary: Results on {{ $labels.ladder }} have waited over 10 minutes to be rated.
+
   - name: sixgun-nodes
     rules:
       - alert: SixgunNodeDown
@@ -105,3 +130,12 @@ groups:
           severity: warning
         annotations:
           summary: At this rate, the disk of {{ $labels.instance }} is full within two days.
+
+      # The time is in the database, so every node gives the same. It is 0 until the first backup.
+      - alert: SixgunBackupOld
+        expr: time() - max(sixgun_last_backup_timestamp_seconds) > 2 * 24 * 3600
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: No backup has been made for two days.

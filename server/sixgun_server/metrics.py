@@ -88,6 +88,12 @@ class Metrics:
         self.loop_lag = gauge(
             "event_loop_lag_seconds", "The event loop's worst delay in the last 15 to 30 seconds."
         )
+        self.ratings_lag = gauge(
+            "ratings_lag_seconds", "How long a change has waited to reach the standings.", "ladder"
+        )
+        self.last_backup = gauge(
+            "last_backup_timestamp_seconds", "When any node last sent a whole backup, or 0."
+        )
         self.disk_free = gauge("disk_free_bytes", "Free space where the data folder is.")
 
 

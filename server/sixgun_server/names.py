@@ -53,5 +53,13 @@ def check_remark(kind: str, text: str) -> None:
         raise Invalid(f"{kind} is one line of at most {REMARK_CHARACTERS} characters")
 
 
+def void_reason(text: str) -> str:
+    """Check the reason for a void, and return it trimmed."""
+    check_remark("a reason", reason := text.strip())
+    if not reason:
+        raise Invalid("give a reason: it is shown with the match")
+    return reason
+
+
 def _quoted(text: str) -> str:
     return repr(text if len(text) <= 80 else f"{text[:80]}...")

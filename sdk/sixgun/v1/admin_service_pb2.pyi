@@ -624,6 +624,168 @@ class SetLadderClosedResponse(google.protobuf.message.Message):
 global___SetLadderClosedResponse = SetLadderClosedResponse
 
 @typing.final
+class VoidRangeRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SINCE_FIELD_NUMBER: builtins.int
+    UNTIL_FIELD_NUMBER: builtins.int
+    LADDER_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
+    ladder: builtins.str
+    """Empty means every ladder."""
+    reason: builtins.str
+    """As in VoidMatchRequest."""
+    dry_run: builtins.bool
+    """Answer in the same way, and change nothing."""
+    @property
+    def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Required. Matches that ended at or after `since`, and before `until`."""
+
+    @property
+    def until(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        since: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        ladder: builtins.str = ...,
+        reason: builtins.str = ...,
+        dry_run: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["since", b"since", "until", b"until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dry_run", b"dry_run", "ladder", b"ladder", "reason", b"reason", "since", b"since", "until", b"until"]) -> None: ...
+
+global___VoidRangeRequest = VoidRangeRequest
+
+@typing.final
+class VoidRangeResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MATCH_IDS_FIELD_NUMBER: builtins.int
+    @property
+    def match_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The next batch, without matches that were void already."""
+
+    def __init__(
+        self,
+        *,
+        match_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["match_ids", b"match_ids"]) -> None: ...
+
+global___VoidRangeResponse = VoidRangeResponse
+
+@typing.final
+class PruneRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: builtins.int
+    LADDER_FIELD_NUMBER: builtins.int
+    NOTES_ONLY_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
+    ladder: builtins.str
+    """Empty means every ladder."""
+    notes_only: builtins.bool
+    """Keep the logs."""
+    dry_run: builtins.bool
+    @property
+    def before(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Required. Each ladder is pruned up to its first match that did not end before this time."""
+
+    def __init__(
+        self,
+        *,
+        before: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        ladder: builtins.str = ...,
+        notes_only: builtins.bool = ...,
+        dry_run: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["before", b"before"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["before", b"before", "dry_run", b"dry_run", "ladder", b"ladder", "notes_only", b"notes_only"]) -> None: ...
+
+global___PruneRequest = PruneRequest
+
+@typing.final
+class PruneResponse(google.protobuf.message.Message):
+    """What one batch held."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LADDER_FIELD_NUMBER: builtins.int
+    LOGS_FIELD_NUMBER: builtins.int
+    NOTES_FIELD_NUMBER: builtins.int
+    BYTES_FIELD_NUMBER: builtins.int
+    ladder: builtins.str
+    logs: builtins.int
+    notes: builtins.int
+    """How many matches had notes."""
+    bytes: builtins.int
+    """As stored, compressed."""
+    def __init__(
+        self,
+        *,
+        ladder: builtins.str = ...,
+        logs: builtins.int = ...,
+        notes: builtins.int = ...,
+        bytes: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bytes", b"bytes", "ladder", b"ladder", "logs", b"logs", "notes", b"notes"]) -> None: ...
+
+global___PruneResponse = PruneResponse
+
+@typing.final
+class EraseOwnerRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
+    owner: builtins.str
+    dry_run: builtins.bool
+    def __init__(
+        self,
+        *,
+        owner: builtins.str = ...,
+        dry_run: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dry_run", b"dry_run", "owner", b"owner"]) -> None: ...
+
+global___EraseOwnerRequest = EraseOwnerRequest
+
+@typing.final
+class EraseOwnerResponse(google.protobuf.message.Message):
+    """Sent again after each batch. The last one is complete."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: builtins.int
+    BOTS_FIELD_NUMBER: builtins.int
+    MATCHES_FIELD_NUMBER: builtins.int
+    LIVE_MATCHES_FIELD_NUMBER: builtins.int
+    PSEUDONYM_FIELD_NUMBER: builtins.int
+    owner: builtins.str
+    matches: builtins.int
+    """Finished matches in which it had a seat when the call began."""
+    live_matches: builtins.int
+    """These are voided."""
+    pseudonym: builtins.str
+    """The owner's name in the results from now on. Empty in a dry run."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        owner: builtins.str = ...,
+        bots: collections.abc.Iterable[builtins.str] | None = ...,
+        matches: builtins.int = ...,
+        live_matches: builtins.int = ...,
+        pseudonym: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "live_matches", b"live_matches", "matches", b"matches", "owner", b"owner", "pseudonym", b"pseudonym"]) -> None: ...
+
+global___EraseOwnerResponse = EraseOwnerResponse
+
+@typing.final
 class BackupRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -111,6 +111,21 @@ class AdminServiceStub(object):
                 request_serializer=sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedResponse.FromString,
                 _registered_method=True)
+        self.VoidRange = channel.unary_stream(
+                '/sixgun.v1.AdminService/VoidRange',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.VoidRangeRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.VoidRangeResponse.FromString,
+                _registered_method=True)
+        self.Prune = channel.unary_stream(
+                '/sixgun.v1.AdminService/Prune',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.PruneRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.PruneResponse.FromString,
+                _registered_method=True)
+        self.EraseOwner = channel.unary_stream(
+                '/sixgun.v1.AdminService/EraseOwner',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerResponse.FromString,
+                _registered_method=True)
         self.Backup = channel.unary_stream(
                 '/sixgun.v1.AdminService/Backup',
                 request_serializer=sixgun_dot_v1_dot_admin__service__pb2.BackupRequest.SerializeToString,
@@ -224,6 +239,28 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def VoidRange(self, request, context):
+        """These three answer as they work, and cannot be undone. One that is cut short can be run again.
+        Voids the finished matches that ended in a span of time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Prune(self, request, context):
+        """Deletes old logs and notes. Results and ratings stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseOwner(self, request, context):
+        """Deletes an owner's account, bots and notes, and gives it a pseudonym in the results.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Backup(self, request, context):
         """The database at one moment, without its live matches. It holds owners' notes.
         """
@@ -308,6 +345,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.SetLadderClosed,
                     request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedResponse.SerializeToString,
+            ),
+            'VoidRange': grpc.unary_stream_rpc_method_handler(
+                    servicer.VoidRange,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.VoidRangeRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.VoidRangeResponse.SerializeToString,
+            ),
+            'Prune': grpc.unary_stream_rpc_method_handler(
+                    servicer.Prune,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.PruneRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.PruneResponse.SerializeToString,
+            ),
+            'EraseOwner': grpc.unary_stream_rpc_method_handler(
+                    servicer.EraseOwner,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerResponse.SerializeToString,
             ),
             'Backup': grpc.unary_stream_rpc_method_handler(
                     servicer.Backup,
@@ -722,6 +774,87 @@ class AdminService(object):
             '/sixgun.v1.AdminService/SetLadderClosed',
             sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedRequest.SerializeToString,
             sixgun_dot_v1_dot_admin__service__pb2.SetLadderClosedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VoidRange(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sixgun.v1.AdminService/VoidRange',
+            sixgun_dot_v1_dot_admin__service__pb2.VoidRangeRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.VoidRangeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Prune(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sixgun.v1.AdminService/Prune',
+            sixgun_dot_v1_dot_admin__service__pb2.PruneRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.PruneResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sixgun.v1.AdminService/EraseOwner',
+            sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.EraseOwnerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -109,6 +109,26 @@ class AdminServiceStub:
     ]
     """No new match starts on a closed ladder, and its standings are frozen."""
 
+    VoidRange: grpc.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.VoidRangeRequest,
+        sixgun.v1.admin_service_pb2.VoidRangeResponse,
+    ]
+    """These three answer as they work, and cannot be undone. One that is cut short can be run again.
+    Voids the finished matches that ended in a span of time.
+    """
+
+    Prune: grpc.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.PruneRequest,
+        sixgun.v1.admin_service_pb2.PruneResponse,
+    ]
+    """Deletes old logs and notes. Results and ratings stay."""
+
+    EraseOwner: grpc.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.EraseOwnerRequest,
+        sixgun.v1.admin_service_pb2.EraseOwnerResponse,
+    ]
+    """Deletes an owner's account, bots and notes, and gives it a pseudonym in the results."""
+
     Backup: grpc.UnaryStreamMultiCallable[
         sixgun.v1.admin_service_pb2.BackupRequest,
         sixgun.v1.admin_service_pb2.BackupResponse,
@@ -205,6 +225,26 @@ class AdminServiceAsyncStub:
         sixgun.v1.admin_service_pb2.SetLadderClosedResponse,
     ]
     """No new match starts on a closed ladder, and its standings are frozen."""
+
+    VoidRange: grpc.aio.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.VoidRangeRequest,
+        sixgun.v1.admin_service_pb2.VoidRangeResponse,
+    ]
+    """These three answer as they work, and cannot be undone. One that is cut short can be run again.
+    Voids the finished matches that ended in a span of time.
+    """
+
+    Prune: grpc.aio.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.PruneRequest,
+        sixgun.v1.admin_service_pb2.PruneResponse,
+    ]
+    """Deletes old logs and notes. Results and ratings stay."""
+
+    EraseOwner: grpc.aio.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.EraseOwnerRequest,
+        sixgun.v1.admin_service_pb2.EraseOwnerResponse,
+    ]
+    """Deletes an owner's account, bots and notes, and gives it a pseudonym in the results."""
 
     Backup: grpc.aio.UnaryStreamMultiCallable[
         sixgun.v1.admin_service_pb2.BackupRequest,
@@ -332,6 +372,32 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.admin_service_pb2.SetLadderClosedResponse, collections.abc.Awaitable[sixgun.v1.admin_service_pb2.SetLadderClosedResponse]]:
         """No new match starts on a closed ladder, and its standings are frozen."""
+
+    @abc.abstractmethod
+    def VoidRange(
+        self,
+        request: sixgun.v1.admin_service_pb2.VoidRangeRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[sixgun.v1.admin_service_pb2.VoidRangeResponse], collections.abc.AsyncIterator[sixgun.v1.admin_service_pb2.VoidRangeResponse]]:
+        """These three answer as they work, and cannot be undone. One that is cut short can be run again.
+        Voids the finished matches that ended in a span of time.
+        """
+
+    @abc.abstractmethod
+    def Prune(
+        self,
+        request: sixgun.v1.admin_service_pb2.PruneRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[sixgun.v1.admin_service_pb2.PruneResponse], collections.abc.AsyncIterator[sixgun.v1.admin_service_pb2.PruneResponse]]:
+        """Deletes old logs and notes. Results and ratings stay."""
+
+    @abc.abstractmethod
+    def EraseOwner(
+        self,
+        request: sixgun.v1.admin_service_pb2.EraseOwnerRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[sixgun.v1.admin_service_pb2.EraseOwnerResponse], collections.abc.AsyncIterator[sixgun.v1.admin_service_pb2.EraseOwnerResponse]]:
+        """Deletes an owner's account, bots and notes, and gives it a pseudonym in the results."""
 
     @abc.abstractmethod
     def Backup(

@@ -37,6 +37,7 @@ class MatchSummary(google.protobuf.message.Message):
     NUMBER_FIELD_NUMBER: builtins.int
     CHALLENGER_FIELD_NUMBER: builtins.int
     UNRATED_REASON_FIELD_NUMBER: builtins.int
+    PRUNED_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     ladder: builtins.str
     tournament: builtins.str
@@ -51,6 +52,8 @@ class MatchSummary(google.protobuf.message.Message):
     """The owner who asked for the match, if it is part of a challenge. Set while it is live, too."""
     unrated_reason: builtins.str
     """Why a match that began as a rated one does not count: a void, a ban, or the ladder's closing."""
+    pruned: builtins.bool
+    """The operator has deleted its log and notes, so it has no events or replay either."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
@@ -88,9 +91,10 @@ class MatchSummary(google.protobuf.message.Message):
         number: builtins.int = ...,
         challenger: builtins.str = ...,
         unrated_reason: builtins.str = ...,
+        pruned: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["end_time", b"end_time", "options", b"options", "result", b"result", "start_time", b"start_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "unrated_reason", b"unrated_reason", "void_reason", b"void_reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "pruned", b"pruned", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "unrated_reason", b"unrated_reason", "void_reason", b"void_reason"]) -> None: ...
 
 global___MatchSummary = MatchSummary
 

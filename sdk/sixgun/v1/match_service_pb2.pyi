@@ -336,8 +336,13 @@ class DownloadLogsResponse(google.protobuf.message.Message):
 
     LOGS_FIELD_NUMBER: builtins.int
     LAST_NUMBER_FIELD_NUMBER: builtins.int
+    PRUNED_THROUGH_FIELD_NUMBER: builtins.int
     last_number: builtins.int
     """The number at which this call will stop."""
+    pruned_through: builtins.int
+    """Set in a first response with no logs, if some that were asked for have been pruned: the ladder
+    has no log up to this number, and every one after it.
+    """
     @property
     def logs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PackedLog]: ...
     def __init__(
@@ -345,8 +350,9 @@ class DownloadLogsResponse(google.protobuf.message.Message):
         *,
         logs: collections.abc.Iterable[global___PackedLog] | None = ...,
         last_number: builtins.int = ...,
+        pruned_through: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["last_number", b"last_number", "logs", b"logs"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["last_number", b"last_number", "logs", b"logs", "pruned_through", b"pruned_through"]) -> None: ...
 
 global___DownloadLogsResponse = DownloadLogsResponse
 

@@ -92,7 +92,8 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetLog(self, request, context):
-        """A finished match's log. A live match gives ERROR_REASON_NOT_NOW.
+        """A finished match's log. A live match gives ERROR_REASON_NOT_NOW, and a pruned one
+        ERROR_REASON_NOT_FOUND.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,9 @@ class MatchServiceStub:
         sixgun.v1.match_service_pb2.GetLogRequest,
         sixgun.v1.match_service_pb2.GetLogResponse,
     ]
-    """A finished match's log. A live match gives ERROR_REASON_NOT_NOW."""
+    """A finished match's log. A live match gives ERROR_REASON_NOT_NOW, and a pruned one
+    ERROR_REASON_NOT_FOUND.
+    """
 
     ListEvents: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.match_service_pb2.ListEventsRequest,
@@ -86,7 +88,9 @@ class MatchServiceAsyncStub:
         sixgun.v1.match_service_pb2.GetLogRequest,
         sixgun.v1.match_service_pb2.GetLogResponse,
     ]
-    """A finished match's log. A live match gives ERROR_REASON_NOT_NOW."""
+    """A finished match's log. A live match gives ERROR_REASON_NOT_NOW, and a pruned one
+    ERROR_REASON_NOT_FOUND.
+    """
 
     ListEvents: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.match_service_pb2.ListEventsRequest,
@@ -140,7 +144,9 @@ class MatchServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.match_service_pb2.GetLogRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[sixgun.v1.match_service_pb2.GetLogResponse], collections.abc.AsyncIterator[sixgun.v1.match_service_pb2.GetLogResponse]]:
-        """A finished match's log. A live match gives ERROR_REASON_NOT_NOW."""
+        """A finished match's log. A live match gives ERROR_REASON_NOT_NOW, and a pruned one
+        ERROR_REASON_NOT_FOUND.
+        """
 
     @abc.abstractmethod
     def ListEvents(

@@ -24,6 +24,7 @@ from sixgun_server.metrics import Metrics
 from sixgun_server.network import host_and_port, listen
 from sixgun_server.rpc.serving import RpcServer
 from sixgun_server.services.bundle import Services
+from sixgun_server.services.refresh import POLL_S
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders
 from sixgun_server.web.app import App
@@ -31,7 +32,6 @@ from sixgun_server.web.serving import serving_http
 
 log = structlog.get_logger()
 
-_POLL_S = 0.5
 _REPORT_S = 0.25
 _HAND_OVER_S = 3.0
 
@@ -109,6 +109,9 @@ class Node:
         )
         self.ownership = _ownership(resources)
         self.services = Services(config, self.db, self.auth, self.ownership)
+        refresher = self.services.refresher
+        await refresher.refresh()
+        self.metrics.last_backup.set_function(lambda: refresher.last_backup_ms / 1000)
 
         stack.push_async_callback(self._rpc.stop)
         await self._rpc.start(self.services)
@@ -134,7 +137,7 @@ class Node:
 
     async def _poll(self) -> None:
         while True:
-            await asyncio.sleep(_POLL_S)
+            await asyncio.sleep(POLL_S)
             try:
                 await self.refresh()
                 self._database_answers = True

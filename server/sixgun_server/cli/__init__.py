@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from sixgun.errors import MissingExtra
 from sixgun.support.commands import Version, new_app, run
-from sixgun_server.cli import admin, bench, data, serve, tournaments
+from sixgun_server.cli import admin, bench, data, housekeeping, serve, tournaments
 
 __all__ = ["main"]
 
@@ -23,6 +23,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     app = new_app("Run a Sixgun server.")
     app.callback()(_need_extra)
+    admin.commands.add_typer(housekeeping.commands)
     admin.commands.add_typer(tournaments.commands, name="tournament")
     for commands in (serve, admin, data, bench):
         app.add_typer(commands.app)

@@ -10,7 +10,7 @@ import typer
 from sixgun.errors import BadSetup
 from sixgun.support.commands import AsJson
 from sixgun.support.text import printable
-from sixgun_server.cli.reaching import online
+from sixgun_server.cli.connecting import online
 
 if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp

@@ -10,7 +10,7 @@ from sixgun.errors import BadLog, BadSetup
 from sixgun.support.commands import complain
 from sixgun.support.files import whole_file
 from sixgun.support.text import counted
-from sixgun_server.cli.reaching import ConfigFile, Data, online
+from sixgun_server.cli.connecting import ConfigFile, Data, online
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sixgun.support.listing import describe_tournament, parse_time
-from sixgun_server.cli.reaching import online
+from sixgun_server.cli.connecting import online
 
 if TYPE_CHECKING:
     from sixgun.client import AdminClient

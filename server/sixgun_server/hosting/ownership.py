@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from functools import partial
 
 import structlog
 
@@ -26,6 +27,8 @@ class Ownership:
         # Alerts need the series of a ladder that this node has never hosted, too.
         for ladder in resources.config.ladders:
             LadderMetrics(resources.metrics, ladder)
+            lag = resources.metrics.ratings_lag.labels(ladder)
+            lag.set_function(partial(self._ratings_lag_s, ladder))
 
     @property
     def ladders(self) -> list[str]:
@@ -70,6 +73,9 @@ class Ownership:
 
     async def hand_over(self) -> None:
         await asyncio.gather(*(host.hand_over() for host in self.hosts))
+
+    def _ratings_lag_s(self, ladder: str) -> float:
+        return sum(host.rater.lag_s() for host in self.hosts if host.name == ladder)
 
     async def _host(self, lease: Lease) -> None:
         db, host = self._resources.db, None

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from math import inf
 
 import structlog
 from sqlalchemy import Connection
@@ -43,13 +44,18 @@ class Rater:
         self._counted: tuple[store.Exclusions, ResultTotals] | None = None
         self._estimates: dict[tuple[str, str], tuple[float, float]] = {}
         self._fitting_s = 0.0
+        # Since when a change has waited for the next refit, and for the one under way.
+        self._queued_at = self._pending_at = inf
 
     async def run(self) -> None:
         while True:
             self._stale.clear()
             self._fitting_s = 0
+            self._pending_at = min(self._pending_at, self._queued_at, time.monotonic())
+            self._queued_at = inf
             try:
                 await self.refit()
+                self._pending_at = inf
             except Exception as error:
                 cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
                 log.error("ratings are behind", ladder=self._ladder, error=cause)
@@ -64,7 +70,12 @@ class Rater:
 
     def notify(self) -> None:
         """Ask for a refit, because a match was stored or an operator changed something."""
+        self._queued_at = min(self._queued_at, time.monotonic())
         self._stale.set()
+
+    def lag_s(self) -> float:
+        """Return how long the oldest change has waited to reach the stored standings."""
+        return max(0.0, time.monotonic() - min(self._queued_at, self._pending_at))
 
     def estimate(self, bot: str, version: str) -> tuple[float, float]:
         """Return a version's rating and standard error at the last refit."""

@@ -5,14 +5,17 @@ from contextlib import aclosing
 
 from sixgun.v1 import admin_service_pb2 as pb
 from sixgun.v1.admin_service_pb2_grpc import AdminServiceServicer
+from sixgun_server.errors import Invalid
 from sixgun_server.interceptors import Context
 from sixgun_server.services.admin import AdminService
+from sixgun_server.services.housekeeping import HousekeepingService
 from sixgun_server.times import milliseconds
 
 
 class AdminServicer(AdminServiceServicer):
-    def __init__(self, admin: AdminService) -> None:
+    def __init__(self, admin: AdminService, housekeeping: HousekeepingService) -> None:
         self._admin = admin
+        self._housekeeping = housekeeping
 
     async def CreateInvite(
         self, request: pb.CreateInviteRequest, context: Context
@@ -98,6 +101,34 @@ class AdminServicer(AdminServiceServicer):
     ) -> pb.SetLadderClosedResponse:
         await self._admin.set_ladder_closed(request.ladder, request.closed)
         return pb.SetLadderClosedResponse()
+
+    async def VoidRange(
+        self, request: pb.VoidRangeRequest, context: Context
+    ) -> AsyncIterator[pb.VoidRangeResponse]:
+        if not (request.HasField("since") and request.HasField("until")):
+            raise Invalid("give both ends of the range")
+        span = milliseconds("since", request.since), milliseconds("until", request.until)
+        async for ids in self._housekeeping.void_range(
+            request.ladder, *span, request.reason, request.dry_run
+        ):
+            yield pb.VoidRangeResponse(match_ids=ids)
+
+    async def Prune(
+        self, request: pb.PruneRequest, context: Context
+    ) -> AsyncIterator[pb.PruneResponse]:
+        if not request.HasField("before"):
+            raise Invalid("give the time before which to prune")
+        before_ms = milliseconds("before", request.before)
+        async for batch in self._housekeeping.prune(
+            request.ladder, before_ms, request.notes_only, request.dry_run
+        ):
+            yield batch
+
+    async def EraseOwner(
+        self, request: pb.EraseOwnerRequest, context: Context
+    ) -> AsyncIterator[pb.EraseOwnerResponse]:
+        async for progress in self._housekeeping.erase_owner(request.owner, request.dry_run):
+            yield progress
 
     async def Backup(
         self, request: pb.BackupRequest, context: Context

@@ -60,5 +60,5 @@ class MatchServicer(MatchServiceServicer):
         through = request.through_number if request.HasField("through_number") else None
         download = self._matches.download(request.ladder, request.after_number, through)
         async with aclosing(download) as batches:
-            async for logs, last in batches:
-                yield pb.DownloadLogsResponse(logs=logs, last_number=last)
+            async for batch in batches:
+                yield batch

@@ -73,7 +73,8 @@ class RpcServer:
     async def start(self, services: Services) -> None:
         server, admission = self._server, self._admission
         add_AccountServiceServicer_to_server(AccountServicer(services.accounts, admission), server)
-        add_AdminServiceServicer_to_server(AdminServicer(services.admin), server)
+        admin = AdminServicer(services.admin, services.housekeeping)
+        add_AdminServiceServicer_to_server(admin, server)
         add_LadderServiceServicer_to_server(LadderServicer(services.ladders, admission), server)
         add_MatchServiceServicer_to_server(MatchServicer(services.matches, admission), server)
         tournaments = TournamentServicer(services.tournaments, services.admin, admission)

@@ -5,7 +5,7 @@ call without an admin token unless the call is listed as public.
 """
 
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TypeVar
 
 import structlog
@@ -17,12 +17,13 @@ from sixgun.v1.tournament_service_pb2 import Tournament
 from sixgun_server import names
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.config import Config
-from sixgun_server.errors import Invalid, NotNow
+from sixgun_server.errors import DatabaseAway, Invalid, NotNow
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.services import paging
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
 from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
+from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue, ladders, tournaments
 from sixgun_server.store.maintenance import backup
@@ -119,11 +120,8 @@ class AdminService:
 
     async def void_match(self, match_id: str, reason: str) -> bool:
         """Void a live or finished match. Return whether it was live."""
-        reason = reason.strip()
         names.check_remark("a match's id", match_id)
-        names.check_remark("a reason", reason)
-        if not reason:
-            raise Invalid("give a reason: it is shown with the match")
+        reason = names.void_reason(reason)
         live = await self._matches.find_live(match_id)
         # A match that ends between the two calls is voided as a finished one.
         stopped = live is not None and await self._ownership.ladder(live.ladder).void(
@@ -184,6 +182,9 @@ class AdminService:
             async for chunk in chunks:
                 yield chunk
         log.info("backup sent")
+        # A full disk is a good reason for a backup, and must not fail it.
+        with suppress(DatabaseAway):
+            await self._write(revision.record_backup)
 
     async def _page(
         self,

@@ -5,6 +5,7 @@ from sixgun_server.config import Config
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.services.accounts import AccountService
 from sixgun_server.services.admin import AdminService
+from sixgun_server.services.housekeeping import HousekeepingService
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
@@ -24,3 +25,4 @@ class Services:
         self.matches = MatchService(config, db, ownership)
         self.tournaments = TournamentService(config, db, self.refresher, self.accounts)
         self.admin = AdminService(config, db, auth, self.refresher, ownership, self.matches)
+        self.housekeeping = HousekeepingService(config, db, self.refresher, ownership)

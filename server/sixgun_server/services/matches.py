@@ -89,11 +89,11 @@ class MatchService:
         return None
 
     async def log(self, match_id: str) -> bytes:
-        await self.finished(match_id)
+        _require_log(await self.finished(match_id))
         return await self._db.read(archive.stored_log, match_id) or b""
 
     async def gzipped_log(self, match_id: str) -> bytes:
-        await self.finished(match_id)
+        _require_log(await self.finished(match_id))
         return await self._db.read(archive.packed_log, match_id)
 
     async def notes(self, caller: Caller, match_id: str) -> list[Note]:
@@ -136,18 +136,23 @@ class MatchService:
 
     async def download(
         self, ladder: str, after: int, through: int | None
-    ) -> AsyncGenerator[tuple[list[pb.PackedLog], int], None]:
-        """Yield batches of a ladder's logs, each with the number of the last that will come."""
+    ) -> AsyncGenerator[pb.DownloadLogsResponse, None]:
+        """Yield a ladder's logs in batches, with no gap between their numbers."""
         # A download holds a stream and a batch of logs for as long as its reader likes.
         with self.spectator():
             last = await self._last_number(check_text("ladder", ladder))
             if through is not None:
                 last = min(last, through)
+            if (pruned := await self._db.read(archive.pruned_through, ladder)) > after:
+                yield pb.DownloadLogsResponse(last_number=last, pruned_through=pruned)
+                after = pruned
             while after < last:
                 batch = await self._db.read(history.packed_logs, ladder, after, last)
+                if await self._db.read(archive.pruned_through, ladder) > after:
+                    raise NotNow(f"the operator is pruning {ladder}: download it again shortly")
                 if not batch:
                     return
-                yield batch, last
+                yield pb.DownloadLogsResponse(logs=batch, last_number=last)
                 after = batch[-1].number
 
     async def _find(self, match_id: str) -> MatchSummary:
@@ -201,6 +206,7 @@ class MatchService:
                 ladder = self._ownership.ladder(match.ladder)
                 return await ladder.events(caller, match_id, start, limit)
             match = await self._just_ended(match)
+        _require_log(match)
         bots = [player.bot for player in match.players]
         viewer = bots.index(caller.bot) if caller.bot and caller.bot in bots else games.PUBLIC
         return await self._db.read(events.stored_page, match.match_id, viewer, start, limit)
@@ -210,6 +216,11 @@ class MatchService:
         if stored is None:
             raise Unavailable(f"match {match.match_id} is out of reach; try again shortly")
         return stored
+
+
+def _require_log(match: MatchSummary) -> None:
+    if match.pruned:
+        raise NotFound(f"the operator has pruned the log of match {match.match_id}")
 
 
 def _is_live(match: MatchSummary) -> bool:

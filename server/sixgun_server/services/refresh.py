@@ -14,12 +14,16 @@ from sixgun_server.store.db.database import Database
 P = ParamSpec("P")
 T = TypeVar("T")
 
+POLL_S = 0.5
+"""How often each node refreshes."""
+
 
 class Refresher:
     def __init__(self, db: Database, auth: Authenticator, ownership: Ownership) -> None:
         self._db = db
         self._auth = auth
         self._ownership = ownership
+        self.last_backup_ms = 0
         self._revision = -1
         self._refreshing = asyncio.Lock()
 
@@ -30,6 +34,7 @@ class Refresher:
                 await self._auth.refresh()
                 for host in self._ownership.hosts:
                     await host.refresh()
+                self.last_backup_ms = await self._db.read(revision.last_backup_ms)
                 self._revision = latest
 
     async def write(

@@ -1,6 +1,7 @@
 """The admin service, as the operator's commands call it."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from sixgun.client._queries.client import Client
 from sixgun.v1 import admin_service_pb2 as pb
@@ -65,6 +66,34 @@ class AdminClient(Client):
     def set_closed(self, ladder: str, closed: bool) -> None:
         request = pb.SetLadderClosedRequest(ladder=ladder, closed=closed)
         self._call(self._admin.SetLadderClosed, request)
+
+    def void_range(
+        self,
+        since: datetime,
+        until: datetime,
+        reason: str,
+        *,
+        ladder: str = "",
+        dry_run: bool = False,
+    ) -> Iterator[str]:
+        """Yield the id of each match as it is voided."""
+        request = pb.VoidRangeRequest(ladder=ladder, reason=reason, dry_run=dry_run)
+        request.since.FromDatetime(since)
+        request.until.FromDatetime(until)
+        for batch in self._stream(self._admin.VoidRange, request):
+            yield from batch.match_ids
+
+    def prune(
+        self, before: datetime, *, ladder: str = "", notes_only: bool = False, dry_run: bool = False
+    ) -> Iterator[pb.PruneResponse]:
+        request = pb.PruneRequest(ladder=ladder, notes_only=notes_only, dry_run=dry_run)
+        request.before.FromDatetime(before)
+        return self._stream(self._admin.Prune, request)
+
+    def erase_owner(self, owner: str, *, dry_run: bool = False) -> pb.EraseOwnerResponse:
+        request = pb.EraseOwnerRequest(owner=owner, dry_run=dry_run)
+        *_, last = self._stream(self._admin.EraseOwner, request)
+        return last
 
     def backup(self) -> Iterator[bytes]:
         return (chunk.data for chunk in self._stream(self._admin.Backup, pb.BackupRequest()))

@@ -127,7 +127,7 @@ class MatchCalls(Connection):
         on_shard: Callable[[Shard], object] | None = None,
         notes: bool = False,
     ) -> list[Shard]:
-        """Save the ladder's logs, numbered above `after`, that the folder lacks.
+        """Save the ladder's logs, numbered above `after`, that the folder lacks and the server has.
 
         With `notes`, also save your own bots' notes beside each shard that has none yet. Returns
         the new shards. If it is interrupted, call it again.
@@ -135,7 +135,7 @@ class MatchCalls(Connection):
         owner = self._own_name() if notes else ""
         folder = Path(folder)
         held = held_shards(folder, ladder)
-        if held:
+        if held and held[-1].last > self._pruned_through(ladder):
             newest = held[-1]
             theirs = list(self._packed_logs(ladder, newest.last - 1, newest.last))
             if not (theirs and ends_with(newest, theirs[0])):
@@ -168,6 +168,11 @@ class MatchCalls(Connection):
         headers = (log.header for log in read_logs(shard.path))
         own = [each.match_id for each in headers if any(p.owner == owner for p in each.players)]
         save_shard_notes(shard.path, (Notes(match_id=id, notes=self.notes(id)) for id in own))
+
+    def _pruned_through(self, ladder: str) -> int:
+        request = pb.DownloadLogsRequest(ladder=ladder, through_number=0)
+        responses = self._stream(self._match_service.DownloadLogs, request)
+        return max((response.pruned_through for response in responses), default=0)
 
     def _packed_logs(self, ladder: str, after: int, through: int | None) -> Iterator[pb.PackedLog]:
         request = pb.DownloadLogsRequest(ladder=ladder, after_number=after, through_number=through)

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from sixgun_server import names
 from sixgun_server.errors import Forbidden, NotFound, OverLimit, Taken
-from sixgun_server.store.accounts import tokens
+from sixgun_server.store.accounts import pseudonyms, tokens
+from sixgun_server.store.accounts.sanctions import Kind
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.accounts import bots, owners, versions
 from sixgun_server.times import wall_ms
@@ -49,6 +50,7 @@ def add_owner(connection: Connection, name: str, invite: str = "") -> str:
     revision.bump(connection)
     if connection.scalar(select(owners.c.name).where(owners.c.folded == name.lower())):
         raise Taken(f"there is already an owner named {name!r}: choose another name")
+    _require_never_erased(connection, "owner", name)
     connection.execute(
         insert(owners).values(name=name, folded=name.lower(), created_ms=wall_ms(), invite=invite)
     )
@@ -62,6 +64,7 @@ def add_bot(connection: Connection, owner: str, name: str, most: int | None = No
     owner = find_owner(connection, owner)
     if connection.scalar(select(bots.c.name).where(bots.c.folded == name.lower())):
         raise Taken(f"there is already a bot named {name!r}: choose another name")
+    _require_never_erased(connection, "bot", name)
     owned = connection.execute(select(func.count()).where(bots.c.owner == owner)).scalar_one()
     if most is not None and owned >= most:
         raise OverLimit(
@@ -72,6 +75,11 @@ def add_bot(connection: Connection, owner: str, name: str, most: int | None = No
         insert(bots).values(name=name, folded=name.lower(), owner=owner, created_ms=wall_ms())
     )
     return tokens.issue(connection, owner, name)
+
+
+def _require_never_erased(connection: Connection, kind: Kind, name: str) -> None:
+    if pseudonyms.find(connection, kind, name):
+        raise Taken(f"the name {name!r} is not available: choose another")
 
 
 def ensure_bot(connection: Connection, owner: str, bot: str) -> str:

@@ -34,7 +34,7 @@ def last(connection: Connection) -> int:
 
 
 def last_affecting(connection: Connection, ladder: str, at_least: int = 0) -> int:
-    """Return the number of the last void on this ladder, or of the last ban or lifted ban."""
+    """Return the number of the last void on this ladder, or ban, lifted ban or erasure."""
     on_ladder = select(matches.c.match_id).where(
         matches.c.match_id == sanctions.c.subject, matches.c.ladder == ladder
     )
@@ -46,7 +46,8 @@ def last_affecting(connection: Connection, ladder: str, at_least: int = 0) -> in
 
 def page(connection: Connection, after: int, limit: int) -> list[Sanction]:
     found = []
-    later = select(sanctions).where(sanctions.c.number > after)
+    # Without erasures, which the first release's `admin sanctions` would fail to print.
+    later = select(sanctions).where(sanctions.c.number > after, sanctions.c.kind != "erasure")
     for row in connection.execute(later.order_by(sanctions.c.number).limit(limit)):
         action = Sanction.Action.Value(f"ACTION_{row.action.upper()}")
         entry = Sanction(number=row.number, action=action, reason=row.reason)
@@ -101,13 +102,28 @@ def void(connection: Connection, match_id: str, reason: str, *, stopped: bool = 
     _append(connection, "void", "match", match_id, reason)
 
 
+def void_all(connection: Connection, match_ids: list[str], reason: str) -> list[str]:
+    """Void those of these finished matches that are not void yet, and return their ids."""
+    revision.bump(connection)
+    voided = [match_id for match_id in match_ids if _mark_void(connection, match_id, reason)]
+    for match_id in voided:
+        _append(connection, "void", "match", match_id, reason)
+    return voided
+
+
+def record_erasure(connection: Connection, pseudonym: str) -> None:
+    """Make every ladder count its results again, under the new names."""
+    revision.bump(connection)
+    _append(connection, "erase", "erasure", pseudonym, "")
+
+
 def apply_voids(connection: Connection) -> None:
     """Mark the voided matches again, after their rows were rebuilt from the logs."""
     for row in connection.execute(select(sanctions).where(sanctions.c.kind == "match")).all():
         _mark_void(connection, row.subject, row.reason)
 
 
-def _mark_void(connection: Connection, match_id: str, reason: str) -> None:
+def _mark_void(connection: Connection, match_id: str, reason: str) -> bool:
     this = matches.c.match_id == match_id
     stored = connection.scalar(select(matches.c.summary).where(this, ~matches.c.voided))
     if stored is not None:
@@ -117,6 +133,7 @@ def _mark_void(connection: Connection, match_id: str, reason: str) -> None:
         connection.execute(
             update(matches).where(this).values(voided=True, summary=summary.SerializeToString())
         )
+    return stored is not None
 
 
 def _append(connection: Connection, action: str, kind: str, subject: str, reason: str) -> None:

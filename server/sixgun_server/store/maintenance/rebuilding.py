@@ -10,6 +10,8 @@ from sixgun.errors import BadLog
 from sixgun.match import parse_log
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.accounts import sanctions
+from sixgun_server.store.accounts.pseudonyms import Pseudonyms
+from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.matches import archive
 
@@ -19,11 +21,12 @@ _LOGS_AT_ONCE = 200
 def rebuild_results(
     connection: Connection, on_bad: Callable[[BadLog], object], *, replay: bool = True
 ) -> int:
-    """Returns how many logs were good. A bad one's rows are all that is left of it, and stay."""
+    """Return how many logs were good. The rows of a bad or pruned log stay as they are."""
     for table in (matches, seats):
         its_log = exists().where(logs.c.ladder == table.c.ladder, logs.c.number == table.c.number)
-        connection.execute(delete(table).where(~its_log))
-    good = 0
+        pruned = ladders.c.name == table.c.ladder, ladders.c.pruned_through >= table.c.number
+        connection.execute(delete(table).where(~its_log, ~exists().where(*pruned)))
+    good, names = 0, Pseudonyms(connection)
     for ladder in connection.scalars(select(logs.c.ladder).distinct()).all():
         stored = select(logs.c.match_id, logs.c.number, logs.c.log)
         stored = stored.where(logs.c.ladder == ladder).order_by(logs.c.number).limit(_LOGS_AT_ONCE)
@@ -36,7 +39,7 @@ def rebuild_results(
                     summaries.append(_summary(row.log, row.match_id, ladder, row.number, replay))
                 except BadLog as error:
                     on_bad(BadLog(f"match {row.match_id} on ladder {ladder}: {error}"))
-            _replace(connection, ladder, summaries)
+            _replace(connection, ladder, [*map(names.apply, summaries)])
             good += len(summaries)
     sanctions.apply_voids(connection)
     return good

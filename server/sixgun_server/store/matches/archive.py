@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, insert, select
 from sixgun.v1.log_pb2 import Header, MatchResult
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.accounts import storage
+from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.matches.compression import gzipped
 
@@ -111,7 +112,13 @@ def index(connection: Connection, summaries: Sequence[MatchSummary]) -> None:
 
 
 def last_number(connection: Connection, ladder: str) -> int:
-    return connection.scalar(select(func.max(logs.c.number)).where(logs.c.ladder == ladder)) or 0
+    newest = connection.scalar(select(func.max(logs.c.number)).where(logs.c.ladder == ladder))
+    return newest or pruned_through(connection, ladder)
+
+
+def pruned_through(connection: Connection, ladder: str) -> int:
+    """Return the number up to which the ladder's logs have been deleted."""
+    return connection.scalar(select(ladders.c.pruned_through).filter_by(name=ladder)) or 0
 
 
 def packed_log(connection: Connection, match_id: str) -> bytes:

@@ -55,15 +55,15 @@ invites = Table(
     Column("expires_ms", BigInteger),
 )
 
-# Rows are only ever added. With the logs, they are all that a rebuild needs.
+# Rows are only ever added, though an erasure takes its names and reasons out of them.
 sanctions = Table(
     "sanctions",
     metadata,
     Column("number", BigInteger, primary_key=True, autoincrement=False),
     Column("at_ms", BigInteger, nullable=False),
-    # "void", "ban" or "unban".
+    # "void", "ban", "unban" or "erase".
     Column("action", Text, nullable=False),
-    # "match", "bot" or "owner".
+    # "match", "bot", "owner" or "erasure".
     Column("kind", Text, nullable=False),
     Column("subject", Text, nullable=False),
     Column("reason", Text, nullable=False),
@@ -87,4 +87,12 @@ storage_totals = Table(
     Column("owner", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("bytes", BigInteger, nullable=False),
+)
+
+# What stands in the results for each erased owner and bot: see store/accounts/pseudonyms.py.
+pseudonyms = Table(
+    "pseudonyms",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("pseudonym", Text, nullable=False),
 )

@@ -18,6 +18,8 @@ ladders = Table(
     Column("settings", JSON),
     # When it was first hosted as a past season.
     Column("retired_ms", BigInteger),
+    # The logs up to this number have been deleted, and their results kept.
+    Column("pruned_through", BigInteger, nullable=False, server_default="0"),
 )
 
 revision = Table(
@@ -25,4 +27,6 @@ revision = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("number", BigInteger, nullable=False),
+    # When a node last sent a whole backup.
+    Column("backed_up_ms", BigInteger),
 )

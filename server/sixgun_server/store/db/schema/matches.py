@@ -30,7 +30,8 @@ logs = Table(
     Index(None, "ladder", "number", unique=True),
 )
 
-# `matches` and `seats` are derived from the logs and the record of voids, and can be rebuilt.
+# `matches` and `seats` are derived from the logs and the record of voids, and can be rebuilt,
+# except for matches whose logs were pruned.
 matches = Table(
     "matches",
     metadata,
