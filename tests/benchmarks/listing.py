@@ -37,7 +37,7 @@ def measure(database, matches):
     # As the server does.
     gc.freeze()
     for wanted in filters():
-        for after in (None, history.Place(matches // 2, "", 0)):
+        for after in (None, history.Cursor(matches // 2, "", 0)):
             began = time.process_time()
             database.transact(history.list_matches, wanted, after, 100)
             yield (time.process_time() - began) * 1000

@@ -38,7 +38,7 @@ def stock(folder, bots, matches, rounds):
     database = Database.open(Path(folder))
     database.transact(ladders.declare, {"main": LadderConfig(**ladder(rounds))})
     tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
-    database.transact(journal.write, [journal.Entry("main", rows=rows)])
+    database.transact(journal.write, [journal.LadderWrites("main", rows=rows)])
     database.close()
     return tokens, len(rows)
 

@@ -137,7 +137,7 @@ async def _wait_for_every_ladder(node: Node) -> None:
         _print("Waiting for another node's lease to lapse.")
     while lacking() and await _still_running(node, 0.2):
         overdue = node.db.shared and time.monotonic() > deadline
-        if overdue and len((await node.db.read(leases.roll)).members) > 1:
+        if overdue and len((await node.db.read(leases.cluster_state)).members) > 1:
             raise CannotStart("--matches needs every ladder, and another node has some")
 
 

@@ -43,11 +43,11 @@ def invite(
 ) -> None:
     """Make a code with which authors register themselves."""
     made = admin.invite(uses, days and round(time.time()) + days * 86_400, label)
-    told = (
+    message = (
         f"Invite {made.invite.invite_id} lets in {uses}. "
         "Authors run: sixgun register NAME --server ADDR --invite CODE"
     )
-    _show_secret(told, as_json, invite_id=made.invite.invite_id, code=made.code)
+    _show_secret(message, as_json, invite_id=made.invite.invite_id, code=made.code)
 
 
 @commands.command()
@@ -228,9 +228,9 @@ def _account(owner: str | None, bot: str | None) -> "AccountName":
     raise BadSetup("give either --owner NAME or --bot NAME")
 
 
-def _show_secret(told: str, as_json: bool, **values: str) -> None:
-    """The secret, which is the last value, stands alone on standard output for a script."""
-    typer.echo(f"{printable(told)}\nThis is shown only once:", err=True)
+def _show_secret(message: str, as_json: bool, **values: str) -> None:
+    """Print a secret, the last of `values`, alone on standard output, for a script to read."""
+    typer.echo(f"{printable(message)}\nThis is shown only once:", err=True)
     print(json.dumps(values) if as_json else printable([*values.values()][-1]))
 
 

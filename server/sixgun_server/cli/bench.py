@@ -1,4 +1,4 @@
-"""`bench`."""
+"""The `bench` command."""
 
 import signal
 import sys

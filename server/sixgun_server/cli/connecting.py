@@ -1,4 +1,4 @@
-"""How an operator's command finds its data, its running server and its admin token."""
+"""Finds the running server and the admin token for an operator's command."""
 
 import inspect
 import os
@@ -37,7 +37,7 @@ _Ca = Annotated[
 ]
 
 
-def reach(
+def connect(
     config: ConfigFile = None, data: Data = None, server: _Server = None, ca: _Ca = None
 ) -> "AdminClient":
     from sixgun.client import AdminClient
@@ -66,16 +66,16 @@ def reach(
 
 
 def online(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options of `reach`, and the client as its first argument."""
-    finding = inspect.signature(reach).parameters
+    """Give a command the options of `connect`, and the client as its first argument."""
+    shared = inspect.signature(connect).parameters
 
     @wraps(command)
     def run(**options: Any) -> None:
-        with reach(**{name: options.pop(name) for name in finding}) as admin:
+        with connect(**{name: options.pop(name) for name in shared}) as admin:
             command(admin, **options)
 
     _, *own = inspect.signature(command).parameters.values()
-    parameters = [*own, *finding.values()]
+    parameters = [*own, *shared.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -46,7 +46,7 @@ def init(
 
 @app.command()
 def check(config: ConfigFile = None) -> None:
-    """Check the configuration and show what it comes to."""
+    """Check the configuration and show the resulting settings."""
     from sixgun.match import show_clock
     from sixgun_server.app.tls import server_credentials
     from sixgun_server.cluster.addresses import node_hosts
@@ -115,10 +115,10 @@ def restore(
     backup.check(file)
     with closing(Database.open(settings.data, settings.database)) as db:
         counts = db.transact(backup.restore, file)
-    print(f"{_holdings(counts)} restored.")
+    print(f"{_contents(counts)} restored.")
 
 
-def _holdings(rows: dict[str, int]) -> str:
+def _contents(rows: dict[str, int]) -> str:
     return ", ".join(counted(rows[f"{each}s"], each) for each in ("owner", "bot", "log"))
 
 
@@ -155,7 +155,7 @@ def move(
     ):
         counts = new.transact(copying.write_all, copying.read_all(rows))
     live = counted(counts["journal"], "row")
-    print(f"Moved {_holdings(counts)} and {live} of live matches to {location}.")
+    print(f"Moved {_contents(counts)} and {live} of live matches to {location}.")
     print(f"Give every node that database from now on. {source} is no longer needed.")
 
 
@@ -185,7 +185,7 @@ def rebuild(
 
 
 def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple[list[str], int]:
-    """What to say once it is committed, and how many logs were bad."""
+    """Return the lines to print once this is committed, and the number of bad logs."""
     from sqlalchemy import select
 
     from sixgun_server.store.db import leases
@@ -196,11 +196,11 @@ def _rebuild(connection: "Connection", settings: "Config", quick: bool) -> tuple
     leases.shut_out_nodes(connection)
     bad: list[BadLog] = []
 
-    def name_it(error: BadLog) -> None:
+    def report_bad(error: BadLog) -> None:
         complain(error)
         bad.append(error)
 
-    good = rebuild_results(connection, name_it, replay=not quick)
+    good = rebuild_results(connection, report_bad, replay=not quick)
     report = [f"Rebuilt results from {good:,} logs."]
     for name in connection.scalars(select(ladders.c.name).order_by(ladders.c.name)).all():
         if name in settings.ladders:

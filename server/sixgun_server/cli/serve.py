@@ -1,4 +1,4 @@
-"""`serve` and `demo`."""
+"""The `serve` and `demo` commands."""
 
 from contextlib import ExitStack
 from pathlib import Path

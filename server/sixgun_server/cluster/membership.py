@@ -16,7 +16,7 @@ from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import HostResources
 from sixgun_server.network import host_and_port, is_loopback
 from sixgun_server.store.db import leases
-from sixgun_server.store.db.leases import Roll
+from sixgun_server.store.db.leases import ClusterState
 
 log = structlog.get_logger()
 
@@ -31,9 +31,9 @@ class Membership(Ownership):
         self._server = NodeServer(resources.config, self.hosted)
         self.member = self._server.member
         # A claim can wait for a frozen node's locks, and neither moves nor renewals may.
-        self._renewing = resources.db.lane("renewer")
-        self._claiming = resources.db.lane("claimer")
-        self._roll = Roll()
+        self._renewing = resources.db.add_writer("renewer")
+        self._claiming = resources.db.add_writer("claimer")
+        self._state = ClusterState()
         self._renewed = asyncio.Event()
         self._renewed_until = 0.0
         self._leases: dict[str, Lease] = {}
@@ -44,7 +44,7 @@ class Membership(Ownership):
     @property
     def ladders(self) -> list[str]:
         """Every node's ladders, which can differ during a change of configuration."""
-        return list(dict.fromkeys([*super().ladders, *sorted(spread.ladders(self._roll))]))
+        return list(dict.fromkeys([*super().ladders, *sorted(spread.ladders(self._state))]))
 
     @property
     def ready(self) -> bool:
@@ -60,7 +60,7 @@ class Membership(Ownership):
     async def start(self, stack: AsyncExitStack) -> None:
         stack.push_async_callback(self._server.stop)
         await self._server.start()
-        self._check_reach(await self._resources.db.read(leases.roll))
+        self._check_reach(await self._resources.db.read(leases.cluster_state))
         await self._renewing.run(leases.declare, self._resources.config.ladders)
         self._resources.clock.on_tick.append(self._close_lapsed_hosts)
         address = host_and_port(self.member.host, self.member.port)
@@ -87,12 +87,12 @@ class Membership(Ownership):
                 await asyncio.wait_for(self._renewed.wait(), 2 * self._lease_s)
             except TimeoutError:
                 raise CannotStart("cannot join the cluster: the database is away or busy") from None
-        roll, me = self._roll, self.member.id
+        state, me = self._state, self.member.id
         running = {host.name for host in self.hosts}
-        owned = [ladder for ladder, owner in roll.owners.items() if owner == me]
+        owned = [ladder for ladder, owner in state.owners.items() if owner == me]
         # Whichever node is first takes a past season, once no running node has it in its file.
-        past = self._past_seasons - spread.ladders(roll) - roll.owners.keys()
-        due = (*owned, *spread.share(roll, me), *sorted(past))
+        past = self._past_seasons - spread.ladders(state) - state.owners.keys()
+        due = (*owned, *spread.share(state, me), *sorted(past))
         wanted = [ladder for ladder in due if ladder not in running]
         await asyncio.gather(*map(self._claim, wanted))
 
@@ -107,14 +107,14 @@ class Membership(Ownership):
         try:
             await super().hand_over()
         finally:
-            await self._relay_to(Roll())
+            await self._relay_to(ClusterState())
         # On the renewals' thread, so that one still under way cannot join the cluster again.
         with suppress(DatabaseAway):
             await self._renewing.run(leases.leave, self.member.id)
 
-    def _check_reach(self, roll: Roll) -> None:
+    def _check_reach(self, state: ClusterState) -> None:
         me = self.member
-        for other in roll.members.values():
+        for other in state.members.values():
             if other.machine != me.machine and (is_loopback(me.host) or is_loopback(other.host)):
                 raise CannotStart(
                     f"cluster.address: a node on {other.machine} shares this database, and "
@@ -130,30 +130,30 @@ class Membership(Ownership):
     async def _renew(self) -> None:
         # The database starts the lease later than this, so it ends here first.
         until = time.monotonic() + self._lease_s
-        roll = await self._renewing.run(leases.renew, self.member, self._lease_s)
+        state = await self._renewing.run(leases.renew, self.member, self._lease_s)
         for ladder, lease in list(self._leases.items()):
-            if roll.epochs[ladder] < lease.epoch:
-                continue  # It was claimed after this roll was taken.
-            if roll.epochs[ladder] == lease.epoch and roll.owners.get(ladder) == self.member.id:
+            if state.epochs[ladder] < lease.epoch:
+                continue  # It was claimed after this state was read.
+            if state.epochs[ladder] == lease.epoch and state.owners.get(ladder) == self.member.id:
                 lease.until = until
-            elif roll.owners.get(ladder) != self.member.id:
+            elif state.owners.get(ladder) != self.member.id:
                 log.warning("lost a lease", ladder=ladder, epoch=lease.epoch)
                 self._drop(ladder)
-        self._roll, self._renewed_until = roll, until
+        self._state, self._renewed_until = state, until
         self._renewed.set()
-        await self._relay_to(roll)
+        await self._relay_to(state)
 
-    async def _relay_to(self, roll: Roll) -> None:
-        others = {name: node for name, node in roll.owners.items() if node != self.member.id}
+    async def _relay_to(self, state: ClusterState) -> None:
+        others = {name: node for name, node in state.owners.items() if node != self.member.id}
         over = [
             self._remote.pop(ladder)
             for ladder, remote in list(self._remote.items())
-            if ladder not in others or roll.epochs[ladder] != remote.epoch
+            if ladder not in others or state.epochs[ladder] != remote.epoch
         ]
         for ladder in others.keys() - self._remote.keys():
-            owner, relayed = roll.members[others[ladder]], self._resources.metrics.relayed
+            owner, relayed = state.members[others[ladder]], self._resources.metrics.relayed
             self._remote[ladder] = RemoteLadder(
-                ladder, roll.epochs[ladder], owner, self._lease_s, relayed.labels(ladder)
+                ladder, state.epochs[ladder], owner, self._lease_s, relayed.labels(ladder)
             )
         for remote in over:
             await remote.close()
@@ -172,8 +172,8 @@ class Membership(Ownership):
 
     async def _give_one_up(self) -> None:
         """Give up the quietest surplus ladder, and then none for a while: its bots reconnect."""
-        surplus = spread.surplus(self._roll, self.member.id, self._lease_s)
-        surplus += self._past_seasons & spread.ladders(self._roll)
+        surplus = spread.surplus(self._state, self.member.id, self._lease_s)
+        surplus += self._past_seasons & spread.ladders(self._state)
         spare = [host for host in self.hosts if host.name in surplus]
         if not spare or time.monotonic() < self._next_move_at:
             return
@@ -182,7 +182,7 @@ class Membership(Ownership):
         await host.hand_over()
         self._drop(host.name)
         with suppress(DatabaseAway):
-            # On the renewals' thread, so that no later roll still shows it as this node's.
+            # On the renewals' thread, so that no later state still shows it as this node's.
             await self._renewing.run(leases.release, host.name, host.lease.epoch)
         self._next_move_at = time.monotonic() + self._lease_s
 

@@ -3,58 +3,58 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sixgun_server.store.db.leases import Roll
+from sixgun_server.store.db.leases import ClusterState
 
 
-def share(roll: Roll, node: str) -> list[str]:
+def share(state: ClusterState, node: str) -> list[str]:
     """The ladders with no owner that fall to this node. Each goes to whoever has fewest."""
-    load, found = _load(roll), []
+    load, found = _load(state), []
     # Ladders that few nodes can host come first, and the others then even things out.
-    for ladder in sorted(_unowned(roll), key=lambda each: (len(_able(roll, each)), each)):
-        chosen = min(_able(roll, ladder), key=lambda each: (load[each], each))
+    for ladder in sorted(_unowned(state), key=lambda each: (len(_able(state, each)), each)):
+        chosen = min(_able(state, ladder), key=lambda each: (load[each], each))
         load[chosen] += 1
         if chosen == node:
             found.append(ladder)
     return found
 
 
-def surplus(roll: Roll, node: str, settled_s: float) -> list[str]:
+def surplus(state: ClusterState, node: str, settled_s: float) -> list[str]:
     """This node's ladders, any one of which it should give up.
 
     The taker has at least two fewer, so each move evens things out and none is ever undone. It
     has also been up for a while, so a node that keeps crashing disturbs nobody.
     """
-    if _unowned(roll):
+    if _unowned(state):
         return []
-    load = _load(roll)
+    load = _load(state)
     return [
         ladder
-        for ladder in _owned(roll, node)
+        for ladder in _owned(state, node)
         if any(
-            load[other] <= load[node] - 2 and roll.ages_s[other] >= settled_s
-            for other in _able(roll, ladder)
+            load[other] <= load[node] - 2 and state.ages_s[other] >= settled_s
+            for other in _able(state, ladder)
         )
     ]
 
 
-def ladders(roll: Roll) -> set[str]:
+def ladders(state: ClusterState) -> set[str]:
     """Those in any member's configuration."""
-    return {ladder for member in roll.members.values() for ladder in member.ladders}
+    return {ladder for member in state.members.values() for ladder in member.ladders}
 
 
-def _load(roll: Roll) -> Counter[str]:
+def _load(state: ClusterState) -> Counter[str]:
     """Count each node's ladders, leaving out past seasons, which cost nothing."""
-    current = ladders(roll)
-    return Counter(node for ladder, node in roll.owners.items() if ladder in current)
+    current = ladders(state)
+    return Counter(node for ladder, node in state.owners.items() if ladder in current)
 
 
-def _owned(roll: Roll, node: str) -> Iterator[str]:
-    return (ladder for ladder, owner in roll.owners.items() if owner == node)
+def _owned(state: ClusterState, node: str) -> Iterator[str]:
+    return (ladder for ladder, owner in state.owners.items() if owner == node)
 
 
-def _unowned(roll: Roll) -> set[str]:
-    return ladders(roll) - roll.owners.keys()
+def _unowned(state: ClusterState) -> set[str]:
+    return ladders(state) - state.owners.keys()
 
 
-def _able(roll: Roll, ladder: str) -> list[str]:
-    return [member.id for member in roll.members.values() if ladder in member.ladders]
+def _able(state: ClusterState, ladder: str) -> list[str]:
+    return [member.id for member in state.members.values() if ladder in member.ladders]

@@ -1,4 +1,4 @@
-"""What an operator can set. `config_file` reads it, and docs/operating.md explains each key."""
+"""The server's settings. `config.file` reads them, and docs/operating.md explains each key."""
 
 import re
 from datetime import UTC, datetime
@@ -27,13 +27,13 @@ from sixgun.v1.log_pb2 import TimeControl
 from sixgun_server import names
 
 
-def _not_a_switch(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("should be a number, not true or false")
     return value
 
 
-def _not_a_number(value: object) -> object:
+def _reject_number(value: object) -> object:
     # Pydantic would read 2027 as seconds since 1970.
     if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
         raise ValueError("should be a time with its offset, such as 2030-06-01T18:00:00Z")
@@ -54,17 +54,17 @@ def _ladder_name(name: str) -> str:
 
 
 # gRPC's options and the protocol's counts are 32 bits wide.
-Count = Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_not_a_switch)]
-Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_not_a_switch)]
-Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_not_a_switch)]
-Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_not_a_switch)]
-Days = Annotated[float, Field(ge=0, le=36_500), BeforeValidator(_not_a_switch)]
+Count = Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_reject_bool)]
+Positive = Annotated[int, Field(ge=1, lt=1 << 31), BeforeValidator(_reject_bool)]
+Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_reject_bool)]
+Minutes = Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_reject_bool)]
+Days = Annotated[float, Field(ge=0, le=36_500), BeforeValidator(_reject_bool)]
 Network = Annotated[IPvAnyNetwork, BeforeValidator(_network)]
 Moment = Annotated[
     AwareDatetime,
     # With an offset, a time at either end of the calendar falls outside a Timestamp.
     Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC)),
-    BeforeValidator(_not_a_number),
+    BeforeValidator(_reject_number),
 ]
 
 
@@ -171,7 +171,7 @@ class Limits(_Section):
     note_bytes_per_match: Count = 512 << 10
     """One seat's notes in one match. Later notes are dropped, and their moves still play."""
     stored_bytes_per_owner: Annotated[
-        int, Field(ge=1, lt=1 << 62), BeforeValidator(_not_a_switch)
+        int, Field(ge=1, lt=1 << 62), BeforeValidator(_reject_bool)
     ] = 2 << 30
     """What the server keeps for an owner, such as its notes and the logs of its challenges."""
     spectators: Count = 200
@@ -226,13 +226,13 @@ class Cluster(_Section):
     """These matter only with PostgreSQL."""
 
     address: str | None = None
-    """The host name or IP address at which other nodes dial this one. Unset means `host`."""
+    """The host name or IP address at which other nodes reach this one. Unset means `host`."""
     port: Port = 0
-    lease_seconds: Annotated[float, Field(ge=2, le=600), BeforeValidator(_not_a_switch)] = 8
+    lease_seconds: Annotated[float, Field(ge=2, le=600), BeforeValidator(_reject_bool)] = 8
 
     @field_validator("address")
     @classmethod
-    def _only_a_host(cls, address: str | None) -> str | None:
+    def _host_without_port(cls, address: str | None) -> str | None:
         if address and not re.fullmatch(r"[A-Za-z0-9._-]+", address):
             try:
                 IPv6Address(address.removeprefix("[").removesuffix("]"))
@@ -262,14 +262,14 @@ class Config(_Section):
 
     @field_validator("http_port")
     @classmethod
-    def _a_port_of_its_own(cls, http_port: int, info: ValidationInfo) -> int:
+    def _distinct_port(cls, http_port: int, info: ValidationInfo) -> int:
         if http_port and http_port == info.data.get("port"):
             raise ValueError(f"should differ from port, which is {http_port} too")
         return http_port
 
     @field_validator("ladders")
     @classmethod
-    def _some_ladder(cls, ladders: dict[str, LadderConfig]) -> dict[str, LadderConfig]:
+    def _at_least_one_ladder(cls, ladders: dict[str, LadderConfig]) -> dict[str, LadderConfig]:
         if not ladders:
             raise ValueError("declare at least one, as a [ladders.NAME] table with a game")
         return ladders

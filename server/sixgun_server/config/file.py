@@ -1,4 +1,4 @@
-"""Reading the configuration: the file, then the environment over it, then flags over both."""
+"""Reads the configuration. The environment overrides the file, and flags override both."""
 
 import os
 import tomllib
@@ -38,13 +38,13 @@ Table = dict[str, Any]
 
 
 def load_config(path: Path | None, *, defaults: Table | None = None, **flags: object) -> Config:
-    """`defaults` lie under the file, and flags that are None are not given.
+    """Build the configuration. The file overrides `defaults`, and a flag of None is not given.
 
     With no path, the file is SIXGUN_CONFIG, or else ./sixgun.toml if it exists. A command that
     brings its own defaults reads only a file that it is told to.
     """
     if path is None and defaults is None:
-        path = _usual_file()
+        path = _default_file()
     values = _plain(defaults or {})
     if path is not None:
         written = _read(path)
@@ -69,7 +69,7 @@ def load_config(path: Path | None, *, defaults: Table | None = None, **flags: ob
         raise CannotStart(_explain(first, sources, path)) from None
 
 
-def _usual_file() -> Path | None:
+def _default_file() -> Path | None:
     if named := os.environ.get("SIXGUN_CONFIG"):
         return Path(named)
     return DEFAULT_FILE if DEFAULT_FILE.exists() else None
@@ -98,13 +98,13 @@ def _read(path: Path) -> Table:
 
 
 def _environment(values: Table) -> Iterator[tuple[str, Key, object]]:
-    """SIXGUN_LIMITS__PAGE_SIZE sets limits.page_size."""
+    """Yield each variable's name, key and value. SIXGUN_LIMITS__PAGE_SIZE sets limits.page_size."""
     ladders = values["ladders"] if isinstance(values["ladders"], dict) else {}
     for name, text in sorted(os.environ.items()):
         if not name.startswith(_PREFIX):
             continue
         key = name.removeprefix(_PREFIX).lower().split("__")
-        if len(key) == 1 and not _meant_for_the_server(key[0]):
+        if len(key) == 1 and not _is_server_key(key[0]):
             continue
         if key[0] == "ladders" and len(key) > 1 and key[1] not in ladders:
             # A shell allows no hyphen in a variable's name.
@@ -115,8 +115,8 @@ def _environment(values: Table) -> Iterator[tuple[str, Key, object]]:
             yield name, tuple(key), text.strip()
 
 
-def _meant_for_the_server(word: str) -> bool:
-    """Clients share the prefix, so only a key or a near miss of one counts."""
+def _is_server_key(word: str) -> bool:
+    """Return whether a variable is a key or a near miss of one. Clients share the prefix."""
     as_long = [key for key in Config.model_fields if abs(len(key) - len(word)) <= 1]
     near = get_close_matches(word, as_long, cutoff=0.75)
     return bool(near) or word.partition("_")[0] in _SECTIONS

@@ -46,7 +46,7 @@ _TOP = """\
 
 # These matter only with PostgreSQL.
 [cluster]
-# The host name or IP address at which other nodes dial this one. Without this it is the host above.
+# The host name or IP address at which other nodes reach this one. Default: the host above.
 #address = "10.0.0.5"
 # For other nodes alone. 0 takes a free one, which they learn from the database.
 #port = 0

@@ -22,7 +22,7 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import Entry
+from sixgun_server.store.matches.journal import LadderWrites
 
 log = structlog.get_logger()
 
@@ -45,7 +45,7 @@ class CommitBuffer:
         self._committer = committer
         self._last_row = last_row
         self._last_number = last_number
-        self._entry = Entry(self.ladder, lease.epoch)
+        self._entry = LadderWrites(self.ladder, lease.epoch)
         self._callbacks: list[_Callback] = []
         self._waiters: set[asyncio.Future[None]] = set()
 
@@ -61,7 +61,7 @@ class CommitBuffer:
 
     def archive(self, match: Finished, rows: list[int]) -> None:
         self._entry.finished.append(match)
-        self._entry.spent_rows += rows
+        self._entry.finished_rows += rows
         self._committer.wake(self)
 
     def after_commit(self, call: Callable[..., object], *args: Any) -> None:
@@ -88,9 +88,9 @@ class CommitBuffer:
         for waiter in self._waiters:
             _release(waiter)
 
-    def take(self) -> tuple[Entry, list[_Callback]]:
+    def take(self) -> tuple[LadderWrites, list[_Callback]]:
         taken = self._entry, self._callbacks
-        self._entry, self._callbacks = Entry(self.ladder, self.lease.epoch), []
+        self._entry, self._callbacks = LadderWrites(self.ladder, self.lease.epoch), []
         return taken
 
 
@@ -129,7 +129,7 @@ class Committer:
                 elif not buffer.abandoned:
                     self._call_back(buffer, callbacks)
 
-    async def _commit(self, entries: list[Entry]) -> set[str]:
+    async def _commit(self, entries: list[LadderWrites]) -> set[str]:
         """Return the ladders whose entries may not have been stored."""
         began = time.perf_counter()
         try:

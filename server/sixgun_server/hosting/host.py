@@ -39,7 +39,7 @@ from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
-from sixgun_server.store.matches.journal import Journalled
+from sixgun_server.store.matches.journal import JournalEntry
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
@@ -111,7 +111,7 @@ class LadderHost:
         host._open()
         return host
 
-    def _restore(self, entry: Journalled) -> None:
+    def _restore(self, entry: JournalEntry) -> None:
         try:
             referee = recovery.replayed(entry.log, entry.secret)
         except NewerRules as error:
@@ -332,7 +332,7 @@ class LadderHost:
             # Its bots wait for the next regular round, so that a broken game does not spin.
             self._scheduler.match_failed_to_start(offer)
             return
-        match = LiveMatch(self._context, referee, Journalled(offer.match_id, offer.secret))
+        match = LiveMatch(self._context, referee, JournalEntry(offer.match_id, offer.secret))
         self._matches.add(match.id, match)
         self._lobby.count_match(match.bots)
         self._scheduler.match_started(header)

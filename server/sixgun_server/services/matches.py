@@ -42,7 +42,7 @@ class MatchService:
             await self._last_number(wanted.ladder)
         if query.live:
             return await self._list_live(wanted, token, size)
-        after = history.Place(*read_token(token, int, str, int)) if token else None
+        after = history.Cursor(*read_token(token, int, str, int)) if token else None
         found, after = await self._db.read(history.list_matches, wanted, after, size)
         return pb.ListMatchesResponse(
             matches=map(wanted.unrated.correct, found),
@@ -189,7 +189,7 @@ class MatchService:
                 continue
             for match in map(wanted.unrated.correct, live):
                 place = match.start_time.ToMilliseconds(), match.match_id
-                if (after is None or place < after) and wanted.admits(match, place[0]):
+                if (after is None or place < after) and wanted.accepts(match, place[0]):
                     found[place] = match
         places = sorted(found, reverse=True)
         return pb.ListMatchesResponse(

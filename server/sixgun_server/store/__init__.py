@@ -1,1 +1,1 @@
-"""All that is kept: the schema, the journal of live matches and the archive of finished ones."""
+"""The database: accounts, ladders, the journal of live matches and the archive of the rest."""

@@ -5,6 +5,8 @@ import gzip
 import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from sqlalchemy import select
@@ -62,6 +64,11 @@ def rebuild(config):
         db.transact(standings.rebuild, "main", config.ladders["main"])
 
 
+def fetch(here, path):
+    with build_opener(ProxyHandler({})).open(here.node.site_url + path) as response:
+        return response.read().decode()
+
+
 def ratings(board):
     return sorted((row.rating, row.matches) for row in board.rows)
 
@@ -104,6 +111,11 @@ async def test_pruning_keeps_results_ratings_and_downloads(server_config, tmp_pa
             async with refused("NOT_FOUND", "pruned"):
                 await call(gone)
         assert await ann.notes(gone) == [] and await ann.notes(played[3].match_id)
+        page = await asyncio.to_thread(fetch, here, f"/matches/{gone}")
+        assert "has no replay" in page and "match.js" not in page
+        for path in (f"/matches/{gone}/log", f"/api/matches/{gone}/replay"):
+            with pytest.raises(HTTPError, match="404"):
+                await asyncio.to_thread(fetch, here, path)
         for folder in ("old", "new"):
             (shard,) = await here.admin.download("main", tmp_path / folder)
             assert (shard.first, shard.last, len(list(read_logs(shard.path)))) == (4, 6, 3)

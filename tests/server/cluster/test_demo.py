@@ -17,7 +17,7 @@ def demo(config, tmp_path, lease_s, **how):
 
 async def test_a_counted_demo_waits_out_a_dead_node_s_lease(server_config, database, tmp_path):
     def alone(connection):
-        return len(leases.roll(connection).members) == 1
+        return len(leases.cluster_state(connection).members) == 1
 
     database.transact(leases.declare, ["main"])
     dead = replace(member("dead", "main"), machine=socket.gethostname())

@@ -20,7 +20,7 @@ from sixgun_server.hosting.standings import Rater
 from sixgun_server.metrics import Metrics
 from sixgun_server.store.db import leases
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.db.leases import LeaseLost, Roll
+from sixgun_server.store.db.leases import ClusterState, LeaseLost
 from sixgun_server.store.db.schema.cluster import nodes
 from sixgun_server.store.ladders import ladders as stored_ladders
 from sixgun_server.store.ladders import standings
@@ -55,12 +55,12 @@ def test_a_lease_can_be_taken_only_once_it_has_lapsed(shared):
 
 
 async def test_a_commit_under_way_holds_up_a_claim_but_no_renewal(shared):
-    lane = shared.lane("other")
-    with shared.lane("writer").engine.begin() as writing:
+    executor = shared.add_writer("other")
+    with shared.add_writer("writer").engine.begin() as writing:
         leases.fence(writing, {"main": 1})
-        await lane.run(leases.renew, member("a"), 600)
-        await lane.run(lapse, "a")
-        claiming = asyncio.ensure_future(lane.run(leases.claim, "main", "b"))
+        await executor.run(leases.renew, member("a"), 600)
+        await executor.run(lapse, "a")
+        claiming = asyncio.ensure_future(executor.run(leases.claim, "main", "b"))
         assert not (await asyncio.wait([claiming], timeout=0.5))[0]
     assert await claiming == 2
 
@@ -70,7 +70,7 @@ def test_a_node_frozen_in_a_transaction_loses_its_locks(shared, server_config):
         leases.fence(connection, {"main": 1})
         shared.transact(lapse, "a")
         assert shared.transact(leases.claim, "main", "b") == 2
-        journal.write(connection, [journal.Entry("main", 1, [("main", 1, "m", 1, b"")])])
+        journal.write(connection, [journal.LadderWrites("main", 1, [("main", 1, "m", 1, b"")])])
 
     opened = Database.open(server_config.data, server_config.database, lease_s=2)
     with closing(opened), pytest.raises(DatabaseAway):
@@ -126,18 +126,18 @@ def test_nodes_with_any_ladder_lists_come_to_rest():
 def come_to_rest(rng, names):
     lists = {node: rng.sample(names, rng.choice([1, 3, 6, 6])) for node in "abcd"}
     members = {node: member(node, *hosts) for node, hosts in lists.items()}
-    roll = Roll(members, dict.fromkeys(members, 9.0), dict.fromkeys(lists["a"], "a"))
+    state = ClusterState(members, dict.fromkeys(members, 9.0), dict.fromkeys(lists["a"], "a"))
     for _ in range(20):
-        shares = [(ladder, node) for node in members for ladder in spread.share(roll, node)]
+        shares = [(ladder, node) for node in members for ladder in spread.share(state, node)]
         assert sorted(dict(shares)) == sorted(ladder for ladder, _ in shares)
-        roll.owners.update(shares)
-        assert roll.owners.keys() == spread.ladders(roll)
-        assert not any(spread.surplus(roll, node, settled_s=10) for node in members)
-        if not (spare := [each for node in members for each in spread.surplus(roll, node, 8)]):
+        state.owners.update(shares)
+        assert state.owners.keys() == spread.ladders(state)
+        assert not any(spread.surplus(state, node, settled_s=10) for node in members)
+        if not (spare := [each for node in members for each in spread.surplus(state, node, 8)]):
             break
-        del roll.owners[rng.choice(spare)]
-    load = Counter(roll.owners.values())
-    for ladder, owner in roll.owners.items():
+        del state.owners[rng.choice(spare)]
+    load = Counter(state.owners.values())
+    for ladder, owner in state.owners.items():
         assert ladder in lists[owner]
         assert all(load[owner] <= load[node] + 1 for node in members if ladder in lists[node])
 

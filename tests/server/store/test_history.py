@@ -83,7 +83,7 @@ def test_pages_hold_each_match_once_whatever_the_filters(database, monkeypatch):
 
     empty = 0
     for wanted in (replace(each, unrated=UNRATED) for each in filters()):
-        expected = [m for m in stored if wanted.admits(m, m.end_time.ToMilliseconds())]
+        expected = [m for m in stored if wanted.accepts(m, m.end_time.ToMilliseconds())]
         assert database.transact(all_pages, wanted) == expected, wanted
         empty += not expected
     assert empty == 3

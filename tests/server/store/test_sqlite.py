@@ -20,7 +20,9 @@ def sqlite(tmp_path):
 
 
 def append(connection, row, data=b"x"):
-    journal.write(connection, [journal.Entry("main", 0, [("main", row, "m", journal.NOTE, data)])])
+    journal.write(
+        connection, [journal.LadderWrites("main", 0, [("main", row, "m", journal.NOTE, data)])]
+    )
 
 
 async def stored(database):

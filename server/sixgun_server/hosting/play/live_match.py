@@ -30,7 +30,7 @@ from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.matches.archive import final_summary, live_summary
 from sixgun_server.store.matches.events import EventIndex
-from sixgun_server.store.matches.journal import Journalled
+from sixgun_server.store.matches.journal import JournalEntry
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
@@ -77,7 +77,7 @@ class _Seat:
 
 
 class LiveMatch:
-    def __init__(self, context: MatchContext, referee: Referee, entry: Journalled) -> None:
+    def __init__(self, context: MatchContext, referee: Referee, entry: JournalEntry) -> None:
         self.id = entry.match_id
         self.header = referee.header
         self.bots = tuple(player.bot for player in self.header.players)

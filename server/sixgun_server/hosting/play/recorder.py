@@ -16,7 +16,7 @@ from sixgun_server.store.accounts import storage
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.compression import GrowingGzip
-from sixgun_server.store.matches.journal import Journalled
+from sixgun_server.store.matches.journal import JournalEntry
 
 
 class Recorder:
@@ -26,7 +26,7 @@ class Recorder:
         limits: Limits,
         quota: StorageQuota,
         header: Header,
-        entry: Journalled,
+        entry: JournalEntry,
     ) -> None:
         self.log = entry.log
         self._commits = commits
@@ -104,6 +104,6 @@ class Recorder:
         self._entry.rows.append(self._commits.append(self._entry.match_id, kind, data))
 
 
-def notes_of(entry: Journalled) -> bytes:
+def notes_of(entry: JournalEntry) -> bytes:
     """Return a match's notes as one Notes message: serialised messages merge when joined."""
     return Notes(match_id=entry.match_id).SerializeToString() + entry.notes if entry.notes else b""

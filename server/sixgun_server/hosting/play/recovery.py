@@ -15,7 +15,7 @@ from sixgun_server.hosting import messages
 from sixgun_server.hosting.play.recorder import notes_of
 from sixgun_server.store.matches import archive
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import Journalled
+from sixgun_server.store.matches.journal import JournalEntry
 
 _UNREPLAYABLE = "the server could not replay this match after a restart"
 
@@ -34,7 +34,7 @@ def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
     return referee
 
 
-def voided(entry: Journalled, ladder: str, number: int, now_ms: int) -> Finished:
+def voided(entry: JournalEntry, ladder: str, number: int, now_ms: int) -> Finished:
     """Close a log that does not replay. Every byte is kept, so it will not verify either."""
     header = Header()
     with suppress(BadLog, StopIteration):

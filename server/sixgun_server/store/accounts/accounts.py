@@ -28,7 +28,7 @@ def find_owner(connection: Connection, name: str) -> str:
 
 
 def find_bot(connection: Connection, name: str) -> tuple[str, str]:
-    """Its owner and its name."""
+    """Return a bot's owner, and its name as it was first written."""
     names.check_name("a bot", name)
     row = connection.execute(select(bots).where(bots.c.folded == name.lower())).first()
     if row is None:
@@ -37,7 +37,7 @@ def find_bot(connection: Connection, name: str) -> tuple[str, str]:
 
 
 def own_bot(connection: Connection, owner: str, name: str) -> str:
-    """Its name, if it is this owner's."""
+    """Return a bot's name as it was first written. Raise Forbidden unless it is this owner's."""
     holder, bot = find_bot(connection, name)
     if holder != owner:
         raise Forbidden(f"the bot {bot} is not yours")
@@ -45,7 +45,7 @@ def own_bot(connection: Connection, owner: str, name: str) -> str:
 
 
 def add_owner(connection: Connection, name: str, invite: str = "") -> str:
-    """Returns the owner's token."""
+    """Add an owner, and return its token."""
     names.check_new_name("an owner", name)
     revision.bump(connection)
     if connection.scalar(select(owners.c.name).where(owners.c.folded == name.lower())):
@@ -58,7 +58,7 @@ def add_owner(connection: Connection, name: str, invite: str = "") -> str:
 
 
 def add_bot(connection: Connection, owner: str, name: str, most: int | None = None) -> str:
-    """Returns the bot's token. `most` is how many bots the owner may have."""
+    """Add a bot, and return its token. `most` is how many bots the owner may have."""
     names.check_new_name("a bot", name)
     revision.bump(connection)
     owner = find_owner(connection, owner)
@@ -83,7 +83,7 @@ def _require_never_erased(connection: Connection, kind: Kind, name: str) -> None
 
 
 def ensure_bot(connection: Connection, owner: str, bot: str) -> str:
-    """A fresh token for the bot, which is created with its owner if need be."""
+    """Return a new token for a bot, creating the bot and its owner if need be."""
     revision.bump(connection)
     try:
         owner = find_owner(connection, owner)

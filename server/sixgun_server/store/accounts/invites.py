@@ -16,7 +16,7 @@ from sixgun_server.times import wall_ms
 def create(
     connection: Connection, uses: int, expires_ms: int | None, label: str
 ) -> tuple[Invite, str]:
-    """The invite and its code."""
+    """Add an invite, and return it with its code."""
     revision.bump(connection)
     code = tokens.new_secret("invite")
     invite_id = secrets.token_hex(6)
@@ -44,7 +44,7 @@ def revoke(connection: Connection, invite_id: str) -> None:
 
 
 def check(connection: Connection, code: str, now_ms: int) -> str:
-    """The id of the invite, if it can be used."""
+    """Return the id of a code's invite. Raise BadToken if it cannot be used."""
     this = invites.c.digest == tokens.digest(code)
     invite = connection.execute(select(invites).where(this)).first()
     if invite is None:
@@ -57,7 +57,7 @@ def check(connection: Connection, code: str, now_ms: int) -> str:
 
 
 def redeem(connection: Connection, code: str, owner: str, bot: str, now_ms: int) -> tuple[str, str]:
-    """The new owner's token, and its first bot's if one is named."""
+    """Register an owner with a code. Return its token, and its first bot's if one is named."""
     revision.bump(connection)
     invite_id = check(connection, code, now_ms)
     connection.execute(

@@ -1,4 +1,4 @@
-"""Owners and their bots, as they and an operator are shown them."""
+"""Lists owners and their bots, for `whoami` and `admin owners`."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from sixgun_server.store.db.schema.accounts import bots, owners, versions
 
 
 def owner(connection: Connection, name: str) -> OwnerAccount:
-    """House bots and visitors have no rows, and so only a name."""
+    """Return an owner's account. The house and visitors have no rows, so theirs is only a name."""
     found = _accounts(connection, select(owners).where(owners.c.name == name))
     return found[0] if found else OwnerAccount(name=name)
 

@@ -19,7 +19,7 @@ Kind = Literal["owner", "bot"]
 
 @dataclass(frozen=True)
 class Bans:
-    """Those in force, each with its reason."""
+    """The bans in force, each with its reason."""
 
     owners: dict[str, str] = field(default_factory=dict)
     bots: dict[str, str] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Bans:
 
 
 def last(connection: Connection) -> int:
-    """Changes whenever a match is voided, or a ban is made or lifted."""
+    """Return the number of the newest entry, or 0."""
     return connection.scalar(select(func.max(sanctions.c.number))) or 0
 
 
@@ -69,7 +69,7 @@ def bans(connection: Connection) -> Bans:
 
 
 def banned_bots(connection: Connection) -> set[str]:
-    """The bots of banned owners too."""
+    """Return the bots that are banned, or whose owners are."""
     found = bans(connection)
     owned = select(bots.c.name).where(bots.c.owner.in_(found.owners))
     return {*found.bots, *connection.scalars(owned)}

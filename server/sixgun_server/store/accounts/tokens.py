@@ -25,7 +25,7 @@ class Credentials:
 
 
 def new_secret(kind: str) -> str:
-    """The prefix tells a person what they hold. Hexadecimal survives a shell and a double click."""
+    """Make a token or a code. It is hexadecimal, which survives a shell and a double click."""
     return f"sg_{kind}_{secrets.token_hex(20)}"
 
 
@@ -35,25 +35,25 @@ def digest(secret: str) -> str:
 
 
 def issue(connection: Connection, owner: str, bot: str | None = None) -> str:
-    """A new token for the owner, or for one of its bots, in place of the old one."""
+    """Replace the token of an owner or of one of its bots, and return the new one."""
     revoke(connection, owner, bot)
     return _add(connection, "bot" if bot else "owner", owner, bot)
 
 
 def issue_admin(connection: Connection) -> str:
-    """Each node has its own, so this replaces none."""
+    """Add an admin token. It replaces none, since each node has its own."""
     revision.bump(connection)
     return _add(connection, "admin", None, None)
 
 
 def revoke(connection: Connection, owner: str | None, bot: str | None = None) -> None:
-    """With no owner, every admin token."""
+    """Revoke an owner's or a bot's token, or with no owner every admin token."""
     revision.bump(connection)
     connection.execute(delete(tokens).where(tokens.c.owner == owner, tokens.c.bot == bot))
 
 
 def revoke_all(connection: Connection, owner: str) -> None:
-    """The owner's token and those of its bots."""
+    """Revoke an owner's token and those of all its bots."""
     revision.bump(connection)
     connection.execute(delete(tokens).where(tokens.c.owner == owner))
 

@@ -46,7 +46,7 @@ class Database:
             self._readers = sqlite.readers(location, READERS)
             self._executors += self._writer, self._readers
         else:
-            self._writer = self.lane("writer")
+            self._writer = self.add_writer("writer")
             self._readers = self._postgres("reader", READERS, "REPEATABLE READ", _READ_S, _READ_S)
         self.engine = self._readers.engine
 
@@ -82,7 +82,7 @@ class Database:
         if self._lock is not None:
             self._lock.release()
 
-    def lane(self, name: str) -> DbExecutor:
+    def add_writer(self, name: str) -> DbExecutor:
         """Add a writer to a shared database, with a connection and a thread of its own."""
         statement_s = self._lease_s and self._lease_s * _SHARE_OF_A_LEASE
         return self._postgres(name, 1, "READ COMMITTED", statement_s, self._lease_s)

@@ -22,7 +22,7 @@ class LeaseLost(Exception):
 
 
 class InUse(SixgunError):
-    """Work that needs every node stopped."""
+    """A node is running, and the work needs every node stopped."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Roll:
-    """The cluster at one moment."""
+class ClusterState:
+    """The live nodes and the ladders' owners, at one moment."""
 
     members: dict[str, Member] = field(default_factory=dict)
-    """Those that have not lapsed, by id."""
+    """The nodes whose leases have not lapsed, by id."""
     ages_s: dict[str, float] = field(default_factory=dict)
     owners: dict[str, str] = field(default_factory=dict)
     """A member's id for each ladder that has one."""
@@ -55,8 +55,8 @@ def declare(connection: Connection, ladders: Iterable[str]) -> None:
     connection.execute(insert(leases).values(rows).on_conflict_do_nothing())
 
 
-def renew(connection: Connection, member: Member, lease_s: float) -> Roll:
-    """A member that has been struck off joins again, and finds that it has no leases."""
+def renew(connection: Connection, member: Member, lease_s: float) -> ClusterState:
+    """Extend a node's leases. A node that has lapsed and been removed rejoins, with no ladders."""
     expires_ms = _NOW_MS + round(lease_s * 1000)
     kept = update(nodes).where(nodes.c.id == member.id).values(expires_ms=expires_ms)
     if not connection.execute(kept).rowcount:
@@ -65,11 +65,11 @@ def renew(connection: Connection, member: Member, lease_s: float) -> Roll:
         connection.execute(
             joining.on_conflict_do_update(index_elements=["id"], set_={"expires_ms": expires_ms})
         )
-    return roll(connection)
+    return cluster_state(connection)
 
 
-def roll(connection: Connection) -> Roll:
-    found = Roll()
+def cluster_state(connection: Connection) -> ClusterState:
+    found = ClusterState()
     live = select(nodes, (_NOW_MS - nodes.c.joined_ms).label("age_ms"))
     for row in connection.execute(live.where(nodes.c.expires_ms > _NOW_MS)):
         found.members[row.id] = Member(*(getattr(row, each.name) for each in fields(Member)))
@@ -82,8 +82,8 @@ def roll(connection: Connection) -> Roll:
 
 
 def claim(connection: Connection, ladder: str, node: str) -> int | None:
-    """A new epoch of a ladder that is free or is this node's already, or else None."""
-    _strike_off_the_lapsed(connection)
+    """Take a ladder that is free or this node's already. Return its new epoch, or else None."""
+    _remove_lapsed_nodes(connection)
     # The claimant may have lapsed too. This lock keeps its row, and lets it be renewed.
     own = select(nodes.c.id).where(nodes.c.id == node).with_for_update(read=True, key_share=True)
     if not connection.scalar(own):
@@ -100,7 +100,7 @@ def release(connection: Connection, ladder: str, epoch: int) -> None:
 
 
 def leave(connection: Connection, node: str) -> None:
-    """This frees all of its ladders."""
+    """Remove a node, which frees all of its ladders."""
     connection.execute(delete(nodes).where(nodes.c.id == node))
 
 
@@ -124,7 +124,7 @@ def shut_out_nodes(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         return
     connection.exec_driver_sql("LOCK TABLE nodes IN EXCLUSIVE MODE")
-    _strike_off_the_lapsed(connection)
+    _remove_lapsed_nodes(connection)
     if machines := connection.scalars(select(nodes.c.machine).distinct()).all():
         raise InUse(
             f"a Sixgun server on {', '.join(sorted(machines))} is using the database: stop every "
@@ -132,6 +132,6 @@ def shut_out_nodes(connection: Connection) -> None:
         )
 
 
-def _strike_off_the_lapsed(connection: Connection) -> None:
+def _remove_lapsed_nodes(connection: Connection) -> None:
     # This and a renewal lock the same row, so a lease is either renewed or lost, and never both.
     connection.execute(delete(nodes).where(nodes.c.expires_ms <= _NOW_MS))

@@ -7,7 +7,7 @@ from sixgun_server.times import wall_ms
 
 
 def bump(connection: Connection) -> None:
-    """Call this in any transaction whose change a running node must act on."""
+    """Increase the counter. Call this in any transaction that a running node must act on."""
     connection.execute(update(revision).values(number=revision.c.number + 1))
 
 

@@ -134,7 +134,7 @@ def list_tournaments(
     after: tuple[int, str] | None = None,
     limit: int | None = None,
 ) -> list[Tournament]:
-    """The one that opens last comes first. `after` is the opening time and name to go on from."""
+    """List tournaments, latest opening first. `after` is the opening time and name to follow."""
     key = (tournaments.c.opens_ms, tournaments.c.name)
     query = _with_entries().order_by(*(column.desc() for column in key)).limit(limit)
     if ladder:
@@ -155,7 +155,7 @@ def standings(connection: Connection, name: str, now_ms: int) -> TournamentStand
 
 
 def schedules(connection: Connection, ladder: str, now_ms: int) -> tuple[dict[str, Scheduled], int]:
-    """A ladder's tournaments that have yet to close, and the number of the last match counted."""
+    """Return a ladder's tournaments that are not over, and the last match number counted."""
     through = archive.last_number(connection, ladder)
     query = (
         select(tournaments)

@@ -1,1 +1,1 @@
-"""Work on a whole database: backing it up, restoring it, copying it and rebuilding its indexes."""
+"""Work on a whole database: backups, copies, rebuilds, pruning and erasure."""

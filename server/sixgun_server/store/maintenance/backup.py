@@ -42,7 +42,7 @@ class BadBackup(SixgunError):
 
 
 async def stream(db: Database) -> AsyncGenerator[bytes, None]:
-    """The file, made on a thread of its own and no faster than it is read."""
+    """Yield a backup's bytes, made on a thread of its own and no faster than they are read."""
     loop = asyncio.get_running_loop()
     thread = ThreadPoolExecutor(1, "sixgun-backup")
     made = chunks(db.engine)
@@ -119,7 +119,7 @@ def _batch(schema: MetaData, entry: dict[str, Any]) -> copying.Batch:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """All but the last, which is checked against them."""
+    """Yield every line but the last, and then check them against the SHA-256 in the last."""
     digest = hashlib.sha256()
     line = b""
     try:

@@ -1,4 +1,4 @@
-"""Every row of a database, out of one engine and into either."""
+"""Copies every row of a database, from either engine into either."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
 
 @contextmanager
 def snapshot(engine: Engine) -> Iterator[Connection]:
-    """A connection that sees one moment, and holds up no writer."""
+    """Open a connection that sees one moment, and holds up no writer."""
     with engine.connect() as connection:
         if engine.dialect.name == "postgresql":
             connection.execution_options(isolation_level="REPEATABLE READ")
@@ -45,7 +45,7 @@ def schema_version(connection: Connection) -> str:
 
 
 def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterator[Batch]:
-    """Each table after those that it refers to. One with `info={"transient": True}` is left out."""
+    """Yield each table's rows after those that they refer to. Transient tables are left out."""
     for table in metadata.sorted_tables:
         if table not in leave_out and not table.info.get("transient"):
             columns = [str(column.name) for column in table.columns]

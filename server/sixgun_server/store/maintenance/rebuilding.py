@@ -1,4 +1,4 @@
-"""The archive's results, worked out again from its logs and the record of voids."""
+"""Rebuilds the archive's results from its logs and the record of voids."""
 
 import gzip
 import zlib

@@ -1,4 +1,4 @@
-"""Writing finished matches."""
+"""Stores finished matches, and reads their logs back."""
 
 import gzip
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ def live_summary(header: Header) -> MatchSummary:
 def final_summary(
     header: Header, result: MatchResult, *, number: int, decisions: int, at_ms: int, reason: str
 ) -> MatchSummary:
-    """`at_ms` is that of the log's last timed record, and `reason` that of its voiding."""
+    """Summarise a finished match. `at_ms` is its last timed record's, and `reason` its void's."""
     summary = live_summary(header)
     summary.result.CopyFrom(result)
     summary.end_time.FromMilliseconds(header.start_time.ToMilliseconds() + at_ms)

@@ -1,4 +1,4 @@
-"""Reading the archive."""
+"""Lists and searches finished matches."""
 
 import gzip
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Filter:
         """Whether `owner` stands for a whole kind of owner, as `callers.HOUSE` does."""
         return self.owner.endswith(":")
 
-    def admits(self, match: MatchSummary, at_ms: int) -> bool:
+    def accepts(self, match: MatchSummary, at_ms: int) -> bool:
         """Apply the query's test to a live match, whose `rated` has been corrected."""
         return (
             self.ladder in ("", match.ladder)
@@ -79,8 +79,8 @@ class Filter:
         )
 
 
-class Place(NamedTuple):
-    """Where a finished match stands in the order of all of them."""
+class Cursor(NamedTuple):
+    """A finished match's position in the order in which they are listed."""
 
     ended_ms: int
     ladder: str
@@ -93,9 +93,9 @@ def summary(connection: Connection, match_id: str) -> MatchSummary | None:
 
 
 def list_matches(
-    connection: Connection, wanted: Filter, after: Place | None, limit: int
-) -> tuple[list[MatchSummary], Place | None]:
-    """Newest first, with the place to go on from. A short page need not be the last."""
+    connection: Connection, wanted: Filter, after: Cursor | None, limit: int
+) -> tuple[list[MatchSummary], Cursor | None]:
+    """Return a page, newest first, and the next one's cursor. A short page may not be the last."""
     table, indexed = _index_to_walk(wanted)
     ended = table.c.ended_ms
     place = (ended, table.c.ladder, table.c.number)
@@ -116,14 +116,14 @@ def list_matches(
     found = connection.execute(
         select(*place)
         .distinct()
-        .where(*indexed, *_tests(wanted, table))
+        .where(*indexed, *_conditions(wanted, table))
         .order_by(*(column.desc() for column in place))
         .limit(limit + 1)
     ).all()
-    places = [Place(*row) for row in found[:limit]]
+    places = [Cursor(*row) for row in found[:limit]]
     if len(found) > limit:
         return _summaries(connection, places), places[-1]
-    return _summaries(connection, places), None if floor is None else Place(floor, "", 0)
+    return _summaries(connection, places), None if floor is None else Cursor(floor, "", 0)
 
 
 def _index_to_walk(wanted: Filter) -> tuple[Table, list[Condition]]:
@@ -139,7 +139,7 @@ def _index_to_walk(wanted: Filter) -> tuple[Table, list[Condition]]:
     return matches, []
 
 
-def _tests(wanted: Filter, walked: Table) -> list[Condition]:
+def _conditions(wanted: Filter, walked: Table) -> list[Condition]:
     """Build the other conditions, so that the planner finds no other index to walk.
 
     Another's range could be longer. So other tables are reached by subqueries, and text is compared
@@ -191,7 +191,7 @@ def _same_match(one: FromClause, other: FromClause) -> Condition:
     return (one.c.ladder == other.c.ladder) & (one.c.number == other.c.number)
 
 
-def _summaries(connection: Connection, places: list[Place]) -> list[MatchSummary]:
+def _summaries(connection: Connection, places: list[Cursor]) -> list[MatchSummary]:
     stored: dict[tuple[str, int], bytes] = {}
     for ladder in {place.ladder for place in places}:
         numbers = [place.number for place in places if place.ladder == ladder]
@@ -205,7 +205,7 @@ def _summaries(connection: Connection, places: list[Place]) -> list[MatchSummary
 
 
 def notes(connection: Connection, match: MatchSummary, owner: str) -> list[Note]:
-    """Only what this owner's bots wrote."""
+    """Return the notes that one owner's bots wrote in a match."""
     own = {seat for seat, player in enumerate(match.players) if player.owner == owner}
     packed = connection.scalar(select(logs.c.notes).where(logs.c.match_id == match.match_id))
     if not (own and packed):
@@ -214,7 +214,7 @@ def notes(connection: Connection, match: MatchSummary, owner: str) -> list[Note]
 
 
 def packed_logs(connection: Connection, ladder: str, after: int, through: int) -> list[PackedLog]:
-    """The next few logs by number, as they are stored: about one message's worth."""
+    """Return the next few logs by number, as they are stored: about one message's worth."""
     rows = connection.execute(
         select(logs.c.number, logs.c.log)
         .where(logs.c.ladder == ladder, logs.c.number > after, logs.c.number <= through)

@@ -21,19 +21,19 @@ _ROWS_PER_STATEMENT = 1000
 
 
 @dataclass(slots=True)
-class Entry:
+class LadderWrites:
     """One ladder's part of a commit."""
 
     ladder: str
     epoch: int = 0
     rows: list[Row] = field(default_factory=list)
     finished: list[Finished] = field(default_factory=list)
-    spent_rows: list[int] = field(default_factory=list)
+    finished_rows: list[int] = field(default_factory=list)
     """The rows of the finished matches."""
 
 
 @dataclass(slots=True)
-class Journalled:
+class JournalEntry:
     match_id: str
     secret: bytes = b""
     log: bytearray = field(default_factory=bytearray)
@@ -41,7 +41,7 @@ class Journalled:
     rows: list[int] = field(default_factory=list)
 
 
-def write(connection: Connection, entries: Sequence[Entry]) -> None:
+def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
     leases.fence(connection, {entry.ladder: entry.epoch for entry in entries})
     # These go straight to the driver, many rows to a statement. Its executemany would give up
     # the GIL for each row, and wait to get it back from a busy event loop.
@@ -58,8 +58,8 @@ def write(connection: Connection, entries: Sequence[Entry]) -> None:
             tuple(chain.from_iterable(some)),
         )
     for entry in entries:
-        if entry.spent_rows:
-            numbers = ",".join(map(str, entry.spent_rows))
+        if entry.finished_rows:
+            numbers = ",".join(map(str, entry.finished_rows))
             execute(
                 f'DELETE FROM journal WHERE ladder = {mark} AND "row" IN ({numbers})',
                 (entry.ladder,),
@@ -68,13 +68,13 @@ def write(connection: Connection, entries: Sequence[Entry]) -> None:
         archive.store(connection, finished)
 
 
-def load(connection: Connection, ladder: str) -> list[Journalled]:
-    """A ladder's live matches, oldest first."""
-    found: dict[str, Journalled] = {}
+def load(connection: Connection, ladder: str) -> list[JournalEntry]:
+    """Return a ladder's live matches, oldest first."""
+    found: dict[str, JournalEntry] = {}
     query = select(journal.c.row, journal.c.match_id, journal.c.kind, journal.c.data)
     query = query.where(journal.c.ladder == ladder).order_by(journal.c.row)
     for row, match_id, kind, data in connection.execute(query.execution_options(yield_per=5000)):
-        match = found.get(match_id) or found.setdefault(match_id, Journalled(match_id))
+        match = found.get(match_id) or found.setdefault(match_id, JournalEntry(match_id))
         match.rows.append(row)
         if kind == SECRET:
             match.secret = data

@@ -1,5 +1,8 @@
-"""Times are whole milliseconds since 1970. Owners, bots and ladders are keyed by their names,
-which never change, so that a log alone says whose it is."""
+"""The metadata that every table joins.
+
+Times are whole milliseconds since 1970. Owners, bots and ladders are keyed by their names, so that
+a log alone says whose it is.
+"""
 
 from sqlalchemy import MetaData
 

@@ -11,7 +11,7 @@ nodes = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("machine", Text, nullable=False),
-    # Where other nodes dial it, the certificate that it shows them, and what they must show it.
+    # Where other nodes reach it, the certificate that it shows them, and what they must show it.
     Column("host", Text, nullable=False),
     Column("port", Integer, nullable=False),
     Column("certificate", Text, nullable=False),
