@@ -1,5 +1,6 @@
 """Starting a bot, and watching it play one match."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -24,23 +25,39 @@ app = typer.Typer()
 @app.command()
 def new(
     game: GameName,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The bot's file.")] = Path(
-        "my_bot.py"
-    ),
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="FILE",
+            help="The bot's file, my_bot.py by default. With --language, its folder: my_bot.",
+        ),
+    ] = None,
+    language: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Write a bot folder in python, javascript or cpp."),
+    ] = None,
 ) -> None:
-    """Write a small working bot, and a test beside it."""
-    import shlex
+    """Write a small working bot: a Python file with a test, or a folder."""
+    from sixgun.lab._starters import write_starter, write_starter_folder
+    from sixgun.runtime.project import registered_names
+    from sixgun.support.text import command_line
 
-    from sixgun.lab._starter import write_starter
-
-    bot, test = write_starter(game, file)
-    print(f"Wrote {bot} and {test}. Next:")
+    if language is None:
+        written = list(write_starter(game, file or Path("my_bot.py")))
+        bot = str(written[0])
+    else:
+        folder = file or Path("my_bot")
+        written = write_starter_folder(game, language.lower(), folder)
+        # A bare name such as search would mean the bundled bot.
+        bot = f".{os.sep}{folder}" if str(folder) in registered_names() else str(folder)
+    print(f"Wrote {', '.join(map(str, written[:-1]))} and {written[-1]}. Next:")
     for command in (
-        ["sixgun", "play", game, str(bot), "heuristic"],
-        ["sixgun", "arena", game, str(bot), "heuristic", "--matches", "1000"],
+        ["sixgun", "play", game, bot, "heuristic"],
+        ["sixgun", "arena", game, bot, "heuristic", "--matches", "1000"],
     ):
-        print(f"  {shlex.join(command)}")
-    print(f"  pytest {shlex.quote(str(test))}    # after: pip install pytest")
+        print(f"  {command_line(command)}")
+    if written[-1].suffix == ".py":
+        print(f"  {command_line(['pytest', written[-1]])}    # after: pip install pytest")
 
 
 @app.command()

@@ -1,13 +1,14 @@
 """What a bot author writes against. Each game names typed forms of these: `gunslingers.Bot`."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Generic, TypeVar, overload
 
 from google.protobuf.message import Message
 
+from sixgun.errors import IllegalAction
 from sixgun.games.chance import turn_rng
 from sixgun.games.game import AnyGame
 from sixgun.games.state import State
@@ -159,6 +160,21 @@ class Turn(Generic[O, V, A, E]):
         """A playable world that agrees with the view. Each call draws its secrets afresh."""
         return self.match.game.sample(self.view, self.rng)
 
+    def in_world(self, world: State[V], seat: int) -> "Turn[O, V, A, E]":
+        """The turn that one of a sampled world's `actors` has there, for a bot's own `act`.
+
+        It has no events, and shares this turn's `rng`, id and clock. Its notes are not kept.
+        """
+        if seat not in world.actors:
+            raise IllegalAction(f"seat {seat} has no turn in that world now")
+        match = self.match if seat == self.match.seat else replace(self.match, seat=seat)
+        moves, default = tuple(world.legal(seat)), world.default(seat)
+        turn: Turn[O, V, A, E] = Turn(
+            match, self.id, world.view(seat), moves, default, (), self._timer
+        )
+        turn._rng = self.rng
+        return turn
+
     def note(self, text: object) -> None:
         """Keep a line with this answer, which only the bot's owner sees in the replay."""
         line = str(text).encode(errors="replace").decode()
@@ -175,7 +191,7 @@ class Bot(Generic[O, V, A, E]):
     game: ClassVar[AnyGame | None] = None
     """None for a bot that plays any game."""
     files: ClassVar[Sequence[str]] = ()
-    """Files that count towards the bot's version, such as weights, relative to its own file."""
+    """Files, folders and globs that count towards the bot's version, relative to its own file."""
 
     @classmethod
     def setup(cls) -> Awaitable[None] | None:
