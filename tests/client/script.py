@@ -20,6 +20,7 @@ from sixgun.v1.play_service_pb2_grpc import add_PlayServiceServicer_to_server
 
 GAME = gunslingers.GAME
 SECRET = bytes(range(32))
+CLOCK = {"bank_ms": 600_000}
 OPTIONS = {"gunslingers": GAME.options()}
 
 
@@ -75,7 +76,13 @@ def goodbye(reason):
 
 def offer(match_id):
     return pb.ServerMessage(
-        offer=pb.Offer(match_id=match_id, seats=2, options=OPTIONS, commitment=commitment(SECRET))
+        offer=pb.Offer(
+            match_id=match_id,
+            seats=2,
+            options=OPTIONS,
+            time_control=CLOCK,
+            commitment=commitment(SECRET),
+        )
     )
 
 
@@ -85,6 +92,7 @@ def header(match_id):
         game=GAME.name,
         rules_version=GAME.rules_version,
         options=OPTIONS,
+        time_control=CLOCK,
         players=[Player(bot="me"), Player(bot="rival")],
         commitment=commitment(SECRET),
     )
@@ -172,14 +180,23 @@ class Script(LadderServiceServicer):
 
 
 @asynccontextmanager
-async def scripted(bot, other_addresses=(), **options):
+async def script_server():
     script, server = Script(), grpc.aio.server()
     add_PlayServiceServicer_to_server(script, server)
     add_LadderServiceServicer_to_server(script, server)
     script.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
-    script.playing = asyncio.create_task(
-        play_online(
+    try:
+        async with asyncio.timeout(120):
+            yield script
+    finally:
+        await server.stop(None)
+
+
+@asynccontextmanager
+async def scripted(bot, other_addresses=(), **options):
+    async with script_server() as script:
+        playing = play_online(
             bot,
             ladder="main",
             server=",".join([*other_addresses, script.address]),
@@ -188,11 +205,9 @@ async def scripted(bot, other_addresses=(), **options):
             leave=script.leave,
             **{"game": GAME.name} | options,
         )
-    )
-    try:
-        async with asyncio.timeout(120):
+        script.playing = asyncio.create_task(playing)
+        try:
             yield script
-    finally:
-        script.playing.cancel()
-        await asyncio.wait([script.playing])
-        await server.stop(None)
+        finally:
+            script.playing.cancel()
+            await asyncio.wait([script.playing])

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from sixgun.client import _hooks
 from sixgun.errors import BadBot
 from sixgun.games import gunslingers
+from sixgun.runtime import concurrent
 from tests.client.script import GAME, scripted, turn, until, withdrawal
 
 
@@ -37,18 +37,18 @@ async def test_slow_turns_hold_up_neither_the_connection_nor_other_matches():
 
 @pytest.mark.parametrize("async_hooks", ["", "act", "on_start on_end", "on_start act on_end"])
 async def test_hooks_keep_their_order_and_never_overlap(async_hooks):
-    calls, pause = [], threading.Event()
+    calls, permits = [], threading.Semaphore(0)
 
     def hook(name, value):
         def plain(self, argument):
             calls.append(name)
-            pause.wait(0.02)
+            permits.acquire()
             calls.append("done")
             return value(argument)
 
         async def awaited(self, argument):
             calls.append(name)
-            await asyncio.sleep(0.02)
+            await until(lambda: permits.acquire(blocking=False))
             calls.append("done")
             return value(argument)
 
@@ -62,8 +62,11 @@ async def test_hooks_keep_their_order_and_never_overlap(async_hooks):
     async with scripted(Ordered) as script:
         stream = await script.accept_stream()
         await stream.send(stream.start("a"), turn("a", 1))
+        permits.release()
         await until(lambda: "act" in calls)
         await stream.send(stream.end("a"), stream.start("b"), turn("b", 1))
+        await until(lambda: script.reporter.results)
+        permits.release(5)
         while (await stream.receive()).match_id != "b":
             pass
         await stream.send(stream.end("b"))
@@ -146,7 +149,7 @@ async def test_a_fault_is_explained_and_the_server_is_told_at_once(hooks, words)
         await stream.send(stream.end("a"))
         await script.finish(stream)
     assert words in script.reporter.troubles[0]
-    assert "_workers.py" not in script.reporter.troubles[0]
+    assert "threads.py" not in script.reporter.troubles[0]
 
 
 async def test_a_failure_outside_act_costs_no_move():
@@ -169,7 +172,7 @@ async def test_a_failure_outside_act_costs_no_move():
 
 
 async def test_a_turn_that_never_returns_is_left_behind(monkeypatch):
-    monkeypatch.setattr(_hooks, "STUCK_S", 0.01)
+    monkeypatch.setattr(concurrent, "STUCK_S", 0.01)
     entered, release = threading.Event(), threading.Event()
 
     class Hangs(gunslingers.Bot):
@@ -189,7 +192,7 @@ async def test_a_turn_that_never_returns_is_left_behind(monkeypatch):
     assert "Hangs.act is still running" in script.reporter.troubles[0]
 
 
-async def test_setup_runs_once_and_before_dialling():
+async def test_setup_runs_once_and_before_connecting():
     loading, loaded = [], asyncio.Event()
 
     class Heavy(gunslingers.Bot):
@@ -200,9 +203,9 @@ async def test_setup_runs_once_and_before_dialling():
             loading.append(cls)
             await loaded.wait()
 
-    async with scripted(Heavy) as one, scripted(Heavy) as two:
+    async with scripted(Heavy) as one, scripted(Heavy) as two, scripted("random") as third:
         await until(lambda: loading)
-        await asyncio.sleep(0.05)
+        await third.accept_stream()  # It began last, so the others have had time to connect.
         assert one.streams.empty()
         assert two.streams.empty()
         loaded.set()

@@ -144,11 +144,22 @@ def test_a_second_ctrl_c_quits_in_the_middle_of_a_turn(name, tmp_path):
         assert bot.wait() > 0
 
 
-def test_a_second_ctrl_c_quits_a_hook_that_blocks_the_loop(name, tmp_path):
+@pytest.mark.parametrize("concurrency", [0, 1, 2], ids=["file", "class", "concurrent class"])
+def test_a_second_ctrl_c_quits_a_hook_that_blocks_the_loop(name, tmp_path, concurrency):
     interrupt_twice = "[signal.raise_signal(signal.SIGINT) for _ in range(2)]"
     blocking = BOT.replace("def act", "async def act").replace("time.sleep(0.01)", interrupt_twice)
     (tmp_path / "bot.py").write_text(f"import signal\n{blocking}")
-    with connected(tmp_path) as bot:
+    script = f"""
+import bot, sixgun.client, sys
+try:
+    sixgun.client.connect(bot.Waits, ladder="main", concurrency={concurrency})
+except KeyboardInterrupt:
+    sys.exit(1)
+"""
+    started = (
+        running(tmp_path, sys.executable, "-c", script) if concurrency else connected(tmp_path)
+    )
+    with started as bot:
         held_match(bot)
         assert "Traceback" not in bot.stdout.read()
         assert bot.wait() > 0

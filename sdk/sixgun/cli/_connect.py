@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sixgun.cli._online import Ca, Server
+from sixgun.cli._playing import BOT_HELP
 from sixgun.errors import BadSetup, SixgunError
 
 app = typer.Typer()
@@ -15,23 +16,23 @@ app = typer.Typer()
 def connect(
     bot: Annotated[
         str,
-        typer.Argument(metavar="BOT", help="file.py, file.py:Class, module:Class or a name."),
+        typer.Argument(metavar="BOT", help=f"{BOT_HELP}."),
     ],
     ladder: Annotated[str, typer.Option(metavar="NAME", help="See `sixgun ladders`.")],
     server: Server = None,
     ca: Ca = None,
-    saved_bot: Annotated[
-        str | None,
-        typer.Option("--as", metavar="NAME", help="Which of the login's bots to play as."),
-    ] = None,
     token: Annotated[
         str | None,
         typer.Option(
             "--token",
             metavar="TOKEN",
-            help="The bot's token, which this machine's other users can then see. "
-            "Default: SIXGUN_TOKEN, or the saved login's.",
+            help="Default: SIXGUN_TOKEN or the saved login. "
+            "Others on this machine can see an argument.",
         ),
+    ] = None,
+    saved_bot: Annotated[
+        str | None,
+        typer.Option("--as", metavar="NAME", help="Which of the login's bots to play as."),
     ] = None,
     bot_version: Annotated[
         str | None,

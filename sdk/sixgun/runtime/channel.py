@@ -27,6 +27,11 @@ class Channel:
         self._received: deque[bytes] = deque()
         self._lock = threading.RLock()
 
+    @property
+    def has_messages(self) -> bool:
+        """Whether `receive` would return without reading."""
+        return bool(self._received)
+
     def receive(self) -> ToBot | None:
         """Wait for the next message. None means that the input has closed."""
         received = self._received

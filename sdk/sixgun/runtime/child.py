@@ -24,7 +24,7 @@ from sixgun.games.bot import overrides
 from sixgun.runtime import importing, protocol, serial
 from sixgun.runtime.channel import Channel
 from sixgun.runtime.files import expand_declared
-from sixgun.runtime.hooks import seed_globals, set_up
+from sixgun.runtime.hooks import finish, seed_globals, set_up
 from sixgun.runtime.importing import Entry
 from sixgun.runtime.params import changed_params, class_defaults
 from sixgun.runtime.sources import Sources, import_file, shadowed_files
@@ -50,7 +50,12 @@ def main(orders: dict[str, Any]) -> None:
         except SixgunError as error:
             channel.send_fault(BotFault(hook="setup", kind=protocol.LOAD_FAILURE), str(error))
             return
-        serial.serve(bot, channel, local=orders["local"], debug_turn=orders["debug_turn"])
+        if first.setup.concurrency > 1:
+            from sixgun.runtime import concurrent_child
+
+            finish(concurrent_child.serve(bot, channel, first.setup.concurrency))
+        else:
+            serial.serve(bot, channel, local=orders["local"], debug_turn=orders["debug_turn"])
     except _Terminated:
         pass
     except KeyboardInterrupt as interrupt:

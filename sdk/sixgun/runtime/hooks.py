@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from google.protobuf.message import Message
 
@@ -23,6 +23,8 @@ from sixgun.games.bot import overrides
 
 if TYPE_CHECKING:
     import asyncio
+
+T = TypeVar("T")
 
 
 def set_up(bot: type[AnyBot]) -> None:
@@ -121,6 +123,15 @@ def finish(returned: Any) -> Any:
     finally:
         # A hook that was cut short must not wake up during a later one.
         task.cancel()
+
+
+def wait_between_hooks(wait: Callable[[], T]) -> T:
+    """Call something that blocks, while any tasks that async hooks started keep running."""
+    if not _runner.cache_info().currsize:
+        return wait()
+    import asyncio
+
+    return _runner().run(asyncio.to_thread(wait))
 
 
 def asker(bot: AnyBot) -> Callable[[AnyTurn], object]:

@@ -1,7 +1,7 @@
 """In a Python bot's process: plays its matches one hook at a time, on the main thread."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
 from time import monotonic
@@ -9,10 +9,11 @@ from typing import Any
 
 from sixgun._calling import BOT_ERRORS, legal_move
 from sixgun.engine import match_of, unwrap
-from sixgun.games import AnyBot, AnyGame, AnyTurn, Match, Result, Turn
+from sixgun.games import AnyBot, AnyTurn, Match, Result, Turn
 from sixgun.games.bot import overrides
 from sixgun.runtime import hooks
 from sixgun.runtime.channel import Channel, fitted
+from sixgun.runtime.match_state import known_events
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.pipe_pb2 import BotFault, FromBot, HookDone, ToBot
 
@@ -42,12 +43,13 @@ def serve(bot: type[AnyBot], channel: Channel, *, local: bool, debug_turn: int |
 
     def listen() -> None:
         while (message := channel.receive()) is not None:
-            player.note_closed_turns(message)
-            arrivals.put((message, monotonic()))
+            if not player.renews_clock(message):
+                player.note_closed_turns(message)
+                arrivals.put((message, monotonic()))
         arrivals.put(None)
 
     threading.Thread(target=listen, name="sixgun-pipe", daemon=True).start()
-    while arrival := arrivals.get():
+    while arrival := hooks.wait_between_hooks(arrivals.get):
         player.handle(*arrival)
 
 
@@ -64,6 +66,17 @@ class _Player:
         self._seats: dict[str, _Seat] = {}
         self._closed_through: dict[str, float] = {}
         """For each match, the last turn that needs no answer. The listening thread writes it."""
+        self._renewed: dict[str, tuple[int, float]] = {}
+        """For each match, the latest turn and its latest deadline. That thread writes it too."""
+
+    def renews_clock(self, message: ToBot) -> bool:
+        """Note a turn's deadline. Return True if it only repeats the open turn."""
+        if not message.HasField("turn"):
+            return False
+        match_id, turn_id = message.turn.match_id, message.turn.turn_id
+        latest = self._renewed.get(match_id, (0, 0))[0]
+        self._renewed[match_id] = turn_id, monotonic() + message.turn.left_ms / 1000
+        return turn_id == latest > self._closed_through.get(match_id, 0)
 
     def note_closed_turns(self, message: ToBot) -> None:
         kind = message.WhichOneof("kind")
@@ -113,7 +126,7 @@ class _Player:
         timer = None
         if match.time_control is not None and (message.left_ms or not self._local):
             timer = partial(self._seconds_left, match_id, turn_id, arrived + message.left_ms / 1000)
-        events, seat.unseen = partial(_known_events, match.game, seat.unseen), []
+        events, seat.unseen = partial(known_events, match.game, seat.unseen), []
         view = unwrap(match.game, message.view)
         moves = tuple(message.legal_ids)
         turn: AnyTurn = Turn(match, turn_id, view, moves, message.default_id, events, timer)
@@ -150,19 +163,21 @@ class _Player:
 
     def _seconds_left(self, match_id: str, turn_id: int, deadline: float) -> float:
         is_closed = self._closed_through.get(match_id, 0) >= turn_id
+        _, deadline = self._renewed.get(match_id, (turn_id, deadline))
         return 0.0 if is_closed else deadline - monotonic()
 
     def _end(self, end: pb.End) -> None:
         match_id = end.header.match_id
         seat = self._seats.pop(match_id, None)
         if seat is not None and seat.bot is not None and self._handles_end:
-            events = _known_events(seat.match.game, [*seat.unseen, end])
+            events = known_events(seat.match.game, [*seat.unseen, end])
             try:
                 hooks.finish(seat.bot.on_end(Result(seat.match, end.ending.result.seats, events)))
             except BOT_ERRORS as error:
                 self._report(error, match_id, 0, "on_end")
         self._closed_through.pop(match_id, None)
-        if self._local and self._handles_end:
+        self._renewed.pop(match_id, None)
+        if self._handles_end or not self._local:
             self._channel.send(FromBot(done=HookDone()))
 
     def _report(self, error: BaseException, match_id: str, turn_id: int, hook: str) -> None:
@@ -173,9 +188,3 @@ class _Player:
 
 def handles_start(bot: type[AnyBot]) -> bool:
     return overrides(bot, "on_start") or bot.__init__ is not object.__init__
-
-
-def _known_events(game: AnyGame, messages: Iterable[pb.Turn | pb.End]) -> list[Any]:
-    """Return the messages' events, without the kinds that are newer than this SDK."""
-    events = (unwrap(game, sent) for message in messages for sent in message.events)
-    return [event for event in events if event.WhichOneof("kind")]

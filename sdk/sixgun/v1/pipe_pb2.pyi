@@ -257,7 +257,9 @@ global___BotFault = BotFault
 
 @typing.final
 class HookDone(google.protobuf.message.Message):
-    """In local play, a Python bot that handles a Start or an End sends this when it has finished."""
+    """In local play, a Python bot that handles a Start or an End sends this when it has finished.
+    Online, every Python bot sends it after each End, and after nothing else.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

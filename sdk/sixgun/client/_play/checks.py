@@ -1,4 +1,4 @@
-"""Holding the server to what it promised before it saw this seat's nonce."""
+"""Checks a match's ending against what the server offered before it saw this seat's nonce."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from sixgun.v1 import play_service_pb2 as pb
 
 
 @dataclass(slots=True)
-class Promise:
-    """A match taken over from an earlier process has no offer, and its nonce is on trust."""
+class MatchTerms:
+    """What the bot was told of a match. One taken over from an earlier process has no offer."""
 
     nonce: bytes
     offer: pb.Offer | None = None
     start: pb.Start | None = None
 
-    def broken_by(self, end: pb.End) -> list[str]:
+    def violations(self, end: pb.End) -> list[str]:
         header, offer, start = end.header, self.offer, self.start
         kept = {
             "the secret does not match the commitment": (

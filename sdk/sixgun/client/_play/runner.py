@@ -1,10 +1,9 @@
-"""A bot on a ladder."""
+"""Plays a bot on a ladder: `play_online`, and its blocking form `connect`."""
 
 import asyncio
-import signal
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,18 +12,20 @@ from typing import Any, TypedDict, Unpack
 from sixgun import games
 from sixgun._calling import in_event_loop
 from sixgun.client._endpoint import CaFile, bearer, find_endpoint, given_token, saved_bot_token
-from sixgun.client._hooks import set_up
+from sixgun.client._play.interrupts import Interrupts
+from sixgun.client._play.launching import launched, separate_project
 from sixgun.client._play.log_saver import LogSaver
+from sixgun.client._play.main_thread import MainThread
 from sixgun.client._play.reconnector import Reconnector
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
 from sixgun.client._queries.matches import MatchCalls
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot
-from sixgun.loading import bot_version, checked_bot, load_bot
+from sixgun.runtime.build import build
 from sixgun.v1.play_service_pb2 import Hello
 
-_MOST = (1 << 32) - 1
+_MAX_COUNT = (1 << 32) - 1
 
 
 class PlayOptions(TypedDict, total=False):
@@ -62,7 +63,33 @@ async def play_online(
 
     Set `leave` to finish the live matches and return; cancel it to drop them at once.
     """
-    return await _play(bot, ladder, leave or asyncio.Event(), options, lambda: None)
+    return await _play(bot, ladder, leave or asyncio.Event(), options, lambda: None, None)
+
+
+def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptions]) -> Tally:
+    """`play_online`, blocking. Ctrl-C finishes the live matches, and a second one interrupts."""
+    if in_event_loop():
+        raise BadSetup("connect cannot block a running event loop: use `await play_online(...)`")
+    reporter = options.setdefault("reporter", Reporter())
+    if threading.current_thread() is not threading.main_thread():
+        return asyncio.run(play_online(bot, ladder=ladder, **options))
+    leave, main_thread = asyncio.Event(), None
+    if (project := separate_project(bot)) is not None:
+        build(project)  # Here, Ctrl-C can stop it.
+    elif options.get("concurrency", 1) == 1:
+        main_thread = MainThread()
+
+    def begin_leaving() -> None:
+        reporter.news("Finishing the live matches. Press Ctrl-C again to quit now.")
+        leave.set()
+
+    with Interrupts(main_thread) as interrupts, asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        loop.set_exception_handler(_report_unless_quitting)
+        # Until `setup` has returned, there is nothing to finish.
+        on_ready = partial(interrupts.on_next, partial(loop.call_soon_threadsafe, begin_leaving))
+        playing = _play(bot, ladder, leave, options, on_ready, main_thread)
+        return main_thread.run(loop, playing) if main_thread else runner.run(playing)
 
 
 async def _play(
@@ -71,11 +98,12 @@ async def _play(
     leave: asyncio.Event,
     options: PlayOptions,
     on_ready: Callable[[], object],
+    main_thread: MainThread | None,
 ) -> Tally:
     if unknown := options.keys() - PlayOptions.__annotations__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     concurrency, matches = options.get("concurrency", 1), options.get("matches")
-    if not (1 <= concurrency <= _MOST and 0 <= (matches or 0) <= _MOST):
+    if not (1 <= concurrency <= _MAX_COUNT and 0 <= (matches or 0) <= _MAX_COUNT):
         raise BadSetup("concurrency must be at least 1, and matches at least 0")
     endpoint = find_endpoint(options.get("server"), options.get("ca"))
     token = given_token(options.get("token")) or saved_bot_token(endpoint)
@@ -88,44 +116,47 @@ async def _play(
     game = games.get(named) if named else await reconnector.game_of(ladder)
     if game is None:
         return tally
-    kind = load_bot(bot, game) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
-    version = options.get("version") or bot_version(kind)
-    terms = Hello(ladder=ladder, version=version, concurrency=concurrency, match_limit=matches)
-    terms.unrated = options.get("unrated", False)
 
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         saver = None
         if (folder := options.get("save_logs")) is not None:
             open_client = partial(MatchCalls, str(endpoint), token=token, ca=options.get("ca"))
             saver = LogSaver(Path(folder), open_client, reporter, tally)
             stack.callback(saver.close)
-        await set_up(kind)
+        version, make_runner = await stack.enter_async_context(
+            launched(bot, game, options.get("version"), concurrency, reporter, main_thread)
+        )
         on_ready()
-        session = PlaySession(kind, game, terms, reporter, tally, saver.add if saver else None)
+        hello = Hello(ladder=ladder, version=version, concurrency=concurrency, match_limit=matches)
+        hello.unrated = options.get("unrated", False)
+        session = PlaySession(
+            make_runner, game, hello, reporter, tally, saver.add if saver else None
+        )
 
         async def play() -> None:
             tally.replaced = await reconnector.play(session)
             if tally.replaced:
                 reporter.news("Another connection of this bot has taken over.")
-                session.hand_off()
-            await session.hooks.wait_until_idle()
+            await session.runner.wait_until_idle()
             if saver is not None:
                 await saver.wait_until_idle()
             if session.error is not None:
                 raise session.error
 
-        async def heed() -> None:
+        async def leave_when_asked() -> None:
             await leave.wait()
             session.leave()
 
-        await _run_with(play, [session.hooks.run, heed, *([saver.run] if saver else [])])
+        await _run_with(
+            play, [session.runner.run, leave_when_asked, *([saver.run] if saver else [])]
+        )
     return tally
 
 
 async def _run_with(
     main: Callable[[], Awaitable[None]], helpers: Sequence[Callable[[], Coroutine[Any, Any, None]]]
 ) -> None:
-    """The helpers stop when `main` does, and whichever fails first is the failure of all."""
+    """Run the helpers for as long as `main` runs. Raise the first error of any of them."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(helper()) for helper in helpers]
@@ -136,41 +167,7 @@ async def _run_with(
         raise failures.exceptions[0] from None
 
 
-def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptions]) -> Tally:
-    """`play_online`, blocking. Ctrl-C finishes the live matches, and a second one interrupts."""
-    if in_event_loop():
-        raise BadSetup("connect cannot block a running event loop: use `await play_online(...)`")
-    reporter = options.setdefault("reporter", Reporter())
-    leave = asyncio.Event()
-    if threading.current_thread() is not threading.main_thread():
-        return asyncio.run(play_online(bot, ladder=ladder, **options))
-
-    def begin_leaving() -> None:
-        reporter.news("Finishing the live matches. Press Ctrl-C again to quit now.")
-        leave.set()
-
-    with asyncio.Runner() as runner:
-        loop = runner.get_loop()
-        loop.set_exception_handler(_report_unless_quitting)
-
-        def interrupted(*_: object) -> None:
-            signal.signal(signal.SIGINT, _quit)
-            loop.call_soon_threadsafe(begin_leaving)
-
-        # Until `setup` has returned, there is nothing to finish.
-        before = signal.signal(signal.SIGINT, _quit)
-        try:
-            on_ready = partial(signal.signal, signal.SIGINT, interrupted)
-            return runner.run(_play(bot, ladder, leave, options, on_ready))
-        finally:
-            signal.signal(signal.SIGINT, before)
-
-
-def _quit(*_: object) -> None:
-    raise KeyboardInterrupt
-
-
 def _report_unless_quitting(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """Ctrl-C lands in whichever task is running, and asyncio would print it as that one's fault."""
+    """Keep asyncio from printing Ctrl-C as an error of whichever task it landed in."""
     if not isinstance(context.get("exception"), KeyboardInterrupt):
         loop.default_exception_handler(context)

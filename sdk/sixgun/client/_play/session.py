@@ -1,56 +1,87 @@
-"""The bot's side of the play protocol. It outlives any one connection."""
+"""The bot's side of the play protocol. A session outlives any one connection."""
 
 import secrets
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import cache
-from time import monotonic
-from typing import Any
+from typing import Any, Protocol
 
 from sixgun._wire import FieldPrefix
 from sixgun.client._errors import ServerError
-from sixgun.client._hooks import Hooks
-from sixgun.client._play.checks import Promise
+from sixgun.client._play.checks import MatchTerms
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.stream import Outbox
-from sixgun.client._seat import Question, Seat
-from sixgun.engine import match_of
-from sixgun.errors import BadBot
-from sixgun.games import AnyBot, AnyGame
+from sixgun.engine import match_of, wrap
+from sixgun.errors import BadBot, SixgunError
+from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
+from sixgun.runtime.match_state import known_events
 from sixgun.v1 import play_service_pb2 as pb
+from sixgun.v1.game_pb2 import GameAction
 
 _ANSWER_IN_A_FRAME = FieldPrefix(
     pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
 )
 
 
+class BotRunner(Protocol):
+    """Puts a session's matches to a bot, which answers through the session's `answer`.
+
+    Each match has one `start` and one `end`. A turn is repeated only to renew its clock.
+    """
+
+    def start(self, start: pb.Start) -> None: ...
+
+    def turn(self, turn: pb.Turn) -> None: ...
+
+    def withdrawal(self, withdrawal: pb.Withdrawal) -> None: ...
+
+    def end(self, end: pb.End) -> None: ...
+
+    def dispatch(self) -> None:
+        """Called after the last message of a frame."""
+
+    async def run(self) -> None:
+        """Runs until it is cancelled."""
+
+    async def wait_until_idle(self) -> None:
+        """Wait until the bot has finished with the matches that have ended."""
+
+
+@dataclass(slots=True)
+class _OpenTurn:
+    id: int
+    answer: bytes | None = None
+    """Kept in case the connection drops before the server has it."""
+
+
 class PlaySession:
     def __init__(
         self,
-        bot: type[AnyBot],
+        make_runner: Callable[["PlaySession"], BotRunner],
         game: AnyGame,
-        terms: pb.Hello,
+        hello: pb.Hello,
         reporter: Reporter,
         tally: Tally,
         on_end: Callable[[pb.End], None] | None,
     ) -> None:
+        self.game = game
         self.outbox = Outbox()
-        self.hooks = Hooks(bot, max(1, terms.concurrency), self._answer, self._fault)
         self.leaving = False
-        self.welcomes = 0
-        self.error: ServerError | None = None
+        self.error: SixgunError | None = None
         """Why the bot is leaving, to be raised once its live matches are over."""
         self.goodbye: pb.Goodbye | None = None
         """Of the latest connection."""
-        self._game = game
-        self._terms = terms
+        self._hello = hello
         self._reporter = reporter
         self._tally = tally
         self._on_end = on_end
-        self._promises: dict[str, Promise] = {}
+        self._was_welcomed = False
+        self._matches: dict[str, MatchTerms] = {}
         """Every match that is accepted or live."""
-        self._seats: dict[str, Seat] = {}
+        self._turns: dict[str, _OpenTurn] = {}
+        self._resigned: set[str] = set()
         self._accepted = 0
         """Not counting offers that lapsed."""
         self._handlers: dict[str | None, Callable[[Any], None]] = {
@@ -65,20 +96,21 @@ class PlaySession:
             "waiting": self._waiting,
             "goodbye": self._goodbye,
         }
+        self.runner = make_runner(self)
 
     @property
     def live_matches(self) -> int:
-        return len(self._promises)
+        return len(self._matches)
 
     @property
     def wants_more(self) -> bool:
-        limited = self._terms.HasField("match_limit")
-        return not (self.leaving or (limited and self._accepted >= self._terms.match_limit))
+        limited = self._hello.HasField("match_limit")
+        return not (self.leaving or (limited and self._accepted >= self._hello.match_limit))
 
     def greet(self) -> None:
         """Begin a connection. Unsent answers are dropped: the server asks for them again."""
-        hello = deepcopy(self._terms)
-        hello.live_match_ids.extend(self._promises)
+        hello = deepcopy(self._hello)
+        hello.live_match_ids.extend(self._matches)
         if hello.HasField("match_limit"):
             hello.match_limit = max(0, hello.match_limit - self._accepted)
         if self.leaving:
@@ -90,136 +122,163 @@ class PlaySession:
             self._send(leave=pb.Leave())
 
     def leave(self) -> None:
+        """Accept no more offers."""
         self.leaving = True
         self._send(leave=pb.Leave())
 
-    def hand_off(self) -> None:
-        """The live matches are another process's now, so their turns no longer matter here."""
-        self.hooks.forget(self._seats.values())
+    def stop(self, error: SixgunError) -> None:
+        """Finish the live matches, and then end play with an error."""
+        self.error = error
+        self.leave()
 
     def receive(self, frame: pb.PlayResponse) -> None:
         for message in frame.messages:
             kind = message.WhichOneof("kind")
             if kind is not None and kind != "heartbeat":
                 self._handlers[kind](getattr(message, kind))
-        self.hooks.dispatch()
+        self.runner.dispatch()
+
+    def answer(self, match_id: str, turn_id: int, move: int | None, note: str) -> None:
+        """Send a move, or with None that the bot failed. One for a closed turn is dropped."""
+        turn = self._turns.get(match_id)
+        if turn is None or turn.id != turn_id:
+            return
+        answer = pb.Answer(match_id=match_id, turn_id=turn_id)
+        if note:
+            answer.note = note
+        self._tally.decisions += turn.answer is None
+        body = answer.SerializeToString() + _encoded_move(self.game, move)
+        turn.answer = _ANSWER_IN_A_FRAME.around(body)
+        self.outbox.put(turn.answer)
+
+    def resign(self, match_id: str) -> None:
+        """Forfeit a match: now, or as soon as it starts or is resumed."""
+        if match_id in self._matches and match_id not in self._resigned:
+            self._resigned.add(match_id)
+            if self._is_live(match_id):
+                self._send(resign=pb.Resign(match_id=match_id))
+
+    def resign_all(self) -> None:
+        for match_id in self._matches:
+            self.resign(match_id)
+        self.leave()
+
+    def fault(self, text: str) -> None:
+        self._tally.faults += 1
+        self._reporter.trouble(text)
+
+    def warn(self, text: str) -> None:
+        self._reporter.trouble(text)
+
+    def finished(self) -> None:
+        """Does nothing: only a runner in another process must say when its hooks are done."""
 
     def _welcome(self, welcome: pb.Welcome) -> None:
-        terms = self._terms
-        if welcome.game != self._game.name:
-            raise BadBot(f"the ladder {terms.ladder} plays {welcome.game}, not {self._game.name}")
-        self.welcomes += 1
-        if terms.unrated and not welcome.unrated and not self.leaving:
-            self.error = ServerError(
-                "this server is too old to keep a bot out of rated matches: connect without "
-                "--unrated, or ask its operator to upgrade"
+        hello = self._hello
+        if welcome.game != self.game.name:
+            raise BadBot(f"the ladder {hello.ladder} plays {welcome.game}, not {self.game.name}")
+        if hello.unrated and not welcome.unrated and not self.leaving:
+            self.stop(
+                ServerError(
+                    "this server is too old to keep a bot out of rated matches: connect without "
+                    "--unrated, or ask its operator to upgrade"
+                )
             )
-            self.leave()
-            return
-        if self.welcomes > 1:
+        elif self._was_welcomed:
             self._reporter.news("Connected again.")
-            return
-        self._reporter.news(
-            f"Playing on {terms.ladder} as {welcome.bot}, version {terms.version}, "
-            f"owned by {welcome.owner}."
-        )
-        if welcome.concurrency < terms.concurrency:
-            self._reporter.news(f"The server allows {welcome.concurrency} matches at once.")
+        else:
+            self._reporter.news(
+                f"Playing on {hello.ladder} as {welcome.bot}, version {hello.version}, "
+                f"owned by {welcome.owner}."
+            )
+            if welcome.concurrency < hello.concurrency:
+                self._reporter.news(f"The server allows {welcome.concurrency} matches at once.")
+        self._was_welcomed = True
 
     def _offer(self, offer: pb.Offer) -> None:
         # A nonce that the server has seen must never go with a new commitment.
-        promise = self._promises.get(offer.match_id)
-        if promise is None and not self.leaving and not (offer.rated and self._terms.unrated):
-            promise = Promise(secrets.token_bytes(NONCE_BYTES), deepcopy(offer))
-            self._promises[offer.match_id] = promise
+        terms = self._matches.get(offer.match_id)
+        if terms is None and not self.leaving and not (offer.rated and self._hello.unrated):
+            terms = MatchTerms(secrets.token_bytes(NONCE_BYTES), deepcopy(offer))
+            self._matches[offer.match_id] = terms
             self._accepted += 1
-        if promise is not None:
-            self._send(accept=pb.Accept(match_id=offer.match_id, nonce=promise.nonce))
+        if terms is not None:
+            self._send(accept=pb.Accept(match_id=offer.match_id, nonce=terms.nonce))
 
     def _lapse(self, lapse: pb.Lapse) -> None:
-        promise = self._promises.pop(lapse.match_id, None)
-        if promise is not None and promise.offer is not None:
+        terms = self._forget(lapse.match_id)
+        if terms is not None and terms.offer is not None:
             self._accepted -= 1
-        if (seat := self._seats.pop(lapse.match_id, None)) is not None:
+        if terms is not None and terms.start is not None:
             self._distrust(lapse.match_id, "it began, and now the server knows nothing of it")
-            seat.end(pb.End())
-            self.hooks.notice(seat)
+            self.runner.end(pb.End(header=terms.start.header, seat=terms.start.seat))
 
     def _start(self, start: pb.Start) -> None:
         match_id = start.header.match_id
-        if match_id in self._seats:
+        if match_id in self._resigned:
+            self._send(resign=pb.Resign(match_id=match_id))
+        if self._is_live(match_id):
             return
-        promise = self._promises.setdefault(match_id, Promise(start.nonce))
-        promise.start = deepcopy(start)
-        if promise.offer is None:
+        terms = self._matches.setdefault(match_id, MatchTerms(start.nonce))
+        terms.start = deepcopy(start)
+        if terms.offer is None:
             self._reporter.news(f"Taking over match {match_id}.")
-        if start.header.rules_version > self._game.rules_version:
-            self._reporter.trouble(
-                f"Match {match_id} has newer rules than this Sixgun: upgrade it."
-            )
-        seat = self._seats[match_id] = Seat(match_of(start.header, start.seat, promise.nonce))
-        self.hooks.notice(seat)
+        if start.header.rules_version > self.game.rules_version:
+            self.warn(f"Match {match_id} has newer rules than this Sixgun: upgrade it.")
+        # The nonce seeds `turn.rng`, so the server must not get to choose it.
+        self.runner.start(pb.Start(header=start.header, seat=start.seat, nonce=terms.nonce))
 
-    def _turn(self, turn: pb.Turn) -> None:
-        seat = self._seats.get(turn.match_id)
-        if seat is None:
+    def _turn(self, message: pb.Turn) -> None:
+        match_id = message.match_id
+        turn = self._turns.get(match_id)
+        if turn is None or turn.id != message.turn_id:
+            if not self._is_live(match_id):
+                return
+            turn = self._turns[match_id] = _OpenTurn(message.turn_id)
+        if turn.answer is not None:
+            self.outbox.put(turn.answer)
             return
-        question = seat.question
-        if question is None or question.message.turn_id != turn.turn_id or not question.open:
-            _drop_unknown_actions(turn, self._game.action_count)
-            seat.ask(turn)
-            if not turn.legal_ids:
-                self._fault(f"Match {turn.match_id} needs a newer action: upgrade Sixgun.")
-                self._answer(seat.hand_over()[0], None, "")
-            self.hooks.notice(seat)
-        elif question.answer is not None:
-            self.outbox.put(question.answer)
+        _drop_unknown_actions(message, self.game.action_count)
+        if message.legal_ids:
+            self.runner.turn(message)
         else:
-            question.deadline = monotonic() + turn.left_ms / 1000
-
-    def _answer(self, question: Question, move: int | None, note: str) -> None:
-        if not question.open:
-            return
-        turn = question.message
-        answer = pb.Answer(match_id=turn.match_id, turn_id=turn.turn_id)
-        if note:
-            answer.note = note
-        self._tally.decisions += question.answer is None
-        body = answer.SerializeToString() + _choice(self._game, move)
-        question.answer = _ANSWER_IN_A_FRAME.around(body)
-        self.outbox.put(question.answer)
+            self.fault(f"Match {match_id} needs a newer action: upgrade Sixgun.")
+            self.answer(match_id, turn.id, None, "")
 
     def _withdrawal(self, withdrawal: pb.Withdrawal) -> None:
-        if (question := self._question(withdrawal.match_id, withdrawal.turn_id)) is not None:
-            question.open = False
+        match_id, turn_id = withdrawal.match_id, withdrawal.turn_id
         if withdrawal.timed_out:
-            self._fault(
-                f"Time ran out on turn {withdrawal.turn_id} of match {withdrawal.match_id}, "
+            self.fault(
+                f"Time ran out on turn {turn_id} of match {match_id}, "
                 "and the default move was played."
             )
+        if match_id in self._turns and self._turns[match_id].id == turn_id:
+            del self._turns[match_id]
+            self.runner.withdrawal(withdrawal)
 
     def _refusal(self, refusal: pb.Refusal) -> None:
         if refusal.reason in (pb.Refusal.REASON_STALE, pb.Refusal.REASON_UNKNOWN_MATCH):
             return  # The message crossed with a withdrawal, a lapse or an end.
-        self._fault(f"The server refused a message in match {refusal.match_id}: {refusal.detail}")
-        question = self._question(refusal.match_id, refusal.turn_id)
-        if question is not None and question.answer is not None:
-            refused = pb.PlayRequest.FromString(question.answer).messages[0].answer
+        self.fault(f"The server refused a message in match {refusal.match_id}: {refusal.detail}")
+        turn = self._turns.get(refusal.match_id)
+        if turn is not None and turn.answer is not None:
+            refused = pb.PlayRequest.FromString(turn.answer).messages[0].answer
             if not refused.failed:
-                self._answer(question, None, "")
+                self.answer(refusal.match_id, refusal.turn_id, None, "")
 
     def _end(self, end: pb.End) -> None:
         match_id = end.header.match_id
-        promise = self._promises.pop(match_id, None)
-        if promise is None:
+        terms = self._forget(match_id)
+        if terms is None:
             return
-        if broken := promise.broken_by(end):
-            self._distrust(match_id, "; ".join(broken))
-        if (seat := self._seats.pop(match_id, None)) is not None:
-            result = seat.end(end)
-            self.hooks.notice(seat)
-        else:  # It began and ended while the bot was away.
-            result = Seat(match_of(end.header, end.seat, promise.nonce)).end(end)
+        if violations := terms.violations(end):
+            self._distrust(match_id, "; ".join(violations))
+        # Without a Start, it began and ended while the bot was away.
+        if terms.start is not None:
+            self.runner.end(end)
+        began = terms.start or end
+        match = match_of(began.header, began.seat, terms.nonce)
+        result = Result(match, end.ending.result.seats, known_events(match.game, [end]))
         self._tally.matches += 1
         self._tally.wins += result.win_share
         self._reporter.ended(result)
@@ -232,20 +291,20 @@ class PlaySession:
     def _goodbye(self, goodbye: pb.Goodbye) -> None:
         self.goodbye = goodbye
 
-    def _question(self, match_id: str, turn_id: int) -> Question | None:
-        question = self._seats[match_id].question if match_id in self._seats else None
-        return question if question is not None and question.message.turn_id == turn_id else None
+    def _is_live(self, match_id: str) -> bool:
+        return match_id in self._matches and self._matches[match_id].start is not None
+
+    def _forget(self, match_id: str) -> MatchTerms | None:
+        self._turns.pop(match_id, None)
+        self._resigned.discard(match_id)
+        return self._matches.pop(match_id, None)
 
     def _send(self, **message: Any) -> None:
         self.outbox.put(pb.PlayRequest(messages=[pb.BotMessage(**message)]).SerializeToString())
 
-    def _fault(self, text: str) -> None:
-        self._tally.faults += 1
-        self._reporter.trouble(text)
-
     def _distrust(self, match_id: str, why: str) -> None:
         self._tally.unverified += 1
-        self._reporter.trouble(f"WARNING: match {match_id} CANNOT BE TRUSTED: {why}.")
+        self.warn(f"WARNING: match {match_id} CANNOT BE TRUSTED: {why}.")
 
 
 def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
@@ -262,9 +321,11 @@ def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
 
 
 @cache
-def _choice(game: AnyGame, move: int | None) -> bytes:
-    """The part of an answer that gives the move, or says that there is none."""
+def _encoded_move(game: AnyGame, move: int | None) -> bytes:
+    """Encode the part of an answer that gives the move, or says that there is none.
+
+    It gives the action and not its id, which an older server would not read.
+    """
     if move is None:
         return pb.Answer(failed=True).SerializeToString()
-    action: Any = {game.name: game.action(move)}
-    return pb.Answer(action=action).SerializeToString()
+    return pb.Answer(action=wrap(GameAction, game, game.action(move))).SerializeToString()

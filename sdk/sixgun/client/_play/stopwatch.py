@@ -1,6 +1,7 @@
 """Online play with times taken at the stream, for the server's benchmark."""
 
 import asyncio
+from functools import partial
 from time import perf_counter
 
 from sixgun import games
@@ -10,6 +11,7 @@ from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
 from sixgun.client._play.stream import Outbox
 from sixgun.loading import load_bot
+from sixgun.runtime.concurrent import ConcurrentRunner
 from sixgun.v1.play_service_pb2 import Hello, PlayResponse
 
 
@@ -37,8 +39,9 @@ async def play_with_stopwatch(
 
     game, reporter = games.get(game_name), Reporter(quiet=True)
     hello = Hello(ladder=ladder, version="timed", concurrency=1)
-    session = TimedSession(load_bot("random", game), game, hello, reporter, Tally(), None)
+    runner = partial(ConcurrentRunner, load_bot("random", game), 1)
+    session = TimedSession(runner, game, hello, reporter, Tally(), None)
     session.outbox = TimedOutbox()
     endpoint = find_endpoint(address, None)
     reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), False)
-    await asyncio.gather(reconnector.play(session), session.hooks.run())
+    await asyncio.gather(reconnector.play(session), session.runner.run())

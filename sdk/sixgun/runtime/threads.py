@@ -1,7 +1,7 @@
 """Runs a bot's code without holding up the event loop.
 
 Handing work to a thread costs more than a simple bot's whole turn. So one thread takes all the
-jobs that are ready and reports once, and more threads join only while the others are held up.
+jobs that are ready and reports once, and more threads join only while the others are blocked.
 """
 
 import asyncio
@@ -18,8 +18,8 @@ from google.protobuf.message import Message
 
 from sixgun._calling import BOT_ERRORS
 
-_HELD_UP_S = 0.002
-_LOOK_EVERY_S = 0.005
+_BLOCKED_S = 0.002
+_CHECK_EVERY_S = 0.005
 
 
 class Job:
@@ -34,26 +34,26 @@ class Job:
         self.error: BaseException | None = None
 
 
-class Workers:
-    """All but `_work` and what it calls belongs to the loop's thread."""
+class HookThreads:
+    """A pool of threads. All but `_work` and what it calls runs on the loop's thread."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._queued: deque[Job] = deque()
         self._finished: deque[Job] = deque()
-        self._news = asyncio.Event()
+        self._has_finished = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._look: asyncio.TimerHandle | None = None
+        self._next_check: asyncio.TimerHandle | None = None
         self._closed = False
         # Under the lock a thread finds the queue empty and falls asleep, so that no job is missed.
         self._lock = threading.Lock()
         self._asleep = 0
-        self._shifts: dict[object, float] = {}
+        self._awake: dict[object, float] = {}
         """For each thread that is awake, when it took its job."""
-        self._alarm: SimpleQueue[object | None] = SimpleQueue()
+        self._wake_ups: SimpleQueue[object | None] = SimpleQueue()
 
     def add(self, job: Job, is_async: bool) -> None:
-        """Call `start` after the last of a batch."""
+        """Queue a job. Call `start` after the last of a batch."""
         if is_async:
             self._spawn(job, job.call)
         else:
@@ -62,58 +62,58 @@ class Workers:
     def start(self) -> None:
         if self._queued:
             with self._lock:
-                held_since = monotonic() - _HELD_UP_S
-                if all(began < held_since for began in self._shifts.values()):
-                    # Doubling brings hundreds of slow turns under way in a few looks.
-                    for _ in range(min(len(self._queued), len(self._shifts) or 1)):
+                blocked_since = monotonic() - _BLOCKED_S
+                if all(began < blocked_since for began in self._awake.values()):
+                    # Doubling brings hundreds of slow turns under way in a few checks.
+                    for _ in range(min(len(self._queued), len(self._awake) or 1)):
                         self._wake_one()
-        if self._look is None and self._shifts:
-            self._look = self._loop.call_later(_LOOK_EVERY_S, self._look_again)
+        if self._next_check is None and self._awake:
+            self._next_check = self._loop.call_later(_CHECK_EVERY_S, self._check)
 
     async def finished(self) -> list[Job]:
-        await self._news.wait()
-        self._news.clear()
+        await self._has_finished.wait()
+        self._has_finished.clear()
         return [self._finished.popleft() for _ in range(len(self._finished))]
 
     def close(self) -> None:
-        """A thread that is still in the bot's code is left to it, and cannot delay the exit."""
+        """Stop the threads. One that is still in the bot's code is left, and delays no exit."""
         with self._lock:
             self._closed = True
             self._queued.clear()
-            for _ in range(self._asleep + len(self._shifts)):
-                self._alarm.put(None)
+            for _ in range(self._asleep + len(self._awake)):
+                self._wake_ups.put(None)
         for task in self._tasks:
             task.cancel()
 
-    def _look_again(self) -> None:
-        """Neither a queued job nor a finished one may wait behind a slow one."""
-        self._look = None
+    def _check(self) -> None:
+        """Make sure that neither a queued job nor a finished one waits behind a slow one."""
+        self._next_check = None
         if self._finished:
-            self._news.set()
+            self._has_finished.set()
         self.start()
 
     def _wake_one(self) -> None:
-        shift = object()
-        # A thread that has yet to take a job is not held up.
-        self._shifts[shift] = float("inf")
-        self._alarm.put(shift)
+        wake_up = object()
+        # A thread that has yet to take a job is not blocked.
+        self._awake[wake_up] = float("inf")
+        self._wake_ups.put(wake_up)
         if self._asleep:
             self._asleep -= 1
         else:
             threading.Thread(target=self._work, name="sixgun-bot", daemon=True).start()
 
     def _work(self) -> None:
-        while (shift := self._alarm.get()) is not None:
-            while job := self._take(shift):
+        while (wake_up := self._wake_ups.get()) is not None:
+            while job := self._take(wake_up):
                 self._run(job)
-            self._tell_loop(self._news.set)
+            self._call_on_loop(self._has_finished.set)
 
-    def _take(self, shift: object) -> Job | None:
+    def _take(self, wake_up: object) -> Job | None:
         with self._lock:
             if self._queued:
-                self._shifts[shift] = monotonic()
+                self._awake[wake_up] = monotonic()
                 return self._queued.popleft()
-            del self._shifts[shift]
+            del self._awake[wake_up]
             self._asleep += 1
             return None
 
@@ -121,14 +121,14 @@ class Workers:
         try:
             returned = job.call()
             if not isinstance(returned, Message) and inspect.isawaitable(returned):
-                self._tell_loop(lambda: self._spawn(job, lambda: returned))
+                self._call_on_loop(lambda: self._spawn(job, lambda: returned))
                 return
             job.value = job.check(returned)
         except BaseException as error:
             job.error = error
         self._finished.append(job)
 
-    def _tell_loop(self, callback: Callable[[], None]) -> None:
+    def _call_on_loop(self, callback: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(callback)
 
@@ -144,4 +144,4 @@ class Workers:
         except (*BOT_ERRORS, asyncio.CancelledError) as error:
             job.error = error
         self._finished.append(job)
-        self._news.set()
+        self._has_finished.set()
