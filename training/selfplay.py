@@ -4,14 +4,14 @@ The policy network has two outputs for each move: its logit, and its advantage, 
 it adds to the seat's chance of winning. No bundled bot takes part.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 import numpy as np
 
-from sixgun.analysis._learned import ADVANTAGE_UNIT, Features
+from sixgun.analysis._learned import ADVANTAGE_UNIT, Draws, Features, expected
 from sixgun.analysis._model import win_shares
 from sixgun.analysis._network import Floats, Groups, Ints, floats
 from sixgun.games import EVERYTHING, AnyGame, State
@@ -34,6 +34,9 @@ class Recipe:
     seats: tuple[int, ...]
     """The size of each table."""
     options: Callable[[Random], dict[str, int]]
+    draws: Callable[[Any, Any], Draws]
+    """From the views before and after a step, how closely to measure its luck."""
+    redeals: Callable[[Any, Random, int], Sequence[Any]]
     trace: float
     """The lambda of the returns: near 1 trusts what happened, and near 0 trusts the critic."""
     entropy: float
@@ -57,6 +60,8 @@ class Step:
     """That, over its probability with exploration."""
     results: dict[int, list[float]]
     """The win shares at each table whose match it ended."""
+    expected: dict[int, Floats]
+    """At each table where luck played a large part, the chances that were to be expected."""
 
 
 class SelfPlay:
@@ -65,8 +70,9 @@ class SelfPlay:
         self.updates = self.matches = 0
         self._deals, self._rng = Random(seed), np.random.default_rng(seed)
         self._tables = [self._deal(seats) for seats in recipe.seats]
+        self._views = [state.view(EVERYTHING) for state in self._tables]
         self.policy = Learner(new_network(self._choices()[0], 2, self._rng))
-        self.critic = Learner(new_network(self._standings(), 1, self._rng))
+        self.critic = Learner(new_network(self._standings(self._views), 1, self._rng))
 
     def update(self) -> None:
         steps = [self._step() for _ in range(STEPS)]
@@ -95,10 +101,10 @@ class SelfPlay:
         options = game.options(self.recipe.options(self._deals))
         return game.start(options, seats, RandomChance(self._deals), None)
 
-    def _standings(self) -> Groups:
+    def _standings(self, views: list[Any]) -> Groups:
         standings = self.recipe.features.standings()
-        for state in self._tables:
-            standings.add(state.view(EVERYTHING))
+        for view in views:
+            standings.add(view)
         return standings.groups()
 
     def _choices(self) -> tuple[Groups, list[int]]:
@@ -109,44 +115,63 @@ class SelfPlay:
         return choices.groups(), moves
 
     def _chances(self, standings: Groups) -> Floats:
-        chances = np.zeros((len(self._tables), MOST_SEATS), np.float32)
+        chances = np.zeros((len(standings.sizes), MOST_SEATS), np.float32)
         chances[_seated(standings)] = standings.softmax(self.critic.network(standings)[:, 0])
         return chances
 
     def _step(self) -> Step:
-        standings, (choices, moves) = self._standings(), self._choices()
+        standings, (choices, moves) = self._standings(self._views), self._choices()
         policy = choices.softmax(self.policy.network(choices)[:, 0])
         mixed = floats(
             (1 - EXPLORATION) * policy + choices.spread(floats(EXPLORATION / choices.sizes))
         )
         picked = draw(choices, mixed, self._rng)
         seats = np.array([state.actors[0] for state in self._tables])
-        results = {}
+        results, others = {}, {}
         for at, row in enumerate(picked.tolist()):
-            state = self._tables[at]
-            state.play(state.actors[0], moves[row])
-            while state.actors and len(forced := state.legal(state.actors[0])) == 1:
-                state.play(state.actors[0], forced[0])
+            before = self._tables[at].copy()
+            state = _advance(self._tables[at], moves[row])
+            view = state.view(EVERYTHING)
+            if (draws := self.recipe.draws(self._views[at], view)).outcomes:
+                twins = self.recipe.redeals(before, self._deals, draws.outcomes)
+                others[at] = expected([_advance(t, moves[row]) for t in twins], draws.by_scores)
             if not state.actors:
                 results[at] = win_shares(state.ranks())
                 self._tables[at] = self._deal(len(results[at]))
+                view = self._tables[at].view(EVERYTHING)
+            self._views[at] = view
         self.matches += len(results)
         chosen, chances = policy[picked], self._chances(standings)
-        weights = chosen / mixed[picked]
-        return Step(standings, chances, choices, seats, picked, chosen, weights, results)
+        weights, means = chosen / mixed[picked], self._means(others)
+        return Step(standings, chances, choices, seats, picked, chosen, weights, results, means)
+
+    def _means(self, others: dict[int, list[tuple[float, State[Any]]]]) -> dict[int, Floats]:
+        views = [
+            state.view(EVERYTHING) for each in others.values() for _, state in each if state.actors
+        ]
+        going = iter(self._chances(self._standings(views)) if views else ())
+        means = {at: np.zeros(MOST_SEATS, np.float32) for at in others}
+        for at, each in others.items():
+            for weight, state in each:
+                chances = next(going) if state.actors else floats(win_shares(state.ranks()))
+                means[at][: len(chances)] += weight * chances
+        return means
 
     def _returns(self, steps: list[Step]) -> list[Floats]:
-        """For each step, what came of it: by table and seat."""
-        trace = self.recipe.trace
-        later = self._chances(self._standings())
+        """For each step, what came of it with the luck taken out: by table and seat."""
+        after = self._chances(self._standings(self._views))
+        surprise = np.zeros_like(after)
         returns = []
         for step in reversed(steps):
+            after = after.copy()
             for at, shares in step.results.items():
-                later[at, : len(shares)] = shares
-            returns.append(later)
+                after[at, : len(shares)], surprise[at] = shares, 0
+            for at, mean in step.expected.items():
+                after[at] = mean
+            returns.append(after + surprise)
             # What follows a blind move says little about the policy's own play.
-            trust = trace * np.minimum(step.weights, 1)[:, None]
-            later = floats(step.chances + trust * (later - step.chances))
+            trust = self.recipe.trace * np.minimum(step.weights, 1)[:, None]
+            after, surprise = step.chances, floats(trust * (returns[-1] - step.chances))
         return returns[::-1]
 
     def _teach_critic(self, step: Step, returns: Floats, rate: float) -> None:
@@ -176,6 +201,14 @@ class SelfPlay:
             return np.column_stack([by_logit, 0.5 * groups.spread(floats(error)) * towards])
 
         self.policy.step(groups, slope, rate)
+
+
+def _advance(state: State[Any], move: int) -> State[Any]:
+    """Play a move, and then any that leave their seat no choice."""
+    state.play(state.actors[0], move)
+    while state.actors and len(forced := state.legal(state.actors[0])) == 1:
+        state.play(state.actors[0], forced[0])
+    return state
 
 
 def draw(groups: Groups, probabilities: Floats, rng: np.random.Generator) -> Ints:

@@ -36,7 +36,7 @@ def bad_model(monkeypatch):
         model = model_of(games.get(game))
 
         def chances(views):
-            return [[nonsense(view)] * len(view.seats) for view in views]
+            return [[nonsense(view) / 20] * len(view.seats) for view in views]
 
         monkeypatch.setattr(model, "chances", chances)
         return model
@@ -60,21 +60,22 @@ def test_a_bad_value_function_adds_no_bias(game, bots, count, options, bad_model
 @pytest.mark.parametrize("game", ["gunslingers", "outlaws"])
 def test_that_check_catches_other_outcomes_that_are_drawn_unfairly(game, bad_model, monkeypatch):
     model = bad_model(game)
-    fair = model.redeal
+    fair = model.redeals
 
-    def stacked(state, rng):
-        twin = fair(state, rng)
-        (twin.table.deck if game == "gunslingers" else twin.reward_deck).sort()
-        return twin
+    def stacked(state, rng, count):
+        twins = fair(state, rng, count)
+        for twin in twins:
+            (twin.table.deck if game == "gunslingers" else twin.reward_deck).sort()
+        return twins
 
-    monkeypatch.setattr(model, "redeal", stacked)
+    monkeypatch.setattr(model, "redeals", stacked)
     assert errors_from_zero(logs(game, ("heuristic", "random"), 200)[:120]) > 3
 
 
 @pytest.mark.parametrize("options", [{}, {"fouls": "called", "pace": "live"}])
 def test_a_bad_table_of_chances_adds_no_bias_in_quick_draw(options, monkeypatch):
     stages = np.arange(len(quickdraw_chances._duel_wins()))
-    table = np.sqrt(stages[:, None]) + (stages[:, None] * stages) % 3
+    table = (np.sqrt(stages[:, None]) + (stages[:, None] * stages) % 3) / 50
     monkeypatch.setattr(quickdraw_chances, "_by_stages", lambda a, b: table)
     assert errors_from_zero(logs("quickdraw", ("heuristic", "random"), 100, **options)) < 3
 
@@ -96,3 +97,9 @@ def test_luck_explains_most_of_a_result(game, times):
     assert np.allclose(luck.sum(axis=1), 0, atol=1e-4)
     assert (won - luck[:, 0]).var() < won.var() / times
     assert analysis.luck(matches[0]) == list(luck[0])
+
+
+def test_luck_stops_adding_up_before_it_can_pass_its_bound(monkeypatch):
+    (log,) = logs("outlaws", ("random", "random"), 1)
+    monkeypatch.setattr(model_of(log.game), "swings", lambda *_: [[0.5, -0.5]] * 2 + [[1, -1]] * 9)
+    assert analysis.luck(log) == [analysis.MOST_LUCK, -analysis.MOST_LUCK]

@@ -12,6 +12,7 @@ except ImportError as error:
         "sixgun.analysis, behind champion, --adjust and review,", "analysis"
     ) from error
 
+from sixgun.analysis._model import MOST_LUCK as MOST_LUCK
 from sixgun.analysis._models import chances_of as chances_of
 from sixgun.analysis._models import luck, model_files, prepare, strategy
 from sixgun.analysis._review import Mistake, Review, review

@@ -2,17 +2,18 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from sixgun.analysis._files import arrays
-from sixgun.analysis._model import Model, win_shares
+from sixgun.analysis._model import Model
 from sixgun.analysis._network import Floats, Groups, Network
 from sixgun.engine import options_of, unwrap
-from sixgun.games import EVERYTHING, State
+from sixgun.games import State
 from sixgun.games.chance import RandomChance
 from sixgun.match import MatchLog, Moment
 
@@ -21,6 +22,7 @@ ADVANTAGE_UNIT = 0.1
 _RARE = 0.05
 """A move that the policy plays less often than this is only training's exploration."""
 _BATCH = 256
+_EVENTS_AT_ONCE = 32
 
 
 class Choices(Protocol):
@@ -47,7 +49,8 @@ class Draws(NamedTuple):
 
 
 class LearnedModel(Model):
-    opening = Draws(0)
+    opening_deals = 0
+    """How many other deals the first is measured against. None, if it shows no seat anything."""
 
     def __init__(self, name: str, features: Features) -> None:
         self._features = features
@@ -65,8 +68,8 @@ class LearnedModel(Model):
         """For a move with these events. It must not depend on how the move's own luck fell."""
 
     @abstractmethod
-    def redeal(self, state: Any, rng: Random) -> State[Any]:
-        """A copy with all that no seat has seen drawn afresh."""
+    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[State[Any]]:
+        """Copies of a state, in each of which all that no seat has seen is fairly drawn afresh."""
 
     def policy(self, view: Any, legal: Sequence[int]) -> dict[int, float]:
         moves, shares, _ = self._judge(view, legal, None)
@@ -107,47 +110,44 @@ class LearnedModel(Model):
             chances += shares.reshape(len(groups.sizes), -1).tolist()
         return chances
 
-    def luck(self, log: MatchLog, moments: Sequence[Moment]) -> list[float]:
+    def swings(self, log: MatchLog, moments: Sequence[Moment]) -> list[list[float]]:
+        events = self._chance_events(log, moments)
+        swings = []
+        while batch := list(islice(events, _EVENTS_AT_ONCE)):
+            states = [state for event in batch for _, state in event]
+            chances = iter(np.array(self.chances_at(states)))
+            for event in batch:
+                weights = np.array([weight for weight, _ in event])
+                swings.append((weights @ list(islice(chances, len(event)))).tolist())
+        return swings
+
+    def _chance_events(
+        self, log: MatchLog, moments: Sequence[Moment]
+    ) -> Iterator[list[tuple[float, State[Any]]]]:
+        """For each: its outcome with a weight of 1, and others whose weights add up to -1."""
         game, seats = log.game, len(log.header.players)
-        # Its own draws owe nothing to the match's, and repeat when a deal is played again.
+        # These draws owe nothing to the match's own, and repeat when a deal is played again.
         rng = Random(log.ending.secret)
-        options = options_of(game, log.header.options)
-        total = np.zeros(seats)
-        weighted: list[tuple[float, State[Any]]] = []
-        before = None
-        for moment in moments:
-            decision, others = moment.decision, []
-            if before is None:
-                draws = self.opening
-                others = [
-                    game.start(options, seats, RandomChance(rng), None)
-                    for _ in range(draws.outcomes)
-                ]
-            elif decision is not None and (draws := self.draws(moment.events())).outcomes:
+        options, before = options_of(game, log.header.options), moments[0]._state
+        if deals := self.opening_deals:
+            fresh = [game.start(options, seats, RandomChance(rng), None) for _ in range(deals)]
+            yield [(1.0, before), *((-1 / deals, state) for state in fresh)]
+        for moment in moments[1:]:
+            decision = moment.decision
+            if decision is not None and (draws := self.draws(moment.events())).outcomes:
                 move = game.action_id(unwrap(game, decision.action))
-                for _ in range(draws.outcomes):
-                    others.append(self.redeal(before, rng))
-                    others[-1].play(decision.seat, move)
+                others = self.redeals(before, rng, draws.outcomes)
+                for other in others:
+                    other.play(decision.seat, move)
+                weighted = expected(others, draws.by_scores)
+                yield [(1.0, moment._state), *((-weight, state) for weight, state in weighted)]
             before = moment._state
-            if others:
-                weighted += (1.0, before), *_expected(others, draws.by_scores)
-            if len(weighted) >= _BATCH:
-                total += self._total(weighted, seats)
-                weighted.clear()
-        return [float(each) for each in total + self._total(weighted, seats)]
-
-    def _total(self, weighted: list[tuple[float, State[Any]]], seats: int) -> Any:
-        ended = [(weight, state) for weight, state in weighted if not state.actors]
-        going = [(weight, state) for weight, state in weighted if state.actors]
-        chances = [win_shares(state.ranks()) for _, state in ended]
-        chances += self.chances([state.view(EVERYTHING) for _, state in going])
-        return np.array([weight for weight, _ in ended + going]) @ np.reshape(chances, (-1, seats))
 
 
-def _expected(others: list[State[Any]], by_scores: bool) -> list[tuple[float, State[Any]]]:
-    """Other outcomes with weights that add up to -1."""
+def expected(others: Sequence[State[Any]], by_scores: bool) -> list[tuple[float, State[Any]]]:
+    """Other outcomes with weights that add up to 1."""
     if not by_scores:
-        return [(-1 / len(others), state) for state in others]
+        return [(1 / len(others), state) for state in others]
     keys = [tuple(state.scores()) for state in others]
     examples = dict(zip(keys, others, strict=True))
-    return [(-count / len(others), examples[key]) for key, count in Counter(keys).items()]
+    return [(count / len(others), examples[key]) for key, count in Counter(keys).items()]

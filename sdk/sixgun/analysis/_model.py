@@ -4,7 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from sixgun.games import EVERYTHING, State
 from sixgun.match import MatchLog, Moment
+
+MOST_LUCK = 2.0
+"""The sequential test of `compare` holds only for samples with known bounds."""
 
 
 class Model(ABC):
@@ -25,10 +29,26 @@ class Model(ABC):
         """Each seat's chance of winning unfinished matches, from views that show everything."""
 
     @abstractmethod
-    def luck(self, log: MatchLog, moments: Sequence[Moment]) -> list[float]:
-        """For each seat, the sum over a match's chance events of the change in its chance of
-        winning, less the change that was to be expected. Its mean is 0 whatever the chances are.
+    def swings(self, log: MatchLog, moments: Sequence[Moment]) -> list[list[float]]:
+        """For each chance event in turn, each seat's chance after it less what was to be expected.
+
+        Given all that came before it, a swing has a mean of 0, however wrong the chances are.
         """
+
+    def chances_at(self, states: Sequence[State[Any]]) -> list[list[float]]:
+        """Each seat's chance of winning from each state, which may be a finished one."""
+        going = iter(self.chances([state.view(EVERYTHING) for state in states if state.actors]))
+        return [next(going) if state.actors else win_shares(state.ranks()) for state in states]
+
+    def luck(self, log: MatchLog, moments: Sequence[Moment]) -> list[float]:
+        """The sum of the swings, for each seat. It is never beyond MOST_LUCK either way."""
+        totals = [0.0] * len(log.header.players)
+        for swing in self.swings(log, moments):
+            totals = [total + each for total, each in zip(totals, swing, strict=True)]
+            # Clipping the sum would bias it. Stopping on what has already happened does not.
+            if max(map(abs, totals)) > MOST_LUCK - 1:
+                break
+        return totals
 
 
 def win_shares(ranks: Sequence[int]) -> list[float]:

@@ -7,11 +7,11 @@ from typing import Any
 
 from sixgun.analysis._files import FOLDER
 from sixgun.analysis._gunslingers.model import GunslingersModel
-from sixgun.analysis._model import Model, win_shares
+from sixgun.analysis._model import Model
 from sixgun.analysis._outlaws.model import OutlawsModel
 from sixgun.analysis._quickdraw.model import QuickdrawModel
 from sixgun.errors import BadSetup
-from sixgun.games import EVERYTHING, AnyGame, AnyTurn, State
+from sixgun.games import AnyGame, AnyTurn, State
 from sixgun.match import MatchLog
 
 _MODELS: dict[tuple[str, int], Callable[[], Model]] = {
@@ -56,6 +56,4 @@ def luck(log: MatchLog) -> list[float]:
 
 def chances_of(game: AnyGame, states: Sequence[State[Any]]) -> list[list[float]]:
     """For each state of a finished match, each seat's chance of winning from there."""
-    views = [state.view(EVERYTHING) for state in states if state.actors]
-    going = iter(model_of(game).chances(views))
-    return [next(going) if state.actors else win_shares(state.ranks()) for state in states]
+    return model_of(game).chances_at(states)

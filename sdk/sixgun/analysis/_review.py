@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sixgun.analysis._model import Model, win_shares
-from sixgun.analysis._models import chances_of, model_of
+from sixgun.analysis._models import model_of
 from sixgun.engine import unwrap
 from sixgun.errors import BadSetup
 from sixgun.match import MatchLog, Moment
@@ -52,7 +52,7 @@ def review(log: MatchLog, seats: Iterable[int] | None = None) -> Review:
         raise BadSetup(f"match {log.header.match_id} has seats 0 to {count - 1}, not {seat}")
     model, moments = model_of(log.game), list(log.moments())
     shares = win_shares([seat.rank for seat in log.result.seats])
-    chances = chances_of(log.game, [moment._state for moment in moments])
+    chances = model.chances_at([moment._state for moment in moments])
     # A forfeit ends a match that the rules would have gone on with.
     chances[-1] = shares or chances[-1]
     mistakes = [

@@ -10,9 +10,8 @@ from sixgun.analysis._gunslingers import moves
 from sixgun.analysis._gunslingers.choices import Choices
 from sixgun.analysis._gunslingers.standings import Standings
 from sixgun.analysis._learned import Draws, Features, LearnedModel
-from sixgun.games import State
 from sixgun.games.gunslingers import Event, View
-from sixgun.games.gunslingers._sample import redeal
+from sixgun.games.gunslingers._sample import redeals
 
 _ROUND_POINTS = 60
 _KINDS = {
@@ -27,7 +26,7 @@ _KINDS = {
 
 
 class GunslingersModel(LearnedModel):
-    opening = Draws(16)
+    opening_deals = 16
 
     def __init__(self) -> None:
         super().__init__("gunslingers", Features(Choices, Standings))
@@ -61,11 +60,11 @@ class GunslingersModel(LearnedModel):
     def draws(self, events: Sequence[Event]) -> Draws:
         kinds = {event.WhichOneof("kind") for event in events}
         if "flipped" in kinds:
-            return Draws(32 if "showdown" in kinds else 12)
+            return Draws(40 if "showdown" in kinds else 14)
         return Draws(0 if kinds.isdisjoint(("drew", "peeked", "replaced", "showdown")) else 6)
 
-    def redeal(self, state: Any, rng: Random) -> State[Any]:
-        return redeal(state, rng)
+    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[Any]:
+        return redeals(state, rng, count)
 
 
 def _after_round(view: View) -> list[list[float]]:

@@ -1,7 +1,7 @@
 """The gangs as one view shows them, and a rough measure of their power for the features to use."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 from math import exp, log, sqrt
 
@@ -123,6 +123,12 @@ class Gang:
         return money / 300 * exp(0.3 * fastest + 0.08 * speeds + 0.15 * guarded / money - 2.5)
 
 
+@lru_cache(maxsize=4096)
+def _gang(seat: bytes, coming: int) -> Gang:
+    """Most moves leave most gangs as they were."""
+    return Gang(View.Seat.FromString(seat), coming)
+
+
 class Town:
     """Every gang, and what a change to some of them does to a seat's share of all the power."""
 
@@ -130,7 +136,7 @@ class Town:
         self.seats = view.seats[:]
         betting = view.phase == View.PHASE_BET
         coming = outlaws.WANTED_FOR[view.shared] if betting else 0
-        self.gangs = [Gang(seat, coming) for seat in self.seats]
+        self.gangs = [_gang(seat.SerializeToString(), coming) for seat in self.seats]
         self.power = sum([gang.power for gang in self.gangs])
         self.still_in = [at for at, seat in enumerate(self.seats) if not seat.out_in_round]
 

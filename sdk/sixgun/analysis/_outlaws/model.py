@@ -7,9 +7,8 @@ from typing import Any
 from sixgun.analysis._learned import Draws, Features, LearnedModel
 from sixgun.analysis._outlaws.choices import Choices
 from sixgun.analysis._outlaws.standings import Standings
-from sixgun.games import State
 from sixgun.games.outlaws import GAME, Event, View
-from sixgun.games.outlaws._sample import redeal
+from sixgun.games.outlaws._sample import redeals
 
 _DRAWS = {
     "duel_ended": Draws(48, by_scores=True),
@@ -49,5 +48,5 @@ class OutlawsModel(LearnedModel):
         kinds = {event.WhichOneof("kind") for event in events}
         return next((draws for kind, draws in _DRAWS.items() if kind in kinds), Draws(0))
 
-    def redeal(self, state: Any, rng: Random) -> State[Any]:
-        return redeal(state, rng)
+    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[Any]:
+        return redeals(state, rng, count)

@@ -46,10 +46,10 @@ class QuickdrawModel(Model):
         firsts = (min(max(chances.chance(view), 0.0), 1.0) for view in views)
         return [[first, 1 - first] for first in firsts]
 
-    def luck(self, log: MatchLog, moments: Sequence[Moment]) -> list[float]:
+    def swings(self, log: MatchLog, moments: Sequence[Moment]) -> list[list[float]]:
         # The deal and the chances treat both seats alike, so a deal is expected to give a half.
-        luck = chances.chance(moments[0].view()) - 0.5
+        swings = [chances.chance(moments[0].view()) - 0.5]
         for moment in moments:
             if rolled := chances.dice_rolled(moment.events()):
-                luck += chances.luck_of_roll(moment.view(), rolled)
-        return [luck, -luck]
+                swings.append(chances.luck_of_roll(moment.view(), rolled))
+        return [[swing, -swing] for swing in swings]

@@ -65,18 +65,29 @@ def _sample_table(view: View, chance: RandomChance) -> Table:
     return table
 
 
-def redeal(state: GunslingersState, rng: Random) -> State[View]:
-    """A copy that keeps each card that some seat has seen, and draws all other luck afresh."""
-    twin = state.copy()
-    table = twin.table
-    twin.chance = table.luck = RandomChance(rng)
+def redeals(state: GunslingersState, rng: Random, count: int) -> list[State[View]]:
+    """Copies that keep each card that some seat has seen, and draw all other luck afresh.
+
+    Each is a fair shuffle. Together they put cards of evenly spaced ranks in every place, so a mean
+    over them is closer to the truth than one over independent shuffles.
+    """
+    table, chance = state.table, RandomChance(rng)
     unseen = [
         at
         for at, card in enumerate(table.street)
         if table.hidden >> at & 1 and card not in table.seen and card not in table.predating
     ]
-    table.deck += [table.street[at] for at in unseen]
-    table.luck.shuffle(table.deck)
-    for at in unseen:
-        table.street[at] = table.deck.pop()
-    return as_state(twin)
+    cards = sorted(table.deck + [table.street[at] for at in unseen])
+    order = list(range(len(cards)))
+    chance.shuffle(order)
+    twins = []
+    for number in range(count):
+        cut = number * len(cards) // count
+        shifted = cards[cut:] + cards[:cut]
+        twin = state.copy()
+        twin.chance = twin.table.luck = chance
+        twin.table.deck = [shifted[at] for at in order]
+        for at in unseen:
+            twin.table.street[at] = twin.table.deck.pop()
+        twins.append(twin)
+    return [as_state(twin) for twin in twins]

@@ -35,14 +35,16 @@ def sample(view: View, rng: Random) -> OutlawsState:
     return table
 
 
-def redeal(state: OutlawsState, rng: Random) -> State[View]:
-    """A copy that keeps all that some seat has seen, and draws all other luck afresh."""
-    twin = state.copy()
-    twin.chance = chance = RandomChance(rng)
-    chance.shuffle(twin.poker_deck)
-    chance.shuffle(twin.reward_deck)
-    chance.shuffle(twin.wanted_deck)
-    return as_state(twin)
+def redeals(state: OutlawsState, rng: Random, count: int) -> list[State[View]]:
+    """Copies that keep all that some seat has seen, and draw all other luck afresh."""
+    chance = RandomChance(rng)
+    twins = [state.copy() for _ in range(count)]
+    for twin in twins:
+        twin.chance = chance
+        chance.shuffle(twin.poker_deck)
+        chance.shuffle(twin.reward_deck)
+        chance.shuffle(twin.wanted_deck)
+    return [as_state(twin) for twin in twins]
 
 
 def _copy_what_is_public(table: Table, view: View) -> None:
