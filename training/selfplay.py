@@ -36,7 +36,7 @@ class Recipe:
     options: Callable[[Random], dict[str, int]]
     draws: Callable[[Any, Any], Draws]
     """From the views before and after a step, how closely to measure its luck."""
-    redeals: Callable[[Any, Random, int], Sequence[Any]]
+    redeals: Callable[[Any, Random, int], Sequence[State[Any]]]
     trace: float
     """The lambda of the returns: near 1 trusts what happened, and near 0 trusts the critic."""
     entropy: float

@@ -1,17 +1,18 @@
 """`sixgun league`."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sixgun.cli._measuring import (
     INTERRUPTED,
+    Adjust,
     HangAfter,
     Logs,
     Workers,
     print_table,
     report_as_json,
+    row_as_json,
     run_with_progress,
     show_report,
 )
@@ -51,6 +52,7 @@ def league(
     workers: Workers = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
+    adjust: Adjust = False,
     as_csv: AsCsv = False,
     as_json: AsJson = False,
 ) -> None:
@@ -69,6 +71,7 @@ def league(
             clock=clock_from(clock),
             hang_after=hang_after,
             logs=logs,
+            adjust=adjust,
         )
         executor = local_executor(workers)
         table = League(terms, bots, lambda name, error: warn(f"{name} is left out: {error}\n"))
@@ -79,7 +82,7 @@ def league(
         for name in report.failed:
             print(f"{printable(name)} could not be built or loaded, and did not play")
         if as_json:
-            pairings = [asdict(pairing) for pairing in report.pairings]
+            pairings = [row_as_json(pairing) for pairing in report.pairings]
             failed = [{"name": name, "error": error} for name, error in report.failed.items()]
             print_json(report_as_json(report, finished) | {"pairings": pairings, "failed": failed})
     if as_csv:
@@ -89,12 +92,16 @@ def league(
 
 
 def _shares(report: "LeagueReport") -> dict[tuple[str, str], float]:
-    """Map each two bots that have played to the first one's win share against the second."""
+    """Map each two bots that have played to the first one's win share against the second.
+
+    It is the adjusted share, if there is one.
+    """
     shares = {}
     for pairing in report.pairings:
         if pairing.matches:
             first, second = pairing.bots
-            shares[first, second], shares[second, first] = pairing.win_share, 1 - pairing.win_share
+            share = (pairing.adjusted or pairing).win_share
+            shares[first, second], shares[second, first] = share, 1 - share
     return shares
 
 
@@ -108,14 +115,17 @@ def _show_cross_table(report: "LeagueReport") -> None:
     for start in range(0, len(ranked), _COLUMNS_IN_A_TABLE):
         opponents = ranked[start : start + _COLUMNS_IN_A_TABLE]
         table = Table(
-            Column("Win % against", overflow="fold"),
+            Column(
+                "Adjusted win % against" if report.bots[0].adjusted else "Win % against",
+                overflow="fold",
+            ),
             *(Column(str(place), justify="right", no_wrap=True) for place, _ in opponents),
             box=None,
             pad_edge=False,
         )
         for place, name in ranked:
             row = (shares.get((name, other)) for _, other in opponents)
-            cells = ("-" if share is None else f"{100 * share:.0f}" for share in row)
+            cells = ("-" if share is None else f"{100 * share:z.0f}" for share in row)
             table.add_row(f"{place}. {printable(name)}", *cells)
         print()
         print_table(table)
@@ -125,11 +135,15 @@ def _as_csv(report: "LeagueReport") -> str:
     from sixgun.support.spreadsheet import rows_csv
 
     shares, names = _shares(report), [bot.name for bot in report.bots]
-    figures = ("win_share", "low", "high", "faults", "forfeits")
+    plain = ("win_share", "low", "high", "faults", "forfeits")
+    adjusted = plain[:3] if report.bots[0].adjusted else ()
+    figures = (*plain, *(f"adjusted_{figure}" for figure in adjusted))
+    merits = [(bot.adjusted or bot).win_share for bot in report.bots]
     rows: list[list[object]] = [["rank", "name", *figures, "error", *(f"vs {n}" for n in names)]]
-    for bot in report.bots:
-        rank = 1 + sum(other.win_share > bot.win_share for other in report.bots)
-        own = [round(getattr(bot, figure), 4) for figure in figures]
+    for bot, merit in zip(report.bots, merits, strict=True):
+        rank = 1 + sum(other > merit for other in merits)
+        own = [round(getattr(bot, figure), 4) for figure in plain]
+        own += [round(getattr(bot.adjusted, figure), 4) for figure in adjusted]
         against = [round(shares[bot.name, n], 4) if (bot.name, n) in shares else "" for n in names]
         rows.append([rank, bot.name, *own, "", *against])
     for name, error in report.failed.items():

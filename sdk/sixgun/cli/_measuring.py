@@ -26,7 +26,7 @@ from sixgun.support.text import counted, printable
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from sixgun.lab import LeagueReport, Report
+    from sixgun.lab import Adjusted, LeagueReport, Pairing, Report, Standing
     from sixgun.lab._arena.contest import Contest
     from sixgun.lab._arena.league import League
     from sixgun.lab._arena.schedule import Executor
@@ -50,6 +50,10 @@ HangAfter = Annotated[
         "Default: 10, plus what the clock allows.",
     ),
 ]
+Adjust = Annotated[
+    bool,
+    typer.Option("--adjust", help="Also estimate win shares with the luck of cards and dice out."),
+]
 
 
 @app.command()
@@ -63,6 +67,7 @@ def arena(
     workers: Workers = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
+    adjust: Adjust = False,
     as_json: AsJson = False,
 ) -> None:
     """Play many local matches, and show each bot's win share."""
@@ -79,6 +84,7 @@ def arena(
             clock=clock_from(clock),
             hang_after=hang_after,
             logs=logs,
+            adjust=adjust,
         )
         contest = arena_contest(terms, bots)
         finished = run_with_progress(contest, local_executor(workers))
@@ -114,6 +120,7 @@ def compare(
     workers: Workers = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
+    adjust: Adjust = False,
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear whether NEW is better than OLD."""
@@ -130,6 +137,7 @@ def compare(
             clock=clock_from(clock),
             hang_after=hang_after,
             logs=logs,
+            adjust=adjust,
         )
         contest = compare_contest(terms, new, old, seats)
         judge = Judge(contest, margin, error)
@@ -197,7 +205,10 @@ def show_report(report: "Report | LeagueReport", finished: bool) -> None:
     print(f", seed {report.seed}")
     if not report.matches:
         return
-    figures = ("Win share", "95% interval", "ms a turn", "Slowest ms", "Faults")
+    shares = ["Win share", "95% interval"]
+    if report.bots[0].adjusted:
+        shares += "Adjusted", "95% interval"
+    figures = (*shares, "ms a turn", "Slowest ms", "Faults")
     table = Table(
         Column("Bot", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in figures),
@@ -207,8 +218,8 @@ def show_report(report: "Report | LeagueReport", finished: bool) -> None:
     for bot in report.bots:
         table.add_row(
             printable(bot.name),
-            f"{bot.win_share:.1%}",
-            f"{bot.low:.1%} to {bot.high:.1%}",
+            *_share_cells(bot),
+            *(_share_cells(bot.adjusted) if bot.adjusted else ()),
             f"{bot.think_ms:.2f}",
             f"{bot.slowest_ms:.0f}",
             f"{bot.faults:,}",
@@ -220,11 +231,20 @@ def show_report(report: "Report | LeagueReport", finished: bool) -> None:
         print(printable(f"  {fault.command}"))
 
 
+def _share_cells(share: "Standing | Adjusted") -> tuple[str, str]:
+    return f"{share.win_share:z.1%}", f"{share.low:z.1%} to {share.high:z.1%}"
+
+
 def print_table(table: "Table") -> None:
     screen = console()
     if not screen.is_terminal:
         screen.width = 10_000  # A name must not be folded in a file.
     screen.print(table)
+
+
+def row_as_json(row: "Standing | Pairing") -> dict[str, object]:
+    """A run without --adjust has no `adjusted`."""
+    return {name: value for name, value in asdict(row).items() if value is not None}
 
 
 def report_as_json(report: "Report | LeagueReport", finished: bool) -> dict[str, object]:
@@ -233,7 +253,7 @@ def report_as_json(report: "Report | LeagueReport", finished: bool) -> dict[str,
         "decisions": report.decisions,
         "seed": report.seed,
         "interrupted": not finished,
-        "bots": [asdict(bot) for bot in report.bots],
+        "bots": [row_as_json(bot) for bot in report.bots],
         "faults": [
             {
                 "bot": fault.first.bot,

@@ -3,6 +3,7 @@
 from sixgun.lab._arena.league import league
 from sixgun.lab._arena.measuring import arena, compare
 from sixgun.lab._arena.report import (
+    Adjusted,
     Comparison,
     FaultReport,
     LeagueReport,
@@ -16,6 +17,7 @@ from sixgun.lab._local.play import Played, play
 from sixgun.lab._local.turns import turns
 
 __all__ = [
+    "Adjusted",
     "Comparison",
     "Fault",
     "FaultReport",

@@ -10,6 +10,7 @@ from sixgun.analysis._gunslingers import moves
 from sixgun.analysis._gunslingers.choices import Choices
 from sixgun.analysis._gunslingers.standings import Standings
 from sixgun.analysis._learned import Draws, Features, LearnedModel
+from sixgun.games import State
 from sixgun.games.gunslingers import Event, View
 from sixgun.games.gunslingers._sample import redeals
 
@@ -63,7 +64,7 @@ class GunslingersModel(LearnedModel):
             return Draws(40 if "showdown" in kinds else 14)
         return Draws(0 if kinds.isdisjoint(("drew", "peeked", "replaced", "showdown")) else 6)
 
-    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[Any]:
+    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[State[Any]]:
         return redeals(state, rng, count)
 
 

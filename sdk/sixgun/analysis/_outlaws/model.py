@@ -7,6 +7,7 @@ from typing import Any
 from sixgun.analysis._learned import Draws, Features, LearnedModel
 from sixgun.analysis._outlaws.choices import Choices
 from sixgun.analysis._outlaws.standings import Standings
+from sixgun.games import State
 from sixgun.games.outlaws import GAME, Event, View
 from sixgun.games.outlaws._sample import redeals
 
@@ -48,5 +49,5 @@ class OutlawsModel(LearnedModel):
         kinds = {event.WhichOneof("kind") for event in events}
         return next((draws for kind, draws in _DRAWS.items() if kind in kinds), Draws(0))
 
-    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[Any]:
+    def redeals(self, state: Any, rng: Random, count: int) -> Sequence[State[Any]]:
         return redeals(state, rng, count)

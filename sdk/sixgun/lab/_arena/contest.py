@@ -11,9 +11,9 @@ from sixgun import games
 from sixgun._saving import save_log
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
-from sixgun.lab._arena.report import FaultReport, Report, Standing
+from sixgun.lab._arena.report import Adjusted, FaultReport, Report, Standing
 from sixgun.lab._arena.schedule import Batch, Executor, Schedule
-from sixgun.lab._arena.statistics import interval_of_deals
+from sixgun.lab._arena.statistics import adjusted_estimate, interval_of_deals
 from sixgun.lab._local.bots import Limits, LocalBot, find_bot, name_of, told_apart
 from sixgun.lab._local.play import Played, check_positive, chosen_options, print_warnings
 from sixgun.runtime.build import build
@@ -32,6 +32,7 @@ class Terms:
     clock: TimeControl | None
     limits: Limits
     logs: Path | None
+    adjust: bool = False
 
 
 def checked_terms(
@@ -43,13 +44,17 @@ def checked_terms(
     clock: TimeControl | None,
     hang_after: float | None,
     logs: str | os.PathLike[str] | None,
+    adjust: bool = False,
 ) -> Terms:
     rules = games.get(game) if isinstance(game, str) else game
     check_positive({"matches": matches, "hang-after": hang_after})
     folder = None if logs is None else Path(logs)
-    return Terms(
-        rules, matches, seed, chosen_options(rules, options), clock, Limits(hang_after), folder
-    )
+    chosen = chosen_options(rules, options)
+    if adjust:
+        from sixgun.analysis import prepare
+
+        prepare(rules)
+    return Terms(rules, matches, seed, chosen, clock, Limits(hang_after), folder, adjust)
 
 
 def built_bot(bot: str | type[AnyBot], game: AnyGame) -> LocalBot:
@@ -125,9 +130,12 @@ class Contest:
             terms.clock,
             terms.limits,
             keep_logs=terms.logs is not None,
+            adjust=terms.adjust,
         )
         self.shares: list[list[float]] = [[] for _ in entrants]
         """Each entrant's win share in each match, as a mean over its seats."""
+        self.adjusted: list[list[float]] = [[] for _ in entrants]
+        """The same less its luck, in a run that adjusts for it."""
         self.efforts = [Effort() for _ in entrants]
         self.decisions = 0
         self.played = 0
@@ -158,6 +166,9 @@ class Contest:
         winners = [entrants[s] for s, seat in enumerate(played.result.seats) if seat.rank == 1]
         for entrant, shares in enumerate(self.shares):
             shares.append(winners.count(entrant) / len(winners) / entrants.count(entrant))
+            if self.schedule.adjust:
+                luck = [each for seat, each in enumerate(played.luck) if entrants[seat] == entrant]
+                self.adjusted[entrant].append(shares[-1] - sum(luck) / len(luck))
         for seat, entrant in enumerate(entrants):
             effort = self.efforts[entrant]
             effort.turns += played.turns[seat]
@@ -173,24 +184,28 @@ class Contest:
     def last_command(self) -> str:
         return self.schedule.command(self.played - 1)
 
-    def deals(self, entrant: int) -> list[list[float]]:
-        """Return an entrant's shares, grouped by deal."""
+    def deals(self, entrant: int, adjusted: bool = False) -> list[list[float]]:
+        """Return an entrant's plain or adjusted shares, grouped by deal."""
         # Ctrl-C may have come in the middle of counting.
-        shares, seats = self.shares[entrant][: self.played], len(self._lineup)
+        shares = (self.adjusted if adjusted else self.shares)[entrant][: self.played]
+        seats = len(self._lineup)
         return [shares[start : start + seats] for start in range(0, len(shares), seats)]
 
     def report(self) -> Report:
-        standings = [
-            standing(name, self.deals(entrant), len(self._lineup), [self.efforts[entrant]])
-            for entrant, name in enumerate(self._names)
-        ]
+        standings = [standing(name, [(self, entrant)]) for entrant, name in enumerate(self._names)]
         faults = list(self._recorder.faults.values())
         return Report(self.played, self.decisions, self.schedule.seed, standings, faults)
 
 
-def standing(
-    name: str, deals: Sequence[Sequence[float]], seats: int, efforts: Sequence[Effort]
-) -> Standing:
+def standing(name: str, entries: Sequence[tuple[Contest, int]]) -> Standing:
+    """Sum up a bot over its contests, each given with the entrant that the bot is there."""
+    schedule = entries[0][0].schedule
+    seats, adjusted = len(schedule.bots), None
+    deals = [deal for contest, entrant in entries for deal in contest.deals(entrant)]
+    efforts = [contest.efforts[entrant] for contest, entrant in entries]
+    if schedule.adjust:
+        groups = [contest.deals(entrant, adjusted=True) for contest, entrant in entries]
+        adjusted = Adjusted(*adjusted_estimate(groups, seats))
     low, high = interval_of_deals(deals, seats) if deals else (0.0, 1.0)
     shares = [share for deal in deals for share in deal]
     return Standing(
@@ -202,4 +217,5 @@ def standing(
         slowest_ms=1000 * max(effort.slowest for effort in efforts),
         faults=sum(effort.faults for effort in efforts),
         forfeits=sum(effort.forfeits for effort in efforts),
+        adjusted=adjusted,
     )

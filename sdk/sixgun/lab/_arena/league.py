@@ -42,6 +42,7 @@ def league(
     hang_after: float | None = None,
     logs: str | os.PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
+    adjust: bool = False,
 ) -> LeagueReport:
     """Play `matches` matches between each pair of bots.
 
@@ -56,6 +57,7 @@ def league(
         clock=clock,
         hang_after=hang_after,
         logs=logs,
+        adjust=adjust,
     )
     executor = local_executor(workers)
     table = League(terms, bots, lambda name, error: print_warnings([f"{name}: {error}"]))
@@ -120,16 +122,16 @@ class League:
         standings = []
         for name in self._names:
             own = [(c, pair.index(name)) for pair, c in self._contests.items() if name in pair]
-            deals = [deal for contest, side in own for deal in contest.deals(side)]
-            standings.append(standing(name, deals, 2, [c.efforts[side] for c, side in own]))
-        standings.sort(key=lambda bot: -bot.win_share)
+            standings.append(standing(name, own))
+        standings.sort(key=lambda bot: -(bot.adjusted or bot).win_share)
         pairings = []
         for first, second in combinations([bot.name for bot in standings], 2):
             contest = self._contests[min(first, second), max(first, second)]
-            side = int(first > second)
-            bot = standing(first, contest.deals(side), 2, [contest.efforts[side]])
+            bot = standing(first, [(contest, int(first > second))])
             pairings.append(
-                Pairing((first, second), contest.played, bot.win_share, bot.low, bot.high)
+                Pairing(
+                    (first, second), contest.played, bot.win_share, bot.low, bot.high, bot.adjusted
+                )
             )
         return LeagueReport(
             matches=sum(contest.played for contest in self._contests.values()),
@@ -167,7 +169,7 @@ def _tried(bot: LocalBot, terms: Terms) -> LocalBot:
     Waiting out a bot that always hangs would take hours, so it forfeits without being run.
     """
     if isinstance(bot, Project) and not bot.bundled:
-        trials = replace(terms, matches=_TRIALS, logs=None)
+        trials = replace(terms, matches=_TRIALS, logs=None, adjust=False)
         schedule = Contest(trials, [bot, find_bot("random", terms.game)], [0, 1]).schedule
         with ProcessPool() as pool:
             for number in range(_TRIALS):

@@ -29,12 +29,14 @@ def arena(
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
+    adjust: bool = False,
 ) -> Report:
     """Play `matches` matches, each deal once per rotation of the seats.
 
     Matches are refereed in worker processes, so a script calls this under
     `if __name__ == "__main__":`. If any bot is a class there are no workers: the class plays in
     this process, where nothing guards against a hang. `on_fault` gets each kind's first fault.
+    With `adjust`, each standing also has a win share with the luck taken out.
     """
     terms = checked_terms(
         game,
@@ -44,6 +46,7 @@ def arena(
         clock=clock,
         hang_after=hang_after,
         logs=logs,
+        adjust=adjust,
     )
     contest = arena_contest(terms, bots)
     contest.run(local_executor(workers), on_fault)
@@ -66,6 +69,7 @@ def compare(
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
+    adjust: bool = False,
 ) -> Comparison:
     """Play `new` against `old` in every other seat, until there is a verdict or `matches` are up.
 
@@ -81,6 +85,7 @@ def compare(
         clock=clock,
         hang_after=hang_after,
         logs=logs,
+        adjust=adjust,
     )
     contest = compare_contest(terms, new, old, seats)
     judge = Judge(contest, margin, error)
@@ -110,11 +115,18 @@ class Judge:
                 raise BadSetup(f"{name} is a fraction between 0 and 0.5, such as 0.05, not {value}")
         self._contest = contest
         self._seats = len(contest.schedule.bots)
-        self._test = SequentialTest(1 / self._seats, margin, error)
+        most_luck = 0.0
+        if contest.schedule.adjust:
+            from sixgun.analysis import MOST_LUCK
+
+            most_luck = MOST_LUCK
+        self._test = SequentialTest(1 / self._seats, margin, error, most_luck)
 
     def has_decided(self) -> bool:
         if self._contest.played % self._seats == 0:
-            self._test.add(sum(self._contest.shares[0][-self._seats :]) / self._seats)
+            share = sum(self._contest.shares[0][-self._seats :]) / self._seats
+            adjusted = self._contest.adjusted[0][-self._seats :]
+            self._test.add(share, share - sum(adjusted) / self._seats if adjusted else 0.0)
         return self._test.verdict != "undecided"
 
     def comparison(self) -> Comparison:

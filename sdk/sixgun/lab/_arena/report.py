@@ -8,6 +8,18 @@ from sixgun.lab._local.faults import Fault
 
 
 @dataclass(frozen=True, slots=True)
+class Adjusted:
+    """A win share with the luck taken out, and its 95% interval.
+
+    It is unbiased, and so it can stray a little past 0 or 1.
+    """
+
+    win_share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
 class Standing:
     name: str
     win_share: float
@@ -20,6 +32,8 @@ class Standing:
     slowest_ms: float
     faults: int
     forfeits: int
+    adjusted: Adjusted | None = None
+    """Only in a run with `adjust`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +75,7 @@ class Pairing:
     """The first bot's, with its 95% interval in `low` and `high`."""
     low: float
     high: float
+    adjusted: Adjusted | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +84,7 @@ class LeagueReport:
     decisions: int
     seed: int
     bots: Sequence[Standing]
-    """Best first."""
+    """Best first, by the adjusted share if there is one."""
     pairings: Sequence[Pairing]
     failed: Mapping[str, str]
     """The error of each bot that could not be built or loaded, by name."""

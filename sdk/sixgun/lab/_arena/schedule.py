@@ -35,6 +35,7 @@ class Schedule:
     clock: TimeControl | None
     limits: Limits
     keep_logs: bool
+    adjust: bool = False
 
     def fixture(self, number: int) -> Fixture:
         """Each deal is played once per seat, with the bots moved round by one each time."""
@@ -48,9 +49,15 @@ class Schedule:
         seed, seating = self.fixture(number)
         game, names = games.get(self.game), [self.names[place] for place in seating]
         header = new_header(game, names, seed, self.options, self.clock)
+        logged = self.keep_logs or self.adjust
         with lined_up([self.bots[place] for place in seating], game, pool, self.limits) as lineup:
-            played = play_match(header, seed, lineup, self.keep_logs, lambda _: None)
+            played = play_match(header, seed, lineup, logged, lambda _: None)
+        if self.adjust and played.log:
+            from sixgun.analysis import luck
+
+            played.luck = luck(played.log)
         if not self.keep_logs:
+            played.log = None
             played.notes.clear()
         return played
 

@@ -37,6 +37,8 @@ class Played:
     """How long it took over its slowest."""
     warnings: list[str] = field(default_factory=list)
     """What a bot's author should fix, though it cost no move. Each is given once a process."""
+    luck: list[float] = field(default_factory=list)
+    """What luck added to each seat's win share, in a run that adjusts for it."""
 
 
 def print_fault(fault: Fault) -> None:
