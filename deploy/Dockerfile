@@ -13,7 +13,7 @@ RUN python3 -m venv /opt/sixgun \
     && SIXGUN_COMPILE=1 /opt/sixgun/bin/pip install --quiet --no-cache-dir \
         --constraint constraints.txt '.[postgres]'
 
-FROM python:3.11-slim
+FROM python:3.11-slim AS server
 COPY --from=build /opt/sixgun /opt/sixgun
 RUN install --directory --owner 10001 --group 10001 --mode 700 /var/lib/sixgun
 # On this host, the server starts only with TLS or with --insecure.
@@ -31,3 +31,15 @@ HEALTHCHECK --interval=30s --timeout=15s --start-period=2m \
         && sixgun ladders --server "plain://$address" || exit 1
 ENTRYPOINT ["sixgun-server"]
 CMD ["serve"]
+
+# Add --target worker, and tag it sixgun-worker:0.1.0. Bots can use every program installed here.
+FROM server AS worker
+USER root
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends bubblewrap libseccomp2 g++ make nodejs \
+    && rm -r /var/lib/apt/lists/*
+USER 10001:10001
+HEALTHCHECK NONE
+CMD ["worker"]
+
+FROM server

@@ -27,7 +27,7 @@ services:
     volumes:
       - ./sixgun.toml:/etc/sixgun/sixgun.toml:ro
       - sixgun:/var/lib/sixgun
-    networks: [default, database]
+    networks: [default, database, workers]
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
@@ -35,6 +35,34 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
+
+  # Runs submitted bots. docs/workers.md has the steps.
+  worker:
+    <<: *service
+    profiles: [workers]
+    build:
+      context: ../..
+      dockerfile: deploy/Dockerfile
+      target: worker
+    command: [worker, --server, "plain://sixgun:7600", --slots, "2"]
+    environment:
+      SIXGUN_WORKER_TOKEN: ${WORKER_TOKEN:-}
+    volumes:
+      - worker:/tmp
+    networks: [workers]
+    read_only: true
+    cap_drop: [ALL]
+    # Docker's defaults forbid making a sandbox. Bots get the sandbox's own filter.
+    security_opt:
+      - no-new-privileges:true
+      - seccomp=unconfined
+      - apparmor=unconfined
+      - systempaths=unconfined
+    mem_limit: 5g
+    pids_limit: 1024
+    init: true
+    stop_grace_period: 30s
+    depends_on: [sixgun]
 
   postgres:
     <<: *service
@@ -80,9 +108,12 @@ services:
 networks:
   database:
     internal: true
+  workers:
+    internal: true
 
 volumes:
   sixgun:
+  worker:
   postgres:
   prometheus:
   grafana:

@@ -115,6 +115,10 @@ def test_a_sparse_file_is_not_written_out_past_the_limit(bots, monkeypatch):
     assert "it left over" in failure(bots, built_by("truncate -s 5M hole")).detail
 
 
+def test_a_build_cannot_leave_folders_too_deep_to_remove(bots):
+    assert "nested too deeply" in failure(bots, built_by("mkdir -p " + "a/" * 200)).detail
+
+
 def test_a_strict_umask_does_not_hide_a_bots_files_from_it(bots):
     before = os.umask(0o077)
     try:

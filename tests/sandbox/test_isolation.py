@@ -6,9 +6,11 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from sixgun.errors import BadBot
 from sixgun.runtime.process import BotFailed
 from sixgun.sandbox.commands import describe_runtime
 from sixgun.sandbox.environment import find_environment
@@ -164,6 +166,15 @@ def test_without_a_working_bubblewrap_nothing_runs(bots, tmp_path, monkeypatch):
         bots.start(prepared)
     monkeypatch.setattr(shutil, "which", lambda _: "/bin/false")
     with pytest.raises(SandboxUnavailable, match=r"^the sandbox does not start .*user namespaces$"):
+        bots.start(prepared)
+
+
+def test_a_machine_that_cannot_start_a_process_is_not_the_bots_fault(bots, monkeypatch):
+    prepared = bots.prepare(script("pass"))
+    with pytest.raises(BadBot, match="too long"):
+        bots.start({"bot.toml": f'run = ["{"x" * 200_000}"]'})
+    monkeypatch.setattr(subprocess, "Popen", Mock(side_effect=BlockingIOError(11, "no room")))
+    with pytest.raises(SandboxUnavailable, match="no room"):
         bots.start(prepared)
 
 

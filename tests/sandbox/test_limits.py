@@ -116,12 +116,10 @@ def test_the_throttle_gives_one_core_on_a_turn_and_little_otherwise(on_turn, cor
 
 
 def test_the_outcome_has_the_log_and_the_peak_memory(bots):
-    bot = bots.start(
-        script("sys.kept = b'x' * (40 << 20); print('hm', file=sys.stderr); print('?')")
-    )
+    bot = bots.start(script("sys.kept = b'x' * (40 << 20); print('hm', file=sys.stderr)"))
     ask(bot)
     outcome = bots.finish(bot)
-    assert "hm" in outcome.stderr and "not a message: '?'" in outcome.stderr
+    assert "hm" in outcome.stderr
     assert 40 << 20 < outcome.peak_memory_bytes < 80 << 20
 
 

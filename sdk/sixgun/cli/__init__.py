@@ -14,6 +14,7 @@ from sixgun.cli import (
     _queries,
     _review,
     _tournaments,
+    _try,
 )
 from sixgun.support.commands import Version, new_app, run
 
@@ -31,6 +32,7 @@ def main() -> None:
     app.callback()(_options)
     for commands in (
         _local,
+        _try,
         _measuring,
         _league,
         _logs,

@@ -10,6 +10,7 @@ from sixgun.client._play.stopwatch import play_with_stopwatch as play_with_stopw
 from sixgun.client._queries.admin import AdminClient as AdminClient
 from sixgun.client._queries.client import Client
 from sixgun.client._queries.shards import Shard
+from sixgun.client._queries.worker import WorkerClient as WorkerClient
 
 __all__ = [
     "Client",

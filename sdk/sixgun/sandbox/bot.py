@@ -29,7 +29,10 @@ class SandboxedBot(BotProcess):
         game: AnyGame,
         environment: Environment,
         limits: SandboxLimits,
+        *,
+        local: bool = False,
     ) -> None:
+        self.match_id = ""
         self._sandbox = Sandbox(environment, with_defaults(limits), prepared.folder)
         self._monitor = self._sandbox.monitor
         self._open_turn: int | None = None
@@ -37,7 +40,12 @@ class SandboxedBot(BotProcess):
         try:
             with self._sandbox.starting() as output:
                 super().__init__(
-                    project, game, wrap=self._sandbox.wrap, stdout=output, stderr=output
+                    project,
+                    game,
+                    local=local,
+                    wrap=self._sandbox.wrap,
+                    stdout=output,
+                    stderr=output,
                 )
                 launched = True
         except BaseException:
@@ -53,14 +61,16 @@ class SandboxedBot(BotProcess):
         self._note_sent(message)
         super().send(message)
 
-    def send_delimited(self, messages: bytes) -> None:
+    def encode(self, messages: bytes) -> bytes:
         for frame in Frames(len(messages)).feed(messages):
             self._note_sent(ToBot.FromString(frame))
-        super().send_delimited(messages)
+        return super().encode(messages)
 
     def _note_sent(self, message: ToBot) -> None:
         kind = message.WhichOneof("kind")
-        if kind == "turn":
+        if kind == "start":
+            self.match_id = message.start.header.match_id
+        elif kind == "turn":
             self._set_open_turn(message.turn.turn_id)
         elif kind == "withdrawal" and message.withdrawal.turn_id == self._open_turn:
             self._set_open_turn(None)
@@ -85,8 +95,6 @@ class SandboxedBot(BotProcess):
             monitor.sample()
         else:
             monitor.count_output(_UNASKED_MESSAGE_BYTES)
-            if text := message.fault.message or message.warning:
-                self.log(text)
         return message
 
     def _read(self, seconds: float) -> None:
@@ -103,6 +111,8 @@ class SandboxedBot(BotProcess):
         try:
             self._monitor.sample()
             self.close(busy=True)
-            return self._sandbox.outcome(status, detail)
+            outcome = self._sandbox.outcome(status, detail)
+            outcome.match_id = self.match_id
+            return outcome
         finally:
             self._sandbox.close()

@@ -1,18 +1,20 @@
 """One sandbox: the bubblewrap command that makes it, and its start and end."""
 
+import errno
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from sixgun.errors import BadBot
 from sixgun.runtime.launch import Command
 from sixgun.sandbox import drop_root, seccomp
 from sixgun.sandbox.environment import PYTHON, Environment
 from sixgun.sandbox.errors import SandboxUnavailable
 from sixgun.sandbox.limits import MB, describe_limit
 from sixgun.sandbox.monitor import MARKER, Monitor
+from sixgun.sandbox.requirements import find_bubblewrap
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 
 BOT_FOLDER = Path("/bot")
@@ -33,14 +35,6 @@ _DEVICE_LINKS = {
     "/dev/stdout": "/proc/self/fd/1",
     "/dev/stderr": "/proc/self/fd/2",
 }
-
-
-def find_bubblewrap() -> str:
-    if path := shutil.which("bwrap"):
-        return path
-    raise SandboxUnavailable(
-        "running bots in a sandbox needs bubblewrap: install it, as with `apt install bubblewrap`"
-    )
 
 
 class Sandbox:
@@ -92,8 +86,12 @@ class Sandbox:
                 yield their_output
             self.monitor.attach(info, output, list(self._writable))
             os.write(gate, b"go")
-        except BaseException:
+        except BaseException as error:
             self.close()
+            # Only bubblewrap has been launched, so just an overlong command can be the bot's doing.
+            cause = error.__context__ if isinstance(error, BadBot) else error
+            if isinstance(cause, OSError) and cause.errno != errno.E2BIG:
+                raise SandboxUnavailable(f"the sandbox does not start: {cause}") from None
             raise
 
     def wrap(self, command: Command) -> Command:

@@ -110,7 +110,7 @@ def _save(root: Path, built: Path) -> str:
     for folder in folders:
         (built / folder).mkdir()
         (built / folder).chmod(0o755)
-        if len(os.fsencode(folder)) > 2_000:
+        if len(folder.parts) > 100 or len(os.fsencode(folder)) > 2_000:
             return "it left folders that are nested too deeply"
         try:
             for path in (root / folder).iterdir():

@@ -1,5 +1,8 @@
 """What a sandbox may use, and the words for passing each limit."""
 
+from collections.abc import Iterable
+
+from sixgun.errors import BadSetup
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 
 MB = 1 << 20
@@ -44,3 +47,16 @@ def describe_limit(limit: "SandboxOutcome.Limit.ValueType", limits: SandboxLimit
         SandboxOutcome.LIMIT_TIME: f"{limits.load_seconds:,} s",
     }[limit]
     return f"it passed the limit of {amount}"
+
+
+def parse_limits(settings: Iterable[str]) -> SandboxLimits:
+    """Read limits that are written NAME=NUMBER."""
+    limits, names = SandboxLimits(), SandboxLimits.DESCRIPTOR.fields_by_name
+    for setting in settings:
+        name, _, number = (part.strip() for part in setting.partition("="))
+        if name not in names:
+            raise BadSetup(f"unknown limit {name!r}; the limits are {', '.join(names)}")
+        if not (number.isdecimal() and len(number) < 8 and int(number)):
+            raise BadSetup(f"the limit {name} is a whole number from 1 to 9999999, not {number!r}")
+        setattr(limits, name, int(number))
+    return limits

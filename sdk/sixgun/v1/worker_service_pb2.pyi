@@ -38,7 +38,7 @@ class PollRequest(google.protobuf.message.Message):
     def runtime(self) -> global___SandboxRuntime: ...
     @property
     def assignment_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Every assignment that it has been sent and has not finished reporting."""
+        """Every assignment that it has been sent, until it has reported it or been told to stop it."""
 
     def __init__(
         self,
@@ -312,7 +312,7 @@ class SandboxOutcome(google.protobuf.message.Message):
         STATUS_CRASHED: SandboxOutcome._Status.ValueType  # 4
         """After it was ready it exited, broke the pipe protocol or passed a limit."""
         STATUS_STOPPED: SandboxOutcome._Status.ValueType  # 5
-        """The server asked for a stop, or the match lapsed. The bot is not to blame."""
+        """The server asked for a stop. The bot is not to blame."""
         STATUS_WORKER_FAILED: SandboxOutcome._Status.ValueType  # 6
         """The worker failed or is shutting down. The bot is not to blame, and has not resigned."""
 
@@ -327,7 +327,7 @@ class SandboxOutcome(google.protobuf.message.Message):
     STATUS_CRASHED: SandboxOutcome.Status.ValueType  # 4
     """After it was ready it exited, broke the pipe protocol or passed a limit."""
     STATUS_STOPPED: SandboxOutcome.Status.ValueType  # 5
-    """The server asked for a stop, or the match lapsed. The bot is not to blame."""
+    """The server asked for a stop. The bot is not to blame."""
     STATUS_WORKER_FAILED: SandboxOutcome.Status.ValueType  # 6
     """The worker failed or is shutting down. The bot is not to blame, and has not resigned."""
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from sixgun.errors import MissingExtra
 from sixgun.support.commands import Version, new_app, run
-from sixgun_server.cli import admin, bench, data, housekeeping, serve, tournaments
+from sixgun_server.cli import admin, bench, data, housekeeping, serve, tournaments, worker
 
 __all__ = ["main"]
 
@@ -25,6 +25,6 @@ def main() -> None:
     app.callback()(_need_extra)
     admin.commands.add_typer(housekeeping.commands)
     admin.commands.add_typer(tournaments.commands, name="tournament")
-    for commands in (serve, admin, data, bench):
+    for commands in (serve, worker, admin, data, bench):
         app.add_typer(commands.app)
     run(app)

@@ -21,6 +21,10 @@ HttpPort = Annotated[int | None, typer.Option(help="For pages and /metrics. [def
 Insecure = Annotated[
     bool, typer.Option("--insecure", help="Allow listening beyond loopback without TLS.")
 ]
+Slots = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Run this many submitted bots at once. It needs bubblewrap."),
+]
 
 
 @app.command()
@@ -32,6 +36,7 @@ def serve(
     port: Port = None,
     http_port: HttpPort = None,
     insecure: Insecure = False,
+    slots: Slots = None,
 ) -> None:
     """Run the server until SIGTERM or Ctrl-C. Live matches resume at the next start."""
     from sixgun_server.app.process import run_node
@@ -46,6 +51,7 @@ def serve(
         port=port,
         http_port=http_port,
         insecure=insecure or None,
+        slots=slots,
     )
     configure_logging()
     run_node(loaded, lambda node: node.stopping.wait())
@@ -67,6 +73,7 @@ def demo(
     port: Port = None,
     http_port: HttpPort = None,
     insecure: Insecure = False,
+    slots: Slots = None,
 ) -> None:
     """Run a server on which house bots play. Without --data, its data lasts only while it runs."""
     import logging
@@ -88,6 +95,7 @@ def demo(
             port=port,
             http_port=http_port,
             insecure=insecure or None,
+            slots=slots,
         )
         configure_logging(logging.WARNING)
         print_json(run_demo(loaded, matches, logs))

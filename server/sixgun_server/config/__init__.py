@@ -22,8 +22,10 @@ from pydantic import (
 from sixgun import games
 from sixgun.games import AnyGame
 from sixgun.match import parse_clock
+from sixgun.sandbox.limits import DEFAULT_LIMITS
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import TimeControl
+from sixgun.v1.worker_service_pb2 import SandboxLimits
 from sixgun_server import names
 
 
@@ -241,6 +243,32 @@ class Cluster(_Section):
         return address or None
 
 
+class Sandbox(_Section):
+    """What a submitted bot may use. `sixgun-server init` copies the docstrings into its file."""
+
+    runtime: Path | None = None
+    """A folder of more packages and programs, for the bots in this server's own slots."""
+    memory_mb: Positive = DEFAULT_LIMITS.memory_mb
+    """Memory, over all of a bot's processes."""
+    processes: Positive = DEFAULT_LIMITS.processes
+    """Processes and threads at once."""
+    tmp_mb: Positive = DEFAULT_LIMITS.tmp_mb
+    """Files in /tmp."""
+    output_mb: Positive = DEFAULT_LIMITS.output_mb
+    """All that a bot writes in one match."""
+    cpu_seconds: Positive = DEFAULT_LIMITS.cpu_seconds
+    """Processor time in one match."""
+    load_seconds: Positive = DEFAULT_LIMITS.load_seconds
+    """From a bot's start until it is ready."""
+    build_seconds: Positive = DEFAULT_LIMITS.build_seconds
+    """The time that a build may take."""
+    build_memory_mb: Positive = DEFAULT_LIMITS.build_memory_mb
+    """Memory for a build's processes and files."""
+
+    def limits(self) -> SandboxLimits:
+        return SandboxLimits(**self.model_dump(exclude={"runtime"}))
+
+
 class Config(_Section):
     data: Path = Path("sixgun-data")
     database: str | None = None
@@ -253,6 +281,9 @@ class Config(_Section):
     """Allows listening beyond loopback without TLS."""
     trusted_proxies: list[Network] = []
     """Proxies whose X-Forwarded-For header is believed, on both ports."""
+    slots: Annotated[Count, Field(le=1024)] = 0
+    """How many submitted bots this machine runs at once."""
+    sandbox: Sandbox = Sandbox()
     limits: Limits = Limits()
     site: Site = Site()
     cluster: Cluster = Cluster()

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from sixgun_server.config import Cluster, Config, LadderConfig, Limits, Site, Tls
+from sixgun_server.config import Cluster, Config, LadderConfig, Limits, Sandbox, Site, Tls
 from sixgun_server.errors import CannotStart
 
 DEFAULT_FILE = Path("sixgun.toml")
@@ -20,6 +20,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "cluster": Cluster,
     "ladders": LadderConfig,
     "limits": Limits,
+    "sandbox": Sandbox,
     "site": Site,
     "tls": Tls,
 }
@@ -85,7 +86,8 @@ def _read(path: Path) -> Table:
     except tomllib.TOMLDecodeError as error:
         raise CannotStart(f"{path} is not valid TOML: {error}") from None
     tls = values.get("tls")
-    for table, key in ((values, "data"), (tls, "certificate"), (tls, "key")):
+    runtime = values.get("sandbox"), "runtime"
+    for table, key in ((values, "data"), (tls, "certificate"), (tls, "key"), runtime):
         if isinstance(table, dict) and isinstance(table.get(key), str):
             # In double quotes, TOML reads C:\temp as having a tab in it.
             if any(character < " " for character in table[key]):

@@ -1,7 +1,7 @@
 """The file that `sixgun-server init` writes. A line `#key = value` works without its `#`."""
 
 from sixgun import games
-from sixgun_server.config import LadderConfig, Limits
+from sixgun_server.config import LadderConfig, Limits, Sandbox
 
 _TOP = """\
 # A Sixgun server's configuration. A key after a bare # shows its default, or an example.
@@ -30,6 +30,9 @@ _TOP = """\
 # Your proxies, such as ["127.0.0.1", "10.0.0.0/8"]. Limits then count each caller behind them
 # apart. They must set X-Forwarded-For, for gRPC as well as for the site.
 #trusted_proxies = []
+
+# How many submitted bots this machine runs at once, each in a sandbox. It needs bubblewrap.
+#slots = 0
 
 # PEM files: the certificate with its chain, and its key.
 #[tls]
@@ -74,11 +77,16 @@ _EXPLAINED = """\
 
 def template() -> str:
     ladders = [_ladder(name, explained=name == games.NAMES[0]) for name in games.NAMES]
-    limits = [
-        f"# {field.description}\n#{key} = {field.default}\n"
-        for key, field in Limits.model_fields.items()
+    sandbox = ["\n# What a submitted bot may use.\n[sandbox]\n", *_keys(Sandbox)]
+    return "".join([_TOP, _LADDERS, *ladders, *sandbox, "\n[limits]\n", *_keys(Limits)])
+
+
+def _keys(section: type[Limits | Sandbox]) -> list[str]:
+    examples = {"runtime": '"/opt/sixgun-runtime"'}
+    return [
+        f"# {field.description}\n#{key} = {examples.get(key, field.default)}\n"
+        for key, field in section.model_fields.items()
     ]
-    return "".join([_TOP, _LADDERS, *ladders, "\n[limits]\n", *limits])
 
 
 def _ladder(name: str, explained: bool) -> str:

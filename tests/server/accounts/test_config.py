@@ -184,7 +184,7 @@ def test_the_template_says_what_the_defaults_are(load, tmp_path):
     assert load(template()) == default
     spelt_out = load(re.sub(r"(?m)^#(?=\S)", "", template()))
     examples = {"database": True, "tls": True, "ladders": True, "site": {"address", "sdk"}}
-    examples["cluster"] = {"address"}
+    examples |= {"cluster": {"address"}, "sandbox": {"runtime"}}
     assert spelt_out.model_dump(exclude=examples) == default.model_dump(exclude=examples)
     for name, ladder in default.ladders.items():
         assert spelt_out.ladders[name].game_options == ladder.game_options

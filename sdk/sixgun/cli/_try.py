@@ -1,0 +1,68 @@
+"""`sixgun try`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sixgun.cli._playing import FirstFaults, GameName, Seed, seed_or_new, warn
+from sixgun.support.text import printable
+
+app = typer.Typer()
+
+
+@app.command("try")
+def try_in_sandbox(
+    game: GameName,
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file or folder.")],
+    opponents: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OPPONENT]...", help="Bundled bots. Default: heuristic."),
+    ] = None,
+    seed: Seed = None,
+    clock: Annotated[str, typer.Option(metavar="FREE+BANK", help="In seconds.")] = "1+30",
+    runtime: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="More packages and programs for the bot.")
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=NUMBER", help="A limit to change, such as memory_mb=512."),
+    ] = None,
+) -> None:
+    """Build a bot and play one match in the sandbox that runs submitted bots. It needs Linux."""
+    from sixgun.sandbox.requirements import find_bubblewrap
+
+    find_bubblewrap()
+
+    from sixgun import games
+    from sixgun.errors import BadBot
+    from sixgun.lab._local.narration import result_lines, seat_names
+    from sixgun.match import parse_clock
+    from sixgun.sandbox.environment import find_environment
+    from sixgun.sandbox.errors import BuildFailed
+    from sixgun.sandbox.limits import MB, parse_limits
+    from sixgun.sandbox.trial import try_bot
+
+    rules, limits, faults = games.get(game), parse_limits(limit or []), FirstFaults()
+    names, seed = [bot, *(opponents or ["heuristic"])], seed_or_new(seed)
+    try:
+        outcome, played = try_bot(
+            rules, names, seed, parse_clock(clock), find_environment(runtime), limits, faults.add
+        )
+    except BuildFailed as failure:
+        outcome, played = failure.outcome, None
+    if outcome.stderr:
+        warn("\n".join(map(printable, outcome.stderr.rstrip().split("\n"))))
+    if played is not None and played.log is not None:
+        seats = seat_names(played.log.header.players)
+        print(f"Seed {seed}", *result_lines(rules, seats, played.result.seats), sep="\n")
+        print(
+            f"In the sandbox it loaded in {outcome.load_ms / 1000:.2f} s, and used "
+            f"{outcome.peak_memory_bytes / MB:.0f} MB and {outcome.cpu_ms / 1000:.2f} s of "
+            "processor time."
+        )
+        faults.sum_up()
+    if outcome.detail:
+        raise BadBot(outcome.detail)
+    if played is not None and played.result.seats[0].timeouts:
+        raise BadBot(f"{bot} failed or ran out of time on some of its turns")

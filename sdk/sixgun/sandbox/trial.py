@@ -1,0 +1,62 @@
+"""Plays one local match with a bot that is packed, built and sandboxed as a submission would be."""
+
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sixgun.errors import BadBot, BadSetup
+from sixgun.games import AnyGame
+from sixgun.lab._local.bots import Limits, Lineup, ready_class, told_apart
+from sixgun.lab._local.faults import Fault
+from sixgun.lab._local.play import Played, new_header, play_match
+from sixgun.lab._local.processes import Kept, ProcessPool
+from sixgun.runtime.archive import contents_of, pack
+from sixgun.runtime.project import find_project
+from sixgun.sandbox.bot import SandboxedBot
+from sixgun.sandbox.environment import Environment
+from sixgun.sandbox.limits import with_defaults
+from sixgun.sandbox.prepared import prepare
+from sixgun.v1.log_pb2 import TimeControl
+from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
+
+
+def try_bot(
+    game: AnyGame,
+    names: Sequence[str],
+    seed: int,
+    clock: TimeControl,
+    environment: Environment,
+    limits: SandboxLimits,
+    on_fault: Callable[[Fault], object],
+) -> tuple[SandboxOutcome, Played | None]:
+    """Sandbox the first of the bots. There is no match if it fails to load. Raises BuildFailed."""
+    game.check_seats(len(names))
+    project, *others = map(find_project, names)
+    if own := [other.name for other in others if not other.bundled]:
+        raise BadSetup(f"the opponents must be bundled bots such as heuristic, not {own[0]}")
+    opponents = [ready_class(other, game) for other in others]
+    limits, played = with_defaults(limits), None
+    with tempfile.TemporaryDirectory(prefix="sixgun-try-") as folder:
+        with tempfile.TemporaryFile() as archive:
+            pack(contents_of(project, game), archive)
+            archive.seek(0)
+            prepared = prepare(archive, Path(folder), environment, limits)
+        began, load_ms = time.monotonic(), 0
+        bot = SandboxedBot(prepared, project.name, game, environment, limits, local=True)
+        status, detail = SandboxOutcome.STATUS_OK, ""
+        try:
+            for warning in bot.wait_ready(limits.load_seconds).warnings:
+                bot.log(warning)
+            load_ms = round(1000 * (time.monotonic() - began))
+            lineup = Lineup([Kept(bot, None), *opponents], ProcessPool(), Limits(), False)
+            header = new_header(game, told_apart(names), seed, {}, clock)
+            played = play_match(header, seed, lineup, True, on_fault)
+            if crashes := [fault for fault in played.faults if fault.forfeited and not fault.seat]:
+                status, detail = SandboxOutcome.STATUS_CRASHED, crashes[0].message
+        except BadBot as error:
+            status, detail = SandboxOutcome.STATUS_LOAD_FAILED, str(error)
+        finally:
+            outcome = bot.finish(status, detail)
+    outcome.load_ms = load_ms
+    return outcome, played

@@ -1,0 +1,1 @@
+"""Runs submitted bots in sandboxes, as a client of the server."""
