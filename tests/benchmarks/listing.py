@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.matches import archive, history
-from tests.server.store.test_history import VALUES, made_up
+from tests.server.store.test_history import UNRATED, VALUES, made_up
 
 COMMON = VALUES | {"version": "v1", "opponent": "b3", "until_ms": 1 << 40}
 ABSENT = {name: "absent" for name, value in COMMON.items() if isinstance(value, str)}
@@ -29,6 +29,9 @@ def filters():
                 yield history.Filter(**values)
                 for name in ABSENT.keys() & names:
                     yield history.Filter(**values | {name: ABSENT[name]})
+    for more in ({}, {"bot": "b2"}, {"owner": "house:"}, {"ladder": "duel", "opponent": "b3"}):
+        yield history.Filter(**more, rated=True, unrated=UNRATED)
+        yield history.Filter(**more, forfeited=True)
 
 
 def measure(database, matches):

@@ -22,7 +22,7 @@ class Services:
         self.refresher = Refresher(db, auth, ownership)
         self.accounts = AccountService(config.limits, db, auth)
         self.ladders = LadderService(config, db, auth, ownership)
-        self.matches = MatchService(config, db, ownership)
+        self.matches = MatchService(config, db, ownership, self.refresher)
         self.tournaments = TournamentService(config, db, self.refresher, self.accounts)
         self.admin = AdminService(config, db, auth, self.refresher, ownership, self.matches)
         self.housekeeping = HousekeepingService(config, db, self.refresher, ownership)

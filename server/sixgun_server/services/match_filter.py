@@ -1,5 +1,7 @@
 """Turns a request for matches into the store's filter, with names as they are stored."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
 from sixgun import games
@@ -12,30 +14,27 @@ from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.history import Filter
 from sixgun_server.store.matches.spelling import as_stored
 from sixgun_server.store.matches.unrated import Unrated
-from sixgun_server.times import milliseconds, wall_ms
+from sixgun_server.times import milliseconds
 
 _NAME_CHARACTERS = 200
 _KINDS_OF_OWNER = {"the house": HOUSE, "house": HOUSE, "a visitor": VISITOR, "visitor": VISITOR}
 """As the site names them. No author can take these names."""
 
 
-def read_filter(connection: Connection, config: Config, request: ListMatchesRequest) -> Filter:
-    def stored(kind: str, what: str, text: str) -> str:
-        return text and as_stored(connection, kind, check_text(what, text))
-
+def parse_filter(request: ListMatchesRequest, unrated: Unrated) -> Filter:
     if request.version and not request.bot:
         raise Invalid("to filter by version, name the bot too")
     if (request.won or request.lost) and not (request.bot or request.owner):
         raise Invalid("to filter by who won or lost, name the bot or its owner too")
     game = request.game and games.get(check_text("game", request.game).lower()).name
-    bot, opponent = stored("bot", "bot", request.bot), stored("bot", "opponent", request.opponent)
+    bot, opponent = check_text("bot", request.bot), check_text("opponent", request.opponent)
     if not (bot or request.owner or request.forfeited or request.timed_out):
         bot, opponent = opponent, ""  # The same matches, and an index finds them.
     return Filter(
         ladder=check_text("ladder", request.ladder).lower(),
         game=game,
-        tournament=stored("tournament", "tournament", request.tournament),
-        owner=_KINDS_OF_OWNER.get(request.owner.lower()) or stored("owner", "owner", request.owner),
+        tournament=check_text("tournament", request.tournament),
+        owner=_KINDS_OF_OWNER.get(request.owner.lower()) or check_text("owner", request.owner),
         bot=bot,
         version=check_text("version", request.version),
         opponent=opponent,
@@ -47,7 +46,18 @@ def read_filter(connection: Connection, config: Config, request: ListMatchesRequ
         lost=request.lost,
         forfeited=request.forfeited,
         timed_out=request.timed_out,
-        unrated=read_unrated(connection, config),
+        unrated=unrated,
+    )
+
+
+def with_stored_names(connection: Connection, wanted: Filter) -> Filter:
+    """Respell the filter's names, which may have been typed in any letter case."""
+    return replace(
+        wanted,
+        tournament=as_stored(connection, "tournament", wanted.tournament),
+        owner=as_stored(connection, "owner", wanted.owner),
+        bot=as_stored(connection, "bot", wanted.bot),
+        opponent=as_stored(connection, "bot", wanted.opponent),
     )
 
 
@@ -56,7 +66,7 @@ def read_unrated(connection: Connection, config: Config) -> Unrated:
     closed_ms = {}
     for name, ladder in config.ladders.items():
         state = ladders.state(connection, name, ladder)
-        if state.closed_ms is not None and state.is_closed(wall_ms()):
+        if state.closed_ms is not None:
             closed_ms[name] = state.closed_ms
     return Unrated(sanctions.banned_bots(connection), closed_ms)
 

@@ -17,26 +17,39 @@ from sixgun_server.callers import Caller
 from sixgun_server.config import Config
 from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
 from sixgun_server.hosting.ownership import Ownership
-from sixgun_server.services.match_filter import check_text, read_filter, read_unrated
+from sixgun_server.services.match_filter import (
+    check_text,
+    parse_filter,
+    read_unrated,
+    with_stored_names,
+)
 from sixgun_server.services.paging import page_size, page_token, read_token
+from sixgun_server.services.refresh import Refresher
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue
 from sixgun_server.store.matches import archive, events, history
+from sixgun_server.store.matches.unrated import Unrated
 
 _LIVE_MATCHES = 10_000
 """The most that are listed for one ladder."""
 
 
 class MatchService:
-    def __init__(self, config: Config, db: Database, ownership: Ownership) -> None:
+    def __init__(
+        self, config: Config, db: Database, ownership: Ownership, refresher: Refresher
+    ) -> None:
         self._config = config
         self._db = db
         self._ownership = ownership
+        self._refresher = refresher
+        self._unrated_at: tuple[int, Unrated] | None = None
         self._spectators = 0
 
     async def search(self, query: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
         """Return a page of the matches that pass the query's filters, newest first."""
-        wanted = await self._db.read(read_filter, self._config, query)
+        wanted = parse_filter(query, await self._unrated())
+        if wanted.bot or wanted.opponent or wanted.owner or wanted.tournament:
+            wanted = await self._db.read(with_stored_names, wanted)
         size, token = page_size(query.page_size, self._config.limits), query.page_token
         if wanted.ladder and wanted.ladder not in self._config.ladders:
             await self._last_number(wanted.ladder)
@@ -54,10 +67,7 @@ class MatchService:
         return await self._ownership.ladder(ladder).live_matches(bot, limit)
 
     async def get(self, match_id: str) -> MatchSummary:
-        match = await self._find(match_id)
-        if match.rated:
-            (await self._db.read(read_unrated, self._config)).correct(match)
-        return match
+        return (await self._unrated()).correct(await self._find(match_id))
 
     async def finished(self, match_id: str) -> MatchSummary:
         """Return a match as it is stored. Refuse a live one, whose log is still secret."""
@@ -154,6 +164,13 @@ class MatchService:
                     return
                 yield pb.DownloadLogsResponse(logs=batch, last_number=last)
                 after = batch[-1].number
+
+    async def _unrated(self) -> Unrated:
+        """Return the bans and closings, reading them again only after a change."""
+        revision = self._refresher.revision
+        if self._unrated_at is None or self._unrated_at[0] != revision:
+            self._unrated_at = revision, await self._db.read(read_unrated, self._config)
+        return self._unrated_at[1]
 
     async def _find(self, match_id: str) -> MatchSummary:
         # A match may move to the archive between the first two lookups, but never back.

@@ -24,18 +24,19 @@ class Refresher:
         self._auth = auth
         self._ownership = ownership
         self.last_backup_ms = 0
-        self._revision = -1
+        self.revision = -1
+        """The last revision of the database that has taken effect on this node."""
         self._refreshing = asyncio.Lock()
 
     async def refresh(self) -> None:
         async with self._refreshing:
             latest = await self._db.read(revision.current)
-            if latest != self._revision:
+            if latest != self.revision:
                 await self._auth.refresh()
                 for host in self._ownership.hosts:
                     await host.refresh()
                 self.last_backup_ms = await self._db.read(revision.last_backup_ms)
-                self._revision = latest
+                self.revision = latest
 
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs

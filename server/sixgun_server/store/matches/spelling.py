@@ -15,6 +15,8 @@ _COLUMNS = {
 
 def as_stored(connection: Connection, kind: str, typed: str) -> str:
     """House bots and visitors have no account, so they are tried as typed, then in lower case."""
+    if not typed:
+        return ""
     name, folded, archived = _COLUMNS[kind]
     found: str | None = connection.scalar(select(name).where(folded == typed.lower()))
     found = found or connection.scalar(select(archived).where(archived == typed).limit(1))

@@ -10,13 +10,14 @@ from sqlalchemy import ColumnElement, and_, exists, or_
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.db.schema.matches import matches, seats
+from sixgun_server.times import wall_ms
 
 
 @dataclass(frozen=True, slots=True)
 class Unrated:
     banned_bots: Collection[str] = ()
     closed_ms: Mapping[str, int] = field(default_factory=dict)
-    """When each closed ladder closed."""
+    """When each ladder closed or will close, if ever."""
 
     def correct(self, match: MatchSummary) -> MatchSummary:
         """Clear the summary's `rated` if the match does not count, and give the reason."""
@@ -41,9 +42,7 @@ class Unrated:
         for player in match.players:
             if player.bot in self.banned_bots:
                 return f"{player.bot} is banned"
-        closed_ms = self.closed_ms.get(match.ladder)
-        if closed_ms is not None and (
-            not match.HasField("result") or match.end_time.ToMilliseconds() > closed_ms
-        ):
+        ended_ms = match.end_time.ToMilliseconds() if match.HasField("result") else wall_ms()
+        if ended_ms > self.closed_ms.get(match.ladder, ended_ms):
             return "the ladder closed before it ended"
         return ""
