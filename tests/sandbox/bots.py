@@ -3,6 +3,7 @@
 import io
 import textwrap
 from itertools import count
+from pathlib import Path
 
 from sixgun.runtime.archive import contents_of, pack
 from sixgun.runtime.project import find_project
@@ -43,6 +44,16 @@ def ask(bot, turn_id=1):
     while not (message := bot.receive(PATIENCE_S)).HasField("answer"):
         pass
     return message.answer.note
+
+
+def processes_named(name):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            found += [process] * (name.encode() in (process / "cmdline").read_bytes())
+        except OSError:
+            continue
+    return found
 
 
 class Bots:

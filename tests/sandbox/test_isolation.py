@@ -16,7 +16,7 @@ from sixgun.sandbox.commands import describe_runtime
 from sixgun.sandbox.environment import find_environment
 from sixgun.sandbox.errors import SandboxUnavailable
 from tests.runtime.folders import write
-from tests.sandbox.bots import ask, script
+from tests.sandbox.bots import ask, processes_named, script
 
 MISSING = "FileNotFoundError ENOENT"
 
@@ -120,16 +120,6 @@ def test_a_bot_has_no_privilege_and_no_further_namespace(bots):
     unshare = "return os.popen('unshare --user true 2>&1').read().strip()"
     assert bots.note(unshare).endswith("Function not implemented'")
     assert bots.note("os.memfd_create('x')") == "OSError ENOSYS"
-
-
-def processes_named(name):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            found += [process] * (name.encode() in (process / "cmdline").read_bytes())
-        except OSError:
-            continue
-    return found
 
 
 @pytest.mark.parametrize("crashes", [False, True])

@@ -2,11 +2,13 @@
 
 import asyncio
 import hashlib
+import os
 import subprocess
 import sys
 import tempfile
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from itertools import count
+from pathlib import Path
 
 import grpc
 import pytest
@@ -16,11 +18,13 @@ from sixgun.sandbox.environment import find_environment
 from sixgun.v1 import worker_service_pb2 as pb
 from sixgun.v1 import worker_service_pb2_grpc as service
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxLimits, SandboxOutcome
+from sixgun_server.config import Config
 from sixgun_server.worker import cache
+from sixgun_server.worker.local import prepare_local_worker
 from sixgun_server.worker.worker import Worker
 from tests import needs
 from tests.runtime.folders import HEAD, PASSIVE, write
-from tests.sandbox.bots import packed, script
+from tests.sandbox.bots import packed, processes_named, script
 from tests.server.manual_bot import until
 from tests.server.nodes import command, running_node
 
@@ -85,6 +89,7 @@ async def jobs(tmp_path):
     service.add_WorkerServiceServicer_to_server(jobs, server)
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
+    jobs.address = address
     jobs.client = WorkerClient(address, None, "token", lambda _: None)
     jobs.cache, environment = tmp_path / "cache", find_environment()
     jobs.cache.mkdir()
@@ -215,6 +220,48 @@ def test_a_killed_workers_cache_is_removed_and_a_live_ones_is_not(tmp_path, monk
     [left] = tmp_path.glob("sixgun-worker-*")
     with cache.cache_folder() as one, cache.cache_folder():
         assert one.exists() and not left.exists()
+
+
+async def assign_to_another_worker(jobs):
+    """Stop the fixture's worker. Return an assignment, and the command line of its bot."""
+    jobs.stopping.set()
+    await jobs.running
+    seconds = f"201.{os.getpid()}"
+    name = jobs.assign({"bot.toml": f'run = ["sh", "-c", "exec sleep {seconds}"]'})
+    return name, f"sleep\0{seconds}"
+
+
+@pytest.mark.parametrize("ending", ["killed", "interrupted twice"])
+async def test_no_bot_outlives_the_command(jobs, tmp_path, ending):
+    name, bot = await assign_to_another_worker(jobs)
+    (tmp_path / "token").write_text("\ufefftoken\r\n", encoding="utf-8")
+    words = ["worker", "--server", jobs.address, "--slots", "3", "--token-file", tmp_path / "token"]
+    program = Path(sys.executable).with_name("sixgun-server")
+    with subprocess.Popen([program, *words], env=os.environ | {"TMPDIR": str(tmp_path)}) as worker:
+        try:
+            await until(lambda: processes_named(bot))
+            assert jobs.polls[-1].slots == 3 and "numpy" in jobs.polls[-1].runtime.packages
+            if ending != "killed":
+                worker.terminate()
+                await until(lambda: jobs.polls[-1].slots == 0)
+                worker.terminate()
+                assert status(await jobs.outcome(name)) == "WORKER_FAILED"
+                assert await asyncio.to_thread(worker.wait) == 0
+                assert not list(tmp_path.glob("sixgun-worker-*"))
+        finally:
+            worker.kill()
+    await until(lambda: not processes_named(bot))
+
+
+async def test_a_servers_own_worker_offers_its_slots_and_ends_with_it(jobs, tmp_path):
+    _, bot = await assign_to_another_worker(jobs)
+    async with AsyncExitStack() as stack:
+        keep_running = await prepare_local_worker(Config(data=tmp_path, slots=3), stack)
+        running = asyncio.create_task(keep_running(jobs.address, "token"))
+        stack.callback(running.cancel)
+        await until(lambda: processes_named(bot))
+        assert jobs.polls[-1].slots == 3
+    await until(lambda: not processes_named(bot))
 
 
 async def test_the_command_says_in_one_line_what_it_lacks(tmp_path):
