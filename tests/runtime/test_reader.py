@@ -4,13 +4,18 @@ import json
 from contextlib import suppress
 
 import pytest
+from google.protobuf import json_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sixgun import games, lab
+from sixgun.engine import wrap
+from sixgun.match import parse_clock
 from sixgun.runtime import protocol
 from sixgun.runtime.protocol import JsonReader, ProtobufReader, ProtocolError, delimited
-from sixgun.v1.pipe_pb2 import FromBot
-from sixgun.v1.play_service_pb2 import Answer
+from sixgun.v1.game_pb2 import GameAction, GameEvent, GameView
+from sixgun.v1.pipe_pb2 import FromBot, ToBot
+from sixgun.v1.play_service_pb2 import Answer, Turn
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
@@ -86,3 +91,29 @@ def test_an_answer_with_a_wrong_field_fails_its_turn_at_once():
     fault, answer = JsonReader().feed(line)
     assert "actionid" in fault.fault.message
     assert answer.answer == Answer(match_id="m", turn_id=3, failed=True)
+
+
+@pytest.mark.parametrize("name", games.NAMES)
+def test_a_program_is_sent_protobufs_own_json_form(name):
+    game = games.get(name)
+    log = lab.play(game, ["random"] * 2, clock=parse_clock("100+0")).log
+    messages = [ToBot(start={"header": log.header}), ToBot(end={"ending": log.ending})]
+    for turn, _ in log.turns(0):
+        asked = Turn(
+            view=wrap(GameView, game, turn.view),
+            events=[wrap(GameEvent, game, event) for event in turn.events],
+            legal=[wrap(GameAction, game, action) for action in turn.legal],
+            legal_ids=turn.moves,
+            default_action=wrap(GameAction, game, turn.default),
+            default_id=turn.default_move,
+        )
+        messages.append(ToBot(turn=asked))
+    for message in messages:
+        expected = json_format.MessageToDict(
+            message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+        )
+        assert json.loads(protocol.json_line(message)) == expected
+        if message.HasField("turn"):
+            message.turn.ClearField("legal")
+            message.turn.ClearField("default_action")
+            assert json.loads(protocol.json_line(message)) == expected

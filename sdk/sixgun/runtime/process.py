@@ -69,6 +69,8 @@ class BotProcess:
         self.bytes_read = 0
         toml = project.toml
         self._is_json = project.is_program and toml is not None and toml.format == "json"
+        self.ids_suffice = self._is_json or not project.is_program
+        """Whether a turn needs only the ids of its legal moves, and not the actions too."""
         self._reader = protocol.JsonReader() if self._is_json else protocol.ProtobufReader()
         self._inbox: deque[FromBot] = deque()
         self._failure: BotFailed | None = None

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from google.protobuf import json_format
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError
 
 from sixgun import games
 from sixgun._wire import varint
@@ -13,6 +13,7 @@ from sixgun.engine import game_name_in, unwrap, wrap
 from sixgun.errors import IllegalAction, MalformedAction
 from sixgun.games import AnyGame
 from sixgun.games.bot import NOTE_LIMIT
+from sixgun.runtime.json_form import as_dict
 from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.pipe_pb2 import BotFault, FromBot, ToBot
 from sixgun.v1.play_service_pb2 import Answer
@@ -39,33 +40,19 @@ def delimited(message: bytes) -> bytes:
 
 
 def json_line(message: ToBot) -> bytes:
-    if not message.HasField("turn"):
-        return _dumps(_as_dict(message)).encode() + b"\n"
-    # A turn can list hundreds of actions, and converting them is most of the work.
-    game = game_name_in(message.turn.view)
-    turn = type(message.turn)()
-    turn.CopyFrom(message.turn)
-    turn.ClearField("legal")
-    fields = _as_dict(turn)
-    if game:
-        fields["legal"] = [_action_dict(game, move) for move in turn.legal_ids]
-        fields["default_action"] = _action_dict(game, turn.default_id)
-    return _dumps({"turn": fields}).encode() + b"\n"
-
-
-def _dumps(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def _as_dict(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(
-        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
+    """Return a message as a line of JSON. A turn's actions are filled in from their ids."""
+    fields = as_dict(message)
+    if game := game_name_in(message.turn.view):
+        turn = fields["turn"]
+        if not turn["legal"]:
+            turn["legal"] = [_action_dict(game, move) for move in turn["legal_ids"]]
+            turn["default_action"] = _action_dict(game, turn["default_id"])
+    return json.dumps(fields, separators=(",", ":"), check_circular=False).encode() + b"\n"
 
 
 @cache
 def _action_dict(game: str, move: int) -> dict[str, Any]:
-    return _as_dict(wrap(GameAction, games.get(game), games.get(game).action(move)))
+    return as_dict(wrap(GameAction, games.get(game), games.get(game).action(move)))
 
 
 def move_of(answer: Answer, game: AnyGame) -> int:

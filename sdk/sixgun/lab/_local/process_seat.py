@@ -87,7 +87,7 @@ class ProcessSeat(Seat):
 
     def ask(self, referee: Referee, turn: OpenTurn, allowed_us: int) -> int:
         # After its tag, a PlayResponse of one message is that message following its length.
-        data = encode_turn(self._match_id, referee, turn, allowed_us)[1:]
+        data = encode_turn(self._match_id, referee, turn, allowed_us, self._process.ids_suffice)[1:]
         move = self._exchange(data, turn.id, allowed_us / 1e6)
         if self._is_program and move >= 0:
             return self._checked(move, referee.state.legal(turn.seat), turn.id)
