@@ -165,6 +165,7 @@ class Hello(google.protobuf.message.Message):
     LIVE_MATCH_IDS_FIELD_NUMBER: builtins.int
     MATCH_LIMIT_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
+    SESSION_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     version: builtins.str
     """Each version of a bot is rated apart."""
@@ -175,6 +176,10 @@ class Hello(google.protobuf.message.Message):
     unrated: builtins.bool
     """Take only challenges and other unrated matches. An older server ignores this, so check that
     the Welcome repeats it before accepting an offer.
+    """
+    session: builtins.bytes
+    """Optional: 16 random bytes, the same in every Hello of one process. A stream that is replaced
+    by one of its own session is told to reconnect, since an old Hello can arrive late.
     """
     @property
     def live_match_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -189,9 +194,10 @@ class Hello(google.protobuf.message.Message):
         live_match_ids: collections.abc.Iterable[builtins.str] | None = ...,
         match_limit: builtins.int | None = ...,
         unrated: builtins.bool = ...,
+        session: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "match_limit", b"match_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "unrated", b"unrated", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "session", b"session", "unrated", b"unrated", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_match_limit", b"_match_limit"]) -> typing.Literal["match_limit"] | None: ...
 
 global___Hello = Hello
@@ -624,6 +630,10 @@ class Waiting(google.protobuf.message.Message):
         REASON_LADDER_CLOSED: Waiting._Reason.ValueType  # 5
         REASON_SUSPENDED: Waiting._Reason.ValueType  # 6
         """It kept timing out or ignoring offers."""
+        REASON_NO_CONCURRENCY: Waiting._Reason.ValueType  # 7
+        """The Hello's concurrency is 0."""
+        REASON_NOT_ANSWERING: Waiting._Reason.ValueType  # 8
+        """It has ignored several offers, and sent nothing since. Any message ends this wait."""
 
     class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper): ...
     REASON_UNSPECIFIED: Waiting.Reason.ValueType  # 0
@@ -637,6 +647,10 @@ class Waiting(google.protobuf.message.Message):
     REASON_LADDER_CLOSED: Waiting.Reason.ValueType  # 5
     REASON_SUSPENDED: Waiting.Reason.ValueType  # 6
     """It kept timing out or ignoring offers."""
+    REASON_NO_CONCURRENCY: Waiting.Reason.ValueType  # 7
+    """The Hello's concurrency is 0."""
+    REASON_NOT_ANSWERING: Waiting.Reason.ValueType  # 8
+    """It has ignored several offers, and sent nothing since. Any message ends this wait."""
 
     REASON_FIELD_NUMBER: builtins.int
     DETAIL_FIELD_NUMBER: builtins.int

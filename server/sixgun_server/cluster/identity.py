@@ -34,7 +34,8 @@ def key_and_certificate() -> tuple[bytes, bytes]:
 
 def keepalive(lease_s: float) -> dict[str, int | str]:
     """Return gRPC options for pings, which detect a frozen node whose connections stay open."""
-    patience_ms = round(lease_s * 1000 / 2)
+    # A bot gives up on a silent stream after 6 s, and by then it should have its grace.
+    patience_ms = round(min(lease_s / 2, 4) * 1000)
     return {
         "grpc.keepalive_time_ms": 1000,
         "grpc.keepalive_timeout_ms": patience_ms,

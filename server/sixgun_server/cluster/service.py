@@ -78,9 +78,12 @@ class _Ladders(rpc.NodeServiceServicer):
             return
         caller = _caller(first.opening.caller)
         link = await host.connect(caller, first.opening.hello)
-        reading = asyncio.create_task(
-            _read_frames(context, link, lambda: host.grace.grant(caller.bot))
-        )
+
+        def grant_grace() -> None:
+            host.grace.grant(caller.bot)
+            host.grace.excuse(caller.bot)
+
+        reading = asyncio.create_task(_read_frames(context, link, grant_grace))
         try:
             with suppress(*_GONE):
                 await _write_frames(context, link)

@@ -23,6 +23,7 @@ from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.journal import LadderWrites
+from sixgun_server.store.matches.suspensions import Suspension
 
 log = structlog.get_logger()
 
@@ -62,6 +63,10 @@ class CommitBuffer:
     def archive(self, match: Finished, rows: list[int]) -> None:
         self._entry.finished.append(match)
         self._entry.finished_rows += rows
+        self._committer.wake(self)
+
+    def suspend(self, suspension: Suspension) -> None:
+        self._entry.suspensions.append(suspension)
         self._committer.wake(self)
 
     def after_commit(self, call: Callable[..., object], *args: Any) -> None:
@@ -120,7 +125,7 @@ class Committer:
             self._woken.clear()
             ready, self._ready = self._ready, set()
             taken = [(buffer, *buffer.take()) for buffer in ready if not buffer.abandoned]
-            entries = [entry for _, entry, _ in taken if entry.rows or entry.finished]
+            entries = [entry for _, entry, _ in taken if not entry.is_empty]
             failed = await self._commit(entries) if entries else set()
             for buffer, _, callbacks in taken:
                 # Once its lease is over, another node may have moved on from what this one knows.

@@ -12,6 +12,7 @@ class Grace:
         self._clock = clock
         self._everyone_until = 0.0
         self._until: dict[str, float] = {}
+        self._excused: set[str] = set()
 
     def until(self, bot: str) -> float:
         """Return the time from which the bot's clocks run at the soonest."""
@@ -24,7 +25,15 @@ class Grace:
         self._everyone_until = self._clock.now() + GRACE_S
         self._until.clear()
 
+    def excuse(self, bot: str) -> None:
+        """Until the bot is next heard, have its matches voided when its time runs out."""
+        self._excused.add(bot)
+
+    def is_excused(self, bot: str) -> bool:
+        return bot in self._excused
+
     def end(self, bot: str) -> None:
         """End the bot's grace, if it has any, because it has been heard."""
+        self._excused.discard(bot)
         if self._until.get(bot, self._everyone_until) > (now := self._clock.now()):
             self._until[bot] = now

@@ -22,6 +22,7 @@ from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.connections.lobby import Lobby
+from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.match_index import MatchIndex
@@ -68,17 +69,18 @@ class LadderHost:
         self.closed = False
         self.rater = Rater(db, name, config.ladders[name], lease.epoch)
         self.grace = grace = Grace(clock)
+        self._presence = presence = Presence(name, clock, grace, resources.outages)
         self._clock = clock
         self._exhibition = resources.exhibition
         self._metrics = metrics = LadderMetrics(resources.metrics, name)
         self._commits = CommitBuffer(resources.committer, lease, last_row, last_number, self.close)
         self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
         self._scheduler = Scheduler(
-            resources, self._commits, self._lobby, grace, self.rater.estimate
+            resources, self._commits, self._lobby, grace, presence, self.rater.estimate
         )
         self._matches = MatchIndex[LiveMatch]()
         self._context = MatchContext(
-            self._commits, clock, grace, Alarms(), metrics, config.limits, resources.quota
+            self._commits, clock, grace, presence, Alarms(), metrics, config.limits, resources.quota
         )
         self._resumer = Resumer(self._matches, self._commits, db, clock)
         self._listeners: set[ClosableQueue[Any]] = set()
@@ -103,6 +105,9 @@ class LadderHost:
                 await asyncio.sleep(0)
             if past:
                 host._void_house_matches()
+            if resources.db.shared:
+                host._excuse_all()
+            await host._scheduler.load_suspensions()
             await host.refresh()
             await host._commits.wait_committed()
         except BaseException:
@@ -126,6 +131,12 @@ class LadderHost:
         else:
             self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))
             self._scheduler.match_recovered(referee.header)
+
+    def _excuse_all(self) -> None:
+        """Allow for bots that are stuck on the ladder's last node, whose loss a proxy can hide."""
+        for match in self._matches.by_id.values():
+            for bot in match.bots:
+                self.grace.excuse(bot)
 
     def _void_house_matches(self) -> None:
         for match in list(self._matches.by_id.values()):
@@ -204,10 +215,11 @@ class LadderHost:
         )
         await self._commits.wait_committed()
         connection = self._lobby.add(caller, hello)
-        self.grace.end(bot)
+        self._presence.connected(caller)
         self._scheduler.add_bot(connection)
         self._resumer.start(connection, hello.live_match_ids, lambda: self._dismiss_finished([bot]))
-        self._lobby.welcome(connection)
+        has_matches = bool(hello.live_match_ids or self._matches.of(bot))
+        self._lobby.welcome(connection, has_matches=has_matches)
         self._schedule_soon()
         return connection.link
 
@@ -278,7 +290,7 @@ class LadderHost:
     def _handle(self, connection: Connection, message: BotMessage, read_at: float) -> bool:
         """Act on a message. Return False if it counts against the limit on wasted ones."""
         bot, kind = connection.caller.bot, message.WhichOneof("kind")
-        self.grace.end(bot)
+        self._presence.heard(bot, heartbeat=kind == "heartbeat")
         if kind == "answer":
             answer = message.answer
             if match := self._match_of(connection, answer.match_id, answer.turn_id):
@@ -292,6 +304,8 @@ class LadderHost:
             self._lobby.leave(bot)
             self._lapsed(self._scheduler.remove_bot(connection))
             self._dismiss_finished([bot])
+        elif kind == "heartbeat":
+            self._lobby.echo_heartbeat(connection)
         elif kind == "hello":
             raise Invalid("a stream has only one hello")
         return False
@@ -317,8 +331,11 @@ class LadderHost:
 
     def _disconnected(self, connection: Connection) -> None:
         """Stop serving a stream that has closed. Its bot's live matches go on."""
-        self._resumer.cancel(connection.caller.bot)
+        bot = connection.caller.bot
+        self._resumer.cancel(bot)
         self._lapsed(self._scheduler.remove_bot(connection))
+        was_needed = bool(connection.matches_wanted or self._matches.of(bot))
+        self._presence.disconnected(bot, is_lost=was_needed and not connection.link.ended_by_server)
 
     # A match from its start to its end.
 
@@ -378,25 +395,32 @@ class LadderHost:
             self._schedule_soon()
 
     def _dismiss_finished(self, bots: Iterable[str]) -> None:
-        """Say goodbye to those of these bots that want no more matches and have none left."""
+        """Of these bots, see to those that take no more matches and have none left."""
         for bot in bots:
             connection = self._lobby.connections.get(bot)
-            if connection is None or connection.matches_wanted:
+            if connection is None or (connection.matches_wanted and connection.concurrency):
                 continue
-            if not (self._scheduler.is_booked(bot) or self._resumer.is_resuming(bot)):
+            if self._scheduler.is_booked(bot) or self._resumer.is_resuming(bot):
+                continue
+            if connection.matches_wanted:
+                self._lobby.explain_no_concurrency(connection)
+            else:
                 self._commits.after_commit(connection.link.say_goodbye, Goodbye.REASON_FINISHED)
 
     # Timers.
 
     def _tick(self, until: float) -> None:
         with self._restarting_on_error():
+            round_is_due = until > self._next_round_at
+            if round_is_due:
+                self._presence.check()
             for match_id, bot in self._context.alarms.take_due(until):
                 if match := self._matches.by_id.get(match_id):
                     self._follow(match, match.check_clock(bot, until))
             self._lapsed(self._scheduler.lapse_overdue(until))
             self._metrics.live_matches.set(len(self._matches))
             self._metrics.connected_bots.set(len(self._lobby.connections))
-            if until > self._next_round_at:
+            if round_is_due:
                 self._next_round_at = until + _SCHEDULE_EVERY_S
                 self._metrics.waiting_bots.set(self._scheduler.count_without_opponent())
                 self._schedule_soon()

@@ -274,3 +274,27 @@ async def test_metrics_cover_a_match_and_name_no_bot(server_config):
         families = here.node.metrics.registry.collect()
         labels = {key for family in families for sample in family.samples for key in sample.labels}
         assert labels == {"ladder", "le", "outcome", "reason"}
+
+
+async def test_an_answer_may_name_its_action_by_id(here):
+    first, second = await here.table()
+    turn = await first.expect("turn")
+    ids = {"match_id": turn.match_id, "turn_id": turn.turn_id}
+    illegal = next(move for move in range(1000) if move not in turn.legal_ids)
+    for wrong, words in ((illegal, "not among"), (1 << 31, "no action with id"), (None, "no such")):
+        await first.send(answer=ids | {"action_id": wrong})
+        assert words in (await first.expect("refusal")).detail
+    assert turn.legal_ids[0] == 0
+    await first.send(answer=ids | {"action_id": 0})
+    await asyncio.gather(first.play_out(), second.play_out())
+    _, decision = next((await here.log(first.match_id)).turns(0))
+    assert decision.action == turn.legal[0]
+
+
+async def test_a_hello_with_no_concurrency_is_told_why_it_waits(here):
+    ann = await (await here.bot("ann")).connect(concurrency=0)
+    assert "concurrency is 0" in (await ann.expect("waiting")).detail
+    first, second = await here.table("bob", "cal")
+    await first.connect(concurrency=0)
+    await asyncio.gather(first.play_out(), second.play_out())
+    assert "concurrency is 0" in (await first.expect("waiting")).detail

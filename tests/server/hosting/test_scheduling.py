@@ -116,7 +116,7 @@ async def test_timing_out_match_after_match_suspends_a_bot(server_config):
 
 
 def test_going_back_to_a_suspended_version_is_no_way_out():
-    strikes = Strikes("main", 600)
+    strikes = Strikes("main", 600, lambda *_: None)
     for at, version in enumerate("111222"):
         strikes.add(Caller("ann", "ann"), version, at, at)
     assert [strikes.suspension_left_s("ann", "1", now) for now in (20, 602)] == [582, 0]

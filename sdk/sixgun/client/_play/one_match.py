@@ -1,6 +1,7 @@
 """Plays a single match for a process that someone else started, as a sandbox's worker does."""
 
 import asyncio
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -39,6 +40,8 @@ async def play_one_match(
         if not ended.done():
             ended.set_result(end)
 
+    hello = deepcopy(hello)
+    hello.match_limit = 1  # So that hanging up after the match does not look like a lost stream.
     runner = partial(PipedRunner, ReadyBot.of(process), None)
     session = PlaySession(runner, game, hello, reporter, Tally(), on_end)
     reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), patient=True)

@@ -73,7 +73,8 @@ class PlaySession:
         """Why the bot is leaving, to be raised once its live matches are over."""
         self.goodbye: pb.Goodbye | None = None
         """Of the latest connection."""
-        self._hello = hello
+        self._hello = deepcopy(hello)
+        self._hello.session = secrets.token_bytes(16)
         self._reporter = reporter
         self._tally = tally
         self._on_end = on_end

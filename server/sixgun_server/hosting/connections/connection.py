@@ -21,10 +21,12 @@ class Connection:
     version: str
     concurrency: int
     unrated: bool
+    session: bytes
     matches_wanted: float
     """How many more matches it may start. Infinite unless it named a limit, or asked to leave."""
     _commits: CommitBuffer
     _metrics: LadderMetrics
+    knows_why_idle: bool = False
 
     def send(self, message: bytes) -> None:
         """Send a message once all that has happened so far is on disk."""

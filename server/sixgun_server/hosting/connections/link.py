@@ -29,6 +29,7 @@ class LocalLink:
     ) -> None:
         """`on_message` gets a message and when it was read, and returns False if it was wasted."""
         self.closed = False
+        self.ended_by_server = False
         self._limits = limits
         self._on_message = on_message
         self._on_waste = on_waste
@@ -48,6 +49,7 @@ class LocalLink:
 
     def say_goodbye(self, reason: "Goodbye.Reason.ValueType") -> None:
         self.put(messages.message(goodbye=Goodbye(reason=reason)))
+        self.ended_by_server = True
         self.close()
 
     async def wait_until_drained(self) -> None:
@@ -89,5 +91,6 @@ class LocalLink:
     def close(self, error: Refused | None = None) -> None:
         if not self.closed:
             self.closed = True
+            self.ended_by_server |= error is not None
             self._outbox.close(error, drop=error is not None)
             self._on_close()

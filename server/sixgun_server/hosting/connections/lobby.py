@@ -6,7 +6,7 @@ from math import inf
 
 import structlog
 
-from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Hello, Welcome
+from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Heartbeat, Hello, Waiting, Welcome
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
@@ -15,12 +15,19 @@ from sixgun_server.hosting import messages
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import MATCH_ID_LENGTH, Connection
 from sixgun_server.hosting.connections.link import BURST_S, LocalLink
+from sixgun_server.hosting.connections.presence import HEARTBEAT_S
 from sixgun_server.metrics import LadderMetrics
 
 log = structlog.get_logger()
 
 WASTE_PER_SECOND = 500
 """Refused, repeated or empty messages. Useful ones come only as fast as turns go out."""
+_SESSION_BYTES = 16
+_HEARTBEAT = messages.message(heartbeat=Heartbeat())
+_NO_CONCURRENCY = Waiting(
+    reason=Waiting.REASON_NO_CONCURRENCY,
+    detail="the hello's concurrency is 0, so the bot is offered no match: connect with 1 or more",
+)
 
 
 class Lobby:
@@ -55,7 +62,9 @@ class Lobby:
     def add(self, caller: Caller, hello: Hello) -> Connection:
         """Add a bot's stream, in place of any that it had."""
         if older := self.connections.get(caller.bot):
-            older.link.say_goodbye(Goodbye.REASON_REPLACED)
+            # A Hello that a frozen node held back can arrive after its sender's next one.
+            same = hello.session and hello.session[:_SESSION_BYTES] == older.session
+            older.link.say_goodbye(Goodbye.REASON_RESTARTING if same else Goodbye.REASON_REPLACED)
         link = LocalLink(
             self._limits,
             lambda message, read_at: self._on_message(connection, message, read_at),
@@ -71,6 +80,7 @@ class Lobby:
             hello.version,
             concurrency,
             hello.unrated,
+            hello.session[:_SESSION_BYTES],
             wanted,
             self._commits,
             self._metrics,
@@ -82,15 +92,28 @@ class Lobby:
         )
         return connection
 
-    def welcome(self, connection: Connection) -> None:
+    def welcome(self, connection: Connection, *, has_matches: bool) -> None:
         welcome = Welcome(
             owner=connection.caller.owner,
             bot=connection.caller.bot,
             game=self._ladder.game,
             concurrency=connection.concurrency,
             unrated=connection.unrated,
+            heartbeat_ms=round(HEARTBEAT_S * 1000),
         )
         connection.link.put(messages.message(welcome=welcome))
+        if connection.matches_wanted and not (connection.concurrency or has_matches):
+            connection.knows_why_idle = True
+            connection.link.put(messages.message(waiting=_NO_CONCURRENCY))
+
+    def echo_heartbeat(self, connection: Connection) -> None:
+        """Reply at once, with no wait for a commit: a slow database is not a dead link."""
+        connection.link.put(_HEARTBEAT)
+
+    def explain_no_concurrency(self, connection: Connection) -> None:
+        if not connection.knows_why_idle:
+            connection.knows_why_idle = True
+            connection.send(messages.message(waiting=_NO_CONCURRENCY))
 
     def takes_ladder_matches(self, connection: Connection) -> bool:
         return not (connection.caller.is_visitor or (connection.unrated and self._ladder.rated))

@@ -21,6 +21,7 @@ from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.play.alarms import Alarms
 from sixgun_server.hosting.play.recorder import Recorder
@@ -56,6 +57,7 @@ class MatchContext:
     commits: CommitBuffer
     clock: PlayClock
     grace: Grace
+    presence: Presence
     alarms: Alarms
     metrics: LadderMetrics
     limits: Limits
@@ -72,6 +74,9 @@ class _Seat:
     """The open turn, once it is on disk and its clock runs."""
     asked_at: float = 0
     answered_id: int = 0
+    timed_out_at: float = 0
+    is_overdue: bool = False
+    """The open turn's time ran out, and the default move waits to see if an outage is the cause."""
     has_alarm: bool = False
     """A seat's deadline only ever moves later, so one alarm at a time is enough."""
 
@@ -121,6 +126,9 @@ class LiveMatch:
         seat = self._seat_of[connection.caller.bot]
         if seat.running is None or seat.running.id != turn_id:
             return self._answer_closed_turn(seat, connection, turn_id)
+        if seat.is_overdue and self._deadline(seat) < self._context.clock.now():
+            seat.answered_id = turn_id
+            return self._time_out(seat, seat.running)
         if len(answer.note) > NOTE_LIMIT:
             detail = f"the note is past the limit of {NOTE_LIMIT} characters"
             connection.refuse(self.id, turn_id, Refusal.REASON_INVALID, detail)
@@ -151,12 +159,18 @@ class LiveMatch:
         seat.has_alarm = False
         if seat.running is None:
             return Outcome.IGNORED
-        if self._running_since(seat) + self._referee.allowed_us(seat.number) / 1e6 > until:
+        if self._deadline(seat) > until:
+            seat.is_overdue = False
             self._set_alarm(seat)
             return Outcome.IGNORED
-        self._context.metrics.timeouts.inc()
-        self._withdraw(seat.running, timed_out=True)
-        return self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
+        if self._context.grace.is_excused(bot):
+            return self.void(f"{bot} was cut off by an outage of the server")
+        # With its bank spent, a seat could forfeit sooner than a silent outage is recognised.
+        if self._context.presence.may_be_cut_off(bot, since=seat.timed_out_at):
+            seat.is_overdue = True
+            self._set_alarm(seat)
+            return Outcome.IGNORED
+        return self._time_out(seat, seat.running)
 
     def watch(self) -> ClosableQueue[LiveUpdate]:
         updates = ClosableQueue[LiveUpdate]()
@@ -188,6 +202,12 @@ class LiveMatch:
             self._show(self._update(self._last_step.events, summary))
         return summary
 
+    def _time_out(self, seat: _Seat, turn: OpenTurn) -> Outcome:
+        self._context.metrics.timeouts.inc()
+        seat.timed_out_at = self._context.clock.now()
+        self._withdraw(turn, timed_out=True)
+        return self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
+
     def _answer_closed_turn(self, seat: _Seat, connection: Connection, turn_id: int) -> Outcome:
         """A repeat gets no refusal, and a first answer that came too late is not wasted."""
         if turn_id != seat.answered_id or not turn_id:
@@ -199,15 +219,17 @@ class LiveMatch:
 
     def _legal_move(self, seat: _Seat, connection: Connection, answer: Answer) -> int | None:
         game = self._referee.game
-        action = unwrap(game, answer.action)
         try:
-            move = game.action_id(action)
-        except MalformedAction as error:
-            detail = str(error)
-        else:
+            if answer.HasField("action_id") and not answer.HasField("action"):
+                move = answer.action_id
+            else:
+                move = game.action_id(unwrap(game, answer.action))
             if move in self._referee.state.legal(seat.number):
                 return move
-            detail = f'"{game.describe_action(action)}" is not among this turn\'s legal actions'
+            action = game.describe_action(game.action(move))
+            detail = f'"{action}" is not among this turn\'s legal actions'
+        except MalformedAction as error:
+            detail = str(error)
         connection.refuse(self.id, answer.turn_id, Refusal.REASON_ILLEGAL, detail)
         return None
 
@@ -264,7 +286,7 @@ class LiveMatch:
         now = self._context.clock.now()
         due = seat.asked_at + self._referee.allowed_us(seat.number) / 1e6
         # Grace ends early when its bot returns, so a seat that depends on it is checked often.
-        if due <= now and self._running_since(seat) > seat.asked_at:
+        if due <= now and (seat.is_overdue or self._running_since(seat) > seat.asked_at):
             due = now + _GRACE_CHECK_S
         # The alarm must lie ahead, or the round of alarms that is being handled would never end.
         due = min(max(due, now + 0.001), now + _LONGEST_ALARM_S)
@@ -294,11 +316,14 @@ class LiveMatch:
         """Return the microseconds that the seat's running turn took, or 0 if it has none."""
         spent_us = self._spent_us(seat) if seat.running else 0
         self.thinking_s[seat.number] += spent_us / 1e6
-        seat.running = None
+        seat.running, seat.is_overdue = None, False
         return spent_us
 
     def _running_since(self, seat: _Seat) -> float:
         return max(seat.asked_at, self._context.grace.until(seat.bot))
+
+    def _deadline(self, seat: _Seat) -> float:
+        return self._running_since(seat) + self._referee.allowed_us(seat.number) / 1e6
 
     def _spent_us(self, seat: _Seat) -> int:
         return max(0, round((self._context.clock.now() - self._running_since(seat)) * 1e6))

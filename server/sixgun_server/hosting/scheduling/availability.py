@@ -8,6 +8,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.config import Limits
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.connections.connection import Connection
+from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.scheduling.bookings import Bookings
 from sixgun_server.hosting.scheduling.hourly_cap import HourlyCap
@@ -26,6 +27,7 @@ class Availability:
     _offers: MatchIndex[OpenOffer]
     _strikes: Strikes
     _hourly_cap: HourlyCap
+    _presence: Presence
 
     def room(self, connection: Connection) -> int:
         """Count the matches that the bot itself has asked for and not been offered."""
@@ -45,6 +47,13 @@ class Availability:
         bot, now = connection.caller.bot, self._clock.now()
         return self._strikes.suspension_left_s(bot, connection.version, now)
 
+    def is_quiet(self, bot: str) -> bool:
+        """Whether an offer would only waste its rivals' time, as things stand."""
+        return self._presence.is_silent(bot) or self._has_stopped_accepting(bot)
+
+    def _has_stopped_accepting(self, bot: str) -> bool:
+        return self._strikes.is_absent(bot, self._presence.quiet_since(bot), self._clock.now())
+
     def why_held_back(
         self, connection: Connection, state: LadderState, now_ms: int
     ) -> Reason | None:
@@ -54,6 +63,10 @@ class Availability:
             return Waiting.REASON_SUSPENDED, (
                 f"suspended for ignoring offers or timing out, {STRIKES_TO_SUSPEND} times in a "
                 f"row; to return, connect a new version, or wait {ceil(left_s / 60)} min"
+            )
+        if self._has_stopped_accepting(caller.bot):
+            return Waiting.REASON_NOT_ANSWERING, (
+                "the bot has stopped answering offers, so it gets one a minute until it is heard"
             )
         if state.past_season:
             return (

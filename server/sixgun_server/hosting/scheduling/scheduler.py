@@ -16,6 +16,7 @@ from sixgun_server.hosting import messages
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
 from sixgun_server.hosting.connections.lobby import Lobby
+from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.resources import HostResources
@@ -30,7 +31,9 @@ from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
 from sixgun_server.ratings.seat_time import SeatTime
 from sixgun_server.store.accounts import storage
 from sixgun_server.store.ladders import ladders
+from sixgun_server.store.matches import suspensions
 from sixgun_server.store.matches.archive import live_summary
+from sixgun_server.store.matches.suspensions import Suspension
 from sixgun_server.times import wall_ms
 
 QUIET_S = 2.0
@@ -56,6 +59,7 @@ class Scheduler:
         commits: CommitBuffer,
         lobby: Lobby,
         grace: Grace,
+        presence: Presence,
         estimate: Callable[[str, str], tuple[float, float]],
     ) -> None:
         self.offers = MatchIndex[OpenOffer]()
@@ -67,13 +71,20 @@ class Scheduler:
         self._commits = commits
         self._lobby = lobby
         self._grace = grace
+        self._presence = presence
         self._estimate = estimate
         self._state = ladders.LadderState()
         self._bookings = Bookings(resources.owner_load)
-        self._strikes = Strikes(name, self._limits.suspension_minutes * 60)
+        self._strikes = Strikes(name, self._limits.suspension_minutes * 60, self._store_suspension)
         self._hourly_cap = HourlyCap(self._db, name, self._ladder.matches_per_hour)
         self._availability = Availability(
-            self._limits, self._clock, self._bookings, self.offers, self._strikes, self._hourly_cap
+            self._limits,
+            self._clock,
+            self._bookings,
+            self.offers,
+            self._strikes,
+            self._hourly_cap,
+            presence,
         )
         self._tournaments = Tournaments(self._db, name)
         self._matchmaker = Matchmaker(self._ladder.seats, Random())
@@ -87,6 +98,12 @@ class Scheduler:
     async def refresh(self) -> None:
         self._state = await self._db.read(ladders.state, self._name, self._ladder)
         await self._tournaments.refresh()
+
+    async def load_suspensions(self) -> None:
+        for bot, version, until_ms in await self._db.read(suspensions.load, self._name):
+            # The operator may have shortened suspensions since.
+            left_s = min((until_ms - wall_ms()) / 1000, self._limits.suspension_minutes * 60)
+            self._strikes.restore(bot, version, self._clock.now() + left_s)
 
     def close(self) -> None:
         self.offers.clear()
@@ -191,9 +208,15 @@ class Scheduler:
         self._pairings.pop(summary.match_id, None)
 
     def _strike_for_ignoring(self, offer: OpenOffer, connection: Connection) -> None:
-        if self._grace.until(connection.caller.bot) < offer.made_at:
-            now = self._clock.now()
-            self._strikes.add(connection.caller, connection.version, offer.made_at, now)
+        caller, now = connection.caller, self._clock.now()
+        if self._grace.until(caller.bot) < offer.made_at:
+            quiet_since = self._presence.quiet_since(caller.bot)
+            self._strikes.add_ignored_offer(
+                caller, connection.version, offer.made_at, quiet_since, now
+            )
+
+    def _store_suspension(self, bot: str, version: str, seconds: float) -> None:
+        self._commits.suspend(Suspension(bot, version, wall_ms() + round(seconds * 1000)))
 
     def _lapse(self, offer: OpenOffer) -> None:
         self.offers.remove(offer.match_id)
@@ -257,7 +280,7 @@ class Scheduler:
         return held
 
     def _tournament_room(self, bot: str) -> int | None:
-        if self._why_absent(bot):
+        if self._why_absent(bot) or self._availability.is_quiet(bot):
             return None
         connection, availability = self._lobby.connections[bot], self._availability
         return int(min(availability.room(connection), availability.owner_room(connection.caller)))
@@ -328,7 +351,7 @@ class Scheduler:
         candidates, availability, ladder = [], self._availability, self._ladder
         for bot, free in self._free.items():
             connection, caller = free.connection, free.connection.caller
-            if not self._lobby.takes_ladder_matches(connection):
+            if not self._lobby.takes_ladder_matches(connection) or availability.is_quiet(bot):
                 continue
             room = min(
                 availability.room(connection),
@@ -361,6 +384,8 @@ class Scheduler:
         """Offer a match, unless one of its bots or their owners has no room."""
         connections = [self._lobby.connections[bot] for bot in fixture.bots]
         seats, availability = Counter(each.owner for each in fixture.players), self._availability
+        if any(map(availability.is_quiet, fixture.bots)):
+            return None
         if any(availability.room(each) < 1 for each in connections) or any(
             availability.owner_room(each) < seats[each.owner] for each in fixture.players
         ):

@@ -8,8 +8,9 @@ from sqlalchemy import Connection, select
 
 from sixgun_server.store.db import leases, sqlite
 from sixgun_server.store.db.schema.matches import journal
-from sixgun_server.store.matches import archive
+from sixgun_server.store.matches import archive, suspensions
 from sixgun_server.store.matches.archive import Finished
+from sixgun_server.store.matches.suspensions import Suspension
 
 SECRET, RECORDS, NOTE = 1, 2, 3
 """What a row's data is: the match's secret, some of its log's bytes, or a Notes message."""
@@ -30,6 +31,11 @@ class LadderWrites:
     finished: list[Finished] = field(default_factory=list)
     finished_rows: list[int] = field(default_factory=list)
     """The rows of the finished matches."""
+    suspensions: list[Suspension] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.rows or self.finished or self.suspensions)
 
 
 @dataclass(slots=True)
@@ -58,6 +64,8 @@ def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
             tuple(chain.from_iterable(some)),
         )
     for entry in entries:
+        for suspension in entry.suspensions:
+            suspensions.store(connection, entry.ladder, suspension)
         if entry.finished_rows:
             numbers = ",".join(map(str, entry.finished_rows))
             execute(

@@ -22,6 +22,15 @@ ladders = Table(
     Column("pruned_through", BigInteger, nullable=False, server_default="0"),
 )
 
+suspensions = Table(
+    "suspensions",
+    metadata,
+    Column("ladder", Text, primary_key=True),
+    Column("bot", Text, primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("until_ms", BigInteger, nullable=False),
+)
+
 revision = Table(
     "revision",
     metadata,
