@@ -142,15 +142,19 @@ class ListLiveMatchesRequest(google.protobuf.message.Message):
 
     BOT_FIELD_NUMBER: builtins.int
     LIMIT_FIELD_NUMBER: builtins.int
+    ID_PREFIX_FIELD_NUMBER: builtins.int
     bot: builtins.str
     limit: builtins.int
+    id_prefix: builtins.str
+    """Only matches whose ids start with this."""
     def __init__(
         self,
         *,
         bot: builtins.str = ...,
         limit: builtins.int = ...,
+        id_prefix: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "limit", b"limit"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "id_prefix", b"id_prefix", "limit", b"limit"]) -> None: ...
 
 global___ListLiveMatchesRequest = ListLiveMatchesRequest
 

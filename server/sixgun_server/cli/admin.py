@@ -170,6 +170,7 @@ def void(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Everyone is shown this.")],
 ) -> None:
     """Stop a live match, or take a finished one out of the ratings, for good."""
+    match_id = admin.match(match_id).match_id
     print(f"{'Stopped and voided' if admin.void(match_id, reason) else 'Voided'} {match_id}.")
 
 

@@ -83,8 +83,8 @@ class RemoteLadder:
             raise restarting(self._ladder)
         return RelayedLink(call, welcome, self._relayed)
 
-    async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:
-        request = pb.ListLiveMatchesRequest(bot=bot, limit=limit)
+    async def live_matches(self, bot: str, limit: int, id_prefix: str = "") -> list[MatchSummary]:
+        request = pb.ListLiveMatchesRequest(bot=bot, limit=limit, id_prefix=id_prefix)
         return list((await self._ask(self._stub.ListLiveMatches, request)).matches)
 
     async def live_match(self, match_id: str) -> MatchSummary | None:

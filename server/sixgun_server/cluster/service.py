@@ -97,7 +97,9 @@ class _Ladders(rpc.NodeServiceServicer):
     async def ListLiveMatches(
         self, request: pb.ListLiveMatchesRequest, context: Context
     ) -> pb.ListLiveMatchesResponse:
-        found = await self._host(context).live_matches(request.bot, request.limit)
+        found = await self._host(context).live_matches(
+            request.bot, request.limit, request.id_prefix
+        )
         return pb.ListLiveMatchesResponse(matches=found)
 
     async def GetLiveMatch(

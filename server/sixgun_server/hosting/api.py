@@ -32,7 +32,7 @@ class Link(Protocol):
 class LadderApi(Protocol):
     async def connect(self, caller: Caller, hello: Hello) -> Link: ...
 
-    async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:
+    async def live_matches(self, bot: str, limit: int, id_prefix: str = "") -> list[MatchSummary]:
         """Newest first. With `bot`, only its matches."""
 
     async def live_match(self, match_id: str) -> MatchSummary | None: ...

@@ -223,9 +223,10 @@ class LadderHost:
         self._schedule_soon()
         return connection.link
 
-    async def live_matches(self, bot: str, limit: int) -> list[MatchSummary]:
+    async def live_matches(self, bot: str, limit: int, id_prefix: str = "") -> list[MatchSummary]:
         matches = self._matches.of(bot) if bot else self._matches.by_id
-        found = [live_summary(match.header) for match in islice(reversed(matches.values()), limit)]
+        newest = (match for match in reversed(matches.values()) if match.id.startswith(id_prefix))
+        found = [live_summary(match.header) for match in islice(newest, limit)]
         await self._commits.wait_committed()
         return found
 

@@ -122,6 +122,7 @@ class AdminService:
         """Void a live or finished match. Return whether it was live."""
         names.check_remark("a match's id", match_id)
         reason = names.void_reason(reason)
+        match_id = await self._matches.full_id(match_id)
         live = await self._matches.find_live(match_id)
         # A match that ends between the two calls is voided as a finished one.
         stopped = live is not None and await self._ownership.ladder(live.ladder).void(

@@ -4,6 +4,7 @@ A live match is reached only through its ladder's host, which decides who sees w
 """
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 
@@ -15,7 +16,7 @@ from sixgun.v1.match_pb2 import LiveUpdate, MatchSummary
 from sixgun_server.access import roles
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
-from sixgun_server.errors import NotFound, NotNow, OverLimit, Unavailable
+from sixgun_server.errors import Invalid, NotFound, NotNow, OverLimit, Unavailable
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.services.match_filter import (
     check_text,
@@ -30,6 +31,7 @@ from sixgun_server.store.ladders import catalogue
 from sixgun_server.store.matches import archive, events, history
 from sixgun_server.store.matches.unrated import Unrated
 
+_SHORT_ID = re.compile("[0-9a-f]{1,15}")
 _LIVE_MATCHES = 10_000
 """The most that are listed for one ladder."""
 
@@ -76,6 +78,25 @@ class MatchService:
             raise NotNow(f"match {match_id} is still being played: ask again when it ends")
         return match
 
+    async def full_id(self, text: str) -> str:
+        """Return the id of the one match that starts so, or else the text as it is."""
+        if not _SHORT_ID.fullmatch(text):
+            return text
+
+        async def live(ladder: str) -> list[MatchSummary]:
+            with suppress(Unavailable):
+                return await self._ownership.ladder(ladder).live_matches("", 2, id_prefix=text)
+            return []
+
+        # Live matches come first, since one may move to the archive meanwhile.
+        lists = await asyncio.gather(*map(live, self._ownership.ladders))
+        ids = {each.match_id for found in lists for each in found if each.match_id.startswith(text)}
+        ids.update(await self._db.read(history.ids_starting, text, 2))
+        if len(ids) > 1 and text not in ids:
+            examples = " and ".join(sorted(ids)[:2])
+            raise Invalid(f"several match ids start with {text}, such as {examples}: give more")
+        return ids.pop() if len(ids) == 1 else text
+
     async def find_live(self, match_id: str) -> MatchSummary | None:
         """Ask every ladder. Raise Unavailable if the match may be on one that does not answer."""
 
@@ -99,12 +120,12 @@ class MatchService:
         return None
 
     async def log(self, match_id: str) -> bytes:
-        _require_log(await self.finished(match_id))
-        return await self._db.read(archive.stored_log, match_id) or b""
+        _require_log(match := await self.finished(match_id))
+        return await self._db.read(archive.stored_log, match.match_id) or b""
 
     async def gzipped_log(self, match_id: str) -> bytes:
-        _require_log(await self.finished(match_id))
-        return await self._db.read(archive.packed_log, match_id)
+        _require_log(match := await self.finished(match_id))
+        return await self._db.read(archive.packed_log, match.match_id)
 
     async def notes(self, caller: Caller, match_id: str) -> list[Note]:
         """Return the notes that the bots of the caller's owner wrote in a finished match."""
@@ -173,6 +194,7 @@ class MatchService:
         return self._unrated_at[1]
 
     async def _find(self, match_id: str) -> MatchSummary:
+        match_id = await self.full_id(match_id)
         # A match may move to the archive between the first two lookups, but never back.
         match = (
             await self._db.read(history.summary, check_text("match id", match_id))
@@ -221,7 +243,7 @@ class MatchService:
         if _is_live(match):
             with suppress(NotFound):  # It has just ended.
                 ladder = self._ownership.ladder(match.ladder)
-                return await ladder.events(caller, match_id, start, limit)
+                return await ladder.events(caller, match.match_id, start, limit)
             match = await self._just_ended(match)
         _require_log(match)
         bots = [player.bot for player in match.players]

@@ -99,7 +99,8 @@ class Api:
         return await self._replayed(request, match, replays.frames, _VIEWERS[viewer], int(page))
 
     async def log(self, request: Request) -> Response:
-        match_id, zipped = request.path_params["match_id"], takes_gzip(request)
+        match_id = await self._matches.full_id(request.path_params["match_id"])
+        zipped = takes_gzip(request)
         data = await (self._matches.gzipped_log if zipped else self._matches.log)(match_id)
         headers = encoding(zipped) | {"Content-Disposition": attachment(f"{match_id}.sglog")}
         return Response(data, media_type="application/octet-stream", headers=headers)

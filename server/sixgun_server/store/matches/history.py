@@ -92,6 +92,14 @@ def summary(connection: Connection, match_id: str) -> MatchSummary | None:
     return None if stored is None else MatchSummary.FromString(stored)
 
 
+def ids_starting(connection: Connection, prefix: str, limit: int) -> list[str]:
+    """Return some of the finished matches' ids that start with these hexadecimal digits."""
+    # Unlike LIKE, a range uses the index under any collation.
+    within = matches.c.match_id >= prefix, matches.c.match_id < f"{prefix}g"
+    query = select(matches.c.match_id).where(*within).order_by(matches.c.match_id).limit(limit)
+    return list(connection.scalars(query))
+
+
 def list_matches(
     connection: Connection, wanted: Filter, after: Cursor | None, limit: int
 ) -> tuple[list[MatchSummary], Cursor | None]:
