@@ -140,6 +140,24 @@ async def test_a_bot_gets_grace_if_its_node_goes_but_not_if_it_hangs_up(nodes):
     assert (host.grace.until("ann"), host.grace.until("bob")) == (clock.now(), GRACE_S)
 
 
+@pytest.mark.parametrize("lost", ["relay", "host"])
+async def test_a_match_is_void_if_a_bot_is_not_heard_again_after_its_node_is_lost(nodes, lost):
+    clock = ManualClock()
+    if lost == "relay":
+        survivor, doomed = await nodes.start(clock=clock), await nodes.start()
+    else:
+        doomed, survivor = await nodes.start(), await nodes.start(clock=clock)
+    first, _ = await table(nodes, doomed, doomed)
+    await nodes.stop(doomed)
+    await until(lambda: hosted(survivor) and not survivor.ownership.hosted("main").activity.bots)
+    second = next(bot for bot in nodes.bots if bot is not first)
+    second.address = f"127.0.0.1:{survivor.port}"
+    await second.connect()
+    await clock.advance(GRACE_S + 3600)
+    end = await second.skip_to("end")
+    assert end.ending.result.voided
+
+
 async def test_house_bots_play_only_where_their_ladder_is_and_follow_it(nodes):
     staffed = ladders("main", house_bots=["random"])
     owner, other = await nodes.start(ladders=staffed), await nodes.start(ladders=staffed)
