@@ -1,3 +1,4 @@
+import gzip
 from io import BytesIO
 
 import pytest
@@ -18,7 +19,7 @@ def match():
 
 @pytest.mark.parametrize("viewer", [PUBLIC, 1])
 def test_paging_through_a_log_parses_it_about_once(database, match, viewer, monkeypatch):
-    records = list(parse_log(match.log).records())
+    records = list(parse_log(gzip.decompress(match.packed_log)).records())
     expected, parsed, found = list(events_seen_by(records, viewer)), [], []
     assert len(expected) > 2000
     database.transact(archive.store, [match])
@@ -35,7 +36,7 @@ def test_paging_through_a_log_parses_it_about_once(database, match, viewer, monk
 
 
 def test_any_page_of_a_growing_log_is_right(match):
-    stored = [data for _, data in unframe(BytesIO(match.log))]
+    stored = [data for _, data in unframe(BytesIO(gzip.decompress(match.packed_log)))]
     index = events.EventIndex()
     for records in (40, 400, 200, len(stored)):
         log = b"".join(stored[:records])
