@@ -1,9 +1,10 @@
 """`sixgun arena` on file bots, beside the release, which ran them inside its workers.
 
-python -m tests.benchmarks.arena [SECONDS_A_RUN]
+python -m tests.benchmarks.arena [SECONDS_A_RUN [ROUNDS]]
 """
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -35,7 +36,10 @@ def run(python, folder, game, matches):
     words = ["arena", game, "a.py", "b.py", "--matches", matches, "--workers", WORKERS]
     command = [python, "-c", "from sixgun.cli import main; main()", *words, "--seed", 1, "--json"]
     began, before = time.perf_counter(), _processor_seconds()
-    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, check=True)
+    # Both get cached bytecode, as an install has.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/cache"}
+    words = list(map(str, command))
+    done = subprocess.run(words, cwd=folder, env=env, capture_output=True, check=True)
     seconds = time.perf_counter() - began
     return seconds, _processor_seconds() - before, json.loads(done.stdout)["decisions"]
 
@@ -45,14 +49,14 @@ def _processor_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def main(seconds=3.0, rounds=2):
+def main(seconds=5.0, rounds=1):
     pythons = released(COMMITS[0]).bin / "python", sys.executable
     for kind, (think, decision_s) in KINDS.items():
         with tempfile.TemporaryDirectory() as folder:
             for name in ("a.py", "b.py"):
                 Path(folder, name).write_text(BOT.format(think=think))
             for game in games.NAMES:
-                per_match = run(sys.executable, folder, game, 20)[2] / 20
+                per_match = max(run(python, folder, game, 20)[2] for python in pythons) / 20
                 matches = round(seconds * WORKERS / decision_s / per_match)
                 pairs = [
                     [run(python, folder, game, matches) for python in pythons]

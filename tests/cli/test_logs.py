@@ -10,7 +10,7 @@ from sixgun.client._logins import Login, save_login
 from sixgun.errors import BadSetup
 from sixgun.lab._local.narration import account
 from sixgun.lab._local.rerun import rerun
-from sixgun.match import read_logs
+from sixgun.match import parse_clock, read_logs
 from sixgun.v1.log_pb2 import Header
 from tests.cli.local import refusal, sixgun
 from tests.lab import bots
@@ -91,6 +91,16 @@ def test_the_same_bot_chooses_the_same_again(game, bot):
     choices = list(rerun(log, 1, spec(bot), pytest.fail))
     assert choices
     assert not any(choice.differs for choice in choices)
+
+
+def test_a_replayed_turns_clock_stands_still(tmp_path):
+    (tmp_path / "timed.py").write_text(
+        "from sixgun.games import AnyBot\n"
+        "class B(AnyBot):\n  def act(self, t): t.note(t.seconds_left); return t.default"
+    )
+    log = lab.play("gunslingers", ["random"] * 2, clock=parse_clock("100+20")).log
+    choices = rerun(log, 0, str(tmp_path / "timed.py"), pytest.fail)
+    assert {choice.turn.notes for choice in choices} == {"120.0"}
 
 
 def test_another_bot_is_shown_where_it_differs(tmp_path):

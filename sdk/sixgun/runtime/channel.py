@@ -39,6 +39,11 @@ class Channel:
             data = os.read(self.read_fd, 1 << 16)
             if not data:
                 return None
+            # Nearly every read is one whole message, whose length takes two bytes.
+            size = len(data) - 2
+            is_whole = size > 127 and data[0] == size & 0x7F | 0x80 and data[1] == size >> 7 < 128
+            if is_whole and not self._frames.pending:
+                return ToBot.FromString(data[2:])
             received += self._frames.feed(data)
         return ToBot.FromString(received.popleft())
 

@@ -21,10 +21,10 @@ from sixgun import games
 from sixgun.errors import SixgunError
 from sixgun.games import AnyBot, AnyGame
 from sixgun.games.bot import overrides
-from sixgun.runtime import importing, protocol, serial
+from sixgun.runtime import importing, local_player, protocol, serial
 from sixgun.runtime.channel import Channel
 from sixgun.runtime.files import expand_declared
-from sixgun.runtime.hooks import finish, seed_globals, set_up
+from sixgun.runtime.hooks import finish, handles_start, seed_globals, set_up
 from sixgun.runtime.importing import Entry
 from sixgun.runtime.params import changed_params, class_defaults
 from sixgun.runtime.sources import Sources, import_file, shadowed_files
@@ -54,8 +54,10 @@ def main(orders: dict[str, Any]) -> None:
             from sixgun.runtime import concurrent_child
 
             finish(concurrent_child.serve(bot, channel, first.setup.concurrency))
+        elif orders["local"]:
+            local_player.serve(bot, channel)
         else:
-            serial.serve(bot, channel, local=orders["local"], debug_turn=orders["debug_turn"])
+            serial.serve(bot, channel)
     except _Terminated:
         pass
     except KeyboardInterrupt as interrupt:
@@ -91,7 +93,7 @@ def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBo
 
     loaded = sources.describe(module, bot)
     loaded.changed_params = json.dumps(changed)
-    loaded.handles_start = serial.handles_start(bot)
+    loaded.handles_start = handles_start(bot)
     loaded.handles_end = overrides(bot, "on_end")
     warnings = [f"{name}: {warning}" for warning in shadowed_files(bot, loaded.source)]
     warnings += [

@@ -34,6 +34,11 @@ def set_up(bot: type[AnyBot]) -> None:
         raise BadBot(f"{bot.__name__}.setup failed:\n{explain(error)}") from error
 
 
+def handles_start(bot: type[AnyBot]) -> bool:
+    """Whether the bot has code to run at the start of a match."""
+    return overrides(bot, "on_start") or bot.__init__ is not object.__init__
+
+
 def describe_error(error: BaseException) -> tuple[str, str]:
     """Return the message for a bot's error, and a kind that is the same for the same cause."""
     if type(error).__name__ == "BdbQuit":

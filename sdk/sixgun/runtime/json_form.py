@@ -25,7 +25,8 @@ _Converters = dict[Any, tuple[str, Callable[[Any], Any] | None]]
 
 def as_dict(message: Message) -> dict[str, Any]:
     """Its empty lists are shared, so they must not be altered."""
-    plan = _plan(type(message))
+    kind: Any = type(message)
+    plan = _plan(kind)
     if plan is None:
         return _by_the_library(message)
     zeros, converters = plan

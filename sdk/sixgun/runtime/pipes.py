@@ -22,7 +22,8 @@ class PolledPipes:
 
     def write(self, data: bytes) -> None:
         """Keep what does not fit in the pipe. It is sent during later reads and writes."""
-        data, self.unsent = self.unsent + data, b""
+        if self.unsent:
+            data, self.unsent = self.unsent + data, b""
         try:
             self.unsent = data[os.write(self.write_fd, data) :]
         except BlockingIOError:

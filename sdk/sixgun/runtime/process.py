@@ -47,7 +47,7 @@ class BotProcess:
 
     With `local`, a Python bot seeds the global generators before `setup`, stops `act` when its
     time runs out, and reports when `on_start` and `on_end` return. With `interactive` it also
-    shares our standard input, for a debugger, which opens by itself at `debug_turn`.
+    shares our standard input, for a debugger.
     `stdout` is only for what a Python bot prints.
     """
 
@@ -59,7 +59,6 @@ class BotProcess:
         concurrency: int = 1,
         local: bool = False,
         interactive: bool = False,
-        debug_turn: int | None = None,
         wrap: Wrap | None = None,
         stdout: Stream = None,
         stderr: Stream = None,
@@ -93,7 +92,7 @@ class BotProcess:
                 stdin, stdout = their_input, their_output
             else:
                 fds = their_input, their_output
-                command = _python_command(project, fds, local, interactive, debug_turn)
+                command = _python_command(project, fds, local, interactive)
             command = wrap(command) if wrap else command
             self._popen = launch(project.name, command, stdin, stdout, stderr)
         except BaseException:
@@ -299,7 +298,7 @@ def _wait_for_exits(processes: Sequence[BotProcess], seconds: float) -> None:
 
 
 def _python_command(
-    project: Project, fds: tuple[int, int], local: bool, interactive: bool, debug_turn: int | None
+    project: Project, fds: tuple[int, int], local: bool, interactive: bool
 ) -> Command:
     assert project.entry
     handles = fds
@@ -316,7 +315,6 @@ def _python_command(
         "caller_path": [] if project.folder else caller_path(),
         "pipes": handles,
         "local": local,
-        "debug_turn": debug_turn,
     }
     env = dict(os.environ)
     if local:

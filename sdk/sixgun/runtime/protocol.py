@@ -115,6 +115,8 @@ class ProtobufReader:
 
     def feed(self, data: bytes) -> list[FromBot]:
         try:
+            if 0 < len(data) <= 128 and data[0] == len(data) - 1 and not self._frames.pending:
+                return [FromBot.FromString(data[1:])]  # As nearly every answer comes.
             return [_clipped(FromBot.FromString(frame)) for frame in self._frames.feed(data)]
         except DecodeError:
             raise ProtocolError(

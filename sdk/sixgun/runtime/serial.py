@@ -1,4 +1,4 @@
-"""In a Python bot's process: plays its matches one hook at a time, on the main thread."""
+"""In a Python bot's process: plays online matches one hook at a time, on the main thread."""
 
 import threading
 from collections.abc import Callable
@@ -31,14 +31,9 @@ class _Seat:
         """The turns whose events the bot has not been given, such as withdrawn ones."""
 
 
-def serve(bot: type[AnyBot], channel: Channel, *, local: bool, debug_turn: int | None) -> None:
+def serve(bot: type[AnyBot], channel: Channel) -> None:
     """Play until the input closes."""
-    player = _Player(bot, channel, local, debug_turn)
-    if local:
-        # Local play waits for each answer, so nothing arrives while a hook runs.
-        while (message := channel.receive()) is not None:
-            player.handle(message, monotonic())
-        return
+    player = _Player(bot, channel)
     arrivals: SimpleQueue[tuple[ToBot, float] | None] = SimpleQueue()
 
     def listen() -> None:
@@ -54,14 +49,9 @@ def serve(bot: type[AnyBot], channel: Channel, *, local: bool, debug_turn: int |
 
 
 class _Player:
-    def __init__(
-        self, bot: type[AnyBot], channel: Channel, local: bool, debug_turn: int | None
-    ) -> None:
+    def __init__(self, bot: type[AnyBot], channel: Channel) -> None:
         self._class = bot
         self._channel = channel
-        self._local = local
-        self._debug_turn = debug_turn
-        self._handles_start = handles_start(bot)
         self._handles_end = overrides(bot, "on_end")
         self._seats: dict[str, _Seat] = {}
         self._closed_through: dict[str, float] = {}
@@ -98,9 +88,7 @@ class _Player:
 
     def _start(self, start: pb.Start) -> None:
         match_id = start.header.match_id
-        if self._local:
-            self._seats.clear()
-        elif match_id in self._seats:
+        if match_id in self._seats:
             return  # It is sent again after a reconnection.
         seat = self._seats[match_id] = _Seat(match_of(start.header, start.seat, start.nonce))
         if len(self._seats) == 1:
@@ -111,8 +99,6 @@ class _Player:
             hooks.finish(seat.bot.on_start(seat.match))
         except BOT_ERRORS as error:
             self._report(error, match_id, 0, "on_start" if seat.ask else "__init__")
-        if self._local and self._handles_start:
-            self._channel.send(FromBot(done=HookDone()))
 
     def _turn(self, message: pb.Turn, arrived: float) -> None:
         match_id, turn_id = message.match_id, message.turn_id
@@ -121,10 +107,10 @@ class _Player:
             return
         match = seat.match
         seat.unseen.append(message)
-        if self._closed_through and self._closed_through.get(match_id, 0) >= turn_id:
+        if self._closed_through.get(match_id, 0) >= turn_id:
             return
         timer = None
-        if match.time_control is not None and (message.left_ms or not self._local):
+        if match.time_control is not None:
             timer = partial(self._seconds_left, match_id, turn_id, arrived + message.left_ms / 1000)
         events, seat.unseen = partial(known_events, match.game, seat.unseen), []
         view = unwrap(match.game, message.view)
@@ -134,7 +120,7 @@ class _Player:
         reply = FromBot()
         answer = reply.answer
         answer.match_id, answer.turn_id = match_id, turn_id
-        move = None if seat.ask is None else self._choose(seat.ask, turn, timer)
+        move = None if seat.ask is None else self._choose(seat.ask, turn)
         if move is None:
             answer.failed = True
         else:
@@ -143,19 +129,9 @@ class _Player:
             answer.note = turn.notes
         self._channel.send(reply)
 
-    def _choose(
-        self, ask: Callable[[AnyTurn], object], turn: AnyTurn, timer: Callable[[], float] | None
-    ) -> int | None:
+    def _choose(self, ask: Callable[[AnyTurn], object], turn: AnyTurn) -> int | None:
         try:
-            if turn.id == self._debug_turn:
-                hooks.break_on_entering(self._class)
-            if timer is None or not self._local:
-                return legal_move(turn, ask(turn))
-            with hooks.cut_short_after(max(timer(), 0) + 0.002):
-                action = ask(turn)
-            return legal_move(turn, action)
-        except hooks.OutOfTime:
-            pass
+            return legal_move(turn, ask(turn))
         except BOT_ERRORS as error:
             hook = "act_batch" if overrides(self._class, "act_batch") else "act"
             self._report(error, turn.match.id, turn.id, hook)
@@ -177,14 +153,9 @@ class _Player:
                 self._report(error, match_id, 0, "on_end")
         self._closed_through.pop(match_id, None)
         self._renewed.pop(match_id, None)
-        if self._handles_end or not self._local:
-            self._channel.send(FromBot(done=HookDone()))
+        self._channel.send(FromBot(done=HookDone()))
 
     def _report(self, error: BaseException, match_id: str, turn_id: int, hook: str) -> None:
         message, kind = hooks.describe_error(error)
         fault = BotFault(match_id=match_id, turn_id=turn_id, hook=hook, kind=fitted(kind))
         self._channel.send_fault(fault, message)
-
-
-def handles_start(bot: type[AnyBot]) -> bool:
-    return overrides(bot, "on_start") or bot.__init__ is not object.__init__

@@ -29,6 +29,7 @@ class ToBot(google.protobuf.message.Message):
     WITHDRAWAL_FIELD_NUMBER: builtins.int
     END_FIELD_NUMBER: builtins.int
     SETUP_FIELD_NUMBER: builtins.int
+    REPLAY_FIELD_NUMBER: builtins.int
     @property
     def start(self) -> sixgun.v1.play_service_pb2.Start: ...
     @property
@@ -39,6 +40,10 @@ class ToBot(google.protobuf.message.Message):
     def end(self) -> sixgun.v1.play_service_pb2.End: ...
     @property
     def setup(self) -> global___Setup: ...
+    @property
+    def replay(self) -> global___Replay:
+        """Only for a Python bot, with a turn from a log."""
+
     def __init__(
         self,
         *,
@@ -47,12 +52,31 @@ class ToBot(google.protobuf.message.Message):
         withdrawal: sixgun.v1.play_service_pb2.Withdrawal | None = ...,
         end: sixgun.v1.play_service_pb2.End | None = ...,
         setup: global___Setup | None = ...,
+        replay: global___Replay | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["end", b"end", "kind", b"kind", "setup", b"setup", "start", b"start", "turn", b"turn", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["end", b"end", "kind", b"kind", "setup", b"setup", "start", b"start", "turn", b"turn", "withdrawal", b"withdrawal"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["end", b"end", "kind", b"kind", "replay", b"replay", "setup", b"setup", "start", b"start", "turn", b"turn", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end", b"end", "kind", b"kind", "replay", b"replay", "setup", b"setup", "start", b"start", "turn", b"turn", "withdrawal", b"withdrawal"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["start", "turn", "withdrawal", "end", "setup"] | None: ...
 
 global___ToBot = ToBot
+
+@typing.final
+class Replay(google.protobuf.message.Message):
+    """The turn's clock stands still."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DEBUG_FIELD_NUMBER: builtins.int
+    debug: builtins.bool
+    """Open the debugger on the bot's first line."""
+    def __init__(
+        self,
+        *,
+        debug: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["debug", b"debug"]) -> None: ...
+
+global___Replay = Replay
 
 @typing.final
 class FromBot(google.protobuf.message.Message):

@@ -84,7 +84,7 @@ class MainThread:
         with hooks.globals_seeded(0), suppress(_Abandoned):
             try:
                 self._serving = channel
-                serial.serve(bot, channel, local=False, debug_turn=None)
+                serial.serve(bot, channel)
             finally:
                 self._serving = None
 

@@ -113,7 +113,9 @@ class Lineup:
         bot, common = self.bots[place], (header, number, header.players[number].bot, on_fault)
         if isinstance(bot, Kept):
             hang_after, interactive = self.limits.hang_after, self.pool.interactive
-            return ProcessSeat(*common, bot.process, self.warnings, hang_after, interactive)
+            return ProcessSeat(
+                *common, bot.process, self.warnings, hang_after, interactive, debug_turn
+            )
         if isinstance(bot, Absent):
             return AbsentSeat(*common, bot.message, bot.kind)
         return ClassSeat(*common, bot, debug_turn)

@@ -17,7 +17,7 @@ from sixgun.runtime.process import BotFailed, BotProcess
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.game_pb2 import GameAction, GameEvent, GameView
 from sixgun.v1.log_pb2 import Header, MatchResult
-from sixgun.v1.pipe_pb2 import FromBot, ToBot
+from sixgun.v1.pipe_pb2 import FromBot, Replay, ToBot
 
 HANG_AFTER_S = 10.0
 
@@ -43,6 +43,7 @@ class ProcessSeat(Seat):
         warnings: list[str],
         hang_after: float | None,
         interactive: bool,
+        debug_turn: int | None = None,
     ) -> None:
         super().__init__(header, number, name, on_fault)
         assert process.ready is not None
@@ -60,6 +61,7 @@ class ProcessSeat(Seat):
         ):
             hang_after = default_hang_after(header)
         self._hang_after = hang_after
+        self._debug_turn = debug_turn
         self._unsent = b""
         self._late_turns: set[int] = set()
 
@@ -105,10 +107,11 @@ class ProcessSeat(Seat):
             default_id=turn.default_move,
             events=[wrap(GameEvent, game, event) for event in turn.events],
         )
-        if self._is_program:
-            clock = self.header.time_control
-            message.left_ms, message.bank_ms = clock.free_ms + clock.bank_ms, clock.bank_ms
-        data = protocol.delimited(ToBot(turn=message).SerializeToString())
+        if turn.match.time_control is not None:
+            message.left_ms = round(turn.seconds_left * 1000)
+            message.bank_ms = max(0, message.left_ms - turn.match.time_control.free_ms)
+        replay = None if self._is_program else Replay(debug=turn.id == self._debug_turn)
+        data = protocol.delimited(ToBot(turn=message, replay=replay).SerializeToString())
         move = self._exchange(data, turn.id, 0.0)
         turn.notes = self.note
         return self._checked(move, turn.moves, turn.id) if move >= 0 else move
@@ -166,17 +169,12 @@ class ProcessSeat(Seat):
 
     def _wait_for(self, wanted: str, turn_id: int, limit: float | None) -> FromBot | None:
         """Return the wanted kind of message, or None if the bot answered some other turn."""
-        process, left, began = self._process, limit, time.monotonic()
+        began = time.monotonic()
+        message = self._receive(limit, limit)
+        if not self._is_program and message.HasField(wanted):  # type: ignore[arg-type]
+            return message
         reported: set[str] = set()
         for _ in range(_MAX_OTHER_MESSAGES):
-            try:
-                message = process.receive(left)
-            except KeyboardInterrupt as interrupt:
-                if self._interactive and (stack := process.interrupt()):
-                    interrupt.add_note(stack)
-                raise
-            if message is None:
-                raise BotFailed("hang", process.silence(limit or 0))
             kind = message.WhichOneof("kind")
             if kind == wanted and not self._is_program:
                 return message
@@ -193,9 +191,20 @@ class ProcessSeat(Seat):
             elif kind == "fault" and message.fault.kind not in reported:
                 reported.add(message.fault.kind)
                 self._pass_on_fault(message)
-            if limit is not None:
-                left = max(0.0, limit - (time.monotonic() - began))
+            left = None if limit is None else max(0.0, limit - (time.monotonic() - began))
+            message = self._receive(left, limit)
         raise BotFailed("endless output", f"it wrote {_MAX_OTHER_MESSAGES:,} lines and no answer")
+
+    def _receive(self, left: float | None, limit: float | None) -> FromBot:
+        try:
+            message = self._process.receive(left)
+        except KeyboardInterrupt as interrupt:
+            if self._interactive and (stack := self._process.interrupt()):
+                interrupt.add_note(stack)
+            raise
+        if message is None:
+            raise BotFailed("hang", self._process.silence(limit or 0))
+        return message
 
     def _skip_answer(self, answer: pb.Answer, turn_id: int) -> bool:
         """Deal with an answer to another turn. Return whether the right one may still come."""

@@ -32,9 +32,8 @@ class Kept:
 class ProcessPool:
     """Lends each seat a process of its own. It is for one run, whose bots are already built."""
 
-    def __init__(self, *, interactive: bool = False, debug_turn: int | None = None) -> None:
+    def __init__(self, *, interactive: bool = False) -> None:
         self.interactive = interactive
-        self._debug_turn = debug_turn
         self._idle: list[Kept] = []
         """The one that has waited longest is first."""
         self._lent: set[Kept] = set()
@@ -55,9 +54,7 @@ class ProcessPool:
             before = self._prepare(project)
             # A bot's prints must come after ours.
             sys.stdout.flush()
-            process = BotProcess(
-                project, game, local=True, interactive=self.interactive, debug_turn=self._debug_turn
-            )
+            process = BotProcess(project, game, local=True, interactive=self.interactive)
             kept = Kept(process, key, before)
             self._lent.add(kept)
         return kept

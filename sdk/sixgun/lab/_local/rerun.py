@@ -10,7 +10,7 @@ from sixgun.games import AnyTurn
 from sixgun.lab._local.bots import Limits, lined_up
 from sixgun.lab._local.faults import Fault
 from sixgun.lab._local.play import print_warnings
-from sixgun.lab._local.processes import SHARED_POOL, LastingPool
+from sixgun.lab._local.processes import SHARED_POOL
 from sixgun.lab._local.seats import RESIGNED
 from sixgun.match import MatchLog
 from sixgun.runtime.project import find_project
@@ -57,14 +57,10 @@ def rerun(
     The match follows the log whatever the bot says, so every turn is one that the seat really had.
     """
     with ExitStack() as stack:
-        pool = SHARED_POOL
-        if debug_turn is not None:
-            pool = LastingPool(interactive=True, debug_turn=debug_turn)
-            stack.enter_context(pool)
         project = find_project(spec)
         # A Python bot may be stopped in a debugger, whatever the match's clock was.
         limits = Limits(None if project.is_program else math.inf)
-        lineup = stack.enter_context(lined_up([project], log.game, pool, limits))
+        lineup = stack.enter_context(lined_up([project], log.game, SHARED_POOL, limits))
         stack.callback(print_warnings, lineup.warnings)
         bot = lineup.seat(0, log.header, seat, on_fault, debug_turn)
         bot.name = spec
