@@ -18,13 +18,28 @@ def database(request):
         )
 
 
+def leaves(path, value):
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(f"{path}/{key}", inner)
+    else:
+        yield f"{path} = {value!r}"
+
+
+def assert_same(old, new):
+    before, after = set(leaves("", old)), set(leaves("", new))
+    assert before == after, "\n".join(
+        ["was:", *sorted(before - after), "is:", *sorted(after - before)]
+    )
+
+
 def test_a_database_opens_and_its_live_matches_finish(release, season, database, tmp_path):
     if database:
         season = play_season(release, tmp_path, database)
     else:
         season.copy_to(tmp_path)
     with serving(CURRENT, tmp_path, database) as server:
-        assert history(release, server, season.tokens) == season.history
+        assert_same(season.history, history(release, server, season.tokens))
         play(CURRENT, server, season.tokens, "resume")
         matches = history(release, server, season.tokens)["matches"]
     for match_id in season.live:
@@ -37,7 +52,7 @@ def test_a_backup_restores(release, season, database, tmp_path):
     flags = "--data", tmp_path / "data", *database_flag(database)
     CURRENT.run("sixgun-server", "restore", season.backup, *flags)
     with serving(CURRENT, tmp_path, database) as server:
-        assert history(release, server, season.tokens) == season.history
+        assert_same(season.history, history(release, server, season.tokens))
         owners = server.admin("ListOwners").owners
         assert [owner.name for owner in owners if owner.banned] == ["eve"]
         play(CURRENT, server, season.tokens, "new")
