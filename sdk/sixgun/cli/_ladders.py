@@ -202,8 +202,10 @@ def _state(ladder: "Ladder") -> str:
 
 def _options(ladder: "Ladder") -> str:
     from sixgun import games
+    from sixgun.engine import unwrap
 
     if ladder.game not in games.NAMES:
         return "(needs a newer Sixgun)"
-    words = games.get(ladder.game).option_words(getattr(ladder.options, ladder.game))
+    game = games.get(ladder.game)
+    words = game.option_words(unwrap(game, ladder.options))
     return " ".join(f"{name}={value}" for name, value in words.items())

@@ -103,6 +103,7 @@ def watch(
 ) -> None:
     """Follow a live match's public events until it ends."""
     from sixgun import games
+    from sixgun.engine import unwrap
 
     with client(server, ca, token="") as connection:
         if match_id is None:
@@ -116,9 +117,9 @@ def watch(
             if number == 0 and update.HasField("view"):
                 print(_line(match))
                 print("Seats:", ", ".join(f"{seat} {name}" for seat, name in enumerate(names)))
-                print(game.describe_view(getattr(update.view, game.name)))
+                print(game.describe_view(unwrap(game, update.view)))
             for event in update.events:
-                if sentence := game.describe_event(getattr(event, game.name), names):
+                if sentence := game.describe_event(unwrap(game, event), names):
                     print(sentence)
             if update.match.HasField("result"):
                 print(_line(update.match))

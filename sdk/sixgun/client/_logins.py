@@ -18,7 +18,7 @@ class Login:
     """The address, with its tls:// or plain:// if it needs one."""
     owner: str = ""
     token: str = field(default="", repr=False)
-    """The owner's."""
+    """The owner's token."""
     bots: dict[str, str] = field(default_factory=dict, repr=False)
     """Each bot's token, by name."""
     ca: str = field(default="", repr=False)
@@ -31,7 +31,7 @@ def logins_file() -> Path:
 
 
 def saved_logins() -> list[Login]:
-    """The one saved last comes first, and is the default."""
+    """Return the saved logins. The one saved last comes first, and is the default."""
     path = logins_file()
     try:
         entries = json.loads(path.read_text(encoding="utf-8-sig"))["logins"]

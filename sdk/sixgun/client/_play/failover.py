@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sixgun.client._address import Address
 from sixgun.client._errors import ServerError, combine, is_final, no_answer
 
-WAITS_S = (1.0, 1.0, 1.0, 2.0, 2.0, 4.0, 4.0)
+WAITS_S = (1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 3.0, 3.0)
 """After each of these with no answer, another attempt joins in; after the last, all are given up.
 
 A frozen node accepts connections and says nothing, as does one that is only busy. Attempts that

@@ -1,4 +1,4 @@
-"""What a connected bot tells its author."""
+"""Reports a connected bot's results and errors to its author."""
 
 import sys
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from sixgun.support.text import printable
 
 @dataclass(slots=True)
 class Tally:
-    """How a spell of online play went."""
+    """Totals for one call of `connect` or `play_online`."""
 
     matches: int = 0
-    """That ended, void ones included."""
+    """Matches that ended, void ones included."""
     wins: float = 0
     """Tied winners share a win."""
     decisions: int = 0
@@ -36,12 +36,12 @@ class Reporter:
         """Print only trouble."""
 
     def news(self, text: str) -> None:
-        """The connection was made or lost, or the bot is waiting."""
+        """Report that the connection was made or lost, or that the bot is waiting."""
         if not self.quiet:
             print(printable(text), file=sys.stderr, flush=True)
 
     def trouble(self, text: str) -> None:
-        """The bot failed, or a match failed its checks. It may be a traceback."""
+        """Report that the bot failed, or a match failed its checks. It may be a traceback."""
         print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
 
     def ended(self, result: Result[Any]) -> None:

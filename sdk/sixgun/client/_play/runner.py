@@ -67,7 +67,7 @@ async def play_online(
 
 
 def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptions]) -> Tally:
-    """`play_online`, blocking. Ctrl-C finishes the live matches, and a second one interrupts."""
+    """Play on a ladder, blocking. Ctrl-C finishes the live matches, and a second one interrupts."""
     if in_event_loop():
         raise BadSetup("connect cannot block a running event loop: use `await play_online(...)`")
     reporter = options.setdefault("reporter", Reporter())

@@ -1,4 +1,4 @@
-"""An author's own account."""
+"""The calls of AccountService."""
 
 from sixgun.client._endpoint import bearer
 from sixgun.client._queries.connection import Connection
@@ -18,11 +18,11 @@ class AccountCalls(Connection):
         return self._call(AccountServiceStub(self._channel).WhoAmI, pb.WhoAmIRequest())
 
     def add_bot(self, bot: str) -> pb.AddBotResponse:
-        """Needs an owner's token."""
+        """Add a bot to the account. Needs an owner's token."""
         return self._call(AccountServiceStub(self._channel).AddBot, pb.AddBotRequest(bot=bot))
 
     def rotate_token(self, bot: str = "") -> pb.RotateTokenResponse:
-        """Replace a bot's token, or else the owner's own, which this client then goes on with."""
+        """Replace a bot's token, or else the owner's own, which this client then uses."""
         request = pb.RotateTokenRequest(bot=bot)
         rotated = self._call(AccountServiceStub(self._channel).RotateToken, request)
         if not bot:

@@ -51,7 +51,7 @@ class AdminClient(Client):
         self._call(self._admin.Unban, pb.UnbanRequest(account=account, reason=reason))
 
     def void(self, match_id: str, reason: str) -> bool:
-        """Whether it was live."""
+        """Void a match, and return whether it was live."""
         request = pb.VoidMatchRequest(match_id=match_id, reason=reason)
         return self._call(self._admin.VoidMatch, request).was_live
 

@@ -1,11 +1,15 @@
+"""The calls of LadderService."""
+
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from sixgun import games
 from sixgun.client._queries.connection import Connection
+from sixgun.engine import unwrap, wrap
 from sixgun.errors import BadSetup
 from sixgun.match import parse_clock
 from sixgun.v1 import ladder_service_pb2 as pb
+from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.ladder_service_pb2_grpc import LadderServiceStub
 from sixgun.v1.match_pb2 import Challenge, MatchSummary
 
@@ -26,11 +30,11 @@ class LadderCalls(Connection):
         return self._call(self._ladders.GetLeaderboard, request).leaderboard
 
     def bot_standing(self, ladder: str, bot: str) -> pb.BotStanding:
-        """Its rank, and each version's rating and faults."""
+        """Return a bot's rank, and each version's rating and faults."""
         return self._call(self._ladders.GetBot, pb.GetBotRequest(ladder=ladder, bot=bot)).bot
 
     def head_to_head(self, ladder: str, bot: str, *, version: str = "") -> list[pb.HeadToHead]:
-        """Its record against each bot that it has met, in one version or in all."""
+        """Return a bot's record against each bot that it has met, in one version or in all."""
         request = pb.GetHeadToHeadRequest(ladder=ladder, bot=bot, version=version)
         return list(self._call(self._ladders.GetHeadToHead, request).records)
 
@@ -60,10 +64,8 @@ class LadderCalls(Connection):
         if options:
             host = self.ladder(ladder)
             game = games.get(host.game)
-            changed = game.options(
-                {**game.option_words(getattr(host.options, game.name)), **options}
-            )
-            getattr(challenge.options, host.game).CopyFrom(changed)
+            changed = game.options({**game.option_words(unwrap(game, host.options)), **options})
+            challenge.options.CopyFrom(wrap(GameOptions, game, changed))
         request = pb.PlayChallengeRequest(challenge=challenge)
         for update in self._stream(self._ladders.PlayChallenge, request):
             if update.match.HasField("result"):

@@ -37,7 +37,7 @@ def held_shards(folder: Path, ladder: str) -> list[Shard]:
 
 
 def gaps(held: Iterable[Shard], after: int) -> Iterator[tuple[int, int | None]]:
-    """Each missing run, as the number before it and its last. The final run has no end."""
+    """Yield each missing run, as the number before it and its last. The final run has no end."""
     for shard in held:
         if shard.first > after + 1:
             yield after, shard.first - 1

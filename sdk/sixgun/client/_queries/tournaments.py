@@ -1,3 +1,5 @@
+"""The calls of TournamentService."""
+
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -14,7 +16,7 @@ class TournamentCalls(Connection):
         return TournamentServiceStub(self._channel)
 
     def tournaments(self, ladder: str = "") -> Iterator[pb.Tournament]:
-        """Those of one ladder or of all. The one that opens last comes first."""
+        """Yield the tournaments of one ladder or of all, starting with the one that opens last."""
         request = pb.ListTournamentsRequest(ladder=ladder)
         for page in self._pages(self._tournaments.ListTournaments, request):
             yield from page.tournaments
@@ -24,12 +26,12 @@ class TournamentCalls(Connection):
         return self._call(self._tournaments.GetTournamentStandings, request).standings
 
     def enter_tournament(self, tournament: str, bot: str) -> pb.Tournament:
-        """Needs the owner's token. Entering the same bot again is harmless."""
+        """Enter a bot, with its owner's token. Entering the same bot again is harmless."""
         request = pb.EnterTournamentRequest(tournament=tournament, bot=bot)
         return self._call(self._tournaments.EnterTournament, request).tournament
 
     def withdraw_from_tournament(self, tournament: str) -> pb.Tournament:
-        """Needs the owner's token, and works only until the tournament opens."""
+        """Withdraw the owner's entry, with its token, before the tournament opens."""
         request = pb.WithdrawFromTournamentRequest(tournament=tournament)
         return self._call(self._tournaments.WithdrawFromTournament, request).tournament
 
@@ -42,7 +44,10 @@ class TournamentCalls(Connection):
         closes: datetime,
         opens: datetime | None = None,
     ) -> pb.Tournament:
-        """Needs an admin token. It opens at once by default. A time with no zone is local."""
+        """Create a tournament, with an admin token.
+
+        It opens at once by default. A time with no zone is local.
+        """
         if not 0 < matches_per_pairing < 1 << 32:
             raise BadSetup(f"a pairing cannot have {matches_per_pairing} matches")
         request = pb.CreateTournamentRequest(
@@ -57,6 +62,6 @@ class TournamentCalls(Connection):
         return self._call(self._tournaments.CreateTournament, request).tournament
 
     def cancel_tournament(self, tournament: str) -> pb.Tournament:
-        """Needs an admin token."""
+        """Cancel a tournament, with an admin token."""
         request = pb.CancelTournamentRequest(tournament=tournament)
         return self._call(self._tournaments.CancelTournament, request).tournament
