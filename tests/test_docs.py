@@ -3,12 +3,15 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+
+from tests.needs import missing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -32,12 +35,25 @@ def shell(tmp_path, monkeypatch):
 
 
 def test_the_readme_s_bot_plays_and_beats_random(tmp_path, shell):
-    _, _, (_, bot), (_, commands) = blocks("README.md")
+    _, _, (_, bot), (_, commands), *_ = blocks("README.md")
     (tmp_path / "my_bot.py").write_text(bot)
     play, arena = (line.partition("#")[0] for line in commands.splitlines())
     assert "my_bot.py" in shell(play)
     mine = json.loads(shell(f"{arena} --seed 1 --json"))["bots"][0]
     assert (mine["low"] > 0.6, mine["faults"]) == (True, 0)
+
+
+def test_the_readme_s_javascript_bot_plays_in_a_league(tmp_path, shell):
+    if not shutil.which("node"):
+        missing("nodejs")
+    _, _, (_, python), _, (_, javascript), (_, commands), *_ = blocks("README.md")
+    (tmp_path / "my_bot.py").write_text(python)
+    (tmp_path / "flipper").mkdir()
+    (tmp_path / "flipper/bot.js").write_text(javascript)
+    configure, league = (line.partition("#")[0] for line in commands.splitlines())
+    shell(configure)
+    report = json.loads(shell(f"{league} --matches 10 --seed 1 --json"))
+    assert (report["matches"], report["faults"], report["failed"]) == (30, [], [])
 
 
 def add_lines(file, diff):
@@ -52,7 +68,7 @@ def test_the_tutorial_leads_to_a_better_bot_on_a_ladder(tmp_path, shell, monkeyp
     intervals = []
     for language, block in local:
         if language == "diff":
-            add_lines(tmp_path / "my_bot.py", block)
+            add_lines(tmp_path / "my_bot/main.py", block)
             continue
         for line in block.splitlines():
             said = shell(line)

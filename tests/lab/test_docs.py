@@ -20,3 +20,10 @@ def test_the_python_example_runs(tmp_path, page, printed):
     (tmp_path / "example.py").write_text(code)
     done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True)
     assert printed in done.stdout.decode(), done.stderr.decode()
+
+
+def test_the_tuning_example_runs(tmp_path):
+    sixgun(tmp_path, "new", "outlaws", "--language", "python")
+    words = [sys.executable, DOCS.parent / "examples/tune_bot.py", "my_bot", "2", "4"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert re.match(r"my_bot,raise_above=0\.\d+ wins", done.stdout), done.stderr
