@@ -41,6 +41,9 @@ class _Terminated(KeyboardInterrupt):
 def main(orders: dict[str, Any]) -> None:
     channel = Channel(*orders["pipes"])
     _prepare_process(channel)
+    if orders["shows_crashes"]:
+        with suppress(RuntimeError, OSError):
+            faulthandler.enable()
     try:
         if (first := channel.receive()) is None:
             return
@@ -129,8 +132,6 @@ def _prepare_process(channel: Channel) -> None:
         # What a bot printed before it was killed is the best clue to why.
         with suppress(AttributeError):
             stream.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
-    with suppress(RuntimeError, OSError):
-        faulthandler.enable()
     if sys.platform == "win32":
         signal.signal(signal.SIGBREAK, terminate)
         return

@@ -315,6 +315,8 @@ def _python_command(
         "caller_path": [] if project.folder else caller_path(),
         "pipes": handles,
         "local": local,
+        # A run of many matches reports each kind of crash once.
+        "shows_crashes": interactive or not local,
     }
     env = dict(os.environ)
     if local:
