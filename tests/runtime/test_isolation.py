@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -225,3 +226,31 @@ def test_a_breakpoint_works_on_a_real_terminal(tmp_path):
             run.kill()
             os.close(ours)
             os.close(theirs)
+
+
+def run_script(tmp_path, code):
+    write(tmp_path, {"script.py": f"from sixgun import lab\n{PASSIVE}{code}"})
+    return subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+
+
+def test_a_bot_whose_file_starts_a_match_with_itself_is_stopped(tmp_path):
+    done = run_script(tmp_path, "lab.play('gunslingers', ['script.py', 'random'])")
+    assert "script.py starts a match with itself" in done.stderr.splitlines()[-1]
+
+
+def test_a_script_may_name_its_own_class(tmp_path):
+    done = run_script(tmp_path, "print(lab.play('gunslingers', ['__main__:B'] * 2).faults)")
+    assert done.stdout == "[]\n", done.stderr
+
+
+def test_a_forked_caller_leaves_its_parents_bots_alone(tmp_path):
+    write(tmp_path, {"b.py": noting("os.getpid()")})
+    code = """
+import multiprocessing
+def pid(_=None): return lab.play("gunslingers", ["b.py", "random"]).notes[0].text
+first = pid()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map(pid, [0]) != [first], pid() == first)
+"""
+    done = run_script(tmp_path, code)
+    assert done.stdout == "True True\n", done.stderr

@@ -61,7 +61,7 @@ def clock_from(text: str | None) -> "TimeControl | None":
 
 
 def warn(text: object) -> None:
-    """For words that may hold a bot's own, such as an exception's."""
+    """Print to standard error, with any control characters that a bot wrote escaped."""
     sys.stdout.flush()
     print(*map(printable, str(text).split("\n")), sep="\n", file=sys.stderr)
 

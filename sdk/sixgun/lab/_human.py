@@ -16,7 +16,7 @@ _HELP = "Type a number, or words to narrow the list. * lists all, Enter plays th
 
 class Human(AnyBot):
     def act(self, turn: AnyTurn) -> Any:
-        _tell(turn.match, turn.events)
+        _print_events(turn.match, turn.events)
         print(f"\n{turn.view}\n")
         choices = {number: str(action) for number, action in enumerate(turn.legal, 1)}
         _list(choices, _LISTED)
@@ -42,11 +42,11 @@ class Human(AnyBot):
 
     def on_end(self, result: Result[Any]) -> None:
         match = result.match
-        _tell(match, result.events)
+        _print_events(match, result.events)
         print("", *result_lines(match.game, seat_names(match.players), result.seats), sep="\n")
 
 
-def _tell(match: Match[Any], events: Sequence[Any]) -> None:
+def _print_events(match: Match[Any], events: Sequence[Any]) -> None:
     names = seat_names(match.players)
     for event in events:
         if line := match.game.describe(event, names):
@@ -71,5 +71,5 @@ def _fitting(choices: dict[int, str], typed: str) -> dict[int, str]:
 
 
 def _words(text: str) -> list[str]:
-    """As a keyboard would give them: "A♠" is "as", and "$40" is "40"."""
+    """Split text into words as they are typed: "A♠" is "as", and "$40" is "40"."""
     return text.lower().translate(str.maketrans("♣♦♥♠(),$", "cdhs    ")).split()

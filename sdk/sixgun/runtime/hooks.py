@@ -93,7 +93,7 @@ def globals_seeded(seed: int) -> Iterator[None]:
 
 @cache
 def _runner() -> "asyncio.Runner":
-    """One loop for all async hooks, so that what `setup` opens still works in `act`."""
+    """Return the one loop of all async hooks, so that what `setup` opens works in `act`."""
     import asyncio
 
     # With a factory, it does not take the place of a loop that the caller has.
@@ -147,7 +147,7 @@ def asker(bot: AnyBot) -> Callable[[AnyTurn], object]:
 
 
 class OutOfTime(SystemExit):
-    """Not an Exception, so that neither a bot's `except Exception` nor asyncio swallows it."""
+    """Stops a hook. It is no Exception, so neither the bot's handlers nor asyncio swallow it."""
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ GRACE_S = 5.0
 CHECK_EVERY_S = 0.1
 """A bot's children can hold its output open after it exits, so the process is checked too."""
 
+_ANCESTORS = "_SIXGUN_BOTS_ABOVE"
 _MAX_UNSENT_BYTES = 64 << 20
 _MAX_MESSAGES_BEFORE_READY = 1000
 
@@ -319,6 +321,14 @@ def _python_command(
         "shows_crashes": interactive or not local,
     }
     env = dict(os.environ)
+    # A bot whose file starts a match with itself would otherwise start processes without end.
+    identity = f"{zlib.crc32(ascii((project.entry, project.params)).encode()):08x}"
+    if identity in env.get(_ANCESTORS, "").split():
+        raise BadBot(
+            f"{project.name} starts a match with itself when it is run as a bot: "
+            "put that call under `if __name__ == '__main__':`"
+        )
+    env[_ANCESTORS] = f"{env.get(_ANCESTORS, '')} {identity}"
     if local:
         env.setdefault("PYTHONHASHSEED", "0")
         if not interactive:

@@ -32,7 +32,7 @@ class Project:
     """Where it runs. None keeps the caller's working folder."""
     toml: BotToml | None = None
     bundled: bool = False
-    """It ships with Sixgun, and is trusted to run in the caller's process."""
+    """It runs in the caller's process: it ships with Sixgun, or is in the caller's own script."""
 
     @property
     def is_program(self) -> bool:
@@ -98,7 +98,7 @@ def _find(bot: str) -> Project:
         if path.name == FILE_NAME:
             return _folder_project(bot, path.parent)
     if python := _python_entry(bot, Path()):
-        return Project(bot, python)
+        return Project(bot, python, bundled=python.module == "__main__")
     if "," in bot:
         raise BadBot(f"unknown bot {bot!r}: a parameter is written BOT,NAME=VALUE")
     if _exists(bot):

@@ -1,7 +1,8 @@
-"""A log as lines for a person to read."""
+"""Turns a log into lines for a person to read."""
 
 from collections.abc import Iterator, Sequence
 
+from sixgun.engine import options_of, unwrap
 from sixgun.games import EVERYTHING, AnyGame, AnyTurn
 from sixgun.match import MatchLog, Moment, show_clock
 from sixgun.support.text import printable
@@ -19,7 +20,7 @@ def seat_names(players: Sequence[Player]) -> list[str]:
 
 def heading(log: MatchLog, void_reason: str | None = None) -> Iterator[str]:
     header, game = log.header, log.game
-    options = game.option_words(getattr(header.options, game.name))
+    options = game.option_words(options_of(game, header.options))
     facts = [f"match {header.match_id}", *(f"{name}={word}" for name, word in options.items())]
     if header.ladder:
         facts.append(f"ladder {header.ladder}")
@@ -43,7 +44,7 @@ def account(
     until: int | None = None,
     void_reason: str | None = None,
 ) -> Iterator[str]:
-    """What the viewer learnt, in order. `until` is a turn of the viewer's to stop before."""
+    """Yield what the viewer learnt, in order, stopping before the viewer's turn `until`."""
     names = seat_names(log.header.players)
     noted = {(note.seat, note.turn_id): note.text for note in notes}
     yield from heading(log, void_reason)
@@ -54,7 +55,7 @@ def account(
         if decision and viewer in (EVERYTHING, decision.seat):
             if views and moment.turn:
                 yield from _indented("  | ", str(moment.turn.view))
-            action = log.game.describe(getattr(decision.action, log.game.name))
+            action = log.game.describe(unwrap(log.game, decision.action))
             yield f"> {names[decision.seat]}, turn {decision.turn_id}: {action}{_how(decision)}"
             yield from note_lines(noted.get((decision.seat, decision.turn_id), ""))
         elif record.HasField("resignation") and viewer in (EVERYTHING, record.resignation.seat):
@@ -74,9 +75,9 @@ def _opens(moment: Moment, seat: int, turn_id: int | None) -> bool:
 
 
 def turn_lines(turn: AnyTurn, decision: Decision | None) -> Iterator[str]:
-    """The table and the choices, with a mark on the one in the log."""
+    """Yield the table and the choices, with a mark on the one in the log."""
     game = turn.match.game
-    played = game.action_id(getattr(decision.action, game.name)) if decision else None
+    played = game.action_id(unwrap(game, decision.action)) if decision else None
     yield from _indented("", str(turn.view))
     yield f"Turn {turn.id} of seat {turn.match.seat}{'' if decision else ', later withdrawn'}:"
     for move in turn.moves:

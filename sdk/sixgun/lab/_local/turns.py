@@ -1,4 +1,4 @@
-"""Real turns for a bot's own tests."""
+"""Makes real turns for a bot's own tests."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ from sixgun.games import AnyBot, AnyGame, AnyTurn
 from sixgun.lab._local.play import derive, play
 
 
-class _Wanderer(AnyBot):
+class _RandomBot(AnyBot):
     def act(self, turn: AnyTurn) -> Any:
         return turn.rng.choice(turn.legal)
 
@@ -19,9 +19,9 @@ def turns(
     seats: int = 2,
     seed: int = 0,
     options: Mapping[str, object] | None = None,
-    bot: str | type[AnyBot] = _Wanderer,
+    bot: str | type[AnyBot] = _RandomBot,
 ) -> list[AnyTurn]:
-    """Turns from matches that `bot` plays against itself, by default at random.
+    """Return turns from matches that `bot` plays against itself, by default at random.
 
     They come one match and one seat at a time, each seat's in the order it was given them.
     """
