@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 from sixgun.analysis._files import FOLDER
-from training import hands, quickdraw
+from training import betting, hands, quickdraw
 from training.recipes import RECIPES
 from training.selfplay import SelfPlay
 
@@ -28,6 +28,8 @@ def main() -> None:
     else:
         if arguments.game == "gunslingers":
             hands.write()
+        else:
+            betting.write()
         _learn(arguments.game, arguments.seed, arguments.updates)
     print(f"Wrote to {FOLDER} after {time.process_time():.0f} s of processor time")
 

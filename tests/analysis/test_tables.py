@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 
 from sixgun import analysis, games, lab
+from sixgun.analysis._files import arrays
 from sixgun.analysis._gunslingers.boards import PAIRS, Boards
 from sixgun.analysis._network import Groups, Network, floats
+from sixgun.analysis._outlaws import betting
 from sixgun.analysis._quickdraw.race import ROLL, Target, race
-from sixgun.games import quickdraw
+from sixgun.games import outlaws, quickdraw
 from sixgun.poker import best_hand
 from training import selfplay
+from training.betting import Hand
 from training.learner import gradient, new_network
 from training.quickdraw import solve
 from training.recipes import RECIPES
@@ -61,6 +64,32 @@ def test_the_solver_gives_the_shipped_table():
     for faces in list(product(*quickdraw.DICE[:5]))[::50]:
         faces += tuple(die[0] for die in quickdraw.DICE[5:])
         assert rolls[race(3).index(faces)] == pytest.approx(race(3).rolls_left(faces), abs=1 / ROLL)
+
+
+@pytest.mark.parametrize("rank", range(5))
+def test_a_best_response_wins_under_20_cents_a_hand_from_the_solved_betting(rank):
+    mix = arrays("outlaws-betting")["mix"][rank].astype(float)
+    strategy = {}
+    for line in filter(betting.answers, [(), *betting.LINES]):
+        shares = mix[:, [betting.LINES[*line, answer] for answer in betting.answers(line)]]
+        strategy[line] = shares / shares.sum(axis=1, keepdims=True)
+    assert 0 <= Hand(rank).weakness(strategy) < 0.02
+    evenly = {line: np.full(each.shape, 1 / each.shape[1]) for line, each in strategy.items()}
+    assert Hand(rank).weakness(evenly) > 0.5
+
+
+def test_the_solved_betting_offers_the_legal_bets_and_knows_the_hand_in_any_suit():
+    checked = 0
+    for turn in lab.turns("outlaws", count=1500, bot="random"):
+        if betting.is_solved(turn.view):
+            solved = betting.solution(turn.view)
+            assert set(solved) == {move for move in turn.moves if 8 <= move <= 14}
+            strength = outlaws.hand_strength(turn.view)
+            if turn.view.stake == 50 and not 0.05 < strength < 0.95:
+                call, fold = solved[8], solved[9]
+                assert (call[1] < fold[1]) == (strength > 0.5)
+                checked += 1
+    assert checked >= 5
 
 
 def test_the_gradient_is_the_slope_of_the_loss():
