@@ -40,7 +40,7 @@ RECIPES = {
         redeals=gunslingers_redeals,
         trace=0.8,
         entropy=0.003,
-        updates=200,
+        updates=60,
     ),
     "outlaws": Recipe(
         outlaws.GAME,
@@ -51,6 +51,6 @@ RECIPES = {
         redeals=outlaws_redeals,
         trace=0.85,
         entropy=0.0008,
-        updates=200,
+        updates=60,
     ),
 }
