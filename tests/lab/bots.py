@@ -60,6 +60,16 @@ class Untidy(AnyBot):
         return turn.legal[pick % len(turn.legal)]
 
 
+class Counting(Steady):
+    @classmethod
+    def setup(cls):
+        cls.cores = len(os.sched_getaffinity(0))
+
+    def act(self, turn):
+        turn.note(f"{self.cores} then {len(os.sched_getaffinity(0))}")
+        return super().act(turn)
+
+
 class Loud(Steady):
     def act(self, turn):
         print("yeehaw")

@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 from collections import Counter
 
 import pytest
@@ -7,6 +8,7 @@ from sixgun import lab
 from sixgun.errors import BadBot, BadSetup
 from sixgun.lab._arena import executors
 from sixgun.match import read_logs
+from sixgun.v1.log_pb2 import Notes
 from tests.lab import bots
 from tests.lab.bots import spec
 
@@ -151,3 +153,20 @@ def test_compare_stops_at_the_same_match_on_any_number_of_workers():
     )
     assert (one.verdict, outcome(one.report)) == ("better", outcome(three.report))
     assert not multiprocessing.active_children()
+
+
+def test_with_a_worker_for_each_core_a_bot_loads_on_all_and_plays_on_one(tmp_path, monkeypatch):
+    cores = sorted(os.sched_getaffinity(0))
+    monkeypatch.setattr("sixgun.lab._arena.pool.usable_cores", lambda: (cores * 2)[:2])
+    lab.arena("gunslingers", [spec("Counting"), "random"], matches=2, workers=2, logs=tmp_path)
+    notes = [Notes.FromString(file.read_bytes()) for file in tmp_path.glob("*.sgnotes")]
+    assert {note.text for each in notes for note in each.notes} == {f"{len(cores)} then 1"}
+
+
+def test_a_killed_workers_matches_are_played_by_another(tmp_path):
+    def run(on_fault):
+        players = [spec("Illegal"), "random"]
+        return lab.arena("gunslingers", players, matches=300, workers=2, on_fault=on_fault)
+
+    killed = run(lambda _: multiprocessing.active_children()[0].kill())
+    assert outcome(killed) == outcome(run(id))

@@ -1,13 +1,12 @@
 """Chooses where on this machine a run's matches are played."""
 
-import os
-import sys
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from functools import partial
 
 from sixgun.errors import BadSetup
+from sixgun.lab._arena.cores import usable_cores
 from sixgun.lab._arena.schedule import Batch, Executor
 from sixgun.lab._local.play import Played, check_positive
 from sixgun.lab._local.processes import ProcessPool
@@ -29,7 +28,7 @@ def _play(workers: int | None, batches: Sequence[Batch]) -> Generator[Played, No
             raise BadSetup("workers load bots by name: give 'file.py:Class' in place of a class")
         workers = 1
     matches = sum(len(batch.numbers) for batch in batches)
-    workers = min(workers or _cores(), matches)
+    workers = min(workers or len(usable_cores()), matches)
     waiting = deque(batches)
     # Bundled bots start at once, so a short run of them is over before workers would be ready.
     if workers == 1 or all(isinstance(bot, Project) and bot.bundled for bot in bots):
@@ -51,7 +50,3 @@ def _worth_workers(began: float, done: int, matches: int) -> bool:
     spent = time.monotonic() - began
     left = spent / max(done, 1) * (matches - done)
     return done > 0 and spent > _WORKER_START_S / 3 and left > 3 * _WORKER_START_S
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 
 from sixgun.errors import SixgunError
+from sixgun.lab._arena.cores import usable_cores
 from sixgun.lab._arena.schedule import Batch
 from sixgun.lab._arena.worker import Worker, WorkerLost
 from sixgun.lab._local.play import Played
@@ -36,8 +37,10 @@ class WorkerPool:
     def results(self) -> Generator[Played, None, None]:
         """Yield the matches in order. However this ends, no worker or bot is left."""
         try:
-            for _ in range(self._size):
-                self._start_worker()
+            # With cores to spare, a bot's own threads should be free to use them.
+            cores = usable_cores()
+            for number in range(self._size):
+                self._start_worker(cores[number] if self._size == len(cores) else None)
             while self._waiting or self._jobs:
                 self._hand_out()
                 readable = wait([worker.pipe for worker in self._workers])
@@ -55,8 +58,8 @@ class WorkerPool:
                 for worker in self._workers:
                     worker.kill()
 
-    def _start_worker(self) -> Worker:
-        worker = Worker()
+    def _start_worker(self, core: int | None) -> Worker:
+        worker = Worker(core)
         self._workers[worker] = deque()
         worker.start()
         return worker
@@ -101,7 +104,7 @@ class WorkerPool:
             schedule, numbers = jobs[0].batch
             command = schedule.command(numbers[0])
             raise SixgunError(f"a worker ended twice ({how}), at or just after: {command}")
-        worker = self._start_worker()
+        worker = self._start_worker(lost.core)
         self._workers[worker] = jobs
         for job in jobs:
             job.retried = True

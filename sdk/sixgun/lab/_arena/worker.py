@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from sixgun.errors import SixgunError
+from sixgun.lab._arena.cores import OneCorePool
 from sixgun.lab._arena.schedule import Batch
 from sixgun.lab._local.play import Played
 from sixgun.lab._local.processes import ProcessPool
@@ -28,9 +29,10 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, core: int | None) -> None:
+        self.core = core
         self.pipe, self._theirs = _SPAWN.Pipe()
-        self._process = _SPAWN.Process(target=_work, args=(self._theirs,))
+        self._process = _SPAWN.Process(target=_work, args=(self._theirs, core))
         self._started = False
 
     def start(self) -> None:
@@ -92,7 +94,7 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _work(pipe: Connection) -> None:
+def _work(pipe: Connection, core: int | None) -> None:
     def stop(*_: object) -> NoReturn:
         signal.signal(signal.SIGTERM, lambda *_: None)
         raise KeyboardInterrupt
@@ -102,7 +104,8 @@ def _work(pipe: Connection) -> None:
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    with ProcessPool() as pool, suppress(EOFError, ConnectionError, KeyboardInterrupt):
+    pool = ProcessPool() if core is None else OneCorePool(core)
+    with pool, suppress(EOFError, ConnectionError, KeyboardInterrupt):
         try:
             signal.signal(signal.SIGTERM, stop)
             pipe.send(None)
