@@ -1,4 +1,4 @@
-"""The identity of a caller: an admin, an owner, a bot, or nobody."""
+"""The identity of a caller: an admin, an owner, a bot, a worker, or nobody."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ HOUSE = "house:"
 """A house bot is its own owner, named with this prefix, which no author's name can have."""
 VISITOR = "visitor:"
 """The same for a person playing in the browser."""
+LOCAL_WORKER = "local:"
+"""Stands for the token's name of a worker that a server runs itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,10 @@ class Caller:
     admin: bool = False
     token_id: str = ""
     """Empty for a token that lives only in a node's memory."""
+    worker: str = ""
+    """Set for a worker's token, to its name."""
+    assignment: str = ""
+    """Set for a worker's stream that plays a submitted bot, with `owner` and `bot`."""
 
     @property
     def is_house(self) -> bool:

@@ -33,6 +33,7 @@ class SandboxedBot(BotProcess):
         local: bool = False,
     ) -> None:
         self.match_id = ""
+        self._is_aborted = False
         self._sandbox = Sandbox(environment, with_defaults(limits), prepared.folder)
         self._monitor = self._sandbox.monitor
         self._open_turn: int | None = None
@@ -98,9 +99,15 @@ class SandboxedBot(BotProcess):
         return message
 
     def _read(self, seconds: float) -> None:
+        if self._is_aborted:
+            raise BotFailed("closed", "it was stopped")
         before = self.bytes_read
         super()._read(seconds)
         self._monitor.count_output(self.bytes_read - before)
+
+    def abort(self) -> None:
+        """Make another thread that is receiving from the bot give up soon."""
+        self._is_aborted = True
 
     def log(self, text: str) -> None:
         """Add a line to what the bot's owner will read as its standard error."""

@@ -32,6 +32,8 @@ class Ladder(google.protobuf.message.Message):
     MATCHES_PER_HOUR_FIELD_NUMBER: builtins.int
     HOUSE_BOTS_FIELD_NUMBER: builtins.int
     PAST_SEASON_FIELD_NUMBER: builtins.int
+    BOTS_FIELD_NUMBER: builtins.int
+    SUBMITTED_BOTS_FIELD_NUMBER: builtins.int
     name: builtins.str
     game: builtins.str
     seats: builtins.int
@@ -44,6 +46,8 @@ class Ladder(google.protobuf.message.Message):
     """For each bot. 0 means no cap."""
     past_season: builtins.bool
     """The operator has removed it. It is closed, and its standings and matches stay readable."""
+    bots: builtins.str
+    """Which of authors' bots play on it: "connected", "submitted" or "both"."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions:
         """With every default filled in."""
@@ -56,6 +60,10 @@ class Ladder(google.protobuf.message.Message):
 
     @property
     def house_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def submitted_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The bots that have an active submission, in order of name."""
+
     def __init__(
         self,
         *,
@@ -71,9 +79,11 @@ class Ladder(google.protobuf.message.Message):
         matches_per_hour: builtins.int = ...,
         house_bots: collections.abc.Iterable[builtins.str] | None = ...,
         past_season: builtins.bool = ...,
+        bots: builtins.str = ...,
+        submitted_bots: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "past_season", b"past_season", "paused", b"paused", "rated", b"rated", "seats", b"seats", "time_control", b"time_control"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "past_season", b"past_season", "paused", b"paused", "rated", b"rated", "seats", b"seats", "submitted_bots", b"submitted_bots", "time_control", b"time_control"]) -> None: ...
 
 global___Ladder = Ladder
 

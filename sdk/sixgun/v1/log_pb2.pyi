@@ -177,17 +177,21 @@ class Player(google.protobuf.message.Message):
     OWNER_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    SUBMITTED_FIELD_NUMBER: builtins.int
     owner: builtins.str
     bot: builtins.str
     version: builtins.str
+    submitted: builtins.bool
+    """The server ran it in a sandbox, from what its owner had uploaded."""
     def __init__(
         self,
         *,
         owner: builtins.str = ...,
         bot: builtins.str = ...,
         version: builtins.str = ...,
+        submitted: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner", "submitted", b"submitted", "version", b"version"]) -> None: ...
 
 global___Player = Player
 

@@ -28,7 +28,7 @@ from sixgun.v1 import match_pb2 as sixgun_dot_v1_dot_match__pb2
 from sixgun.v1 import play_service_pb2 as sixgun_dot_v1_dot_play__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csixgun/v1/node_service.proto\x12\tsixgun.v1\x1a\x16sixgun/v1/errors.proto\x1a\x14sixgun/v1/game.proto\x1a\x15sixgun/v1/match.proto\x1a\x1csixgun/v1/play_service.proto\"+\n\rRelayedCaller\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"\x86\x02\n\x0cRelayRequest\x12\x32\n\x07opening\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.RelayRequest.OpeningH\x00\x12\'\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x16.sixgun.v1.PlayRequestH\x00\x12\x31\n\x07hung_up\x18\x03 \x01(\x0b\x32\x1e.sixgun.v1.RelayRequest.HungUpH\x00\x1aT\n\x07Opening\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\x1f\n\x05hello\x18\x02 \x01(\x0b\x32\x10.sixgun.v1.Hello\x1a\x08\n\x06HungUpB\x06\n\x04kind\"\xa0\x01\n\rRelayResponse\x12\x0f\n\x05\x66rame\x18\x01 \x01(\x0cH\x00\x12\x33\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .sixgun.v1.RelayResponse.ClosingH\x00\x1a\x41\n\x07\x43losing\x12&\n\x06reason\x18\x01 \x01(\x0e\x32\x16.sixgun.v1.ErrorReason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\tB\x06\n\x04kind\"G\n\x16ListLiveMatchesRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x11\n\tid_prefix\x18\x03 \x01(\t\"C\n\x17ListLiveMatchesResponse\x12(\n\x07matches\x18\x01 \x03(\x0b\x32\x17.sixgun.v1.MatchSummary\"\'\n\x13GetLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\">\n\x14GetLiveMatchResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"q\n\x15ListLiveEventsRequest\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\r\">\n\x16ListLiveEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\")\n\x15WatchLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"?\n\x16WatchLiveMatchResponse\x12%\n\x06update\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.LiveUpdate\"j\n\x15RelayChallengeRequest\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\'\n\tchallenge\x18\x02 \x01(\x0b\x32\x14.sixgun.v1.Challenge\"@\n\x16RelayChallengeResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"8\n\x14VoidLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\")\n\x15VoidLiveMatchResponse\x12\x10\n\x08was_live\x18\x01 \x01(\x08\x32\xd5\x04\n\x0bNodeService\x12>\n\x05Relay\x12\x17.sixgun.v1.RelayRequest\x1a\x18.sixgun.v1.RelayResponse(\x01\x30\x01\x12X\n\x0fListLiveMatches\x12!.sixgun.v1.ListLiveMatchesRequest\x1a\".sixgun.v1.ListLiveMatchesResponse\x12O\n\x0cGetLiveMatch\x12\x1e.sixgun.v1.GetLiveMatchRequest\x1a\x1f.sixgun.v1.GetLiveMatchResponse\x12U\n\x0eListLiveEvents\x12 .sixgun.v1.ListLiveEventsRequest\x1a!.sixgun.v1.ListLiveEventsResponse\x12W\n\x0eWatchLiveMatch\x12 .sixgun.v1.WatchLiveMatchRequest\x1a!.sixgun.v1.WatchLiveMatchResponse0\x01\x12W\n\x0eRelayChallenge\x12 .sixgun.v1.RelayChallengeRequest\x1a!.sixgun.v1.RelayChallengeResponse0\x01\x12R\n\rVoidLiveMatch\x12\x1f.sixgun.v1.VoidLiveMatchRequest\x1a .sixgun.v1.VoidLiveMatchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csixgun/v1/node_service.proto\x12\tsixgun.v1\x1a\x16sixgun/v1/errors.proto\x1a\x14sixgun/v1/game.proto\x1a\x15sixgun/v1/match.proto\x1a\x1csixgun/v1/play_service.proto\"B\n\rRelayedCaller\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x15\n\rassignment_id\x18\x03 \x01(\t\"\x86\x02\n\x0cRelayRequest\x12\x32\n\x07opening\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.RelayRequest.OpeningH\x00\x12\'\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x16.sixgun.v1.PlayRequestH\x00\x12\x31\n\x07hung_up\x18\x03 \x01(\x0b\x32\x1e.sixgun.v1.RelayRequest.HungUpH\x00\x1aT\n\x07Opening\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\x1f\n\x05hello\x18\x02 \x01(\x0b\x32\x10.sixgun.v1.Hello\x1a\x08\n\x06HungUpB\x06\n\x04kind\"\xa0\x01\n\rRelayResponse\x12\x0f\n\x05\x66rame\x18\x01 \x01(\x0cH\x00\x12\x33\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .sixgun.v1.RelayResponse.ClosingH\x00\x1a\x41\n\x07\x43losing\x12&\n\x06reason\x18\x01 \x01(\x0e\x32\x16.sixgun.v1.ErrorReason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\tB\x06\n\x04kind\"G\n\x16ListLiveMatchesRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x11\n\tid_prefix\x18\x03 \x01(\t\"C\n\x17ListLiveMatchesResponse\x12(\n\x07matches\x18\x01 \x03(\x0b\x32\x17.sixgun.v1.MatchSummary\"\'\n\x13GetLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\">\n\x14GetLiveMatchResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"q\n\x15ListLiveEventsRequest\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\r\">\n\x16ListLiveEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\")\n\x15WatchLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"?\n\x16WatchLiveMatchResponse\x12%\n\x06update\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.LiveUpdate\"j\n\x15RelayChallengeRequest\x12(\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.RelayedCaller\x12\'\n\tchallenge\x18\x02 \x01(\x0b\x32\x14.sixgun.v1.Challenge\"@\n\x16RelayChallengeResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"8\n\x14VoidLiveMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\")\n\x15VoidLiveMatchResponse\x12\x10\n\x08was_live\x18\x01 \x01(\x08\x32\xd5\x04\n\x0bNodeService\x12>\n\x05Relay\x12\x17.sixgun.v1.RelayRequest\x1a\x18.sixgun.v1.RelayResponse(\x01\x30\x01\x12X\n\x0fListLiveMatches\x12!.sixgun.v1.ListLiveMatchesRequest\x1a\".sixgun.v1.ListLiveMatchesResponse\x12O\n\x0cGetLiveMatch\x12\x1e.sixgun.v1.GetLiveMatchRequest\x1a\x1f.sixgun.v1.GetLiveMatchResponse\x12U\n\x0eListLiveEvents\x12 .sixgun.v1.ListLiveEventsRequest\x1a!.sixgun.v1.ListLiveEventsResponse\x12W\n\x0eWatchLiveMatch\x12 .sixgun.v1.WatchLiveMatchRequest\x1a!.sixgun.v1.WatchLiveMatchResponse0\x01\x12W\n\x0eRelayChallenge\x12 .sixgun.v1.RelayChallengeRequest\x1a!.sixgun.v1.RelayChallengeResponse0\x01\x12R\n\rVoidLiveMatch\x12\x1f.sixgun.v1.VoidLiveMatchRequest\x1a .sixgun.v1.VoidLiveMatchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,41 +36,41 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.node_service_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RELAYEDCALLER']._serialized_start=142
-  _globals['_RELAYEDCALLER']._serialized_end=185
-  _globals['_RELAYREQUEST']._serialized_start=188
-  _globals['_RELAYREQUEST']._serialized_end=450
-  _globals['_RELAYREQUEST_OPENING']._serialized_start=348
-  _globals['_RELAYREQUEST_OPENING']._serialized_end=432
-  _globals['_RELAYREQUEST_HUNGUP']._serialized_start=434
-  _globals['_RELAYREQUEST_HUNGUP']._serialized_end=442
-  _globals['_RELAYRESPONSE']._serialized_start=453
-  _globals['_RELAYRESPONSE']._serialized_end=613
-  _globals['_RELAYRESPONSE_CLOSING']._serialized_start=540
-  _globals['_RELAYRESPONSE_CLOSING']._serialized_end=605
-  _globals['_LISTLIVEMATCHESREQUEST']._serialized_start=615
-  _globals['_LISTLIVEMATCHESREQUEST']._serialized_end=686
-  _globals['_LISTLIVEMATCHESRESPONSE']._serialized_start=688
-  _globals['_LISTLIVEMATCHESRESPONSE']._serialized_end=755
-  _globals['_GETLIVEMATCHREQUEST']._serialized_start=757
-  _globals['_GETLIVEMATCHREQUEST']._serialized_end=796
-  _globals['_GETLIVEMATCHRESPONSE']._serialized_start=798
-  _globals['_GETLIVEMATCHRESPONSE']._serialized_end=860
-  _globals['_LISTLIVEEVENTSREQUEST']._serialized_start=862
-  _globals['_LISTLIVEEVENTSREQUEST']._serialized_end=975
-  _globals['_LISTLIVEEVENTSRESPONSE']._serialized_start=977
-  _globals['_LISTLIVEEVENTSRESPONSE']._serialized_end=1039
-  _globals['_WATCHLIVEMATCHREQUEST']._serialized_start=1041
-  _globals['_WATCHLIVEMATCHREQUEST']._serialized_end=1082
-  _globals['_WATCHLIVEMATCHRESPONSE']._serialized_start=1084
-  _globals['_WATCHLIVEMATCHRESPONSE']._serialized_end=1147
-  _globals['_RELAYCHALLENGEREQUEST']._serialized_start=1149
-  _globals['_RELAYCHALLENGEREQUEST']._serialized_end=1255
-  _globals['_RELAYCHALLENGERESPONSE']._serialized_start=1257
-  _globals['_RELAYCHALLENGERESPONSE']._serialized_end=1321
-  _globals['_VOIDLIVEMATCHREQUEST']._serialized_start=1323
-  _globals['_VOIDLIVEMATCHREQUEST']._serialized_end=1379
-  _globals['_VOIDLIVEMATCHRESPONSE']._serialized_start=1381
-  _globals['_VOIDLIVEMATCHRESPONSE']._serialized_end=1422
-  _globals['_NODESERVICE']._serialized_start=1425
-  _globals['_NODESERVICE']._serialized_end=2022
+  _globals['_RELAYEDCALLER']._serialized_end=208
+  _globals['_RELAYREQUEST']._serialized_start=211
+  _globals['_RELAYREQUEST']._serialized_end=473
+  _globals['_RELAYREQUEST_OPENING']._serialized_start=371
+  _globals['_RELAYREQUEST_OPENING']._serialized_end=455
+  _globals['_RELAYREQUEST_HUNGUP']._serialized_start=457
+  _globals['_RELAYREQUEST_HUNGUP']._serialized_end=465
+  _globals['_RELAYRESPONSE']._serialized_start=476
+  _globals['_RELAYRESPONSE']._serialized_end=636
+  _globals['_RELAYRESPONSE_CLOSING']._serialized_start=563
+  _globals['_RELAYRESPONSE_CLOSING']._serialized_end=628
+  _globals['_LISTLIVEMATCHESREQUEST']._serialized_start=638
+  _globals['_LISTLIVEMATCHESREQUEST']._serialized_end=709
+  _globals['_LISTLIVEMATCHESRESPONSE']._serialized_start=711
+  _globals['_LISTLIVEMATCHESRESPONSE']._serialized_end=778
+  _globals['_GETLIVEMATCHREQUEST']._serialized_start=780
+  _globals['_GETLIVEMATCHREQUEST']._serialized_end=819
+  _globals['_GETLIVEMATCHRESPONSE']._serialized_start=821
+  _globals['_GETLIVEMATCHRESPONSE']._serialized_end=883
+  _globals['_LISTLIVEEVENTSREQUEST']._serialized_start=885
+  _globals['_LISTLIVEEVENTSREQUEST']._serialized_end=998
+  _globals['_LISTLIVEEVENTSRESPONSE']._serialized_start=1000
+  _globals['_LISTLIVEEVENTSRESPONSE']._serialized_end=1062
+  _globals['_WATCHLIVEMATCHREQUEST']._serialized_start=1064
+  _globals['_WATCHLIVEMATCHREQUEST']._serialized_end=1105
+  _globals['_WATCHLIVEMATCHRESPONSE']._serialized_start=1107
+  _globals['_WATCHLIVEMATCHRESPONSE']._serialized_end=1170
+  _globals['_RELAYCHALLENGEREQUEST']._serialized_start=1172
+  _globals['_RELAYCHALLENGEREQUEST']._serialized_end=1278
+  _globals['_RELAYCHALLENGERESPONSE']._serialized_start=1280
+  _globals['_RELAYCHALLENGERESPONSE']._serialized_end=1344
+  _globals['_VOIDLIVEMATCHREQUEST']._serialized_start=1346
+  _globals['_VOIDLIVEMATCHREQUEST']._serialized_end=1402
+  _globals['_VOIDLIVEMATCHRESPONSE']._serialized_start=1404
+  _globals['_VOIDLIVEMATCHRESPONSE']._serialized_end=1445
+  _globals['_NODESERVICE']._serialized_start=1448
+  _globals['_NODESERVICE']._serialized_end=2045
 # @@protoc_insertion_point(module_scope)

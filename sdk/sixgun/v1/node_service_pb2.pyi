@@ -24,15 +24,19 @@ class RelayedCaller(google.protobuf.message.Message):
 
     OWNER_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
+    ASSIGNMENT_ID_FIELD_NUMBER: builtins.int
     owner: builtins.str
     bot: builtins.str
+    assignment_id: builtins.str
+    """Set for a worker's stream."""
     def __init__(
         self,
         *,
         owner: builtins.str = ...,
         bot: builtins.str = ...,
+        assignment_id: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assignment_id", b"assignment_id", "bot", b"bot", "owner", b"owner"]) -> None: ...
 
 global___RelayedCaller = RelayedCaller
 

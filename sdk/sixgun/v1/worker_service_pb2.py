@@ -22,9 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from sixgun.v1 import game_pb2 as sixgun_dot_v1_dot_game__pb2
+from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esixgun/v1/worker_service.proto\x12\tsixgun.v1\"\x81\x01\n\x0bPollRequest\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x01(\r\x12*\n\x07runtime\x18\x04 \x01(\x0b\x32\x19.sixgun.v1.SandboxRuntime\x12\x16\n\x0e\x61ssignment_ids\x18\x05 \x03(\t\"T\n\x0cPollResponse\x12$\n\x05start\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Assignment\x12\x0c\n\x04stop\x18\x02 \x03(\t\x12\x10\n\x08lease_ms\x18\x03 \x01(\r\"\x97\x02\n\nAssignment\x12\x15\n\rassignment_id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.sixgun.v1.Assignment.Kind\x12\r\n\x05token\x18\x03 \x01(\t\x12\x0e\n\x06ladder\x18\x04 \x01(\t\x12\x0c\n\x04game\x18\x05 \x01(\t\x12\x0b\n\x03\x62ot\x18\x06 \x01(\t\x12\x0f\n\x07version\x18\x07 \x01(\t\x12\x16\n\x0e\x61rchive_sha256\x18\x08 \x01(\t\x12(\n\x06limits\x18\t \x01(\x0b\x32\x18.sixgun.v1.SandboxLimits\";\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n\nKIND_BUILD\x10\x01\x12\r\n\tKIND_SEAT\x10\x02\"\xb3\x01\n\rSandboxLimits\x12\x11\n\tmemory_mb\x18\x01 \x01(\r\x12\x11\n\tprocesses\x18\x02 \x01(\r\x12\x0e\n\x06tmp_mb\x18\x03 \x01(\r\x12\x11\n\toutput_mb\x18\x04 \x01(\r\x12\x13\n\x0b\x63pu_seconds\x18\x05 \x01(\r\x12\x14\n\x0cload_seconds\x18\x06 \x01(\r\x12\x15\n\rbuild_seconds\x18\x07 \x01(\r\x12\x17\n\x0f\x62uild_memory_mb\x18\x08 \x01(\r\"\xf9\x01\n\x0eSandboxRuntime\x12\x0f\n\x07machine\x18\x01 \x01(\t\x12\x39\n\x08programs\x18\x02 \x03(\x0b\x32\'.sixgun.v1.SandboxRuntime.ProgramsEntry\x12\x39\n\x08packages\x18\x03 \x03(\x0b\x32\'.sixgun.v1.SandboxRuntime.PackagesEntry\x1a/\n\rProgramsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rPackagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x13\x46\x65tchArchiveRequest\x12\x15\n\rassignment_id\x18\x01 \x01(\t\"$\n\x14\x46\x65tchArchiveResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x8d\x04\n\x0eSandboxOutcome\x12\x30\n\x06status\x18\x01 \x01(\x0e\x32 .sixgun.v1.SandboxOutcome.Status\x12.\n\x05limit\x18\x02 \x01(\x0e\x32\x1f.sixgun.v1.SandboxOutcome.Limit\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0e\n\x06stderr\x18\x04 \x01(\t\x12\x19\n\x11peak_memory_bytes\x18\x05 \x01(\x04\x12\x0e\n\x06\x63pu_ms\x18\x06 \x01(\r\x12\x0f\n\x07load_ms\x18\x07 \x01(\r\x12\x10\n\x08match_id\x18\x08 \x01(\t\"\xa2\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\r\n\tSTATUS_OK\x10\x01\x12\x17\n\x13STATUS_BUILD_FAILED\x10\x02\x12\x16\n\x12STATUS_LOAD_FAILED\x10\x03\x12\x12\n\x0eSTATUS_CRASHED\x10\x04\x12\x12\n\x0eSTATUS_STOPPED\x10\x05\x12\x18\n\x14STATUS_WORKER_FAILED\x10\x06\"\x85\x01\n\x05Limit\x12\x15\n\x11LIMIT_UNSPECIFIED\x10\x00\x12\x10\n\x0cLIMIT_MEMORY\x10\x01\x12\x13\n\x0fLIMIT_PROCESSES\x10\x02\x12\r\n\tLIMIT_TMP\x10\x03\x12\x10\n\x0cLIMIT_OUTPUT\x10\x04\x12\r\n\tLIMIT_CPU\x10\x05\x12\x0e\n\nLIMIT_TIME\x10\x06\"l\n\x14ReportOutcomeRequest\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x15\n\rassignment_id\x18\x02 \x01(\t\x12*\n\x07outcome\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\"\x17\n\x15ReportOutcomeResponse2\xef\x01\n\rWorkerService\x12\x37\n\x04Poll\x12\x16.sixgun.v1.PollRequest\x1a\x17.sixgun.v1.PollResponse\x12Q\n\x0c\x46\x65tchArchive\x12\x1e.sixgun.v1.FetchArchiveRequest\x1a\x1f.sixgun.v1.FetchArchiveResponse0\x01\x12R\n\rReportOutcome\x12\x1f.sixgun.v1.ReportOutcomeRequest\x1a .sixgun.v1.ReportOutcomeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esixgun/v1/worker_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\"\x81\x01\n\x0bPollRequest\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x01(\r\x12*\n\x07runtime\x18\x04 \x01(\x0b\x32\x19.sixgun.v1.SandboxRuntime\x12\x16\n\x0e\x61ssignment_ids\x18\x05 \x03(\t\"T\n\x0cPollResponse\x12$\n\x05start\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Assignment\x12\x0c\n\x04stop\x18\x02 \x03(\t\x12\x10\n\x08lease_ms\x18\x03 \x01(\r\"\x80\x03\n\nAssignment\x12\x15\n\rassignment_id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.sixgun.v1.Assignment.Kind\x12\r\n\x05token\x18\x03 \x01(\t\x12\x0e\n\x06ladder\x18\x04 \x01(\t\x12\x0c\n\x04game\x18\x05 \x01(\t\x12\x0b\n\x03\x62ot\x18\x06 \x01(\t\x12\x0f\n\x07version\x18\x07 \x01(\t\x12\x16\n\x0e\x61rchive_sha256\x18\x08 \x01(\t\x12(\n\x06limits\x18\t \x01(\x0b\x32\x18.sixgun.v1.SandboxLimits\x12\r\n\x05seats\x18\n \x01(\r\x12\'\n\x07options\x18\x0b \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12,\n\x0ctime_control\x18\x0c \x01(\x0b\x32\x16.sixgun.v1.TimeControl\">\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n\rKIND_VALIDATE\x10\x01\x12\r\n\tKIND_SEAT\x10\x02\"\xb3\x01\n\rSandboxLimits\x12\x11\n\tmemory_mb\x18\x01 \x01(\r\x12\x11\n\tprocesses\x18\x02 \x01(\r\x12\x0e\n\x06tmp_mb\x18\x03 \x01(\r\x12\x11\n\toutput_mb\x18\x04 \x01(\r\x12\x13\n\x0b\x63pu_seconds\x18\x05 \x01(\r\x12\x14\n\x0cload_seconds\x18\x06 \x01(\r\x12\x15\n\rbuild_seconds\x18\x07 \x01(\r\x12\x17\n\x0f\x62uild_memory_mb\x18\x08 \x01(\r\"\xf9\x01\n\x0eSandboxRuntime\x12\x0f\n\x07machine\x18\x01 \x01(\t\x12\x39\n\x08programs\x18\x02 \x03(\x0b\x32\'.sixgun.v1.SandboxRuntime.ProgramsEntry\x12\x39\n\x08packages\x18\x03 \x03(\x0b\x32\'.sixgun.v1.SandboxRuntime.PackagesEntry\x1a/\n\rProgramsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rPackagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x13\x46\x65tchArchiveRequest\x12\x15\n\rassignment_id\x18\x01 \x01(\t\"$\n\x14\x46\x65tchArchiveResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x8d\x04\n\x0eSandboxOutcome\x12\x30\n\x06status\x18\x01 \x01(\x0e\x32 .sixgun.v1.SandboxOutcome.Status\x12.\n\x05limit\x18\x02 \x01(\x0e\x32\x1f.sixgun.v1.SandboxOutcome.Limit\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0e\n\x06stderr\x18\x04 \x01(\t\x12\x19\n\x11peak_memory_bytes\x18\x05 \x01(\x04\x12\x0e\n\x06\x63pu_ms\x18\x06 \x01(\r\x12\x0f\n\x07load_ms\x18\x07 \x01(\r\x12\x10\n\x08match_id\x18\x08 \x01(\t\"\xa2\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\r\n\tSTATUS_OK\x10\x01\x12\x17\n\x13STATUS_BUILD_FAILED\x10\x02\x12\x16\n\x12STATUS_LOAD_FAILED\x10\x03\x12\x12\n\x0eSTATUS_CRASHED\x10\x04\x12\x12\n\x0eSTATUS_STOPPED\x10\x05\x12\x18\n\x14STATUS_WORKER_FAILED\x10\x06\"\x85\x01\n\x05Limit\x12\x15\n\x11LIMIT_UNSPECIFIED\x10\x00\x12\x10\n\x0cLIMIT_MEMORY\x10\x01\x12\x13\n\x0fLIMIT_PROCESSES\x10\x02\x12\r\n\tLIMIT_TMP\x10\x03\x12\x10\n\x0cLIMIT_OUTPUT\x10\x04\x12\r\n\tLIMIT_CPU\x10\x05\x12\x0e\n\nLIMIT_TIME\x10\x06\"l\n\x14ReportOutcomeRequest\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x15\n\rassignment_id\x18\x02 \x01(\t\x12*\n\x07outcome\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\"\x17\n\x15ReportOutcomeResponse\"(\n\x18\x43reateWorkerTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"*\n\x19\x43reateWorkerTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"(\n\x18RevokeWorkerTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x1b\n\x19RevokeWorkerTokenResponse\"\x14\n\x12ListWorkersRequest\"\x9a\x02\n\x13ListWorkersResponse\x12\x34\n\x06tokens\x18\x01 \x03(\x0b\x32$.sixgun.v1.ListWorkersResponse.Token\x12\x36\n\x07workers\x18\x02 \x03(\x0b\x32%.sixgun.v1.ListWorkersResponse.Worker\x1a\x46\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1aM\n\x06Worker\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ntoken_name\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x01(\r\x12\x12\n\nbusy_slots\x18\x04 \x01(\r2\xfd\x03\n\rWorkerService\x12\x37\n\x04Poll\x12\x16.sixgun.v1.PollRequest\x1a\x17.sixgun.v1.PollResponse\x12Q\n\x0c\x46\x65tchArchive\x12\x1e.sixgun.v1.FetchArchiveRequest\x1a\x1f.sixgun.v1.FetchArchiveResponse0\x01\x12R\n\rReportOutcome\x12\x1f.sixgun.v1.ReportOutcomeRequest\x1a .sixgun.v1.ReportOutcomeResponse\x12^\n\x11\x43reateWorkerToken\x12#.sixgun.v1.CreateWorkerTokenRequest\x1a$.sixgun.v1.CreateWorkerTokenResponse\x12^\n\x11RevokeWorkerToken\x12#.sixgun.v1.RevokeWorkerTokenRequest\x1a$.sixgun.v1.RevokeWorkerTokenResponse\x12L\n\x0bListWorkers\x12\x1d.sixgun.v1.ListWorkersRequest\x1a\x1e.sixgun.v1.ListWorkersResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,36 +38,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SANDBOXRUNTIME_PROGRAMSENTRY']._serialized_options = b'8\001'
   _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._loaded_options = None
   _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._serialized_options = b'8\001'
-  _globals['_POLLREQUEST']._serialized_start=46
-  _globals['_POLLREQUEST']._serialized_end=175
-  _globals['_POLLRESPONSE']._serialized_start=177
-  _globals['_POLLRESPONSE']._serialized_end=261
-  _globals['_ASSIGNMENT']._serialized_start=264
-  _globals['_ASSIGNMENT']._serialized_end=543
-  _globals['_ASSIGNMENT_KIND']._serialized_start=484
-  _globals['_ASSIGNMENT_KIND']._serialized_end=543
-  _globals['_SANDBOXLIMITS']._serialized_start=546
-  _globals['_SANDBOXLIMITS']._serialized_end=725
-  _globals['_SANDBOXRUNTIME']._serialized_start=728
-  _globals['_SANDBOXRUNTIME']._serialized_end=977
-  _globals['_SANDBOXRUNTIME_PROGRAMSENTRY']._serialized_start=881
-  _globals['_SANDBOXRUNTIME_PROGRAMSENTRY']._serialized_end=928
-  _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._serialized_start=930
-  _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._serialized_end=977
-  _globals['_FETCHARCHIVEREQUEST']._serialized_start=979
-  _globals['_FETCHARCHIVEREQUEST']._serialized_end=1023
-  _globals['_FETCHARCHIVERESPONSE']._serialized_start=1025
-  _globals['_FETCHARCHIVERESPONSE']._serialized_end=1061
-  _globals['_SANDBOXOUTCOME']._serialized_start=1064
-  _globals['_SANDBOXOUTCOME']._serialized_end=1589
-  _globals['_SANDBOXOUTCOME_STATUS']._serialized_start=1291
-  _globals['_SANDBOXOUTCOME_STATUS']._serialized_end=1453
-  _globals['_SANDBOXOUTCOME_LIMIT']._serialized_start=1456
-  _globals['_SANDBOXOUTCOME_LIMIT']._serialized_end=1589
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1591
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1699
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1701
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1724
-  _globals['_WORKERSERVICE']._serialized_start=1727
-  _globals['_WORKERSERVICE']._serialized_end=1966
+  _globals['_POLLREQUEST']._serialized_start=122
+  _globals['_POLLREQUEST']._serialized_end=251
+  _globals['_POLLRESPONSE']._serialized_start=253
+  _globals['_POLLRESPONSE']._serialized_end=337
+  _globals['_ASSIGNMENT']._serialized_start=340
+  _globals['_ASSIGNMENT']._serialized_end=724
+  _globals['_ASSIGNMENT_KIND']._serialized_start=662
+  _globals['_ASSIGNMENT_KIND']._serialized_end=724
+  _globals['_SANDBOXLIMITS']._serialized_start=727
+  _globals['_SANDBOXLIMITS']._serialized_end=906
+  _globals['_SANDBOXRUNTIME']._serialized_start=909
+  _globals['_SANDBOXRUNTIME']._serialized_end=1158
+  _globals['_SANDBOXRUNTIME_PROGRAMSENTRY']._serialized_start=1062
+  _globals['_SANDBOXRUNTIME_PROGRAMSENTRY']._serialized_end=1109
+  _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._serialized_start=1111
+  _globals['_SANDBOXRUNTIME_PACKAGESENTRY']._serialized_end=1158
+  _globals['_FETCHARCHIVEREQUEST']._serialized_start=1160
+  _globals['_FETCHARCHIVEREQUEST']._serialized_end=1204
+  _globals['_FETCHARCHIVERESPONSE']._serialized_start=1206
+  _globals['_FETCHARCHIVERESPONSE']._serialized_end=1242
+  _globals['_SANDBOXOUTCOME']._serialized_start=1245
+  _globals['_SANDBOXOUTCOME']._serialized_end=1770
+  _globals['_SANDBOXOUTCOME_STATUS']._serialized_start=1472
+  _globals['_SANDBOXOUTCOME_STATUS']._serialized_end=1634
+  _globals['_SANDBOXOUTCOME_LIMIT']._serialized_start=1637
+  _globals['_SANDBOXOUTCOME_LIMIT']._serialized_end=1770
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1772
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1880
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1882
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1905
+  _globals['_CREATEWORKERTOKENREQUEST']._serialized_start=1907
+  _globals['_CREATEWORKERTOKENREQUEST']._serialized_end=1947
+  _globals['_CREATEWORKERTOKENRESPONSE']._serialized_start=1949
+  _globals['_CREATEWORKERTOKENRESPONSE']._serialized_end=1991
+  _globals['_REVOKEWORKERTOKENREQUEST']._serialized_start=1993
+  _globals['_REVOKEWORKERTOKENREQUEST']._serialized_end=2033
+  _globals['_REVOKEWORKERTOKENRESPONSE']._serialized_start=2035
+  _globals['_REVOKEWORKERTOKENRESPONSE']._serialized_end=2062
+  _globals['_LISTWORKERSREQUEST']._serialized_start=2064
+  _globals['_LISTWORKERSREQUEST']._serialized_end=2084
+  _globals['_LISTWORKERSRESPONSE']._serialized_start=2087
+  _globals['_LISTWORKERSRESPONSE']._serialized_end=2369
+  _globals['_LISTWORKERSRESPONSE_TOKEN']._serialized_start=2220
+  _globals['_LISTWORKERSRESPONSE_TOKEN']._serialized_end=2290
+  _globals['_LISTWORKERSRESPONSE_WORKER']._serialized_start=2292
+  _globals['_LISTWORKERSRESPONSE_WORKER']._serialized_end=2369
+  _globals['_WORKERSERVICE']._serialized_start=2372
+  _globals['_WORKERSERVICE']._serialized_end=2881
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,9 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
+import sixgun.v1.game_pb2
+import sixgun.v1.log_pb2
 import sys
 import typing
 
@@ -84,7 +87,7 @@ global___PollResponse = PollResponse
 
 @typing.final
 class Assignment(google.protobuf.message.Message):
-    """A job for one slot: a build, or one seat at one match."""
+    """A job for one slot: a validation, or one seat at one match."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -95,22 +98,26 @@ class Assignment(google.protobuf.message.Message):
     class _KindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[Assignment._Kind.ValueType], builtins.type):
         DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         KIND_UNSPECIFIED: Assignment._Kind.ValueType  # 0
-        KIND_BUILD: Assignment._Kind.ValueType  # 1
-        """Unpack, build and load the bot, and then report."""
+        KIND_VALIDATE: Assignment._Kind.ValueType  # 1
+        """Unpack, build and load the bot, play one match against random bots on the worker itself, and
+        report. An error or a timeout in that match is reported as a crash.
+        """
         KIND_SEAT: Assignment._Kind.ValueType  # 2
-        """The same, and then open a PlayService stream with `token`. The Hello says that the bot is
-        ready. The worker accepts the first Offer, or carries on with the match of a Start, and
-        reports after that match's End. If the bot fails in the match, the worker resigns for it.
+        """Unpack, build and load the bot, and open a PlayService stream with `token`. The Hello says
+        that it is ready. The worker accepts the first Offer, or carries on with the match of a
+        Start, and reports after that match's End. If the bot fails in it, the worker resigns.
         """
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
     KIND_UNSPECIFIED: Assignment.Kind.ValueType  # 0
-    KIND_BUILD: Assignment.Kind.ValueType  # 1
-    """Unpack, build and load the bot, and then report."""
+    KIND_VALIDATE: Assignment.Kind.ValueType  # 1
+    """Unpack, build and load the bot, play one match against random bots on the worker itself, and
+    report. An error or a timeout in that match is reported as a crash.
+    """
     KIND_SEAT: Assignment.Kind.ValueType  # 2
-    """The same, and then open a PlayService stream with `token`. The Hello says that the bot is
-    ready. The worker accepts the first Offer, or carries on with the match of a Start, and
-    reports after that match's End. If the bot fails in the match, the worker resigns for it.
+    """Unpack, build and load the bot, and open a PlayService stream with `token`. The Hello says
+    that it is ready. The worker accepts the first Offer, or carries on with the match of a
+    Start, and reports after that match's End. If the bot fails in it, the worker resigns.
     """
 
     ASSIGNMENT_ID_FIELD_NUMBER: builtins.int
@@ -122,6 +129,9 @@ class Assignment(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     ARCHIVE_SHA256_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    SEATS_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    TIME_CONTROL_FIELD_NUMBER: builtins.int
     assignment_id: builtins.str
     kind: global___Assignment.Kind.ValueType
     token: builtins.str
@@ -132,8 +142,14 @@ class Assignment(google.protobuf.message.Message):
     version: builtins.str
     archive_sha256: builtins.str
     """The archive's SHA-256, in hexadecimal. A worker keeps its builds under this name."""
+    seats: builtins.int
+    """The terms of a validation's match."""
     @property
     def limits(self) -> global___SandboxLimits: ...
+    @property
+    def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
+    @property
+    def time_control(self) -> sixgun.v1.log_pb2.TimeControl: ...
     def __init__(
         self,
         *,
@@ -146,9 +162,12 @@ class Assignment(google.protobuf.message.Message):
         version: builtins.str = ...,
         archive_sha256: builtins.str = ...,
         limits: global___SandboxLimits | None = ...,
+        seats: builtins.int = ...,
+        options: sixgun.v1.game_pb2.GameOptions | None = ...,
+        time_control: sixgun.v1.log_pb2.TimeControl | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["archive_sha256", b"archive_sha256", "assignment_id", b"assignment_id", "bot", b"bot", "game", b"game", "kind", b"kind", "ladder", b"ladder", "limits", b"limits", "token", b"token", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["limits", b"limits", "options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["archive_sha256", b"archive_sha256", "assignment_id", b"assignment_id", "bot", b"bot", "game", b"game", "kind", b"kind", "ladder", b"ladder", "limits", b"limits", "options", b"options", "seats", b"seats", "time_control", b"time_control", "token", b"token", "version", b"version"]) -> None: ...
 
 global___Assignment = Assignment
 
@@ -425,3 +444,131 @@ class ReportOutcomeResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 global___ReportOutcomeResponse = ReportOutcomeResponse
+
+@typing.final
+class CreateWorkerTokenRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+
+global___CreateWorkerTokenRequest = CreateWorkerTokenRequest
+
+@typing.final
+class CreateWorkerTokenResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: builtins.int
+    token: builtins.str
+    def __init__(
+        self,
+        *,
+        token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["token", b"token"]) -> None: ...
+
+global___CreateWorkerTokenResponse = CreateWorkerTokenResponse
+
+@typing.final
+class RevokeWorkerTokenRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+
+global___RevokeWorkerTokenRequest = RevokeWorkerTokenRequest
+
+@typing.final
+class RevokeWorkerTokenResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___RevokeWorkerTokenResponse = RevokeWorkerTokenResponse
+
+@typing.final
+class ListWorkersRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ListWorkersRequest = ListWorkersRequest
+
+@typing.final
+class ListWorkersResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Token(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: builtins.int
+        CREATE_TIME_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        @property
+        def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+        def __init__(
+            self,
+            *,
+            name: builtins.str = ...,
+            create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "name", b"name"]) -> None: ...
+
+    @typing.final
+    class Worker(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: builtins.int
+        TOKEN_NAME_FIELD_NUMBER: builtins.int
+        SLOTS_FIELD_NUMBER: builtins.int
+        BUSY_SLOTS_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        token_name: builtins.str
+        """Its token's name. Empty for a worker that a server runs itself."""
+        slots: builtins.int
+        busy_slots: builtins.int
+        def __init__(
+            self,
+            *,
+            name: builtins.str = ...,
+            token_name: builtins.str = ...,
+            slots: builtins.int = ...,
+            busy_slots: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["busy_slots", b"busy_slots", "name", b"name", "slots", b"slots", "token_name", b"token_name"]) -> None: ...
+
+    TOKENS_FIELD_NUMBER: builtins.int
+    WORKERS_FIELD_NUMBER: builtins.int
+    @property
+    def tokens(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ListWorkersResponse.Token]: ...
+    @property
+    def workers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ListWorkersResponse.Worker]:
+        """Those that are running now."""
+
+    def __init__(
+        self,
+        *,
+        tokens: collections.abc.Iterable[global___ListWorkersResponse.Token] | None = ...,
+        workers: collections.abc.Iterable[global___ListWorkersResponse.Worker] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tokens", b"tokens", "workers", b"workers"]) -> None: ...
+
+global___ListWorkersResponse = ListWorkersResponse

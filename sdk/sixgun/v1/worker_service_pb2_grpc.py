@@ -51,6 +51,21 @@ class WorkerServiceStub(object):
                 request_serializer=sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeResponse.FromString,
                 _registered_method=True)
+        self.CreateWorkerToken = channel.unary_unary(
+                '/sixgun.v1.WorkerService/CreateWorkerToken',
+                request_serializer=sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenResponse.FromString,
+                _registered_method=True)
+        self.RevokeWorkerToken = channel.unary_unary(
+                '/sixgun.v1.WorkerService/RevokeWorkerToken',
+                request_serializer=sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenResponse.FromString,
+                _registered_method=True)
+        self.ListWorkers = channel.unary_unary(
+                '/sixgun.v1.WorkerService/ListWorkers',
+                request_serializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.FromString,
+                _registered_method=True)
 
 
 class WorkerServiceServicer(object):
@@ -81,6 +96,27 @@ class WorkerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateWorkerToken(self, request, context):
+        """These three need an admin token.
+        Makes a token, which any number of workers may share. It is good for the three calls above.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeWorkerToken(self, request, context):
+        """Its workers' assignments go to other workers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListWorkers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WorkerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -98,6 +134,21 @@ def add_WorkerServiceServicer_to_server(servicer, server):
                     servicer.ReportOutcome,
                     request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeResponse.SerializeToString,
+            ),
+            'CreateWorkerToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateWorkerToken,
+                    request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenResponse.SerializeToString,
+            ),
+            'RevokeWorkerToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeWorkerToken,
+                    request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenResponse.SerializeToString,
+            ),
+            'ListWorkers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWorkers,
+                    request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -183,6 +234,87 @@ class WorkerService(object):
             '/sixgun.v1.WorkerService/ReportOutcome',
             sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeRequest.SerializeToString,
             sixgun_dot_v1_dot_worker__service__pb2.ReportOutcomeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateWorkerToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.WorkerService/CreateWorkerToken',
+            sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenRequest.SerializeToString,
+            sixgun_dot_v1_dot_worker__service__pb2.CreateWorkerTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeWorkerToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.WorkerService/RevokeWorkerToken',
+            sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenRequest.SerializeToString,
+            sixgun_dot_v1_dot_worker__service__pb2.RevokeWorkerTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWorkers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.WorkerService/ListWorkers',
+            sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.SerializeToString,
+            sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.FromString,
             options,
             channel_credentials,
             insecure,

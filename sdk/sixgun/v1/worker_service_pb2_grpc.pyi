@@ -44,6 +44,25 @@ class WorkerServiceStub:
     ]
     """Ends an assignment and frees its slot. It takes a worker's token. A repeated report is ignored."""
 
+    CreateWorkerToken: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
+        sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse,
+    ]
+    """These three need an admin token.
+    Makes a token, which any number of workers may share. It is good for the three calls above.
+    """
+
+    RevokeWorkerToken: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.RevokeWorkerTokenRequest,
+        sixgun.v1.worker_service_pb2.RevokeWorkerTokenResponse,
+    ]
+    """Its workers' assignments go to other workers."""
+
+    ListWorkers: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.ListWorkersRequest,
+        sixgun.v1.worker_service_pb2.ListWorkersResponse,
+    ]
+
 class WorkerServiceAsyncStub:
     """Where workers get submitted bots to run. A worker keeps no state that matters, and any node can
     answer any of these calls. Each assignment takes one slot, and gets a sandbox of its own.
@@ -69,6 +88,25 @@ class WorkerServiceAsyncStub:
         sixgun.v1.worker_service_pb2.ReportOutcomeResponse,
     ]
     """Ends an assignment and frees its slot. It takes a worker's token. A repeated report is ignored."""
+
+    CreateWorkerToken: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
+        sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse,
+    ]
+    """These three need an admin token.
+    Makes a token, which any number of workers may share. It is good for the three calls above.
+    """
+
+    RevokeWorkerToken: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.RevokeWorkerTokenRequest,
+        sixgun.v1.worker_service_pb2.RevokeWorkerTokenResponse,
+    ]
+    """Its workers' assignments go to other workers."""
+
+    ListWorkers: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.ListWorkersRequest,
+        sixgun.v1.worker_service_pb2.ListWorkersResponse,
+    ]
 
 class WorkerServiceServicer(metaclass=abc.ABCMeta):
     """Where workers get submitted bots to run. A worker keeps no state that matters, and any node can
@@ -101,5 +139,30 @@ class WorkerServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.worker_service_pb2.ReportOutcomeResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.ReportOutcomeResponse]]:
         """Ends an assignment and frees its slot. It takes a worker's token. A repeated report is ignored."""
+
+    @abc.abstractmethod
+    def CreateWorkerToken(
+        self,
+        request: sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse]]:
+        """These three need an admin token.
+        Makes a token, which any number of workers may share. It is good for the three calls above.
+        """
+
+    @abc.abstractmethod
+    def RevokeWorkerToken(
+        self,
+        request: sixgun.v1.worker_service_pb2.RevokeWorkerTokenRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.worker_service_pb2.RevokeWorkerTokenResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.RevokeWorkerTokenResponse]]:
+        """Its workers' assignments go to other workers."""
+
+    @abc.abstractmethod
+    def ListWorkers(
+        self,
+        request: sixgun.v1.worker_service_pb2.ListWorkersRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.worker_service_pb2.ListWorkersResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.ListWorkersResponse]]: ...
 
 def add_WorkerServiceServicer_to_server(servicer: WorkerServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -18,10 +18,12 @@ class Role(NamedTuple):
             )
         if not self.held_by(caller):
             sent = "an admin" if caller.admin else "a bot's" if caller.bot else "an owner's"
+            sent = "a worker's" if caller.worker else sent
             raise Forbidden(f"this needs {self.token}, and {sent} token was sent")
 
 
-ANY_TOKEN = Role("a token", lambda caller: True)
+ANY_TOKEN = Role("an author's or an admin's token", lambda caller: not caller.worker)
+WORKER = Role("a worker's token", lambda caller: bool(caller.worker))
 ADMIN = Role("an admin token", lambda caller: caller.admin)
 OWNER = Role("an owner's token", lambda caller: bool(caller.owner and not caller.bot))
 BOT = Role("a bot's token", lambda caller: bool(caller.bot))

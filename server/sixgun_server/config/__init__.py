@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from ipaddress import IPv6Address, ip_network
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
     AfterValidator,
@@ -81,6 +81,7 @@ class LadderConfig(_Section):
     seats: Positive = 2
     options: dict[str, bool | int | str] = {}
     clock: str = "1+30"
+    bots: Literal["connected", "submitted", "both"] = "connected"
     house_bots: list[str] = ["random", "heuristic"]
     matches_per_hour: Count = 600
     """For each bot. 0 lifts the cap."""
@@ -123,6 +124,10 @@ class LadderConfig(_Section):
             if bots.count(bot) > 1:
                 raise ValueError(f"{bot!r} is listed twice")
         return bots
+
+    @property
+    def takes_submissions(self) -> bool:
+        return self.bots != "connected"
 
     @cached_property
     def rules(self) -> AnyGame:
@@ -176,6 +181,8 @@ class Limits(_Section):
         int, Field(ge=1, lt=1 << 62), BeforeValidator(_reject_bool)
     ] = 2 << 30
     """What the server keeps for an owner, such as its notes and the logs of its challenges."""
+    submission_bytes: Positive = 256 << 20
+    """One upload of a bot, as it is packed."""
     spectators: Count = 200
     """Matches being watched, and downloads under way, on one node."""
     page_size: Positive = 500
@@ -264,9 +271,11 @@ class Sandbox(_Section):
     """The time that a build may take."""
     build_memory_mb: Positive = DEFAULT_LIMITS.build_memory_mb
     """Memory for a build's processes and files."""
+    lease_seconds: Annotated[float, Field(ge=2, le=600), BeforeValidator(_reject_bool)] = 15
+    """How long a worker may go unheard before its matches go to another."""
 
     def limits(self) -> SandboxLimits:
-        return SandboxLimits(**self.model_dump(exclude={"runtime"}))
+        return SandboxLimits(**self.model_dump(exclude={"runtime", "lease_seconds"}))
 
 
 class Config(_Section):

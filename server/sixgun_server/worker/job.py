@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from sixgun import games
 from sixgun.client import Reporter, ServerError, WorkerClient, play_one_match
 from sixgun.errors import BadBot, BadSetup
+from sixgun.games import AnyGame
 from sixgun.runtime.aio import AsyncBotProcess
 from sixgun.runtime.process import BotFailed
 from sixgun.sandbox.bot import SandboxedBot
@@ -14,6 +15,7 @@ from sixgun.sandbox.bubblewrap import clipped
 from sixgun.sandbox.environment import Environment
 from sixgun.sandbox.errors import BuildFailed
 from sixgun.sandbox.limits import with_defaults
+from sixgun.sandbox.trial import validate
 from sixgun.v1.errors_pb2 import ERROR_REASON_BAD_TOKEN
 from sixgun.v1.play_service_pb2 import Hello
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
@@ -94,15 +96,21 @@ class Job:
 
     async def _load_and_play(self) -> "SandboxOutcome.Status.ValueType":
         assignment = self.assignment
-        if assignment.kind not in (Assignment.KIND_BUILD, Assignment.KIND_SEAT):
+        if assignment.kind not in (Assignment.KIND_VALIDATE, Assignment.KIND_SEAT):
             raise BadSetup("this worker is older than the server, and cannot do such a job")
         game, limits = games.get(assignment.game), with_defaults(assignment.limits)
         prepared = await self._held.enter_async_context(self._cache.use(assignment))
 
-        began = time.monotonic()
+        began, is_validation = time.monotonic(), assignment.kind == Assignment.KIND_VALIDATE
         self._starting = asyncio.ensure_future(
             asyncio.to_thread(
-                SandboxedBot, prepared, assignment.bot, game, self._environment, limits
+                SandboxedBot,
+                prepared,
+                assignment.bot,
+                game,
+                self._environment,
+                limits,
+                local=is_validation,
             )
         )
         bot = await asyncio.shield(self._starting)
@@ -117,9 +125,21 @@ class Job:
         for warning in ready.warnings[:20]:
             bot.log(warning)
 
-        if assignment.kind == Assignment.KIND_BUILD:
+        if is_validation:
+            await self._validate(bot, game)
             return SandboxOutcome.STATUS_OK
         hello = Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1)
         endpoint, reporter = self._client.endpoint, _LogReporter(bot)
         end = await play_one_match(process, game, endpoint, assignment.token, hello, reporter)
         return SandboxOutcome.STATUS_OK if end else SandboxOutcome.STATUS_STOPPED
+
+    async def _validate(self, bot: SandboxedBot, game: AnyGame) -> None:
+        playing = asyncio.ensure_future(asyncio.to_thread(validate, bot, game, self.assignment))
+        try:
+            failure = await asyncio.shield(playing)
+        except asyncio.CancelledError:
+            bot.abort()
+            await asyncio.wait([playing])
+            raise
+        if failure is not None:
+            raise BotFailed("validation", failure)

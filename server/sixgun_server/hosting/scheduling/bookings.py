@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -25,6 +25,8 @@ class Fixture:
     """The owner who asked for it, if it is part of a challenge."""
     rules_version: int | None = None
     """None means the newest."""
+    submitted: Mapping[str, str] = field(default_factory=dict)
+    """The version of each bot that is to play from a sandbox. The others are connected."""
 
     @classmethod
     def of(cls, header: Header) -> Self:

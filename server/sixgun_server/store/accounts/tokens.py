@@ -10,6 +10,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.accounts import invites, tokens
+from sixgun_server.store.db.schema.submissions import worker_tokens
 from sixgun_server.times import wall_ms
 
 
@@ -63,6 +64,8 @@ def credentials(connection: Connection) -> Credentials:
     number = revision.current(connection)
     rows = connection.execute(select(tokens.c.digest, tokens.c.owner, tokens.c.bot))
     callers = {key: Caller(owner or "", bot or "", owner is None, key) for key, owner, bot in rows}
+    for key, name in connection.execute(select(worker_tokens.c.digest, worker_tokens.c.name)):
+        callers[key] = Caller(token_id=key, worker=name)
     codes = set(connection.scalars(select(invites.c.digest)))
     return Credentials(number, callers, codes, sanctions.bans(connection))
 

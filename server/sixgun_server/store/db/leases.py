@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sixgun.errors import SixgunError
 from sixgun_server.store.db.schema.cluster import leases, nodes
 
-_NOW_MS = cast(func.extract("epoch", func.clock_timestamp()) * 1000, BigInteger)
+NOW_MS = cast(func.extract("epoch", func.clock_timestamp()) * 1000, BigInteger)
 
 
 class LeaseLost(Exception):
@@ -57,10 +57,10 @@ def declare(connection: Connection, ladders: Iterable[str]) -> None:
 
 def renew(connection: Connection, member: Member, lease_s: float) -> ClusterState:
     """Extend a node's leases. A node that has lapsed and been removed rejoins, with no ladders."""
-    expires_ms = _NOW_MS + round(lease_s * 1000)
+    expires_ms = NOW_MS + round(lease_s * 1000)
     kept = update(nodes).where(nodes.c.id == member.id).values(expires_ms=expires_ms)
     if not connection.execute(kept).rowcount:
-        joining = insert(nodes).values(joined_ms=_NOW_MS, expires_ms=expires_ms, **asdict(member))
+        joining = insert(nodes).values(joined_ms=NOW_MS, expires_ms=expires_ms, **asdict(member))
         # An earlier try that was given up may yet have been committed.
         connection.execute(
             joining.on_conflict_do_update(index_elements=["id"], set_={"expires_ms": expires_ms})
@@ -70,8 +70,8 @@ def renew(connection: Connection, member: Member, lease_s: float) -> ClusterStat
 
 def cluster_state(connection: Connection) -> ClusterState:
     found = ClusterState()
-    live = select(nodes, (_NOW_MS - nodes.c.joined_ms).label("age_ms"))
-    for row in connection.execute(live.where(nodes.c.expires_ms > _NOW_MS)):
+    live = select(nodes, (NOW_MS - nodes.c.joined_ms).label("age_ms"))
+    for row in connection.execute(live.where(nodes.c.expires_ms > NOW_MS)):
         found.members[row.id] = Member(*(getattr(row, each.name) for each in fields(Member)))
         found.ages_s[row.id] = row.age_ms / 1000
     for ladder, node, epoch in connection.execute(select(leases)):
@@ -134,4 +134,4 @@ def shut_out_nodes(connection: Connection) -> None:
 
 def _remove_lapsed_nodes(connection: Connection) -> None:
     # This and a renewal lock the same row, so a lease is either renewed or lost, and never both.
-    connection.execute(delete(nodes).where(nodes.c.expires_ms <= _NOW_MS))
+    connection.execute(delete(nodes).where(nodes.c.expires_ms <= NOW_MS))

@@ -6,6 +6,7 @@ from sixgun.v1.ladder_service_pb2 import Ladder
 from sixgun_server.config import Config, LadderConfig
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.store.ladders import ladders
+from sixgun_server.store.submissions import submissions
 
 
 def configured(config: Config, name: str) -> LadderConfig:
@@ -41,7 +42,10 @@ def ladder(connection: Connection, config: Config, name: str, now_ms: int) -> La
         past_season=state.past_season,
         matches_per_hour=settings.matches_per_hour,
         house_bots=settings.house_bots,
+        bots=settings.bots,
     )
+    if settings.takes_submissions:
+        described.submitted_bots.extend(sorted(submissions.playing(connection, name)))
     if state.closed_ms is not None:
         described.close_time.FromMilliseconds(state.closed_ms)
     return described

@@ -49,7 +49,8 @@ def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterat
     for table in metadata.sorted_tables:
         if table not in leave_out and not table.info.get("transient"):
             columns = [str(column.name) for column in table.columns]
-            with connection.execute(select(table).execution_options(yield_per=_ROWS)) as result:
+            query = select(table).execution_options(yield_per=table.info.get("batch", _ROWS))
+            with connection.execute(query) as result:
                 for rows in result.partitions():
                     yield Batch(str(table.name), columns, rows)
 

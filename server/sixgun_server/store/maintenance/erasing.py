@@ -20,6 +20,7 @@ from sixgun_server.store.db.schema.accounts import sanctions as sanction_rows
 from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, tournament_entries
 from sixgun_server.store.matches.compression import gzipped
+from sixgun_server.store.submissions import submissions
 
 BATCH = 20
 """Matches in one transaction, which moves wait behind."""
@@ -41,6 +42,7 @@ def survey(connection: Connection, name: str) -> EraseOwnerResponse:
 def begin(connection: Connection, owner: str) -> None:
     """Lock the owner out, and choose the pseudonyms."""
     tokens.revoke_all(connection, owner)
+    submissions.withdraw_all(connection, owner)
     pseudonyms.assign(connection, "owner", owner)
     for bot in _bots_of(connection, owner):
         pseudonyms.assign(connection, "bot", bot)

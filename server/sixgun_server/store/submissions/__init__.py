@@ -1,0 +1,1 @@
+"""Submitted bots, and the workers and slots that run them."""

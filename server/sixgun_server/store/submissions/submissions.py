@@ -1,0 +1,269 @@
+"""Submissions, and which version of each bot plays.
+
+Each change starts by bumping the revision, which makes nodes take turns and hosts reload.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
+
+from sixgun.v1.submission_service_pb2 import Submission
+from sixgun.v1.worker_service_pb2 import SandboxOutcome
+from sixgun_server.config import Limits
+from sixgun_server.errors import NotFound, NotNow
+from sixgun_server.store.accounts import sanctions, storage
+from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.standings import tournament_entries, tournaments
+from sixgun_server.store.db.schema.submissions import runs, submissions
+from sixgun_server.store.db.schema.submissions import submission_choices as choices
+from sixgun_server.store.submissions import archives
+from sixgun_server.times import wall_ms
+
+_PENDING, _VALID, _FAILED = "pending", "valid", "failed"
+_CHARGE = "submission"
+_CHOSEN = (
+    (submissions.c.ladder == choices.c.ladder)
+    & (submissions.c.bot == choices.c.bot)
+    & (submissions.c.version == choices.c.version)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    ladder: str
+    bot: str
+    version: str
+
+
+class Archive(NamedTuple):
+    id: str
+    sha256: str
+    bytes: int
+
+
+class Entry(NamedTuple):
+    """A version, as its ladder's host needs to know it."""
+
+    owner: str
+    bot: str
+    version: str
+    matches: int
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A ladder's submissions. Those of banned bots are left out."""
+
+    active: dict[str, Entry]
+    pending: list[Entry]
+    """Oldest first."""
+    banned: set[str]
+
+
+# What plays.
+
+
+def active_versions(
+    connection: Connection, ladder: str, at_ms: int | None = None
+) -> dict[str, str]:
+    """Return each submitted bot's version, going by what its owner had chosen by `at_ms`."""
+    in_force = choices.c.version.is_(None) | (submissions.c.state == _VALID)
+    last = (
+        select(choices.c.bot, func.max(choices.c.at_ms).label("at_ms"))
+        .select_from(choices.outerjoin(submissions, _CHOSEN))
+        .where(in_force, *_made_by(ladder, at_ms))
+        .group_by(choices.c.bot)
+        .subquery()
+    )
+    query = (
+        select(choices.c.bot, choices.c.version)
+        .join(last, (last.c.bot == choices.c.bot) & (last.c.at_ms == choices.c.at_ms))
+        .where(choices.c.ladder == ladder, choices.c.version.is_not(None))
+    )
+    return {row.bot: row.version for row in connection.execute(query)}
+
+
+def validating(connection: Connection, ladder: str, at_ms: int | None = None) -> set[str]:
+    """Return the bots with a version that was chosen by `at_ms`, and is still to be validated."""
+    query = select(choices.c.bot).join(submissions, _CHOSEN)
+    pending = submissions.c.state == _PENDING
+    return set(connection.scalars(query.where(pending, *_made_by(ladder, at_ms))))
+
+
+def playing(connection: Connection, ladder: str) -> set[str]:
+    return active_versions(connection, ladder).keys() - sanctions.banned_bots(connection)
+
+
+def roster(connection: Connection, ladder: str) -> Roster:
+    active = active_versions(connection, ladder)
+    found = Roster({}, [], sanctions.banned_bots(connection))
+    query = select(*(submissions.c[name] for name in Entry._fields), submissions.c.state)
+    wanted = (submissions.c.state == _PENDING) | submissions.c.version.in_(set(active.values()))
+    query = query.filter_by(ladder=ladder).where(wanted).order_by(submissions.c.submitted_ms)
+    for row in connection.execute(query):
+        if row.bot not in found.banned:
+            if row.state == _PENDING:
+                found.pending.append(Entry(*row[:-1]))
+            elif active.get(row.bot) == row.version:
+                found.active[row.bot] = Entry(*row[:-1])
+    return found
+
+
+def _made_by(ladder: str, at_ms: int | None) -> list[ColumnElement[bool]]:
+    return [choices.c.ladder == ladder, *([] if at_ms is None else [choices.c.at_ms <= at_ms])]
+
+
+# Reading.
+
+
+def get(connection: Connection, key: Key) -> Submission:
+    return _described(_row(connection, key), active_versions(connection, key.ladder))
+
+
+def archive_of(connection: Connection, key: Key) -> Archive:
+    row = _row(connection, key)
+    return Archive(row.archive, row.sha256, row.bytes)
+
+
+def needs_archive(connection: Connection, key: Key, sha256: str) -> bool:
+    """Whether an upload would be stored. A version's files change only if it has never played."""
+    row = connection.execute(select(submissions).filter_by(**asdict(key))).first()
+    return row is None or (row.state == _FAILED and row.sha256 != sha256)
+
+
+def page(
+    connection: Connection, where: dict[str, str], after: tuple[int, str] | None, limit: int
+) -> list[tuple[Submission, tuple[int, str]]]:
+    """Return submissions, newest first, each with the cursor that follows it."""
+    at, archive = submissions.c.submitted_ms, submissions.c.archive
+    query = select(submissions).filter_by(**where).order_by(at.desc(), archive).limit(limit)
+    if after:
+        query = query.where((at < after[0]) | ((at == after[0]) & (archive > after[1])))
+    rows = connection.execute(query).all()
+    active = {name: active_versions(connection, name) for name in {row.ladder for row in rows}}
+    found = [(_described(row, active[row.ladder]), (row.submitted_ms, row.archive)) for row in rows]
+    for submission, _ in found:
+        if submission.HasField("validation"):
+            submission.validation.ClearField("stderr")
+    return found
+
+
+def _row(connection: Connection, key: Key) -> Row[Any]:
+    row = connection.execute(select(submissions).filter_by(**asdict(key))).first()
+    if row is None:
+        raise NotFound(f"{key.bot} has no submission {key.version!r} on ladder {key.ladder}")
+    return row
+
+
+def _described(row: Row[Any], active: dict[str, str]) -> Submission:
+    status = Submission.STATUS_ACTIVE
+    if active.get(row.bot) != row.version:
+        statuses = {_PENDING: Submission.STATUS_PENDING, _FAILED: Submission.STATUS_FAILED}
+        status = statuses.get(row.state, Submission.STATUS_INACTIVE)
+    submission = Submission(
+        ladder=row.ladder,
+        bot=row.bot,
+        owner=row.owner,
+        version=row.version,
+        status=status,
+        archive_bytes=row.bytes,
+        archive_sha256=row.sha256,
+        validation=row.validation and SandboxOutcome.FromString(row.validation),
+        matches=row.matches,
+        failures=row.failures,
+        peak_memory_bytes=row.peak_memory_bytes,
+        peak_cpu_ms=row.peak_cpu_ms,
+    )
+    submission.submit_time.FromMilliseconds(row.submitted_ms)
+    return submission
+
+
+# Changing.
+
+
+def add(connection: Connection, key: Key, owner: str, archive: Archive, limits: Limits) -> None:
+    """Record a version whose archive is stored, unless it is there already, and choose it."""
+    revision.bump(connection)
+    if needs_archive(connection, key, archive.sha256):
+        _delete(connection, key)
+        storage.require_room(connection, owner, limits, archive.bytes)
+        storage.charge(connection, [storage.Charge(archive.id, _CHARGE, owner, archive.bytes)])
+        stored = {"archive": archive.id, "sha256": archive.sha256, "bytes": archive.bytes}
+        counts = dict.fromkeys(("matches", "failures", "peak_memory_bytes", "peak_cpu_ms"), 0)
+        values = asdict(key) | stored | counts
+        connection.execute(
+            insert(submissions).values(
+                owner=owner, state=_PENDING, submitted_ms=wall_ms(), **values
+            )
+        )
+    activate(connection, key)
+
+
+def activate(connection: Connection, key: Key) -> None:
+    revision.bump(connection)
+    if _row(connection, key).state == _FAILED:
+        again = update(submissions).values(state=_PENDING, validation=None)
+        connection.execute(again.filter_by(**asdict(key)))
+    _choose(connection, key.ladder, key.bot, key.version)
+
+
+def withdraw(connection: Connection, ladder: str, bot: str) -> None:
+    revision.bump(connection)
+    if not connection.scalar(select(submissions.c.bot).filter_by(ladder=ladder, bot=bot).limit(1)):
+        raise NotFound(f"{bot} has no submission on ladder {ladder}")
+    _choose(connection, ladder, bot, None)
+
+
+def withdraw_all(connection: Connection, owner: str) -> None:
+    theirs = select(submissions.c.ladder, submissions.c.bot).filter_by(owner=owner).distinct()
+    for ladder, bot in connection.execute(theirs).all():
+        withdraw(connection, ladder, bot)
+
+
+def remove(connection: Connection, key: Key) -> None:
+    revision.bump(connection)
+    submission = get(connection, key)
+    if submission.status == Submission.STATUS_ACTIVE:
+        raise NotNow(f"{key.version} is active: withdraw the bot or activate another version first")
+    entered = (
+        select(tournaments.c.name)
+        .join(tournament_entries)
+        .where(tournaments.c.ladder == key.ladder, tournament_entries.c.bot == key.bot)
+        .where(~tournaments.c.cancelled, tournaments.c.closes_ms > wall_ms())
+    )
+    if submission.status != Submission.STATUS_FAILED and (name := connection.scalar(entered)):
+        raise NotNow(f"{key.bot} has entered {name}, so its versions are kept until that closes")
+    _delete(connection, key)
+
+
+def record_validation(connection: Connection, key: Key, outcome: SandboxOutcome) -> None:
+    revision.bump(connection)
+    passed = outcome.status == SandboxOutcome.STATUS_OK
+    pending = update(submissions).filter_by(**asdict(key), state=_PENDING)
+    recorded = pending.values(
+        state=_VALID if passed else _FAILED,
+        validation=outcome.SerializeToString(),
+        peak_memory_bytes=outcome.peak_memory_bytes,
+        peak_cpu_ms=outcome.cpu_ms,
+    )
+    # Or a later success would count from the first attempt, which may be before a deadline.
+    if connection.execute(recorded).rowcount and not passed:
+        connection.execute(delete(choices).filter_by(**asdict(key)))
+
+
+def _choose(connection: Connection, ladder: str, bot: str, version: str | None) -> None:
+    its = select(choices).filter_by(ladder=ladder, bot=bot)
+    last = connection.execute(its.order_by(choices.c.at_ms.desc()).limit(1)).first()
+    if last is None or last.version != version:
+        at_ms = max(wall_ms(), last.at_ms + 1 if last else 0)
+        row = insert(choices).values(ladder=ladder, bot=bot, at_ms=at_ms, version=version)
+        connection.execute(row)
+
+
+def _delete(connection: Connection, key: Key) -> None:
+    if archive := connection.scalar(select(submissions.c.archive).filter_by(**asdict(key))):
+        for table in (submissions, choices, runs):
+            connection.execute(delete(table).filter_by(**asdict(key)))
+        archives.delete_if_unused(connection, archive)
+        storage.refund(connection, _CHARGE, [archive])

@@ -1,0 +1,143 @@
+"""Workers: their tokens, their leases, and their reports."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from sixgun.v1.worker_service_pb2 import (
+    Assignment,
+    ListWorkersResponse,
+    PollRequest,
+    PollResponse,
+    SandboxOutcome,
+    SandboxRuntime,
+)
+from sixgun_server import names
+from sixgun_server.callers import LOCAL_WORKER
+from sixgun_server.errors import BadToken, Forbidden, NotFound, Taken
+from sixgun_server.store.accounts import tokens
+from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.submissions import assignments as rows
+from sixgun_server.store.db.schema.submissions import submissions as submission_rows
+from sixgun_server.store.db.schema.submissions import worker_tokens, workers
+from sixgun_server.store.submissions import assignments, runs, submissions
+from sixgun_server.times import wall_ms
+
+
+class Capacity(NamedTuple):
+    slots: int
+    busy_slots: int
+    runtimes: list[SandboxRuntime]
+
+
+def add_token(connection: Connection, name: str) -> str:
+    names.check_name("a worker's token", name)
+    revision.bump(connection)
+    if connection.scalar(select(worker_tokens.c.name).filter_by(name=name)):
+        raise Taken(f"there is already a worker's token named {name!r}: revoke it, or use another")
+    token = tokens.new_secret("worker")
+    row = insert(worker_tokens).values(name=name, digest=tokens.digest(token), created_ms=wall_ms())
+    connection.execute(row)
+    return token
+
+
+def revoke_token(connection: Connection, name: str) -> None:
+    names.check_name("a worker's token", name)
+    assignments.lock(connection)
+    revision.bump(connection)
+    if not connection.execute(delete(worker_tokens).filter_by(name=name)).rowcount:
+        raise NotFound(f"there is no worker's token named {name!r}")
+    assignments.drop_workers(connection, workers.c.token_name == name)
+
+
+def listing(connection: Connection) -> ListWorkersResponse:
+    found, busy = ListWorkersResponse(), assignments.busy_slots(connection)
+    for row in connection.execute(select(worker_tokens).order_by(worker_tokens.c.name)):
+        found.tokens.add(name=row.name).create_time.FromMilliseconds(row.created_ms)
+    for row in _live(connection):
+        token = "" if row.token_name == LOCAL_WORKER else row.token_name
+        found.workers.add(name=row.name, token_name=token, slots=row.slots, busy_slots=busy[row.id])
+    return found
+
+
+def capacity(connection: Connection) -> Capacity:
+    live, busy = _live(connection), assignments.busy_slots(connection)
+    runtimes = map(SandboxRuntime.FromString, dict.fromkeys(row.runtime for row in live))
+    taken = sum(min(busy[row.id], row.slots) for row in live)
+    return Capacity(sum(row.slots for row in live), taken, list(runtimes))
+
+
+def renew(connection: Connection, token_name: str, poll: PollRequest, lease_ms: int) -> None:
+    """Extend a worker's leases. A worker that has lapsed and been dropped rejoins with none."""
+    assignments.lock(connection)
+    # Another node may have revoked the token a moment ago.
+    issued = select(worker_tokens.c.name).filter_by(name=token_name)
+    if token_name != LOCAL_WORKER and not connection.scalar(issued):
+        raise BadToken("this token has been revoked")
+    values = {"slots": poll.slots, "expires_ms": assignments.now_ms(connection) + lease_ms}
+    holder = connection.scalar(select(workers.c.token_name).filter_by(id=poll.worker_id))
+    if holder is None:
+        runtime = poll.runtime.SerializeToString(deterministic=True)
+        row = insert(workers).values(id=poll.worker_id, token_name=token_name, name=poll.name)
+        connection.execute(row.values(runtime=runtime, failed_ms=0, **values))
+    elif holder == token_name:
+        connection.execute(update(workers).filter_by(id=poll.worker_id).values(**values))
+    else:
+        raise Forbidden("that worker id is another token's")
+    # It may never have been sent these, and then no report would free their slots.
+    gone = rows.c.stopped & rows.c.id.not_in(poll.assignment_ids) & assignments.OPEN
+    freed = update(rows).filter_by(worker=poll.worker_id).where(gone)
+    connection.execute(freed.values(status=SandboxOutcome.STATUS_STOPPED))
+    assignments.place(connection)
+
+
+def changes(connection: Connection, worker_id: str, held: Collection[str]) -> PollResponse:
+    """Return what a worker must start and stop. The terms that come from the file are not set."""
+    same = [submission_rows.c[name] == rows.c[name] for name in ("ladder", "bot", "version")]
+    sha256 = select(submission_rows.c.sha256).where(*same).scalar_subquery().label("sha256")
+    its = connection.execute(select(rows, sha256).where(rows.c.worker == worker_id)).all()
+    found = PollResponse(stop=set(held) - {row.id for row in its if not row.stopped})
+    for row in its:
+        if row.status is None and row.id not in held and not row.stopped:
+            found.start.add(
+                assignment_id=row.id,
+                kind=row.kind,
+                token=row.token,
+                ladder=row.ladder,
+                bot=row.bot,
+                version=row.version,
+                archive_sha256=row.sha256,
+            )
+    return found
+
+
+def report(
+    connection: Connection,
+    token_name: str,
+    worker_id: str,
+    assignment_id: str,
+    outcome: SandboxOutcome,
+) -> str | None:
+    """End an assignment, and return its ladder. Return None if it is not open, or another's."""
+    assignments.lock(connection)
+    query = select(rows).join(workers, workers.c.id == rows.c.worker).where(assignments.OPEN)
+    own = (workers.c.id == worker_id) & (workers.c.token_name == token_name)
+    if (row := connection.execute(query.where(own, rows.c.id == assignment_id)).first()) is None:
+        return None
+    connection.execute(update(rows).filter_by(id=row.id).values(status=outcome.status))
+    key = submissions.Key(row.ladder, row.bot, row.version)
+    if row.kind == Assignment.KIND_SEAT:
+        runs.record(connection, row.id, key, outcome)
+    elif outcome.status in (SandboxOutcome.STATUS_OK, *runs.BOT_FAILURES):
+        submissions.record_validation(connection, key, outcome)
+    if outcome.status == SandboxOutcome.STATUS_WORKER_FAILED:
+        failed = update(workers).values(failed_ms=assignments.now_ms(connection))
+        connection.execute(failed.filter_by(id=worker_id))
+    assignments.place(connection)
+    return str(row.ladder)
+
+
+def _live(connection: Connection) -> list[Row[Any]]:
+    live = select(workers).where(workers.c.expires_ms > assignments.now_ms(connection))
+    return list(connection.execute(live.order_by(workers.c.name, workers.c.id)))
