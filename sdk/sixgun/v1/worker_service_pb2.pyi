@@ -143,7 +143,7 @@ class Assignment(google.protobuf.message.Message):
     archive_sha256: builtins.str
     """The archive's SHA-256, in hexadecimal. A worker keeps its builds under this name."""
     seats: builtins.int
-    """The terms of a validation's match."""
+    """The terms of a validation's match. With no seats, the bot is only loaded."""
     @property
     def limits(self) -> global___SandboxLimits: ...
     @property

@@ -126,7 +126,8 @@ class Job:
             bot.log(warning)
 
         if is_validation:
-            await self._validate(bot, game)
+            if assignment.seats:
+                await self._validate(bot, game)
             return SandboxOutcome.STATUS_OK
         hello = Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1)
         endpoint, reporter = self._client.endpoint, _LogReporter(bot)

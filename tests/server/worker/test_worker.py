@@ -13,7 +13,6 @@ from pathlib import Path
 import grpc
 import pytest
 
-from sixgun import games
 from sixgun.client import ServerError, WorkerClient, find_endpoint
 from sixgun.sandbox.environment import find_environment
 from sixgun.v1 import worker_service_pb2 as pb
@@ -54,9 +53,6 @@ class Dispatcher(service.WorkerServiceServicer):
             version="v1",
             archive_sha256=hashlib.sha256(archive).hexdigest(),
             limits=SandboxLimits(**limits),
-            seats=2,
-            options={"gunslingers": games.get("gunslingers").options()},
-            time_control={"free_ms": 1000, "bank_ms": 30_000},
         )
         return name
 
