@@ -55,6 +55,23 @@ async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot
     assert (tally.matches, tally.wins, tally.decisions, tally.unverified) == (1, 1, 1, 0)
 
 
+async def test_an_answer_goes_by_id_only_to_a_server_that_says_it_reads_ids():
+    async with scripted(recording()) as script:
+        newer = await script.accept_stream(ids_only=True)
+        assert newer.hello.ids_only
+        await newer.begin("a")
+        await newer.send(turn("a", 1))
+        answer = await newer.receive()
+        assert (answer.action_id, answer.HasField("action")) == (3, False)
+        newer.drop()
+
+        older = await script.accept_stream()
+        await older.send(older.start("a"), turn("a", 1))
+        assert (await older.receive()).action.gunslingers == GAME.action(3)
+        await older.send(older.end("a"))
+        await script.finish(older)
+
+
 async def test_a_turn_that_is_still_being_thought_about_survives_a_reconnection():
     bot = recording()
     bot.gate.clear()

@@ -52,6 +52,7 @@ class ConcurrentRunner:
     """
 
     def __init__(self, bot: type[AnyBot], concurrency: int, listener: Listener) -> None:
+        self.needs_actions = False
         self._bot = bot
         self._concurrency = concurrency
         self._listener = listener

@@ -58,7 +58,8 @@ class MatchState:
         assert pending is not None
         message, pending.is_taken = pending.message, True
         events, self.unseen = partial(known_events, match.game, self.unseen), []
-        view, moves = unwrap(match.game, message.view), tuple(message.legal_ids)
+        # A slice is quicker to take than a repeated field is to iterate.
+        view, moves = unwrap(match.game, message.view), tuple(message.legal_ids[:])
         return Turn(
             match, message.turn_id, view, moves, message.default_id, events, pending.seconds_left
         )

@@ -9,13 +9,44 @@ from sixgun._wire import one_byte_fields, packed, varint
 _TAG_10: Final = one_byte_fields(10)
 _TAG_16: Final = one_byte_fields(16)
 _TAG_26: Final = one_byte_fields(26)
+_TAG_32: Final = one_byte_fields(32)
 _TAG_34: Final = one_byte_fields(34)
 _TAG_42: Final = one_byte_fields(42)
+_TAG_48: Final = one_byte_fields(48)
 _TAG_50: Final = one_byte_fields(50)
 _TAG_56: Final = one_byte_fields(56)
 _TAG_64: Final = one_byte_fields(64)
 _TAG_74: Final = one_byte_fields(74)
 _TAG_80: Final = one_byte_fields(80)
+
+
+def answer(
+    match_id: str = "",
+    turn_id: int = 0,
+    action: bytes | None = None,
+    failed: bool = False,
+    note: str = "",
+    action_id: int | None = None,
+) -> bytes:
+    _out = b""
+    if match_id:
+        _body = match_id.encode()
+        _size = len(_body)
+        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+    if turn_id:
+        _out += _TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id)
+    if action is not None:
+        _size = len(action)
+        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + action
+    if failed:
+        _out += _TAG_32[1]
+    if note:
+        _body = note.encode()
+        _size = len(_body)
+        _out += (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body
+    if action_id is not None:
+        _out += _TAG_48[action_id] if 0 <= action_id < 128 else b"\x30" + varint(action_id)
+    return _out
 
 
 def turn(

@@ -166,6 +166,7 @@ class Hello(google.protobuf.message.Message):
     MATCH_LIMIT_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
+    IDS_ONLY_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     version: builtins.str
     """Each version of a bot is rated apart."""
@@ -181,6 +182,10 @@ class Hello(google.protobuf.message.Message):
     """Optional: 16 random bytes, the same in every Hello of one process. A stream that is replaced
     by one of its own session is told to reconnect, since an old Hello can arrive late.
     """
+    ids_only: builtins.bool
+    """Leave `legal` and `default_action` out of each Turn, which still has their ids. An older server
+    ignores this and does not read `Answer.action_id`, so answer by id only if the Welcome repeats it.
+    """
     @property
     def live_match_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Matches that the bot has accepted and not seen the end of. Each gets a Start, an End or a Lapse."""
@@ -195,9 +200,10 @@ class Hello(google.protobuf.message.Message):
         match_limit: builtins.int | None = ...,
         unrated: builtins.bool = ...,
         session: builtins.bytes = ...,
+        ids_only: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "match_limit", b"match_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "session", b"session", "unrated", b"unrated", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ids_only", b"ids_only", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "session", b"session", "unrated", b"unrated", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_match_limit", b"_match_limit"]) -> typing.Literal["match_limit"] | None: ...
 
 global___Hello = Hello
@@ -319,6 +325,7 @@ class Welcome(google.protobuf.message.Message):
     CONCURRENCY_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
     HEARTBEAT_MS_FIELD_NUMBER: builtins.int
+    IDS_ONLY_FIELD_NUMBER: builtins.int
     owner: builtins.str
     bot: builtins.str
     game: builtins.str
@@ -329,6 +336,8 @@ class Welcome(google.protobuf.message.Message):
     """The Hello asked for unrated matches only, and the server will offer no others."""
     heartbeat_ms: builtins.int
     """How often the bot may send a Heartbeat. With 0, as from an older server, send none."""
+    ids_only: builtins.bool
+    """The Hello asked for moves as ids only, and will get them so."""
     def __init__(
         self,
         *,
@@ -338,8 +347,9 @@ class Welcome(google.protobuf.message.Message):
         concurrency: builtins.int = ...,
         unrated: builtins.bool = ...,
         heartbeat_ms: builtins.int = ...,
+        ids_only: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "concurrency", b"concurrency", "game", b"game", "heartbeat_ms", b"heartbeat_ms", "owner", b"owner", "unrated", b"unrated"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "concurrency", b"concurrency", "game", b"game", "heartbeat_ms", b"heartbeat_ms", "ids_only", b"ids_only", "owner", b"owner", "unrated", b"unrated"]) -> None: ...
 
 global___Welcome = Welcome
 
@@ -461,7 +471,9 @@ class Turn(google.protobuf.message.Message):
     @property
     def view(self) -> sixgun.v1.game_pb2.GameView: ...
     @property
-    def legal(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[sixgun.v1.game_pb2.GameAction]: ...
+    def legal(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[sixgun.v1.game_pb2.GameAction]:
+        """Empty, as is `default_action`, if the Hello asked for `ids_only`."""
+
     @property
     def default_action(self) -> sixgun.v1.game_pb2.GameAction:
         """What is played if time runs out."""

@@ -43,6 +43,23 @@ async def test_a_match_resumes_after_a_restart_and_leaves_no_rows(server_config)
         assert await read(lambda c: c.scalar(select(schema.logs.c.notes)))
 
 
+async def test_a_stream_that_asks_for_ids_only_gets_the_same_turn_without_its_actions(
+    server_config,
+):
+    async with running_node(server_config) as here:
+        first, second = await here.table(ids_only=True)
+        short = await first.expect("turn")
+        assert not short.legal and not short.HasField("default_action")
+        await come_back(first)
+        full = await first.expect("turn")
+        assert [gunslingers.GAME.action(move) for move in short.legal_ids] == [
+            action.gunslingers for action in full.legal
+        ]
+        assert (short.view, short.default_id) == (full.view, full.default_id)
+        await first.answer(full, action=None, action_id=short.default_id)
+        assert not (await second.expect("turn")).legal
+
+
 async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
     async with running_node(server_config) as here:
         first, second = await here.table()

@@ -63,6 +63,7 @@ class PipedRunner:
         restart: Callable[[], Awaitable[ReadyBot]] | None,
         session: PlaySession,
     ) -> None:
+        self.needs_actions = bot.is_program
         self._bot = bot
         self._restart = restart
         self._session = session

@@ -17,6 +17,7 @@ from sixgun.errors import BadBot, SixgunError
 from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
 from sixgun.runtime.match_state import known_events
+from sixgun.v1 import _encode_play_service as encode
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.game_pb2 import GameAction
 
@@ -30,6 +31,9 @@ class BotRunner(Protocol):
 
     Each match has one `start` and one `end`. A turn is repeated only to renew its clock.
     """
+
+    needs_actions: bool
+    """The bot reads a turn's `legal`, and not only its `legal_ids`."""
 
     def start(self, start: pb.Start) -> None: ...
 
@@ -52,8 +56,8 @@ class BotRunner(Protocol):
 @dataclass(slots=True)
 class _OpenTurn:
     id: int
-    answer: bytes | None = None
-    """Kept in case the connection drops before the server has it."""
+    answer: tuple[int | None, str] | None = None
+    """The move and its note, kept in case the connection drops before the server has them."""
 
 
 class PlaySession:
@@ -79,6 +83,7 @@ class PlaySession:
         self._tally = tally
         self._on_end = on_end
         self._was_welcomed = False
+        self._answers_by_id = False
         self._matches: dict[str, MatchTerms] = {}
         """Every match that is accepted or live."""
         self._turns: dict[str, _OpenTurn] = {}
@@ -116,7 +121,8 @@ class PlaySession:
             hello.match_limit = max(0, hello.match_limit - self._accepted)
         if self.leaving:
             hello.concurrency = 0
-        self.goodbye = None
+        hello.ids_only = not self.runner.needs_actions
+        self.goodbye, self._answers_by_id = None, False
         self.outbox.clear()
         self._send(hello=hello)
         if self.leaving:
@@ -144,13 +150,15 @@ class PlaySession:
         turn = self._turns.get(match_id)
         if turn is None or turn.id != turn_id:
             return
-        answer = pb.Answer(match_id=match_id, turn_id=turn_id)
-        if note:
-            answer.note = note
         self._tally.decisions += turn.answer is None
-        body = answer.SerializeToString() + _encoded_move(self.game, move)
-        turn.answer = _ANSWER_IN_A_FRAME.around(body)
-        self.outbox.put(turn.answer)
+        turn.answer = move, note
+        if move is None:
+            body = encode.answer(match_id, turn_id, failed=True, note=note)
+        elif self._answers_by_id:
+            body = encode.answer(match_id, turn_id, note=note, action_id=move)
+        else:
+            body = encode.answer(match_id, turn_id, _encoded_action(self.game, move), note=note)
+        self.outbox.put(_ANSWER_IN_A_FRAME.around(body))
 
     def resign(self, match_id: str) -> None:
         """Forfeit a match: now, or as soon as it starts or is resumed."""
@@ -175,7 +183,7 @@ class PlaySession:
         """Does nothing: only a runner in another process must say when its hooks are done."""
 
     def _welcome(self, welcome: pb.Welcome) -> None:
-        hello = self._hello
+        hello, self._answers_by_id = self._hello, welcome.ids_only
         if welcome.game != self.game.name:
             raise BadBot(f"the ladder {hello.ladder} plays {welcome.game}, not {self.game.name}")
         if hello.unrated and not welcome.unrated and not self.leaving:
@@ -237,10 +245,13 @@ class PlaySession:
                 return
             turn = self._turns[match_id] = _OpenTurn(message.turn_id)
         if turn.answer is not None:
-            self.outbox.put(turn.answer)
+            self.answer(match_id, turn.id, *turn.answer)
             return
-        _drop_unknown_actions(message, self.game.action_count)
-        if message.legal_ids:
+        moves = message.legal_ids[:]
+        if moves and max(moves) >= self.game.action_count:
+            _drop_unknown_actions(message, self.game.action_count)
+            moves = message.legal_ids[:]
+        if moves:
             self.runner.turn(message)
         else:
             self.fault(f"Match {match_id} needs a newer action: upgrade Sixgun.")
@@ -262,10 +273,8 @@ class PlaySession:
             return  # The message crossed with a withdrawal, a lapse or an end.
         self.fault(f"The server refused a message in match {refusal.match_id}: {refusal.detail}")
         turn = self._turns.get(refusal.match_id)
-        if turn is not None and turn.answer is not None:
-            refused = pb.PlayRequest.FromString(turn.answer).messages[0].answer
-            if not refused.failed:
-                self.answer(refusal.match_id, refusal.turn_id, None, "")
+        if turn is not None and turn.answer is not None and turn.answer[0] is not None:
+            self.answer(refusal.match_id, refusal.turn_id, None, "")
 
     def _end(self, end: pb.End) -> None:
         match_id = end.header.match_id
@@ -310,8 +319,6 @@ class PlaySession:
 
 def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
     """Remove the legal actions that are newer than this SDK, so that no bot is offered them."""
-    if max(turn.legal_ids, default=0) < known:
-        return
     for index in reversed(range(len(turn.legal_ids))):
         if turn.legal_ids[index] >= known:
             del turn.legal_ids[index], turn.legal[index : index + 1]
@@ -322,11 +329,5 @@ def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
 
 
 @cache
-def _encoded_move(game: AnyGame, move: int | None) -> bytes:
-    """Encode the part of an answer that gives the move, or says that there is none.
-
-    It gives the action and not its id, which an older server would not read.
-    """
-    if move is None:
-        return pb.Answer(failed=True).SerializeToString()
-    return pb.Answer(action=wrap(GameAction, game, game.action(move))).SerializeToString()
+def _encoded_action(game: AnyGame, move: int) -> bytes:
+    return wrap(GameAction, game, game.action(move)).SerializeToString()

@@ -26,10 +26,14 @@ class LocalLink:
         on_waste: Callable[[], None],
         on_close: Callable[[], None],
         on_turn_sent: Callable[[float], None],
+        *,
+        ids_only: bool = False,
     ) -> None:
         """`on_message` gets a message and when it was read, and returns False if it was wasted."""
         self.closed = False
         self.ended_by_server = False
+        self.ids_only = ids_only
+        """Its turns give moves as ids, and not also as actions."""
         self._limits = limits
         self._on_message = on_message
         self._on_waste = on_waste

@@ -71,6 +71,7 @@ class Lobby:
             lambda: self._count_waste(caller.bot),
             lambda: self._remove(connection),
             self._metrics.turn_latency.observe,
+            ids_only=hello.ids_only,
         )
         concurrency = min(hello.concurrency, self._limits.live_matches_per_owner)
         wanted = hello.match_limit if hello.HasField("match_limit") else inf
@@ -100,6 +101,7 @@ class Lobby:
             concurrency=connection.concurrency,
             unrated=connection.unrated,
             heartbeat_ms=round(HEARTBEAT_S * 1000),
+            ids_only=connection.link.ids_only,
         )
         connection.link.put(messages.message(welcome=welcome))
         if connection.matches_wanted and not (connection.concurrency or has_matches):

@@ -119,7 +119,8 @@ class LiveMatch:
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
-            connection.send(encode_turn(self.id, self._referee, turn, left_us))
+            ids_only = connection.link.ids_only
+            connection.send(encode_turn(self.id, self._referee, turn, left_us, ids_only))
 
     def answer(self, connection: Connection, answer: Answer, read_at: float) -> Outcome:
         referee, metrics, turn_id = self._referee, self._context.metrics, answer.turn_id
@@ -254,8 +255,10 @@ class LiveMatch:
             self._withdraw(turn, timed_out=False)
         for turn in step.opened:
             seat = self._seats[turn.seat]
-            left_us = referee.allowed_us(turn.seat)
-            message = encode_turn(self.id, referee, turn, left_us) if seat.link else b""
+            message = b""
+            if seat.link is not None:
+                left_us = referee.allowed_us(turn.seat)
+                message = encode_turn(self.id, referee, turn, left_us, seat.link.ids_only)
             self._context.commits.after_commit(self._ask, seat, turn, seat.link, message, read_at)
         # A sealed move has no events, so spectators do not learn that it is in.
         if self._spectators and step.events:
