@@ -1,7 +1,7 @@
 """`sixgun tournament`."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,14 +13,18 @@ from sixgun.support.listing import (
     describe_tournament,
     one_format,
     show_table,
+    tournament_size,
     tournament_state,
     tournament_times,
 )
 from sixgun.support.text import printable
 
+if TYPE_CHECKING:
+    from sixgun.v1.tournament_service_pb2 import TournamentStandings
+
 commands = typer.Typer(no_args_is_help=True)
 app = typer.Typer()
-app.add_typer(commands, name="tournament", help="Enter and follow round-robin tournaments.")
+app.add_typer(commands, name="tournament", help="Enter and follow tournaments.")
 
 Name = Annotated[str, typer.Argument(metavar="TOURNAMENT")]
 
@@ -39,7 +43,7 @@ def list_tournaments(
         print(json.dumps({"tournaments": [*map(as_dict, found)]}))
         return
     show_table(
-        ("tournament", "ladder", "state", "opens", "closes", ">entries", ">per pairing"),
+        ("tournament", "ladder", "state", "opens", "closes", "deadline", ">entries", "size"),
         (
             (
                 it.name,
@@ -47,7 +51,7 @@ def list_tournaments(
                 tournament_state(it),
                 *tournament_times(it),
                 it.entries,
-                it.matches_per_pairing,
+                tournament_size(it),
             )
             for it in found
         ),
@@ -62,7 +66,7 @@ def standings(
     as_csv: AsCsv = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show a tournament's entries and their points."""
+    """Show a tournament's entries, with their points and shares of wins."""
     from sixgun.support.spreadsheet import tournament_csv
 
     one_format(as_csv, as_json)
@@ -73,14 +77,23 @@ def standings(
     elif as_csv:
         print(tournament_csv(table), end="")
     else:
-        print(describe_tournament(table.tournament))
-        show_table(
-            (">rank", "bot", "owner", ">points", ">wins", ">ties", ">losses", ">unplayed"),
-            (
-                (it.rank, it.bot, it.owner, it.points, it.wins, it.ties, it.losses, it.unplayed)
-                for it in table.rows
-            ),
-        )
+        _show_standings(table)
+
+
+def _show_standings(table: "TournamentStandings") -> None:
+    print(describe_tournament(table.tournament))
+    counts = (">points", ">wins", ">ties", ">losses", ">unplayed")
+    headings = (">rank", "bot", "owner", *counts, ">share", "95% interval")
+    rows = []
+    for row in table.rows:
+        share = ("", "")
+        if row.wins + row.ties + row.losses:
+            share = f"{row.win_share:.1%}", f"{row.low:.1%} to {row.high:.1%}"
+        record = (round(row.points, 2), row.wins, row.ties, row.losses, row.unplayed)
+        rows.append((row.rank, row.bot, row.owner, *record, *share, row.version))
+    show_table((*headings, "version" if any(row.version for row in table.rows) else ""), rows)
+    for entry in table.excluded:
+        print(printable(f"Left out: {entry.bot}, by {entry.owner} ({entry.reason})"))
 
 
 @commands.command()
@@ -93,8 +106,21 @@ def enter(
     """Enter a bot. An owner has one entry."""
     with client(server, ca) as online:
         entered = online.enter_tournament(tournament, bot)
+        rows = online.tournament_standings(tournament).rows
     print(describe_tournament(entered))
-    print(printable(f"Entered {bot}. Keep it connected to ladder {entered.ladder} to play."))
+    row = next((row for row in rows if row.bot.lower() == bot.strip().lower()), None)
+    if row is None:
+        advice = f"It is left out: see sixgun tournament standings {entered.name}"
+    elif row.submitted:
+        when = "the deadline" if entered.HasField("deadline") else "each match"
+        advice = f"The submission that is active at {when} plays. Now that is {row.version}."
+    elif entered.final:
+        advice = f"By the deadline, run: sixgun submit BOT --ladder {entered.ladder} --as {bot}"
+    else:
+        advice = f"Keep it connected to ladder {entered.ladder} to play."
+        if entered.HasField("deadline"):
+            advice += " Only the last version that you connect before the deadline will play."
+    print(printable(f"Entered {bot}. {advice}"))
 
 
 @commands.command()

@@ -64,16 +64,30 @@ def as_dict(message: "Message") -> dict[str, Any]:
 
 
 def describe_tournament(tournament: "Tournament") -> str:
-    opens, closes = tournament_times(tournament)
-    return printable(
-        f"{tournament.name} on {tournament.ladder} ({tournament_state(tournament)}): "
-        f"{opens} to {closes}, "
-        f"{counted(tournament.matches_per_pairing, 'match', 'matches')} a pairing"
+    opens, closes, deadline = tournament_times(tournament)
+    facts = [f"{opens} to {closes}" if closes else f"from {opens}", tournament_size(tournament)]
+    if tournament.final:
+        facts.append("a final among submitted bots")
+    if deadline:
+        facts.append(f"entry deadline {deadline}")
+    state = tournament_state(tournament)
+    return printable(f"{tournament.name} on {tournament.ladder} ({state}): {', '.join(facts)}")
+
+
+def tournament_size(tournament: "Tournament") -> str:
+    if tournament.budget:
+        return f"up to {counted(tournament.budget, 'match', 'matches')} in all"
+    each = "for each table" if tournament.seats > 2 else "a pairing"
+    return f"{counted(tournament.matches_per_pairing, 'match', 'matches')} {each}"
+
+
+def tournament_times(tournament: "Tournament") -> tuple[str, str, str]:
+    """Return the opening, the close and the deadline. One that it lacks is empty."""
+    return (
+        local_time(tournament.open_time),
+        local_time(tournament.close_time) if tournament.HasField("close_time") else "",
+        local_time(tournament.deadline) if tournament.HasField("deadline") else "",
     )
-
-
-def tournament_times(tournament: "Tournament") -> tuple[str, str]:
-    return local_time(tournament.open_time), local_time(tournament.close_time)
 
 
 def tournament_state(tournament: "Tournament") -> str:

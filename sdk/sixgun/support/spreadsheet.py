@@ -18,7 +18,7 @@ def leaderboard_csv(leaderboard: Leaderboard) -> str:
 
 def tournament_csv(standings: TournamentStandings) -> str:
     columns = ("rank", "bot", "owner", "points", "wins", "ties", "losses", "unplayed")
-    return _csv(columns, standings.rows)
+    return _csv((*columns, "win_share", "low", "high", "version", "submitted"), standings.rows)
 
 
 def rows_csv(rows: Iterable[Sequence[object]]) -> str:

@@ -26,43 +26,43 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sixgun.v1 import game_pb2 as sixgun_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13sixgun/v1/log.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\"\x83\x02\n\tLogRecord\x12#\n\x06header\x18\x01 \x01(\x0b\x32\x11.sixgun.v1.HeaderH\x00\x12%\n\x07opening\x18\x02 \x01(\x0b\x32\x12.sixgun.v1.OpeningH\x00\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x13.sixgun.v1.DecisionH\x00\x12-\n\x0bresignation\x18\x04 \x01(\x0b\x32\x16.sixgun.v1.ResignationH\x00\x12%\n\x07voiding\x18\x05 \x01(\x0b\x32\x12.sixgun.v1.VoidingH\x00\x12#\n\x06\x65nding\x18\x06 \x01(\x0b\x32\x11.sixgun.v1.EndingH\x00\x42\x06\n\x04kind\"\xed\x02\n\x06Header\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\x15\n\rrules_version\x18\x05 \x01(\r\x12\'\n\x07options\x18\x06 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12\x0e\n\x06ladder\x18\x07 \x01(\t\x12\x12\n\ntournament\x18\x08 \x01(\t\x12\r\n\x05rated\x18\t \x01(\x08\x12,\n\x0ctime_control\x18\n \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\"\n\x07players\x18\x0b \x03(\x0b\x32\x11.sixgun.v1.Player\x12\x12\n\ncommitment\x18\x0c \x01(\x0c\x12\x0e\n\x06nonces\x18\r \x03(\x0c\x12\x12\n\nchallenger\x18\x0e \x01(\t\"H\n\x06Player\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x11\n\tsubmitted\x18\x04 \x01(\x08\"/\n\x0bTimeControl\x12\x0f\n\x07\x66ree_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\"\xad\x01\n\x0bLoggedEvent\x12)\n\x0bpublic_form\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.GameEvent\x12\x35\n\rprivate_forms\x18\x02 \x03(\x0b\x32\x1e.sixgun.v1.LoggedEvent.Private\x1a<\n\x07Private\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12#\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x14.sixgun.v1.GameEvent\"1\n\x07Opening\x12&\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.LoggedEvent\"\xe0\x01\n\x08\x44\x65\x63ision\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12%\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x15.sixgun.v1.GameAction\x12\x1f\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x10.sixgun.v1.Cause\x12\x0e\n\x06\x66\x61iled\x18\x05 \x01(\x08\x12\r\n\x05\x61t_ms\x18\x06 \x01(\x04\x12\x10\n\x08think_us\x18\x07 \x01(\x04\x12\x14\n\x0c\x62\x61nk_left_us\x18\x08 \x01(\x04\x12&\n\x06\x65vents\x18\t \x03(\x0b\x32\x16.sixgun.v1.LoggedEvent\"*\n\x0bResignation\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x04\"(\n\x07Voiding\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x04\"\x93\x01\n\x0bMatchResult\x12*\n\x05seats\x18\x01 \x03(\x0b\x32\x1b.sixgun.v1.MatchResult.Seat\x12\x0e\n\x06voided\x18\x02 \x01(\x08\x1aH\n\x04Seat\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\r\n\x05score\x18\x02 \x01(\x05\x12\x11\n\tforfeited\x18\x03 \x01(\x08\x12\x10\n\x08timeouts\x18\x04 \x01(\r\"P\n\x06\x45nding\x12&\n\x06result\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.MatchResult\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\x12\x0e\n\x06sha256\x18\x03 \x01(\x0c\"3\n\x04Note\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"\\\n\x05Notes\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1e\n\x05notes\x18\x02 \x03(\x0b\x32\x0f.sixgun.v1.Note\x12!\n\x07matches\x18\x03 \x03(\x0b\x32\x10.sixgun.v1.Notes*S\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\r\n\tCAUSE_BOT\x10\x01\x12\x11\n\rCAUSE_TIMEOUT\x10\x02\x12\x11\n\rCAUSE_FORFEIT\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13sixgun/v1/log.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\"\x83\x02\n\tLogRecord\x12#\n\x06header\x18\x01 \x01(\x0b\x32\x11.sixgun.v1.HeaderH\x00\x12%\n\x07opening\x18\x02 \x01(\x0b\x32\x12.sixgun.v1.OpeningH\x00\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x13.sixgun.v1.DecisionH\x00\x12-\n\x0bresignation\x18\x04 \x01(\x0b\x32\x16.sixgun.v1.ResignationH\x00\x12%\n\x07voiding\x18\x05 \x01(\x0b\x32\x12.sixgun.v1.VoidingH\x00\x12#\n\x06\x65nding\x18\x06 \x01(\x0b\x32\x11.sixgun.v1.EndingH\x00\x42\x06\n\x04kind\"\xfb\x02\n\x06Header\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\x15\n\rrules_version\x18\x05 \x01(\r\x12\'\n\x07options\x18\x06 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12\x0e\n\x06ladder\x18\x07 \x01(\t\x12\x12\n\ntournament\x18\x08 \x01(\t\x12\r\n\x05rated\x18\t \x01(\x08\x12,\n\x0ctime_control\x18\n \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\"\n\x07players\x18\x0b \x03(\x0b\x32\x11.sixgun.v1.Player\x12\x12\n\ncommitment\x18\x0c \x01(\x0c\x12\x0e\n\x06nonces\x18\r \x03(\x0c\x12\x12\n\nchallenger\x18\x0e \x01(\t\x12\x0c\n\x04\x64\x65\x61l\x18\x0f \x01(\r\"H\n\x06Player\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x11\n\tsubmitted\x18\x04 \x01(\x08\"/\n\x0bTimeControl\x12\x0f\n\x07\x66ree_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\"\xad\x01\n\x0bLoggedEvent\x12)\n\x0bpublic_form\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.GameEvent\x12\x35\n\rprivate_forms\x18\x02 \x03(\x0b\x32\x1e.sixgun.v1.LoggedEvent.Private\x1a<\n\x07Private\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12#\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x14.sixgun.v1.GameEvent\"1\n\x07Opening\x12&\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.LoggedEvent\"\xe0\x01\n\x08\x44\x65\x63ision\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12%\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x15.sixgun.v1.GameAction\x12\x1f\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x10.sixgun.v1.Cause\x12\x0e\n\x06\x66\x61iled\x18\x05 \x01(\x08\x12\r\n\x05\x61t_ms\x18\x06 \x01(\x04\x12\x10\n\x08think_us\x18\x07 \x01(\x04\x12\x14\n\x0c\x62\x61nk_left_us\x18\x08 \x01(\x04\x12&\n\x06\x65vents\x18\t \x03(\x0b\x32\x16.sixgun.v1.LoggedEvent\"*\n\x0bResignation\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x04\"(\n\x07Voiding\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x04\"\x93\x01\n\x0bMatchResult\x12*\n\x05seats\x18\x01 \x03(\x0b\x32\x1b.sixgun.v1.MatchResult.Seat\x12\x0e\n\x06voided\x18\x02 \x01(\x08\x1aH\n\x04Seat\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\r\n\x05score\x18\x02 \x01(\x05\x12\x11\n\tforfeited\x18\x03 \x01(\x08\x12\x10\n\x08timeouts\x18\x04 \x01(\r\"P\n\x06\x45nding\x12&\n\x06result\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.MatchResult\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\x12\x0e\n\x06sha256\x18\x03 \x01(\x0c\"3\n\x04Note\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"\\\n\x05Notes\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1e\n\x05notes\x18\x02 \x03(\x0b\x32\x0f.sixgun.v1.Note\x12!\n\x07matches\x18\x03 \x03(\x0b\x32\x10.sixgun.v1.Notes*S\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\r\n\tCAUSE_BOT\x10\x01\x12\x11\n\rCAUSE_TIMEOUT\x10\x02\x12\x11\n\rCAUSE_FORFEIT\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.log_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAUSE']._serialized_start=1761
-  _globals['_CAUSE']._serialized_end=1844
+  _globals['_CAUSE']._serialized_start=1775
+  _globals['_CAUSE']._serialized_end=1858
   _globals['_LOGRECORD']._serialized_start=90
   _globals['_LOGRECORD']._serialized_end=349
   _globals['_HEADER']._serialized_start=352
-  _globals['_HEADER']._serialized_end=717
-  _globals['_PLAYER']._serialized_start=719
-  _globals['_PLAYER']._serialized_end=791
-  _globals['_TIMECONTROL']._serialized_start=793
-  _globals['_TIMECONTROL']._serialized_end=840
-  _globals['_LOGGEDEVENT']._serialized_start=843
-  _globals['_LOGGEDEVENT']._serialized_end=1016
-  _globals['_LOGGEDEVENT_PRIVATE']._serialized_start=956
-  _globals['_LOGGEDEVENT_PRIVATE']._serialized_end=1016
-  _globals['_OPENING']._serialized_start=1018
-  _globals['_OPENING']._serialized_end=1067
-  _globals['_DECISION']._serialized_start=1070
-  _globals['_DECISION']._serialized_end=1294
-  _globals['_RESIGNATION']._serialized_start=1296
-  _globals['_RESIGNATION']._serialized_end=1338
-  _globals['_VOIDING']._serialized_start=1340
-  _globals['_VOIDING']._serialized_end=1380
-  _globals['_MATCHRESULT']._serialized_start=1383
-  _globals['_MATCHRESULT']._serialized_end=1530
-  _globals['_MATCHRESULT_SEAT']._serialized_start=1458
-  _globals['_MATCHRESULT_SEAT']._serialized_end=1530
-  _globals['_ENDING']._serialized_start=1532
-  _globals['_ENDING']._serialized_end=1612
-  _globals['_NOTE']._serialized_start=1614
-  _globals['_NOTE']._serialized_end=1665
-  _globals['_NOTES']._serialized_start=1667
-  _globals['_NOTES']._serialized_end=1759
+  _globals['_HEADER']._serialized_end=731
+  _globals['_PLAYER']._serialized_start=733
+  _globals['_PLAYER']._serialized_end=805
+  _globals['_TIMECONTROL']._serialized_start=807
+  _globals['_TIMECONTROL']._serialized_end=854
+  _globals['_LOGGEDEVENT']._serialized_start=857
+  _globals['_LOGGEDEVENT']._serialized_end=1030
+  _globals['_LOGGEDEVENT_PRIVATE']._serialized_start=970
+  _globals['_LOGGEDEVENT_PRIVATE']._serialized_end=1030
+  _globals['_OPENING']._serialized_start=1032
+  _globals['_OPENING']._serialized_end=1081
+  _globals['_DECISION']._serialized_start=1084
+  _globals['_DECISION']._serialized_end=1308
+  _globals['_RESIGNATION']._serialized_start=1310
+  _globals['_RESIGNATION']._serialized_end=1352
+  _globals['_VOIDING']._serialized_start=1354
+  _globals['_VOIDING']._serialized_end=1394
+  _globals['_MATCHRESULT']._serialized_start=1397
+  _globals['_MATCHRESULT']._serialized_end=1544
+  _globals['_MATCHRESULT_SEAT']._serialized_start=1472
+  _globals['_MATCHRESULT_SEAT']._serialized_end=1544
+  _globals['_ENDING']._serialized_start=1546
+  _globals['_ENDING']._serialized_end=1626
+  _globals['_NOTE']._serialized_start=1628
+  _globals['_NOTE']._serialized_end=1679
+  _globals['_NOTES']._serialized_start=1681
+  _globals['_NOTES']._serialized_end=1773
 # @@protoc_insertion_point(module_scope)

@@ -110,6 +110,7 @@ class Header(google.protobuf.message.Message):
     COMMITMENT_FIELD_NUMBER: builtins.int
     NONCES_FIELD_NUMBER: builtins.int
     CHALLENGER_FIELD_NUMBER: builtins.int
+    DEAL_FIELD_NUMBER: builtins.int
     format_version: builtins.int
     """The version of the log format."""
     match_id: builtins.str
@@ -125,6 +126,10 @@ class Header(google.protobuf.message.Message):
     """The SHA-256 of the secret."""
     challenger: builtins.str
     """The owner who asked for the match. Empty unless it is part of a challenge."""
+    deal: builtins.int
+    """In a final, counts the deals of these bots from 1. Otherwise 0. The matches of one deal have
+    the same secret and nonces, with the bots in other seats.
+    """
     @property
     def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Unset in local play without a clock, so that a seed repeats byte for byte."""
@@ -162,9 +167,10 @@ class Header(google.protobuf.message.Message):
         commitment: builtins.bytes = ...,
         nonces: collections.abc.Iterable[builtins.bytes] | None = ...,
         challenger: builtins.str = ...,
+        deal: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "start_time", b"start_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "commitment", b"commitment", "format_version", b"format_version", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "nonces", b"nonces", "options", b"options", "players", b"players", "rated", b"rated", "rules_version", b"rules_version", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "commitment", b"commitment", "deal", b"deal", "format_version", b"format_version", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "nonces", b"nonces", "options", b"options", "players", b"players", "rated", b"rated", "rules_version", b"rules_version", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament"]) -> None: ...
 
 global___Header = Header
 

@@ -38,6 +38,7 @@ class MatchSummary(google.protobuf.message.Message):
     CHALLENGER_FIELD_NUMBER: builtins.int
     UNRATED_REASON_FIELD_NUMBER: builtins.int
     PRUNED_FIELD_NUMBER: builtins.int
+    DEAL_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     ladder: builtins.str
     tournament: builtins.str
@@ -54,6 +55,8 @@ class MatchSummary(google.protobuf.message.Message):
     """Why a match that began as a rated one does not count: a void, a ban, or the ladder's closing."""
     pruned: builtins.bool
     """The operator has deleted its log and notes, so it has no events or replay either."""
+    deal: builtins.int
+    """In a final, counts the deals of these bots from 1. Otherwise 0. Set while it is live, too."""
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
@@ -92,9 +95,10 @@ class MatchSummary(google.protobuf.message.Message):
         challenger: builtins.str = ...,
         unrated_reason: builtins.str = ...,
         pruned: builtins.bool = ...,
+        deal: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["end_time", b"end_time", "options", b"options", "result", b"result", "start_time", b"start_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "pruned", b"pruned", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "unrated_reason", b"unrated_reason", "void_reason", b"void_reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["challenger", b"challenger", "deal", b"deal", "decisions", b"decisions", "end_time", b"end_time", "game", b"game", "ladder", b"ladder", "match_id", b"match_id", "number", b"number", "options", b"options", "players", b"players", "pruned", b"pruned", "rated", b"rated", "result", b"result", "start_time", b"start_time", "time_control", b"time_control", "tournament", b"tournament", "unrated_reason", b"unrated_reason", "void_reason", b"void_reason"]) -> None: ...
 
 global___MatchSummary = MatchSummary
 

@@ -368,6 +368,7 @@ class Offer(google.protobuf.message.Message):
     RATED_FIELD_NUMBER: builtins.int
     TOURNAMENT_FIELD_NUMBER: builtins.int
     LAPSE_MS_FIELD_NUMBER: builtins.int
+    NONCE_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     seat: builtins.int
     seats: builtins.int
@@ -377,6 +378,10 @@ class Offer(google.protobuf.message.Message):
     tournament: builtins.str
     lapse_ms: builtins.int
     """How long the offer stands."""
+    nonce: builtins.bytes
+    """Set only for a worker, in a final: the nonce that this seat has in every match of the deal.
+    Any other client ignores it.
+    """
     @property
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
@@ -393,9 +398,10 @@ class Offer(google.protobuf.message.Message):
         rated: builtins.bool = ...,
         tournament: builtins.str = ...,
         lapse_ms: builtins.int = ...,
+        nonce: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["commitment", b"commitment", "lapse_ms", b"lapse_ms", "match_id", b"match_id", "options", b"options", "rated", b"rated", "seat", b"seat", "seats", b"seats", "time_control", b"time_control", "tournament", b"tournament"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["commitment", b"commitment", "lapse_ms", b"lapse_ms", "match_id", b"match_id", "nonce", b"nonce", "options", b"options", "rated", b"rated", "seat", b"seat", "seats", b"seats", "time_control", b"time_control", "tournament", b"tournament"]) -> None: ...
 
 global___Offer = Offer
 
@@ -646,6 +652,8 @@ class Waiting(google.protobuf.message.Message):
         """The Hello's concurrency is 0."""
         REASON_NOT_ANSWERING: Waiting._Reason.ValueType  # 8
         """It has ignored several offers, and sent nothing since. Any message ends this wait."""
+        REASON_FROZEN_VERSION: Waiting._Reason.ValueType  # 20
+        """A tournament that it has entered froze another version of it. It may get other matches."""
 
     class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper): ...
     REASON_UNSPECIFIED: Waiting.Reason.ValueType  # 0
@@ -663,6 +671,8 @@ class Waiting(google.protobuf.message.Message):
     """The Hello's concurrency is 0."""
     REASON_NOT_ANSWERING: Waiting.Reason.ValueType  # 8
     """It has ignored several offers, and sent nothing since. Any message ends this wait."""
+    REASON_FROZEN_VERSION: Waiting.Reason.ValueType  # 20
+    """A tournament that it has entered froze another version of it. It may get other matches."""
 
     REASON_FIELD_NUMBER: builtins.int
     DETAIL_FIELD_NUMBER: builtins.int

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/tournament_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13sixgun/v1/log.proto\"\xfc\x02\n\nTournament\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\x12*\n\x05state\x18\x06 \x01(\x0e\x32\x1b.sixgun.v1.Tournament.State\x12\x0f\n\x07\x65ntries\x18\x07 \x01(\r\x12,\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\"i\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATE_UPCOMING\x10\x01\x12\x0e\n\nSTATE_OPEN\x10\x02\x12\x10\n\x0cSTATE_CLOSED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04\"\x81\x03\n\x13TournamentStandings\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\x12\x30\n\x04rows\x18\x02 \x03(\x0b\x32\".sixgun.v1.TournamentStandings.Row\x12\x38\n\x08pairings\x18\x03 \x03(\x0b\x32&.sixgun.v1.TournamentStandings.Pairing\x1a}\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\x0c\n\x04wins\x18\x05 \x01(\r\x12\x0c\n\x04ties\x18\x06 \x01(\r\x12\x0e\n\x06losses\x18\x07 \x01(\r\x12\x10\n\x08unplayed\x18\x08 \x01(\r\x1aT\n\x07Pairing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\x0c\n\x04ties\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"\xb3\x01\n\x17\x43reateTournamentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\"E\n\x18\x43reateTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"-\n\x17\x43\x61ncelTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"E\n\x18\x43\x61ncelTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"9\n\x16\x45nterTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"D\n\x17\x45nterTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"3\n\x1dWithdrawFromTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"K\n\x1eWithdrawFromTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"O\n\x16ListTournamentsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x17ListTournamentsResponse\x12*\n\x0btournaments\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"3\n\x1dGetTournamentStandingsRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"S\n\x1eGetTournamentStandingsResponse\x12\x31\n\tstandings\x18\x01 \x01(\x0b\x32\x1e.sixgun.v1.TournamentStandings2\xdf\x04\n\x11TournamentService\x12[\n\x10\x43reateTournament\x12\".sixgun.v1.CreateTournamentRequest\x1a#.sixgun.v1.CreateTournamentResponse\x12[\n\x10\x43\x61ncelTournament\x12\".sixgun.v1.CancelTournamentRequest\x1a#.sixgun.v1.CancelTournamentResponse\x12X\n\x0f\x45nterTournament\x12!.sixgun.v1.EnterTournamentRequest\x1a\".sixgun.v1.EnterTournamentResponse\x12m\n\x16WithdrawFromTournament\x12(.sixgun.v1.WithdrawFromTournamentRequest\x1a).sixgun.v1.WithdrawFromTournamentResponse\x12X\n\x0fListTournaments\x12!.sixgun.v1.ListTournamentsRequest\x1a\".sixgun.v1.ListTournamentsResponse\x12m\n\x16GetTournamentStandings\x12(.sixgun.v1.GetTournamentStandingsRequest\x1a).sixgun.v1.GetTournamentStandingsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/tournament_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13sixgun/v1/log.proto\"\xd8\x03\n\nTournament\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\x12*\n\x05state\x18\x06 \x01(\x0e\x32\x1b.sixgun.v1.Tournament.State\x12\x0f\n\x07\x65ntries\x18\x07 \x01(\r\x12,\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\r\n\x05seats\x18\t \x01(\r\x12\x0e\n\x06\x62udget\x18\n \x01(\r\x12,\n\x08\x64\x65\x61\x64line\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x66inal\x18\x0c \x01(\x08\"i\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATE_UPCOMING\x10\x01\x12\x0e\n\nSTATE_OPEN\x10\x02\x12\x10\n\x0cSTATE_CLOSED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04\"\xc7\x04\n\x13TournamentStandings\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\x12\x30\n\x04rows\x18\x02 \x03(\x0b\x32\".sixgun.v1.TournamentStandings.Row\x12\x38\n\x08pairings\x18\x03 \x03(\x0b\x32&.sixgun.v1.TournamentStandings.Pairing\x12\x39\n\x08\x65xcluded\x18\x04 \x03(\x0b\x32\'.sixgun.v1.TournamentStandings.Excluded\x1a\xcf\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\x0c\n\x04wins\x18\x05 \x01(\r\x12\x0c\n\x04ties\x18\x06 \x01(\r\x12\x0e\n\x06losses\x18\x07 \x01(\r\x12\x10\n\x08unplayed\x18\x08 \x01(\r\x12\x11\n\twin_share\x18\t \x01(\x01\x12\x0b\n\x03low\x18\n \x01(\x01\x12\x0c\n\x04high\x18\x0b \x01(\x01\x12\x0f\n\x07version\x18\x0c \x01(\t\x12\x11\n\tsubmitted\x18\r \x01(\x08\x1a\x36\n\x08\x45xcluded\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x1aT\n\x07Pairing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\x0c\n\x04ties\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"\x80\x02\n\x17\x43reateTournamentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12-\n\topen_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x13matches_per_pairing\x18\x05 \x01(\r\x12\x0e\n\x06\x62udget\x18\x06 \x01(\r\x12,\n\x08\x64\x65\x61\x64line\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x66inal\x18\x08 \x01(\x08\"E\n\x18\x43reateTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"-\n\x17\x43\x61ncelTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"E\n\x18\x43\x61ncelTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"\x8b\x01\n\x17\x45xtendTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nclose_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"E\n\x18\x45xtendTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"W\n\x16\x44isqualifyEntryRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0c\n\x04undo\x18\x04 \x01(\x08\"D\n\x17\x44isqualifyEntryResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"9\n\x16\x45nterTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"D\n\x17\x45nterTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"3\n\x1dWithdrawFromTournamentRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"K\n\x1eWithdrawFromTournamentResponse\x12)\n\ntournament\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Tournament\"O\n\x16ListTournamentsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x17ListTournamentsResponse\x12*\n\x0btournaments\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"3\n\x1dGetTournamentStandingsRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"S\n\x1eGetTournamentStandingsResponse\x12\x31\n\tstandings\x18\x01 \x01(\x0b\x32\x1e.sixgun.v1.TournamentStandings2\x96\x06\n\x11TournamentService\x12[\n\x10\x43reateTournament\x12\".sixgun.v1.CreateTournamentRequest\x1a#.sixgun.v1.CreateTournamentResponse\x12[\n\x10\x43\x61ncelTournament\x12\".sixgun.v1.CancelTournamentRequest\x1a#.sixgun.v1.CancelTournamentResponse\x12[\n\x10\x45xtendTournament\x12\".sixgun.v1.ExtendTournamentRequest\x1a#.sixgun.v1.ExtendTournamentResponse\x12X\n\x0f\x44isqualifyEntry\x12!.sixgun.v1.DisqualifyEntryRequest\x1a\".sixgun.v1.DisqualifyEntryResponse\x12X\n\x0f\x45nterTournament\x12!.sixgun.v1.EnterTournamentRequest\x1a\".sixgun.v1.EnterTournamentResponse\x12m\n\x16WithdrawFromTournament\x12(.sixgun.v1.WithdrawFromTournamentRequest\x1a).sixgun.v1.WithdrawFromTournamentResponse\x12X\n\x0fListTournaments\x12!.sixgun.v1.ListTournamentsRequest\x1a\".sixgun.v1.ListTournamentsResponse\x12m\n\x16GetTournamentStandings\x12(.sixgun.v1.GetTournamentStandingsRequest\x1a).sixgun.v1.GetTournamentStandingsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,39 +34,49 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.tournament_servic
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TOURNAMENT']._serialized_start=104
-  _globals['_TOURNAMENT']._serialized_end=484
-  _globals['_TOURNAMENT_STATE']._serialized_start=379
-  _globals['_TOURNAMENT_STATE']._serialized_end=484
-  _globals['_TOURNAMENTSTANDINGS']._serialized_start=487
-  _globals['_TOURNAMENTSTANDINGS']._serialized_end=872
-  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_start=661
-  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_end=786
-  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_start=788
-  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_end=872
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=875
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=1054
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=1056
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=1125
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1127
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1172
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1174
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1243
-  _globals['_ENTERTOURNAMENTREQUEST']._serialized_start=1245
-  _globals['_ENTERTOURNAMENTREQUEST']._serialized_end=1302
-  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_start=1304
-  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_end=1372
-  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_start=1374
-  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_end=1425
-  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_start=1427
-  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_end=1502
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=1504
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=1583
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=1585
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=1679
-  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_start=1681
-  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_end=1732
-  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_start=1734
-  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_end=1817
-  _globals['_TOURNAMENTSERVICE']._serialized_start=1820
-  _globals['_TOURNAMENTSERVICE']._serialized_end=2427
+  _globals['_TOURNAMENT']._serialized_end=576
+  _globals['_TOURNAMENT_STATE']._serialized_start=471
+  _globals['_TOURNAMENT_STATE']._serialized_end=576
+  _globals['_TOURNAMENTSTANDINGS']._serialized_start=579
+  _globals['_TOURNAMENTSTANDINGS']._serialized_end=1162
+  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_start=813
+  _globals['_TOURNAMENTSTANDINGS_ROW']._serialized_end=1020
+  _globals['_TOURNAMENTSTANDINGS_EXCLUDED']._serialized_start=1022
+  _globals['_TOURNAMENTSTANDINGS_EXCLUDED']._serialized_end=1076
+  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_start=1078
+  _globals['_TOURNAMENTSTANDINGS_PAIRING']._serialized_end=1162
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=1165
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=1421
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=1423
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=1492
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1494
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1539
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1541
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1610
+  _globals['_EXTENDTOURNAMENTREQUEST']._serialized_start=1613
+  _globals['_EXTENDTOURNAMENTREQUEST']._serialized_end=1752
+  _globals['_EXTENDTOURNAMENTRESPONSE']._serialized_start=1754
+  _globals['_EXTENDTOURNAMENTRESPONSE']._serialized_end=1823
+  _globals['_DISQUALIFYENTRYREQUEST']._serialized_start=1825
+  _globals['_DISQUALIFYENTRYREQUEST']._serialized_end=1912
+  _globals['_DISQUALIFYENTRYRESPONSE']._serialized_start=1914
+  _globals['_DISQUALIFYENTRYRESPONSE']._serialized_end=1982
+  _globals['_ENTERTOURNAMENTREQUEST']._serialized_start=1984
+  _globals['_ENTERTOURNAMENTREQUEST']._serialized_end=2041
+  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_start=2043
+  _globals['_ENTERTOURNAMENTRESPONSE']._serialized_end=2111
+  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_start=2113
+  _globals['_WITHDRAWFROMTOURNAMENTREQUEST']._serialized_end=2164
+  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_start=2166
+  _globals['_WITHDRAWFROMTOURNAMENTRESPONSE']._serialized_end=2241
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=2243
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=2322
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=2324
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=2418
+  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_start=2420
+  _globals['_GETTOURNAMENTSTANDINGSREQUEST']._serialized_end=2471
+  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_start=2473
+  _globals['_GETTOURNAMENTSTANDINGSRESPONSE']._serialized_end=2556
+  _globals['_TOURNAMENTSERVICE']._serialized_start=2559
+  _globals['_TOURNAMENTSERVICE']._serialized_end=3349
 # @@protoc_insertion_point(module_scope)

@@ -35,7 +35,9 @@ class Tournament(google.protobuf.message.Message):
         STATE_UPCOMING: Tournament._State.ValueType  # 1
         STATE_OPEN: Tournament._State.ValueType  # 2
         STATE_CLOSED: Tournament._State.ValueType  # 3
-        """No more matches are offered. Those under way are played out, and count."""
+        """No more matches are offered. Those under way are played out, and count. A final also closes
+        when all its matches are played, and opens again if one of them is voided.
+        """
         STATE_CANCELLED: Tournament._State.ValueType  # 4
 
     class State(_State, metaclass=_StateEnumTypeWrapper): ...
@@ -43,7 +45,9 @@ class Tournament(google.protobuf.message.Message):
     STATE_UPCOMING: Tournament.State.ValueType  # 1
     STATE_OPEN: Tournament.State.ValueType  # 2
     STATE_CLOSED: Tournament.State.ValueType  # 3
-    """No more matches are offered. Those under way are played out, and count."""
+    """No more matches are offered. Those under way are played out, and count. A final also closes
+    when all its matches are played, and opens again if one of them is voided.
+    """
     STATE_CANCELLED: Tournament.State.ValueType  # 4
 
     NAME_FIELD_NUMBER: builtins.int
@@ -54,19 +58,35 @@ class Tournament(google.protobuf.message.Message):
     STATE_FIELD_NUMBER: builtins.int
     ENTRIES_FIELD_NUMBER: builtins.int
     TIME_CONTROL_FIELD_NUMBER: builtins.int
+    SEATS_FIELD_NUMBER: builtins.int
+    BUDGET_FIELD_NUMBER: builtins.int
+    DEADLINE_FIELD_NUMBER: builtins.int
+    FINAL_FIELD_NUMBER: builtins.int
     name: builtins.str
     ladder: builtins.str
     """Its matches use this ladder's game and options."""
     matches_per_pairing: builtins.int
+    """For each set of entries that fills a table. It is 0 if there is a budget."""
     state: global___Tournament.State.ValueType
     entries: builtins.int
+    seats: builtins.int
+    budget: builtins.int
+    """The most matches in all, in place of a full round robin. Otherwise 0."""
+    final: builtins.bool
+    """Only submitted bots play, and each deal is played from every seat."""
     @property
     def open_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
-    def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Unset for a final that goes on until all its matches are played."""
+
     @property
     def time_control(self) -> sixgun.v1.log_pb2.TimeControl:
         """The ladder's clock when the tournament was made."""
+
+    @property
+    def deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """If set, entries close and their versions are frozen at this time."""
 
     def __init__(
         self,
@@ -79,15 +99,19 @@ class Tournament(google.protobuf.message.Message):
         state: global___Tournament.State.ValueType = ...,
         entries: builtins.int = ...,
         time_control: sixgun.v1.log_pb2.TimeControl | None = ...,
+        seats: builtins.int = ...,
+        budget: builtins.int = ...,
+        deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        final: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "open_time", b"open_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "entries", b"entries", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "state", b"state", "time_control", b"time_control"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "open_time", b"open_time", "time_control", b"time_control"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "entries", b"entries", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "seats", b"seats", "state", b"state", "time_control", b"time_control"]) -> None: ...
 
 global___Tournament = Tournament
 
 @typing.final
 class TournamentStandings(google.protobuf.message.Message):
-    """A win is one point and a tie half. A match that is unplayed at the close scores for neither bot."""
+    """A match's winners share one point. A match that is unplayed at the close scores for nobody."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -103,15 +127,30 @@ class TournamentStandings(google.protobuf.message.Message):
         TIES_FIELD_NUMBER: builtins.int
         LOSSES_FIELD_NUMBER: builtins.int
         UNPLAYED_FIELD_NUMBER: builtins.int
+        WIN_SHARE_FIELD_NUMBER: builtins.int
+        LOW_FIELD_NUMBER: builtins.int
+        HIGH_FIELD_NUMBER: builtins.int
+        VERSION_FIELD_NUMBER: builtins.int
+        SUBMITTED_FIELD_NUMBER: builtins.int
         rank: builtins.int
-        """By points. Level entries share a rank, and the next is skipped: 1, 1, 3."""
+        """By points for each scheduled match. Level entries share a rank, and the next is skipped: 1, 1, 3."""
         bot: builtins.str
         owner: builtins.str
         points: builtins.float
         wins: builtins.int
+        """Matches that it won alone."""
         ties: builtins.int
+        """Matches in which it shared first place."""
         losses: builtins.int
         unplayed: builtins.int
+        win_share: builtins.float
+        """Points for each match played, and a 95% interval that takes each deal as one sample."""
+        low: builtins.float
+        high: builtins.float
+        version: builtins.str
+        """The version that plays, as things stand. Empty if any may, or if it has none yet."""
+        submitted: builtins.bool
+        """Whether the server runs it."""
         def __init__(
             self,
             *,
@@ -123,12 +162,38 @@ class TournamentStandings(google.protobuf.message.Message):
             ties: builtins.int = ...,
             losses: builtins.int = ...,
             unplayed: builtins.int = ...,
+            win_share: builtins.float = ...,
+            low: builtins.float = ...,
+            high: builtins.float = ...,
+            version: builtins.str = ...,
+            submitted: builtins.bool = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["bot", b"bot", "losses", b"losses", "owner", b"owner", "points", b"points", "rank", b"rank", "ties", b"ties", "unplayed", b"unplayed", "wins", b"wins"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot", "high", b"high", "losses", b"losses", "low", b"low", "owner", b"owner", "points", b"points", "rank", b"rank", "submitted", b"submitted", "ties", b"ties", "unplayed", b"unplayed", "version", b"version", "win_share", b"win_share", "wins", b"wins"]) -> None: ...
+
+    @typing.final
+    class Excluded(google.protobuf.message.Message):
+        """An entry that is disqualified, or that had no version at the deadline."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        BOT_FIELD_NUMBER: builtins.int
+        OWNER_FIELD_NUMBER: builtins.int
+        REASON_FIELD_NUMBER: builtins.int
+        bot: builtins.str
+        owner: builtins.str
+        reason: builtins.str
+        def __init__(
+            self,
+            *,
+            bot: builtins.str = ...,
+            owner: builtins.str = ...,
+            reason: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner", "reason", b"reason"]) -> None: ...
 
     @typing.final
     class Pairing(google.protobuf.message.Message):
-        """Two entries that have met, and their results from the side of `bot`."""
+        """Two entries that have met, and how often `bot` finished ahead, level and behind."""
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -156,6 +221,7 @@ class TournamentStandings(google.protobuf.message.Message):
     TOURNAMENT_FIELD_NUMBER: builtins.int
     ROWS_FIELD_NUMBER: builtins.int
     PAIRINGS_FIELD_NUMBER: builtins.int
+    EXCLUDED_FIELD_NUMBER: builtins.int
     @property
     def tournament(self) -> global___Tournament: ...
     @property
@@ -166,15 +232,20 @@ class TournamentStandings(google.protobuf.message.Message):
     def pairings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TournamentStandings.Pairing]:
         """Each pair once, with its names in alphabetical order."""
 
+    @property
+    def excluded(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TournamentStandings.Excluded]:
+        """These have no row, and their matches do not count."""
+
     def __init__(
         self,
         *,
         tournament: global___Tournament | None = ...,
         rows: collections.abc.Iterable[global___TournamentStandings.Row] | None = ...,
         pairings: collections.abc.Iterable[global___TournamentStandings.Pairing] | None = ...,
+        excluded: collections.abc.Iterable[global___TournamentStandings.Excluded] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["pairings", b"pairings", "rows", b"rows", "tournament", b"tournament"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["excluded", b"excluded", "pairings", b"pairings", "rows", b"rows", "tournament", b"tournament"]) -> None: ...
 
 global___TournamentStandings = TournamentStandings
 
@@ -187,18 +258,30 @@ class CreateTournamentRequest(google.protobuf.message.Message):
     OPEN_TIME_FIELD_NUMBER: builtins.int
     CLOSE_TIME_FIELD_NUMBER: builtins.int
     MATCHES_PER_PAIRING_FIELD_NUMBER: builtins.int
+    BUDGET_FIELD_NUMBER: builtins.int
+    DEADLINE_FIELD_NUMBER: builtins.int
+    FINAL_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Up to 32 ASCII letters, digits, hyphens and underscores."""
     ladder: builtins.str
-    """A ladder with two seats."""
     matches_per_pairing: builtins.int
-    """From 1 to 1,000."""
+    """From 1 to 1,000. A final rounds it up to a multiple of the seats."""
+    budget: builtins.int
+    """Up to 100,000, in place of `matches_per_pairing`."""
+    final: builtins.bool
+    """Implied on a ladder that takes only submitted bots."""
     @property
     def open_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Unset means now."""
+        """Unset means at the deadline, or now if there is none."""
 
     @property
-    def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Only a final may leave it unset."""
+
+    @property
+    def deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """No later than the opening. With a budget, or in a final, unset means at the opening."""
+
     def __init__(
         self,
         *,
@@ -207,9 +290,12 @@ class CreateTournamentRequest(google.protobuf.message.Message):
         open_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         close_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         matches_per_pairing: builtins.int = ...,
+        budget: builtins.int = ...,
+        deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        final: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "open_time", b"open_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "open_time", b"open_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time"]) -> None: ...
 
 global___CreateTournamentRequest = CreateTournamentRequest
 
@@ -261,6 +347,94 @@ class CancelTournamentResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
 
 global___CancelTournamentResponse = CancelTournamentResponse
+
+@typing.final
+class ExtendTournamentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    DEADLINE_FIELD_NUMBER: builtins.int
+    CLOSE_TIME_FIELD_NUMBER: builtins.int
+    tournament: builtins.str
+    @property
+    def deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Possible until the tournament opens. An earlier opening moves to the new deadline."""
+
+    @property
+    def close_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Possible until it closes."""
+
+    def __init__(
+        self,
+        *,
+        tournament: builtins.str = ...,
+        deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        close_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "tournament", b"tournament"]) -> None: ...
+
+global___ExtendTournamentRequest = ExtendTournamentRequest
+
+@typing.final
+class ExtendTournamentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___ExtendTournamentResponse = ExtendTournamentResponse
+
+@typing.final
+class DisqualifyEntryRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    UNDO_FIELD_NUMBER: builtins.int
+    tournament: builtins.str
+    bot: builtins.str
+    reason: builtins.str
+    """Shown with the standings."""
+    undo: builtins.bool
+    """Take a disqualification back."""
+    def __init__(
+        self,
+        *,
+        tournament: builtins.str = ...,
+        bot: builtins.str = ...,
+        reason: builtins.str = ...,
+        undo: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "reason", b"reason", "tournament", b"tournament", "undo", b"undo"]) -> None: ...
+
+global___DisqualifyEntryRequest = DisqualifyEntryRequest
+
+@typing.final
+class DisqualifyEntryResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___DisqualifyEntryResponse = DisqualifyEntryResponse
 
 @typing.final
 class EnterTournamentRequest(google.protobuf.message.Message):

@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class TournamentServiceStub(object):
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     def __init__(self, channel):
@@ -45,6 +45,16 @@ class TournamentServiceStub(object):
                 '/sixgun.v1.TournamentService/CancelTournament',
                 request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentResponse.FromString,
+                _registered_method=True)
+        self.ExtendTournament = channel.unary_unary(
+                '/sixgun.v1.TournamentService/ExtendTournament',
+                request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.FromString,
+                _registered_method=True)
+        self.DisqualifyEntry = channel.unary_unary(
+                '/sixgun.v1.TournamentService/DisqualifyEntry',
+                request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryResponse.FromString,
                 _registered_method=True)
         self.EnterTournament = channel.unary_unary(
                 '/sixgun.v1.TournamentService/EnterTournament',
@@ -69,8 +79,8 @@ class TournamentServiceStub(object):
 
 
 class TournamentServiceServicer(object):
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     def CreateTournament(self, request, context):
@@ -87,8 +97,22 @@ class TournamentServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExtendTournament(self, request, context):
+        """Takes an admin's token. It moves the entry deadline or the close to a later time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DisqualifyEntry(self, request, context):
+        """Takes an admin's token. The entry plays no more, and none of its matches count.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def EnterTournament(self, request, context):
-        """Takes an owner's token. An owner has one entry, made at any time before the close.
+        """Takes an owner's token. An owner has one entry, made before the deadline or else the close.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,6 +150,16 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentResponse.SerializeToString,
             ),
+            'ExtendTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExtendTournament,
+                    request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.SerializeToString,
+            ),
+            'DisqualifyEntry': grpc.unary_unary_rpc_method_handler(
+                    servicer.DisqualifyEntry,
+                    request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryResponse.SerializeToString,
+            ),
             'EnterTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.EnterTournament,
                     request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.EnterTournamentRequest.FromString,
@@ -155,8 +189,8 @@ def add_TournamentServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class TournamentService(object):
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     @staticmethod
@@ -203,6 +237,60 @@ class TournamentService(object):
             '/sixgun.v1.TournamentService/CancelTournament',
             sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentRequest.SerializeToString,
             sixgun_dot_v1_dot_tournament__service__pb2.CancelTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExtendTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.TournamentService/ExtendTournament',
+            sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.SerializeToString,
+            sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DisqualifyEntry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.TournamentService/DisqualifyEntry',
+            sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryRequest.SerializeToString,
+            sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryResponse.FromString,
             options,
             channel_credentials,
             insecure,

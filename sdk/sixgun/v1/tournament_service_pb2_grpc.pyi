@@ -18,8 +18,8 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class TournamentServiceStub:
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -35,11 +35,23 @@ class TournamentServiceStub:
     ]
     """Takes an admin's token. No more matches start, and the name stays taken."""
 
+    ExtendTournament: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
+        sixgun.v1.tournament_service_pb2.ExtendTournamentResponse,
+    ]
+    """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+
+    DisqualifyEntry: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.DisqualifyEntryRequest,
+        sixgun.v1.tournament_service_pb2.DisqualifyEntryResponse,
+    ]
+    """Takes an admin's token. The entry plays no more, and none of its matches count."""
+
     EnterTournament: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         sixgun.v1.tournament_service_pb2.EnterTournamentResponse,
     ]
-    """Takes an owner's token. An owner has one entry, made at any time before the close."""
+    """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
 
     WithdrawFromTournament: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.WithdrawFromTournamentRequest,
@@ -58,8 +70,8 @@ class TournamentServiceStub:
     ]
 
 class TournamentServiceAsyncStub:
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     CreateTournament: grpc.aio.UnaryUnaryMultiCallable[
@@ -74,11 +86,23 @@ class TournamentServiceAsyncStub:
     ]
     """Takes an admin's token. No more matches start, and the name stays taken."""
 
+    ExtendTournament: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
+        sixgun.v1.tournament_service_pb2.ExtendTournamentResponse,
+    ]
+    """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+
+    DisqualifyEntry: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.DisqualifyEntryRequest,
+        sixgun.v1.tournament_service_pb2.DisqualifyEntryResponse,
+    ]
+    """Takes an admin's token. The entry plays no more, and none of its matches count."""
+
     EnterTournament: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         sixgun.v1.tournament_service_pb2.EnterTournamentResponse,
     ]
-    """Takes an owner's token. An owner has one entry, made at any time before the close."""
+    """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
 
     WithdrawFromTournament: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.WithdrawFromTournamentRequest,
@@ -97,8 +121,8 @@ class TournamentServiceAsyncStub:
     ]
 
 class TournamentServiceServicer(metaclass=abc.ABCMeta):
-    """Two-seat round robins. Their matches are unrated, and are offered on the ladder's own streams
-    whenever both bots of a pairing are connected. Reading needs no token.
+    """Tournaments. Their matches are unrated. A connected bot is offered them on the ladder's own
+    stream, whenever all the bots of a table are there. Reading needs no token.
     """
 
     @abc.abstractmethod
@@ -118,12 +142,28 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         """Takes an admin's token. No more matches start, and the name stays taken."""
 
     @abc.abstractmethod
+    def ExtendTournament(
+        self,
+        request: sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.tournament_service_pb2.ExtendTournamentResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.ExtendTournamentResponse]]:
+        """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+
+    @abc.abstractmethod
+    def DisqualifyEntry(
+        self,
+        request: sixgun.v1.tournament_service_pb2.DisqualifyEntryRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.tournament_service_pb2.DisqualifyEntryResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.DisqualifyEntryResponse]]:
+        """Takes an admin's token. The entry plays no more, and none of its matches count."""
+
+    @abc.abstractmethod
     def EnterTournament(
         self,
         request: sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.tournament_service_pb2.EnterTournamentResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.EnterTournamentResponse]]:
-        """Takes an owner's token. An owner has one entry, made at any time before the close."""
+        """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
 
     @abc.abstractmethod
     def WithdrawFromTournament(

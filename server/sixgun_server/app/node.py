@@ -83,6 +83,8 @@ class Node:
         """Act on what has changed in the database: tokens, bans, pauses, tournaments, quotas."""
         await self.services.refresher.refresh()
         await self._quota.refresh()
+        for host in self.ownership.hosts:
+            await host.store_entry_versions()
 
     async def _start(self) -> None:
         config, stack, clock = self.config, self._stack, self._clock

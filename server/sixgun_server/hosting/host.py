@@ -160,6 +160,10 @@ class LadderHost:
         await self._scheduler.refresh()
         self.rater.notify()
 
+    async def store_entry_versions(self) -> None:
+        """Store tournament entries' versions as their deadlines come. Call it regularly."""
+        await self._scheduler.store_entry_versions()
+
     async def hand_over(self) -> None:
         """Close, once the moves that have been read are stored."""
         try:
@@ -220,6 +224,7 @@ class LadderHost:
         self._resumer.start(connection, hello.live_match_ids, lambda: self._dismiss_finished([bot]))
         has_matches = bool(hello.live_match_ids or self._matches.of(bot))
         self._lobby.welcome(connection, has_matches=has_matches)
+        self._scheduler.warn_of_frozen_version(connection)
         self._schedule_soon()
         return connection.link
 

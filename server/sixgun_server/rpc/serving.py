@@ -77,7 +77,7 @@ class RpcServer:
         add_AdminServiceServicer_to_server(admin, server)
         add_LadderServiceServicer_to_server(LadderServicer(services.ladders, admission), server)
         add_MatchServiceServicer_to_server(MatchServicer(services.matches, admission), server)
-        tournaments = TournamentServicer(services.tournaments, services.admin, admission)
+        tournaments = TournamentServicer(services.tournaments, services.tournament_admin, admission)
         add_TournamentServiceServicer_to_server(tournaments, server)
         PlayServicer(services.ladders, self._auth, admission).add_to(server)
         await self.set_ready(False)

@@ -1,17 +1,19 @@
 """TournamentService over gRPC."""
 
+from google.protobuf.message import Message
+
 from sixgun.v1 import tournament_service_pb2 as pb
 from sixgun.v1.tournament_service_pb2_grpc import TournamentServiceServicer
 from sixgun_server.interceptors import Context
 from sixgun_server.rpc.admission import Admission
-from sixgun_server.services.admin import AdminService
+from sixgun_server.services.tournament_admin import TournamentAdminService
 from sixgun_server.services.tournaments import TournamentService
 from sixgun_server.times import milliseconds
 
 
 class TournamentServicer(TournamentServiceServicer):
     def __init__(
-        self, tournaments: TournamentService, admin: AdminService, admission: Admission
+        self, tournaments: TournamentService, admin: TournamentAdminService, admission: Admission
     ) -> None:
         self._tournaments = tournaments
         self._admin = admin
@@ -20,20 +22,40 @@ class TournamentServicer(TournamentServiceServicer):
     async def CreateTournament(
         self, request: pb.CreateTournamentRequest, context: Context
     ) -> pb.CreateTournamentResponse:
-        opens_ms = None
-        if request.HasField("open_time"):
-            opens_ms = milliseconds("the opening time", request.open_time)
-        closes_ms = milliseconds("the closing time", request.close_time)
-        created = await self._admin.create_tournament(
-            request.name, request.ladder, opens_ms, closes_ms, request.matches_per_pairing
+        created = await self._admin.create(
+            request.name,
+            request.ladder,
+            opens_ms=_time(request, "open_time", "the opening time"),
+            closes_ms=_time(request, "close_time", "the closing time"),
+            deadline_ms=_time(request, "deadline", "the deadline"),
+            matches_per_pairing=request.matches_per_pairing,
+            budget=request.budget,
+            final=request.final,
         )
         return pb.CreateTournamentResponse(tournament=created)
 
     async def CancelTournament(
         self, request: pb.CancelTournamentRequest, context: Context
     ) -> pb.CancelTournamentResponse:
-        cancelled = await self._admin.cancel_tournament(request.tournament)
+        cancelled = await self._admin.cancel(request.tournament)
         return pb.CancelTournamentResponse(tournament=cancelled)
+
+    async def ExtendTournament(
+        self, request: pb.ExtendTournamentRequest, context: Context
+    ) -> pb.ExtendTournamentResponse:
+        extended = await self._admin.extend(
+            request.tournament,
+            _time(request, "deadline", "the deadline"),
+            _time(request, "close_time", "the closing time"),
+        )
+        return pb.ExtendTournamentResponse(tournament=extended)
+
+    async def DisqualifyEntry(
+        self, request: pb.DisqualifyEntryRequest, context: Context
+    ) -> pb.DisqualifyEntryResponse:
+        reason = None if request.undo else request.reason
+        changed = await self._admin.set_disqualified(request.tournament, request.bot, reason)
+        return pb.DisqualifyEntryResponse(tournament=changed)
 
     async def EnterTournament(
         self, request: pb.EnterTournamentRequest, context: Context
@@ -62,3 +84,7 @@ class TournamentServicer(TournamentServiceServicer):
     ) -> pb.GetTournamentStandingsResponse:
         standings = await self._tournaments.standings(request.tournament)
         return pb.GetTournamentStandingsResponse(standings=standings)
+
+
+def _time(request: Message, field: str, what: str) -> int | None:
+    return milliseconds(what, getattr(request, field)) if request.HasField(field) else None

@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 
 from sixgun.v1.account_service_pb2 import OwnerAccount
 from sixgun.v1.admin_service_pb2 import AccountName, Invite, Sanction
-from sixgun.v1.tournament_service_pb2 import Tournament
 from sixgun_server import names
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.config import Config
@@ -25,7 +24,7 @@ from sixgun_server.services.refresh import Refresher
 from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.ladders import catalogue, ladders, tournaments
+from sixgun_server.store.ladders import catalogue, ladders
 from sixgun_server.store.maintenance import backup
 from sixgun_server.times import wall_ms
 
@@ -33,7 +32,6 @@ T = TypeVar("T")
 Key = TypeVar("Key", int, str)
 
 MOST_USES = 1_000_000
-MOST_MATCHES_PER_PAIRING = 1_000
 
 log = structlog.get_logger()
 
@@ -149,34 +147,6 @@ class AdminService:
         if closed != state.is_closed(now_ms):
             await self._write(ladders.set_closed, ladder, now_ms if closed else None)
             log.info("ladder closed" if closed else "ladder reopened", ladder=ladder)
-
-    async def create_tournament(
-        self, name: str, ladder: str, opens_ms: int | None, closes_ms: int, matches_per_pairing: int
-    ) -> Tournament:
-        """Create a round robin, which opens at once if `opens_ms` is None."""
-        names.check_name("a tournament", name)
-        if (seats := catalogue.current(self._config, ladder).seats) != 2:
-            raise Invalid(f"a tournament needs a two-seat ladder, and {ladder} has {seats}")
-        if not 1 <= matches_per_pairing <= MOST_MATCHES_PER_PAIRING:
-            raise Invalid(f"a pairing plays from 1 to {MOST_MATCHES_PER_PAIRING} matches")
-        now_ms = wall_ms()
-        opens_ms = now_ms if opens_ms is None else opens_ms
-        if opens_ms < 0:
-            raise Invalid("a tournament cannot open before 1970")
-        if closes_ms <= max(opens_ms, now_ms):
-            raise Invalid("a tournament's closing time must be in the future, after its opening")
-        return await self._write(
-            tournaments.create,
-            name,
-            ladder,
-            opens_ms=opens_ms,
-            closes_ms=closes_ms,
-            matches_per_pairing=matches_per_pairing,
-            now_ms=now_ms,
-        )
-
-    async def cancel_tournament(self, name: str) -> Tournament:
-        return await self._write(tournaments.cancel, name, wall_ms())
 
     async def backup(self) -> AsyncGenerator[bytes, None]:
         async with aclosing(backup.stream(self._db)) as chunks:

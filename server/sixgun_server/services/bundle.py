@@ -9,6 +9,7 @@ from sixgun_server.services.housekeeping import HousekeepingService
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
+from sixgun_server.services.tournament_admin import TournamentAdminService
 from sixgun_server.services.tournaments import TournamentService
 from sixgun_server.store.db.database import Database
 
@@ -24,5 +25,6 @@ class Services:
         self.ladders = LadderService(config, db, auth, ownership)
         self.matches = MatchService(config, db, ownership, self.refresher)
         self.tournaments = TournamentService(config, db, self.refresher, self.accounts)
+        self.tournament_admin = TournamentAdminService(config, self.refresher)
         self.admin = AdminService(config, db, auth, self.refresher, ownership, self.matches)
         self.housekeeping = HousekeepingService(config, db, self.refresher, ownership)

@@ -1,4 +1,4 @@
-"""Entering and following tournaments. `admin` creates and cancels them."""
+"""Entering and following tournaments. `tournament_admin` creates and changes them."""
 
 from sixgun.v1.tournament_service_pb2 import Tournament, TournamentStandings
 from sixgun_server.callers import Caller
@@ -7,7 +7,8 @@ from sixgun_server.services import paging
 from sixgun_server.services.accounts import AccountService
 from sixgun_server.services.refresh import Refresher
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.ladders import catalogue, tournaments
+from sixgun_server.store.ladders import catalogue
+from sixgun_server.store.tournaments import entries, tournaments
 from sixgun_server.times import wall_ms
 
 
@@ -22,11 +23,11 @@ class TournamentService:
 
     async def enter(self, caller: Caller, tournament: str, bot: str) -> Tournament:
         owner = self._accounts.allow_change(caller)
-        return await self._write(tournaments.enter, tournament, owner, bot, wall_ms())
+        return await self._write(entries.enter, tournament, owner, bot, wall_ms())
 
     async def withdraw(self, caller: Caller, tournament: str) -> Tournament:
         owner = self._accounts.allow_change(caller)
-        return await self._write(tournaments.withdraw, tournament, owner, wall_ms())
+        return await self._write(entries.withdraw, tournament, owner, wall_ms())
 
     async def page(self, ladder: str, size: int, token: str) -> tuple[list[Tournament], str]:
         """Return tournaments, the last to open first, and the next page's token."""

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sixgun import games, viewer
 from sixgun.match import show_clock
+from sixgun.support.listing import tournament_size
 from sixgun.support.text import counted
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.v1.match_pb2 import MatchSummary
@@ -66,6 +67,7 @@ def _templates() -> Environment:
         "rating": lambda rating: f"{round(rating):+}".replace("-", "\N{MINUS SIGN}").replace(
             "+0", "0"
         ),
+        "size": tournament_size,
         "thousands": "{:,}".format,
     }
     return templates

@@ -16,7 +16,7 @@ from sixgun_server.hosting.grace import GRACE_S
 from sixgun_server.hosting.play import recovery, resumption
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S
 from sixgun_server.hosting.scheduling.scheduler import HOLD_S
-from sixgun_server.store.ladders import tournaments
+from sixgun_server.store.tournaments import entries, tournaments
 from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
@@ -145,7 +145,7 @@ async def enter_cup(node, *bots):
     terms = {"opens_ms": 0, "closes_ms": 1 << 45, "matches_per_pairing": 1, "now_ms": 1}
     await node.db.write(tournaments.create, "cup", "main", **terms)
     for bot in bots:
-        await node.db.write(tournaments.enter, "cup", bot, bot, 1)
+        await node.db.write(entries.enter, "cup", bot, bot, 1)
     await node.refresh()
 
 

@@ -1,15 +1,17 @@
 import asyncio
-from collections import Counter
-from itertools import combinations
 
 import pytest
 
+from sixgun.v1.game_pb2 import GameOptions
+from sixgun.v1.log_pb2 import TimeControl
 from sixgun.v1.tournament_service_pb2 import Tournament
+from sixgun_server.callers import Caller
 from sixgun_server.errors import Forbidden, Invalid, NotFound, NotNow, OverLimit, Taken
+from sixgun_server.hosting.scheduling.bookings import Fixture
 from sixgun_server.hosting.scheduling.tournaments import Tournaments
-from sixgun_server.ratings.round_robin import Schedule
 from sixgun_server.store.accounts import accounts, sanctions
-from sixgun_server.store.ladders import ladders, tournaments
+from sixgun_server.store.ladders import ladders
+from sixgun_server.store.tournaments import entries, tournaments
 from sixgun_server.times import wall_ms
 from tests.server.ratings.results import store_results
 
@@ -28,7 +30,7 @@ def cup(database, server_config):
     database.transact(tournaments.create, "cup", "main", **terms)
     for bot in BOTS:
         database.transact(accounts.ensure_bot, f"{bot}-owner", bot)
-        database.transact(tournaments.enter, "cup", f"{bot}-owner", bot, 0)
+        database.transact(entries.enter, "cup", f"{bot}-owner", bot, 0)
     return lambda work, *args: database.transact(work, "cup", *args)
 
 
@@ -37,40 +39,18 @@ def play(database, *tables, **details):
 
 
 def due(host, present=BOTS, underway=(), now_ms=OPENS):
-    room = dict.fromkeys(present, 10).get
-    return [bots for _, bots in host.due(room, [("cup", bots) for bots in underway], now_ms)]
+    room = dict.fromkeys(present, 10)
+    tables = [tuple(Caller(bot=bot) for bot in bots) for bots in underway]
+    busy = [Fixture(table, GameOptions(), TimeControl(), tournament="cup") for table in tables]
+    return [it.bots for it in host.due(lambda entry: room.get(entry.bot), busy, now_ms)]
 
 
 def table(standings):
     return [(r.rank, r.bot, r.points, r.wins, r.ties, r.losses, r.unplayed) for r in standings.rows]
 
 
-@pytest.mark.parametrize("per_pairing", [1, 4, 5])
-def test_each_pair_plays_its_matches_with_seats_alternated(per_pairing):
-    schedule, played = Schedule("abcde", per_pairing, []), Counter()
-    while fixtures := list(schedule.due(dict.fromkeys("abcde", 3), [])):
-        for first, second in fixtures[:1]:
-            schedule.record(first, second)
-            played[first, second] += 1
-            assert played[first, second] - played[second, first] <= 1
-    for one, other in combinations("abcde", 2):
-        assert played[one, other] + played[other, one] == per_pairing
-    assert Counter(first for first, _ in played.elements()) == dict.fromkeys(
-        "abcde", 2 * per_pairing
-    )
-
-
-def test_free_bots_are_paired_first_and_one_left_over_waits_for_a_busy_one():
-    bots = [f"bot{n}" for n in range(200)]
-    room = dict.fromkeys(bots, 0) | dict.fromkeys(bots[:3], 1)
-    fits, awaited = Schedule(bots, 10, []).due(room, [])
-    assert set(fits) == {"bot0", "bot1"} and "bot2" in awaited
-    everyone = list(Schedule(bots, 10, []).due(dict.fromkeys(bots, 2), []))
-    assert Counter(bot for match in everyone for bot in match) == dict.fromkeys(bots, 2)
-
-
 async def test_a_pair_is_due_while_it_is_open_and_both_are_present(database, cup):
-    host = Tournaments(database, "main")
+    host = Tournaments(database, "main", GameOptions())
     await host.refresh()
     assert len(due(host)) == 6
     assert due(host, now_ms=OPENS - 1) == due(host, now_ms=CLOSES) == due(host, {"ann", "x"}) == []
@@ -83,7 +63,7 @@ async def test_a_pair_is_due_while_it_is_open_and_both_are_present(database, cup
 
 
 async def test_a_match_counts_once_however_its_end_and_a_reload_fall(database, cup, monkeypatch):
-    host, pair = Tournaments(database, "main"), {"ann", "bob"}
+    host, pair = Tournaments(database, "main", GameOptions()), {"ann", "bob"}
     (first,) = play(database, ("ann", "bob"))
     await host.refresh()
     host.ended(first)
@@ -102,7 +82,7 @@ async def test_a_match_counts_once_however_its_end_and_a_reload_fall(database, c
 
 
 async def test_a_void_match_is_played_again_and_a_banned_bot_drops_out(database, cup):
-    host = Tournaments(database, "main")
+    host = Tournaments(database, "main", GameOptions())
     play(database, ("ann", "bob"), ("bob", "ann"), ("cal", "ann"))
     database.transact(sanctions.void, "main-1", "a mistake")
     database.transact(sanctions.ban, "owner", "cal-owner", "")
@@ -135,27 +115,27 @@ def test_what_is_unplayed_at_the_close_scores_for_nobody(database, cup):
 
 def test_an_owner_has_one_entry_which_is_fixed_once_play_opens(database, cup):
     database.transact(accounts.ensure_bot, "ann-owner", "ann2")
-    assert cup(tournaments.enter, "ann-owner", "ann", 0).entries == 3
+    assert cup(entries.enter, "ann-owner", "ann", 0).entries == 3
     with pytest.raises(Taken, match="already entered ann"):
-        cup(tournaments.enter, "ann-owner", "ann2", 0)
+        cup(entries.enter, "ann-owner", "ann2", 0)
     with pytest.raises(NotNow):
-        cup(tournaments.withdraw, "ann-owner", OPENS)
-    assert cup(tournaments.withdraw, "ann-owner", OPENS - 1).entries == 2
+        cup(entries.withdraw, "ann-owner", OPENS)
+    assert cup(entries.withdraw, "ann-owner", OPENS - 1).entries == 2
     with pytest.raises(NotFound):
-        cup(tournaments.withdraw, "ann-owner", 0)
+        cup(entries.withdraw, "ann-owner", 0)
     for bot, refusal in (("bob", Forbidden), ("nobody", NotFound), ("a\0", Invalid)):
         with pytest.raises(refusal):
-            cup(tournaments.enter, "ann-owner", bot, 0)
+            cup(entries.enter, "ann-owner", bot, 0)
     with pytest.raises(NotNow, match="closed"):
-        cup(tournaments.enter, "ann-owner", "ann2", CLOSES)
-    assert cup(tournaments.enter, "ann-owner", "ann2", CLOSES - 1).entries == 3
+        cup(entries.enter, "ann-owner", "ann2", CLOSES)
+    assert cup(entries.enter, "ann-owner", "ann2", CLOSES - 1).entries == 3
 
 
 def test_a_full_a_closed_and_an_unknown_tournament_refuse(database, cup, monkeypatch):
-    monkeypatch.setattr(tournaments, "MOST_ENTRIES", 3)
+    monkeypatch.setattr(entries, "MOST_ENTRIES", 3)
     database.transact(accounts.ensure_bot, "dee-owner", "dee")
     with pytest.raises(OverLimit, match="at most 3"):
-        cup(tournaments.enter, "dee-owner", "dee", 0)
+        cup(entries.enter, "dee-owner", "dee", 0)
     with pytest.raises(NotNow, match="final"):
         cup(tournaments.cancel, CLOSES)
     with pytest.raises(NotFound):

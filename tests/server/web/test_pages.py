@@ -16,8 +16,8 @@ from sixgun.match import parse_log
 from sixgun_server import testing
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts, sanctions
-from sixgun_server.store.ladders import tournaments
 from sixgun_server.store.matches import archive
+from sixgun_server.store.tournaments import entries, tournaments
 from tests.benchmarks.site import made_up
 from tests.server.web.callers import UNPACED, Socket, get
 from tests.server.web.stock import finished, player, stock
@@ -51,7 +51,7 @@ def site(tmp_path_factory):
         database.transact(tournaments.create, "noon", "duel", matches_per_pairing=2, **times)
         for name in ("ann", "bob", "cal"):
             tokens[name] = database.transact(accounts.ensure_bot, name, name)
-            database.transact(tournaments.enter, "noon", name, name, now)
+            database.transact(entries.enter, "noon", name, name, now)
         database.transact(sanctions.void, matches[3].summary.match_id, "<b>rigged</b>")
         crowd = [made_up(number, 800, [0] * CROWD, rng) for number in range(1, 801)]
         database.transact(archive.store, crowd)

@@ -43,7 +43,7 @@ async def play_one_match(
     hello = deepcopy(hello)
     hello.match_limit = 1  # So that hanging up after the match does not look like a lost stream.
     runner = partial(PipedRunner, ReadyBot.of(process), None)
-    session = PlaySession(runner, game, hello, reporter, Tally(), on_end)
+    session = PlaySession(runner, game, hello, reporter, Tally(), on_end, takes_offered_nonce=True)
     reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), patient=True)
     playing = asyncio.create_task(reconnector.play(session))
     reading = asyncio.create_task(session.runner.run())

@@ -69,6 +69,8 @@ class PlaySession:
         reporter: Reporter,
         tally: Tally,
         on_end: Callable[[pb.End], None] | None,
+        *,
+        takes_offered_nonce: bool = False,
     ) -> None:
         self.game = game
         self.outbox = Outbox()
@@ -82,6 +84,8 @@ class PlaySession:
         self._reporter = reporter
         self._tally = tally
         self._on_end = on_end
+        self._takes_offered_nonce = takes_offered_nonce
+        """Whether the server may repeat a deal, which only a worker lets it do."""
         self._was_welcomed = False
         self._answers_by_id = False
         self._matches: dict[str, MatchTerms] = {}
@@ -208,7 +212,8 @@ class PlaySession:
         # A nonce that the server has seen must never go with a new commitment.
         terms = self._matches.get(offer.match_id)
         if terms is None and not self.leaving and not (offer.rated and self._hello.unrated):
-            terms = MatchTerms(secrets.token_bytes(NONCE_BYTES), deepcopy(offer))
+            nonce = offer.nonce if self._takes_offered_nonce else b""
+            terms = MatchTerms(nonce or secrets.token_bytes(NONCE_BYTES), deepcopy(offer))
             self._matches[offer.match_id] = terms
             self._accepted += 1
         if terms is not None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from sixgun.client._queries.connection import Connection
 from sixgun.errors import BadSetup
 from sixgun.v1 import tournament_service_pb2 as pb
@@ -40,28 +42,66 @@ class TournamentCalls(Connection):
         name: str,
         ladder: str,
         *,
-        matches_per_pairing: int,
-        closes: datetime,
+        matches_per_pairing: int | None = None,
+        closes: datetime | None = None,
         opens: datetime | None = None,
+        deadline: datetime | None = None,
+        budget: int | None = None,
+        final: bool = False,
     ) -> pb.Tournament:
-        """Create a tournament, with an admin token.
+        """Create a tournament, with `matches_per_pairing` or a `budget`. Needs an admin token.
 
-        It opens at once by default. A time with no zone is local.
+        By default it opens at the deadline, or at once if it has none. Only a final may leave out
+        `closes`. A time with no zone is local.
         """
-        if not 0 < matches_per_pairing < 1 << 32:
-            raise BadSetup(f"a pairing cannot have {matches_per_pairing} matches")
+        for what, matches in (("a pairing", matches_per_pairing), ("a budget", budget)):
+            if matches is not None and not 0 < matches < 1 << 32:
+                raise BadSetup(f"{what} cannot have {matches} matches")
         request = pb.CreateTournamentRequest(
-            name=name, ladder=ladder, matches_per_pairing=matches_per_pairing
+            name=name,
+            ladder=ladder,
+            matches_per_pairing=matches_per_pairing or 0,
+            budget=budget or 0,
+            final=final,
+            open_time=_timestamp(opens),
+            close_time=_timestamp(closes),
+            deadline=_timestamp(deadline),
         )
-        for field, time in ((request.open_time, opens), (request.close_time, closes)):
-            if time is not None:
-                try:
-                    field.FromDatetime(time.astimezone())
-                except (ValueError, OverflowError):
-                    raise BadSetup(f"the time {time} is out of range") from None
-        return self._call(self._tournaments.CreateTournament, request).tournament
+        created = self._call(self._tournaments.CreateTournament, request).tournament
+        if deadline is not None and not created.HasField("deadline"):
+            raise BadSetup(f"this server is too old for deadlines, and made {name} without one")
+        return created
+
+    def extend_tournament(
+        self, tournament: str, *, deadline: datetime | None = None, closes: datetime | None = None
+    ) -> pb.Tournament:
+        """Move the entry deadline or the close to a later time. Needs an admin token."""
+        request = pb.ExtendTournamentRequest(
+            tournament=tournament, deadline=_timestamp(deadline), close_time=_timestamp(closes)
+        )
+        return self._call(self._tournaments.ExtendTournament, request).tournament
+
+    def disqualify_entry(
+        self, tournament: str, bot: str, reason: str = "", *, undo: bool = False
+    ) -> pb.Tournament:
+        """Take a bot and all its matches out of a tournament. Needs an admin token."""
+        request = pb.DisqualifyEntryRequest(
+            tournament=tournament, bot=bot, reason=reason, undo=undo
+        )
+        return self._call(self._tournaments.DisqualifyEntry, request).tournament
 
     def cancel_tournament(self, tournament: str) -> pb.Tournament:
         """Cancel a tournament, with an admin token."""
         request = pb.CancelTournamentRequest(tournament=tournament)
         return self._call(self._tournaments.CancelTournament, request).tournament
+
+
+def _timestamp(time: datetime | None) -> Timestamp | None:
+    if time is None:
+        return None
+    stamp = Timestamp()
+    try:
+        stamp.FromDatetime(time.astimezone())
+    except (ValueError, OverflowError):
+        raise BadSetup(f"the time {time} is out of range") from None
+    return stamp

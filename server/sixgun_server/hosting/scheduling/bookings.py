@@ -12,6 +12,15 @@ from sixgun_server.callers import Caller
 from sixgun_server.hosting.match_index import MatchIndex
 
 
+@dataclass(frozen=True, slots=True)
+class Deal:
+    """The luck that a final's table plays from every seat. Only sandboxed bots may be given one."""
+
+    number: int
+    secret: bytes = field(default=b"", repr=False)
+    nonces: tuple[bytes, ...] = field(default=(), repr=False)
+
+
 @dataclass(frozen=True)
 class Fixture:
     """A match to be played: who sits where, and on what terms."""
@@ -27,12 +36,15 @@ class Fixture:
     """None means the newest."""
     submitted: Mapping[str, str] = field(default_factory=dict)
     """The version of each bot that is to play from a sandbox. The others are connected."""
+    deal: Deal | None = None
+    """None means a new one."""
 
     @classmethod
     def of(cls, header: Header) -> Self:
         players = tuple(Caller(player.owner, player.bot) for player in header.players)
         terms = header.options, header.time_control, header.rated
-        return cls(players, *terms, header.tournament, header.challenger)
+        deal = Deal(header.deal) if header.deal else None
+        return cls(players, *terms, header.tournament, header.challenger, deal=deal)
 
     @cached_property
     def bots(self) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ class OpenOffer:
 
     def __init__(self, fixture: Fixture, connections: list[Connection], now: float) -> None:
         self.match_id = secrets.token_hex(8)
-        self.secret = secrets.token_bytes(SECRET_BYTES)
+        self.secret = fixture.deal.secret if fixture.deal else secrets.token_bytes(SECRET_BYTES)
         self.fixture = fixture
         self.bots = fixture.bots
         self.made_at = now
@@ -43,6 +43,7 @@ class OpenOffer:
                 rated=fixture.rated,
                 tournament=fixture.tournament,
                 lapse_ms=round(LAPSE_S * 1000),
+                nonce=fixture.deal.nonces[seat] if fixture.deal else b"",
             )
             connection.send(messages.message(offer=offer))
 
@@ -88,7 +89,8 @@ class OpenOffer:
                 for each in self._connections
             ],
             commitment=commitment(self.secret),
-            nonces=self._nonces,
+            nonces=fixture.deal.nonces if fixture.deal else self._nonces,
+            deal=fixture.deal.number if fixture.deal else 0,
         )
         header.start_time.FromMilliseconds(wall_ms())
         return header

@@ -26,7 +26,7 @@ from sixgun_server.hosting.scheduling.challenges import OpenChallenge
 from sixgun_server.hosting.scheduling.hourly_cap import HourlyCap
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
 from sixgun_server.hosting.scheduling.strikes import Strikes
-from sixgun_server.hosting.scheduling.tournaments import Pairing, Tournaments
+from sixgun_server.hosting.scheduling.tournaments import Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
 from sixgun_server.ratings.seat_time import SeatTime
 from sixgun_server.store.accounts import storage
@@ -34,6 +34,7 @@ from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import suspensions
 from sixgun_server.store.matches.archive import live_summary
 from sixgun_server.store.matches.suspensions import Suspension
+from sixgun_server.store.tournaments.field import Entry
 from sixgun_server.times import wall_ms
 
 QUIET_S = 2.0
@@ -86,18 +87,22 @@ class Scheduler:
             self._hourly_cap,
             presence,
         )
-        self._tournaments = Tournaments(self._db, name)
+        self._tournaments = Tournaments(self._db, name, self._ladder.game_options)
         self._matchmaker = Matchmaker(self._ladder.seats, Random())
         self._seat_time = SeatTime(self._ladder.seats, lobby.author_seats)
         self._free: dict[str, _FreeBot] = {}
         """The connected bots that may have room. The rest need no look until something ends."""
         self._challenge_of: dict[str, OpenChallenge] = {}
-        self._pairings: dict[str, Pairing] = {}
+        self._pairings: dict[str, Fixture] = {}
         """The tournament matches that are offered, live or not yet stored."""
 
     async def refresh(self) -> None:
         self._state = await self._db.read(ladders.state, self._name, self._ladder)
         await self._tournaments.refresh()
+
+    async def store_entry_versions(self) -> None:
+        connected = {bot: each.version for bot, each in self._lobby.connections.items()}
+        await self._tournaments.store_versions(connected, wall_ms())
 
     async def load_suspensions(self) -> None:
         for bot, version, until_ms in await self._db.read(suspensions.load, self._name):
@@ -126,6 +131,13 @@ class Scheduler:
 
     def add_bot(self, connection: Connection) -> None:
         self._free[connection.caller.bot] = _FreeBot(connection, self._clock.now())
+
+    def warn_of_frozen_version(self, connection: Connection) -> None:
+        bot, version = connection.caller.bot, connection.version
+        if frozen := self._tournaments.other_version(bot, version, wall_ms()):
+            detail = "{} takes only version {}, which was frozen at its deadline".format(*frozen)
+            waiting = Waiting(reason=Waiting.REASON_FROZEN_VERSION, detail=detail)
+            connection.send(messages.message(waiting=waiting))
 
     def remove_bot(self, connection: Connection) -> list[OpenOffer]:
         """Lapse the offers of a bot that has disconnected or asked to leave, and return them."""
@@ -230,7 +242,7 @@ class Scheduler:
     def _book(self, match_id: str, fixture: Fixture) -> None:
         self._bookings.add(match_id, fixture)
         if fixture.tournament:
-            self._pairings[match_id] = fixture.tournament, fixture.bots
+            self._pairings[match_id] = fixture
 
     def _release(self, match_id: str) -> Fixture:
         fixture = self._bookings.remove(match_id)
@@ -266,23 +278,18 @@ class Scheduler:
         """Return the bots that should keep a seat, or they might never be free together."""
         held: set[str] = set()
         underway = list(self._pairings.values())
-        for tournament, bots in self._tournaments.due(self._tournament_room, underway, now_ms):
-            terms, options = self._tournaments.terms(tournament), self._ladder.game_options
-            fixture = Fixture(
-                self._players(bots),
-                options,
-                terms.time_control,
-                tournament=tournament,
-                rules_version=terms.rules_version,
-            )
+        for fixture in self._tournaments.due(self._tournament_room, underway, now_ms):
             if not self._try_offer(fixture):
-                held.update(bots)
+                held.update(fixture.bots)
         return held
 
-    def _tournament_room(self, bot: str) -> int | None:
-        if self._why_absent(bot) or self._availability.is_quiet(bot):
+    def _tournament_room(self, entry: Entry) -> int | None:
+        bot = entry.bot
+        if entry.submitted or self._why_absent(bot) or self._availability.is_quiet(bot):
             return None
         connection, availability = self._lobby.connections[bot], self._availability
+        if entry.version not in ("", connection.version):
+            return None
         return int(min(availability.room(connection), availability.owner_room(connection.caller)))
 
     def _keeps_last_seat(self, bot: str, now: float) -> bool:

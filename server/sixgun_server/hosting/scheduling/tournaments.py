@@ -1,21 +1,25 @@
 """The tournaments of a hosted ladder. All of it is reloaded from the database after a restart."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+import hmac
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.callers import Caller
+from sixgun_server.hosting.scheduling.bookings import Deal, Fixture
+from sixgun_server.ratings.tournament.schedule import Seating
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.ladders import tournaments as store
+from sixgun_server.store.tournaments import entries
+from sixgun_server.store.tournaments.field import Entry
+from sixgun_server.store.tournaments.tournaments import Scheduled, schedules
 from sixgun_server.times import wall_ms
-
-Pairing = tuple[str, tuple[str, ...]]
-"""A tournament's name, and bots in seat order."""
 
 
 class Tournaments:
-    def __init__(self, db: Database, ladder_name: str) -> None:
-        self._db, self._ladder = db, ladder_name
-        self._running: dict[str, store.Scheduled] = {}
+    def __init__(self, db: Database, ladder_name: str, options: GameOptions) -> None:
+        self._db, self._ladder, self._options = db, ladder_name, options
+        self._running: dict[str, Scheduled] = {}
         self._loaded_through = 0
         self._loading = asyncio.Lock()
         self._ended_meanwhile: list[MatchSummary] = []
@@ -23,33 +27,60 @@ class Tournaments:
     async def refresh(self) -> None:
         async with self._loading:
             self._ended_meanwhile.clear()
-            loaded = await self._db.read(store.schedules, self._ladder, wall_ms())
+            loaded = await self._db.read(schedules, self._ladder, wall_ms())
             self._running, self._loaded_through = loaded
             for summary in self._ended_meanwhile:
                 self._record(summary)
 
-    def due(
-        self, room: Callable[[str], int | None], underway: Sequence[Pairing], now_ms: int
-    ) -> Iterator[Pairing]:
-        """The matches to offer or to keep a seat for, beside those that are offered or live.
+    async def store_versions(self, connected: Mapping[str, str], now_ms: int) -> None:
+        """Store connected entries' versions until a deadline, and freeze a field at its opening.
 
-        `room` says how many more matches a bot can take, or None if it is not there to play.
+        The next refresh brings in what it has written.
+        """
+        for name, running in list(self._running.items()):
+            if running.deadline_ms is None or running.frozen:
+                continue
+            if running.opens_ms <= now_ms and not running.field.validating:
+                await self._db.write(entries.freeze, name, now_ms)
+            elif now_ms < running.deadline_ms and not running.field.form.paired:
+                changed = {
+                    bot: connected[bot]
+                    for bot, entry in running.field.playing.items()
+                    if not entry.submitted and connected.get(bot, entry.version) != entry.version
+                }
+                if changed:
+                    await self._db.write(entries.note_versions, name, changed)
+
+    def due(
+        self, room: Callable[[Entry], int | None], underway: Sequence[Fixture], now_ms: int
+    ) -> Iterator[Fixture]:
+        """Yield the matches to start or to keep a seat for, beside those that are under way.
+
+        `room` says how many more matches an entry can take, or None if it is not there to play.
         """
         for name, running in self._running.items():
-            if running.opens_ms <= now_ms < running.closes_ms:
-                rooms = {bot: n for bot in running.schedule.bots if (n := room(bot)) is not None}
-                busy = (bots for tournament, bots in underway if tournament == name)
-                for bots in running.schedule.due(rooms, busy):
-                    yield name, bots
-
-    def terms(self, name: str) -> store.Scheduled:
-        return self._running[name]
+            is_ready = running.frozen or running.deadline_ms is None
+            if is_ready and running.opens_ms <= now_ms < running.closes_ms:
+                playing = running.field.playing.items()
+                rooms = {bot: n for bot, entry in playing if (n := room(entry)) is not None}
+                busy = (
+                    Seating(each.bots, each.deal.number if each.deal else 0)
+                    for each in underway
+                    if each.tournament == name
+                )
+                for seating in running.schedule.due(rooms, busy):
+                    yield self._fixture(name, running, seating)
 
     def entered(self, bot: str, now_ms: int) -> str | None:
-        """A tournament that the bot has entered, and that has yet to close."""
-        for name, running in self._running.items():
-            if now_ms < running.closes_ms and bot in running.schedule.bots:
-                return name
+        """Name a tournament that has yet to close, and that the bot must be connected for."""
+        return next((name for name, _, _ in self._connected_entries(bot, now_ms)), None)
+
+    def other_version(self, bot: str, version: str, now_ms: int) -> tuple[str, str] | None:
+        """Name a tournament that has frozen another version of a connected bot, and that one."""
+        for name, running, entry in self._connected_entries(bot, now_ms):
+            is_fixed = running.deadline_ms is not None and running.deadline_ms <= now_ms
+            if is_fixed and entry.version not in ("", version):
+                return name, entry.version
         return None
 
     def ended(self, summary: MatchSummary) -> None:
@@ -59,7 +90,37 @@ class Tournaments:
             if self._loading.locked():
                 self._ended_meanwhile.append(summary)
 
+    def _connected_entries(self, bot: str, now_ms: int) -> Iterator[tuple[str, Scheduled, Entry]]:
+        for name, running in self._running.items():
+            entry = running.field.playing.get(bot)
+            takes_connected = now_ms < running.closes_ms and not running.field.form.paired
+            if takes_connected and entry and not entry.submitted:
+                yield name, running, entry
+
     def _record(self, summary: MatchSummary) -> None:
         running = self._running.get(summary.tournament)
         if running and summary.number > self._loaded_through:
-            running.schedule.record(summary.players[0].bot, summary.players[1].bot)
+            bots = tuple(player.bot for player in summary.players)
+            running.schedule.record(Seating(bots, summary.deal))
+
+    def _fixture(self, name: str, running: Scheduled, seating: Seating) -> Fixture:
+        table = [running.field.playing[bot] for bot in seating.bots]
+        return Fixture(
+            tuple(Caller(entry.owner, entry.bot) for entry in table),
+            self._options,
+            running.time_control,
+            tournament=name,
+            rules_version=running.rules_version,
+            submitted={entry.bot: entry.version for entry in table if entry.submitted},
+            deal=_deal(running.deal_key, table, seating.deal) if seating.deal else None,
+        )
+
+
+def _deal(key: bytes, table: Sequence[Entry], number: int) -> Deal:
+    """Derive a deal of a final. Its log reveals nothing of the key, and so of no other deal."""
+    label = f"deal {number} of {sorted(entry.draw for entry in table)}"
+    secret, *nonces = (
+        hmac.digest(key, f"{label}, part {part}".encode(), "sha256")
+        for part in range(1 + len(table))
+    )
+    return Deal(number, secret, tuple(nonces))

@@ -1,1 +1,1 @@
-"""Ladders, their standings and their tournaments."""
+"""Ladders and their standings."""

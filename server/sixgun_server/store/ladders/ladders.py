@@ -14,6 +14,7 @@ from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.matches import journal, logs, matches
 from sixgun_server.store.db.schema.standings import tournaments
+from sixgun_server.store.tournaments.tournaments import not_over
 from sixgun_server.times import wall_ms
 
 _NOT_IN_SETTINGS = {"game", "seats", "options", "house_bots"}
@@ -60,10 +61,10 @@ def _require_unused(connection: Connection, name: str) -> None:
     change = "game, seat count or options; put those back, or give the new ladder a new name"
     if connection.scalar(select(_has_matches(name))):
         raise CannotStart(f"ladders.{name}: its matches were played with another {change}")
-    pending = ~tournaments.c.cancelled & (tournaments.c.closes_ms > wall_ms())
-    query = select(tournaments.c.name).where(tournaments.c.ladder == name, pending)
-    if tournament := connection.scalar(query):
-        raise CannotStart(f"ladders.{name}: tournament {tournament} was made with another {change}")
+    for pending in not_over(connection, name, wall_ms()):
+        raise CannotStart(
+            f"ladders.{name}: tournament {pending.name} was made with another {change}"
+        )
 
 
 def _has_matches(name: str | ColumnElement[str]) -> ColumnElement[bool]:

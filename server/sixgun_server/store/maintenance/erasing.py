@@ -21,6 +21,8 @@ from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, tournament_entries
 from sixgun_server.store.matches.compression import gzipped
 from sixgun_server.store.submissions import submissions
+from sixgun_server.store.tournaments.entries import remove_erased
+from sixgun_server.times import wall_ms
 
 BATCH = 20
 """Matches in one transaction, which moves wait behind."""
@@ -43,6 +45,7 @@ def begin(connection: Connection, owner: str) -> None:
     """Lock the owner out, and choose the pseudonyms."""
     tokens.revoke_all(connection, owner)
     submissions.withdraw_all(connection, owner)
+    remove_erased(connection, owner, wall_ms())
     pseudonyms.assign(connection, "owner", owner)
     for bot in _bots_of(connection, owner):
         pseudonyms.assign(connection, "bot", bot)

@@ -231,9 +231,10 @@ def remove(connection: Connection, key: Key) -> None:
         .join(tournament_entries)
         .where(tournaments.c.ladder == key.ladder, tournament_entries.c.bot == key.bot)
         .where(~tournaments.c.cancelled, tournaments.c.closes_ms > wall_ms())
+        .where(~tournaments.c.frozen | (tournament_entries.c.version == key.version))
     )
     if submission.status != Submission.STATUS_FAILED and (name := connection.scalar(entered)):
-        raise NotNow(f"{key.bot} has entered {name}, so its versions are kept until that closes")
+        raise NotNow(f"{key.bot} has entered {name}, which may yet need this version")
     _delete(connection, key)
 
 

@@ -45,6 +45,7 @@ matches = Table(
     Column("ended_ms", BigInteger, nullable=False),
     # A MatchSummary message.
     Column("summary", LargeBinary, nullable=False),
+    Column("deal", Integer, nullable=False, server_default="0"),
     Index(None, "ended_ms", "match_id"),
     Index(None, "ladder", "ended_ms", "match_id"),
     Index(None, "tournament", "ended_ms", "match_id"),

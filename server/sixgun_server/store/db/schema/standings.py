@@ -10,6 +10,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    false,
 )
 
 from sixgun_server.store.db.schema.base import metadata
@@ -55,6 +56,14 @@ tournaments = Table(
     # As they stood when it was made. One from schema 1 gets its clock when a node next starts.
     Column("clock", Text),
     Column("rules_version", Integer, nullable=False, server_default="1"),
+    Column("seats", Integer, nullable=False, server_default="2"),
+    Column("budget", Integer, nullable=False, server_default="0"),
+    Column("deadline_ms", BigInteger),
+    # Whether the entries' `version`, `submitted` and `planned` are stored for good.
+    Column("frozen", Boolean, nullable=False, server_default=false()),
+    Column("final", Boolean, nullable=False, server_default=false()),
+    # Every deal of a final is derived from this, which is never sent to anyone.
+    Column("deal_key", LargeBinary),
 )
 
 tournament_entries = Table(
@@ -64,4 +73,11 @@ tournament_entries = Table(
     Column("owner", Text, primary_key=True),
     Column("bot", Text, nullable=False),
     Column("entered_ms", BigInteger, nullable=False),
+    Column("draw", BigInteger, nullable=False, server_default="0"),
+    Column("version", Text, nullable=False, server_default=""),
+    Column("submitted", Boolean, nullable=False, server_default=false()),
+    # Whether it was in the field when that was frozen.
+    Column("planned", Boolean, nullable=False, server_default=false()),
+    # The operator's reason, which may be empty.
+    Column("disqualified", Text),
 )

@@ -1,0 +1,1 @@
+"""Tournaments and their entries. Their results are read from the archive, and kept nowhere else."""
