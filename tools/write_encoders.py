@@ -53,12 +53,18 @@ class Module:
 
     def define(self, name: str, message: Descriptor, ending: list[str]) -> None:
         # The generated locals begin with an underscore, so that no field's name can clash.
+        # They grow by `+`, which mypyc compiles to less than `+=`.
         fields = sorted(message.fields, key=lambda field: field.number)
         for field in fields:
             if field.message_type and not is_choice(field.message_type):
                 self.add(field.message_type)
         parameters = [f"{field.name}: {annotation(field)}," for field in fields]
-        body = ['_out = b""', *(line for field in fields for line in self.statements(field))]
+        body = ['_out = b""']
+        for field in fields:
+            lines = list(self.statements(field))
+            if field is fields[0] and not lines[0].startswith("for "):
+                lines[-1] = lines[-1].replace("_out + ", "")
+            body += lines
         self.functions[name] = [
             f"def {name}(",
             *indent(parameters),
@@ -90,12 +96,12 @@ class Module:
                 yield from indent(self.delimited(field, "_body"))
             elif field.type == Field.TYPE_BOOL:
                 table = self.table(field.number << 3 | VARINT)
-                yield f"    _out += {table}[{f'int({name})' if field.has_presence else 1}]"
+                yield f"    _out = _out + {table}[{f'int({name})' if field.has_presence else 1}]"
             else:
-                yield f"    _out += {self.tagged(field.number << 3 | VARINT, name)}"
+                yield f"    _out = _out + ({self.tagged(field.number << 3 | VARINT, name)})"
 
     def delimited(self, field: Field, body: str) -> list[str]:
-        return [f"_size = len({body})", f"_out += {self.prefix(field, '_size')} + {body}"]
+        return [f"_size = len({body})", f"_out = _out + ({self.prefix(field, '_size')} + {body})"]
 
     def prefix(self, field: Field, size: str) -> str:
         return f"({self.tagged(field.number << 3 | LENGTH_DELIMITED, size, signed=False)})"

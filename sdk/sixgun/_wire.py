@@ -18,7 +18,7 @@ def varint(number: int) -> bytes:
         raise ValueError(f"{number} is negative, and its field is unsigned")
     out = b""
     while number > 0x7F:
-        out += _BYTES[number & 0x7F | 0x80]
+        out = out + _BYTES[number & 0x7F | 0x80]
         number >>= 7
     return out + _BYTES[number]
 
@@ -27,7 +27,7 @@ def packed(numbers: Sequence[int]) -> bytes:
     """Encode the body of a repeated number field."""
     out = b""
     for number in numbers:
-        out += _BYTES[number] if 0 <= number < 128 else varint(number)
+        out = out + (_BYTES[number] if 0 <= number < 128 else varint(number))
     return out
 
 

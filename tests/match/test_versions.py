@@ -112,3 +112,12 @@ def test_a_game_knows_only_its_own_versions(monkeypatch):
     for version in (0, 3):
         with pytest.raises(BadSetup, match="versions 1 to 2"):
             game.at_version(version)
+
+
+def test_a_bot_of_the_game_plays_it_under_earlier_rules(monkeypatch):
+    class OfThisGame(Default):
+        game = install(monkeypatch, Second)
+
+    log = lab.play(OfThisGame.game.at_version(1), [OfThisGame] * 2, seed=3).log
+    assert log.header.rules_version == 1
+    assert scores(log.data) == scores(played_by(monkeypatch, First))

@@ -205,7 +205,7 @@ class Referee:
             player.bank_us -= think_us - self._free_us
         if self._encoder is not None:
             events = self._story.events
-            step.logged += self._encoder.decision(
+            step.logged = step.logged + self._encoder.decision(
                 seat, turn.id, move, cause, failed, at_ms, think_us, player.bank_us, events
             )
         return step
@@ -222,8 +222,8 @@ class Referee:
         story, turns, actors = self._story, self.turns, self.state.actors
         if events := story.events:
             for player in self._playing:
-                player.unseen += events
-            step.events += events
+                player.unseen.extend(events)
+            step.events.extend(events)
             events.clear()
         if not actors or len(self._playing) < 2:
             turns.clear()

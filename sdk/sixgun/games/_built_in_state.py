@@ -37,14 +37,8 @@ class BuiltInState:
         self._apply(seat, move)
 
     def rollout(self, rng: Random, limit: Any = -1) -> int:
-        random = rng.random
-        played: i64 = 0
-        while (actors := self.actors) and played != limit:
-            seat = actors[0]
-            moves = self.legal(seat)
-            self._apply(seat, moves[int(random() * len(moves))])
-            played += 1
-        return played
+        """Do as `State.rollout`. Each game has its own loop, which knows its list of moves."""
+        raise NotImplementedError
 
 
 def draw_below(luck: Any, bound: i64) -> i64:

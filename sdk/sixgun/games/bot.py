@@ -1,6 +1,6 @@
 """What a bot author writes against. Each game names typed forms of these: `gunslingers.Bot`."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
@@ -90,6 +90,9 @@ class _Actions(Sequence[A]):
         if isinstance(index, slice):
             return [self._action(move) for move in self._moves[index]]
         return self._action(self._moves[index])
+
+    def __iter__(self) -> Iterator[A]:
+        return map(self._action, self._moves)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -145,9 +145,10 @@ class Game(ABC, Generic[O, V, A, E]):
 
     def action(self, move: int) -> A:
         """Return a new message for the action with this id."""
-        if not 0 <= move < len(self._encoded_actions):
+        encoded = self._encoded_actions
+        if not 0 <= move < len(encoded):
             raise MalformedAction(f"{self.name} has no action with id {move}")
-        return self.action_type.FromString(self._encoded_actions[move])
+        return self.action_type.FromString(encoded[move])
 
     def action_id(self, action: A) -> int:
         """Return an action's id. Raises MalformedAction if the game has no such action."""

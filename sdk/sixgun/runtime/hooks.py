@@ -88,6 +88,9 @@ def globals_seeded(seed: int) -> Iterator[None]:
     finally:
         random.setstate(state)
         if numpy:
+            if isinstance(numpy_state, tuple):
+                # NumPy reads the 624 words one by one, and from a list in half the time.
+                numpy_state = (numpy_state[0], numpy_state[1].tolist(), *numpy_state[2:])
             numpy.random.set_state(numpy_state)
 
 

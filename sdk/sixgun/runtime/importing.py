@@ -129,14 +129,21 @@ def _explained(bot: str) -> Iterator[None]:
 def checked_bot(bot: object, game: AnyGame, name: str) -> type[AnyBot]:
     if not (inspect.isclass(bot) and issubclass(bot, Bot)):
         raise BadBot(f"{name} is not a subclass of {game.name}.Bot")
-    if bot.game not in (None, game):
+    if not _plays(bot, game):
         raise BadBot(f"{name} plays {bot.game and bot.game.name}, not {game.name}")
     if not _can_act(bot):
         raise BadBot(f"{name} has neither an act nor an act_batch method")
     for hook in ("setup", "act_batch"):
+        if not overrides(bot, hook):
+            continue
         if list(inspect.signature(getattr(bot, hook)).parameters)[:1] in (["self"], ["cls"]):
             raise BadBot(f"{bot.__name__}.{hook} is called on the class: put @classmethod above it")
     return bot
+
+
+def _plays(bot: type[AnyBot], game: AnyGame) -> bool:
+    # A game under earlier rules is another object with the same name.
+    return bot.game is None or bot.game.name == game.name
 
 
 def _can_act(bot: type[AnyBot]) -> bool:
@@ -154,7 +161,7 @@ def _only_bot(name: str, module: ModuleType, game: AnyGame) -> type[AnyBot]:
     ]
     if not bots:
         raise BadBot(f"{name} defines no subclass of {game.name}.Bot")
-    fitting = [bot for bot in dict.fromkeys(bots) if bot.game in (None, game) and _can_act(bot)]
+    fitting = [bot for bot in dict.fromkeys(bots) if _plays(bot, game) and _can_act(bot)]
     if len(fitting) > 1:
         names = ", ".join(bot.__name__ for bot in fitting)
         file = name if ".py" in name.lower() else Path(module.__file__ or name).name

@@ -44,11 +44,11 @@ def action_target(
 ) -> bytes:
     _out = b""
     if street is not None:
-        _out += _TAG_8[street] if 0 <= street < 128 else b"\x08" + varint(street)
+        _out = (_TAG_8[street] if 0 <= street < 128 else b"\x08" + varint(street))
     if seat is not None:
-        _out += _TAG_16[seat] if 0 <= seat < 128 else b"\x10" + varint(seat)
+        _out = _out + (_TAG_16[seat] if 0 <= seat < 128 else b"\x10" + varint(seat))
     if holster is not None:
-        _out += _TAG_24[holster] if 0 <= holster < 128 else b"\x18" + varint(holster)
+        _out = _out + (_TAG_24[holster] if 0 <= holster < 128 else b"\x18" + varint(holster))
     return _out
 
 
@@ -58,11 +58,11 @@ def event_dealt(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _out
 
@@ -74,11 +74,11 @@ def event_discarded(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     if holster_position is not None:
-        _out += _TAG_24[holster_position] if 0 <= holster_position < 128 else b"\x18" + varint(holster_position)
+        _out = _out + (_TAG_24[holster_position] if 0 <= holster_position < 128 else b"\x18" + varint(holster_position))
     _size = len(_out)
     return (_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _out
 
@@ -89,11 +89,11 @@ def event_drew(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _out
 
@@ -105,11 +105,11 @@ def event_flipped(
 ) -> bytes:
     _out = b""
     if seat is not None:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if position:
-        _out += _TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position)
+        _out = _out + (_TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position))
     if card:
-        _out += _TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card)
+        _out = _out + (_TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card))
     _size = len(_out)
     return (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _out
 
@@ -121,11 +121,11 @@ def event_holstered(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     if face_up:
-        _out += _TAG_24[1]
+        _out = _out + _TAG_24[1]
     _size = len(_out)
     return (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _out
 
@@ -136,9 +136,9 @@ def event_kept(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if position:
-        _out += _TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position)
+        _out = _out + (_TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position))
     _size = len(_out)
     return (_TAG_106[_size] if _size < 128 else b"\x6a" + varint(_size)) + _out
 
@@ -150,12 +150,12 @@ def event_peeked(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if target is not None:
         _size = len(target)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + target
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + target)
     if card:
-        _out += _TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card)
+        _out = _out + (_TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card))
     _size = len(_out)
     return (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _out
 
@@ -166,9 +166,9 @@ def event_played(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     _size = len(_out)
     return (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _out
 
@@ -180,11 +180,11 @@ def event_replaced(
 ) -> bytes:
     _out = b""
     if position:
-        _out += _TAG_8[position] if 0 <= position < 128 else b"\x08" + varint(position)
+        _out = (_TAG_8[position] if 0 <= position < 128 else b"\x08" + varint(position))
     if discarded:
-        _out += _TAG_16[discarded] if 0 <= discarded < 128 else b"\x10" + varint(discarded)
+        _out = _out + (_TAG_16[discarded] if 0 <= discarded < 128 else b"\x10" + varint(discarded))
     if replacement:
-        _out += _TAG_24[replacement] if 0 <= replacement < 128 else b"\x18" + varint(replacement)
+        _out = _out + (_TAG_24[replacement] if 0 <= replacement < 128 else b"\x18" + varint(replacement))
     _size = len(_out)
     return (_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + _out
 
@@ -194,7 +194,7 @@ def event_reshuffled(
 ) -> bytes:
     _out = b""
     if deck_size:
-        _out += _TAG_8[deck_size] if 0 <= deck_size < 128 else b"\x08" + varint(deck_size)
+        _out = (_TAG_8[deck_size] if 0 <= deck_size < 128 else b"\x08" + varint(deck_size))
     _size = len(_out)
     return (_TAG_114[_size] if _size < 128 else b"\x72" + varint(_size)) + _out
 
@@ -206,11 +206,11 @@ def event_revealed(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if position:
-        _out += _TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position)
+        _out = _out + (_TAG_16[position] if 0 <= position < 128 else b"\x10" + varint(position))
     if card:
-        _out += _TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card)
+        _out = _out + (_TAG_24[card] if 0 <= card < 128 else b"\x18" + varint(card))
     _size = len(_out)
     return (_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _out
 
@@ -221,9 +221,9 @@ def event_round_started(
 ) -> bytes:
     _out = b""
     if round:
-        _out += _TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round)
+        _out = (_TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round))
     if first_seat:
-        _out += _TAG_16[first_seat] if 0 <= first_seat < 128 else b"\x10" + varint(first_seat)
+        _out = _out + (_TAG_16[first_seat] if 0 <= first_seat < 128 else b"\x10" + varint(first_seat))
     _size = len(_out)
     return (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _out
 
@@ -242,15 +242,15 @@ def event_swapped(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if holster_position:
-        _out += _TAG_16[holster_position] if 0 <= holster_position < 128 else b"\x10" + varint(holster_position)
+        _out = _out + (_TAG_16[holster_position] if 0 <= holster_position < 128 else b"\x10" + varint(holster_position))
     if street_position:
-        _out += _TAG_24[street_position] if 0 <= street_position < 128 else b"\x18" + varint(street_position)
+        _out = _out + (_TAG_24[street_position] if 0 <= street_position < 128 else b"\x18" + varint(street_position))
     if given:
-        _out += _TAG_32[given] if 0 <= given < 128 else b"\x20" + varint(given)
+        _out = _out + (_TAG_32[given] if 0 <= given < 128 else b"\x20" + varint(given))
     if taken:
-        _out += _TAG_40[taken] if 0 <= taken < 128 else b"\x28" + varint(taken)
+        _out = _out + (_TAG_40[taken] if 0 <= taken < 128 else b"\x28" + varint(taken))
     _size = len(_out)
     return (_TAG_90[_size] if _size < 128 else b"\x5a" + varint(_size)) + _out
 
@@ -268,9 +268,9 @@ def event_turned_down(
 ) -> bytes:
     _out = b""
     if position:
-        _out += _TAG_8[position] if 0 <= position < 128 else b"\x08" + varint(position)
+        _out = (_TAG_8[position] if 0 <= position < 128 else b"\x08" + varint(position))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     _size = len(_out)
     return (_TAG_98[_size] if _size < 128 else b"\x62" + varint(_size)) + _out
 
@@ -280,7 +280,7 @@ def options(
 ) -> bytes:
     _out = b""
     if rounds is not None:
-        _out += _TAG_8[rounds] if 0 <= rounds < 128 else b"\x08" + varint(rounds)
+        _out = (_TAG_8[rounds] if 0 <= rounds < 128 else b"\x08" + varint(rounds))
     return _out
 
 
@@ -304,47 +304,47 @@ def view(
 ) -> bytes:
     _out = b""
     if seat is not None:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if options is not None:
         _size = len(options)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options)
     for _item in seats:
         _size = len(_item)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item)
     for _item in street:
         _size = len(_item)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item)
     if discards:
         _body = bytes(discards)
         _size = len(_body)
-        _out += (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body
+        _out = _out + ((_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body)
     if deck_size:
-        _out += _TAG_48[deck_size] if 0 <= deck_size < 128 else b"\x30" + varint(deck_size)
+        _out = _out + (_TAG_48[deck_size] if 0 <= deck_size < 128 else b"\x30" + varint(deck_size))
     if round:
-        _out += _TAG_56[round] if 0 <= round < 128 else b"\x38" + varint(round)
+        _out = _out + (_TAG_56[round] if 0 <= round < 128 else b"\x38" + varint(round))
     if turns_taken:
-        _out += _TAG_64[turns_taken] if 0 <= turns_taken < 128 else b"\x40" + varint(turns_taken)
+        _out = _out + (_TAG_64[turns_taken] if 0 <= turns_taken < 128 else b"\x40" + varint(turns_taken))
     if phase:
-        _out += _TAG_72[phase] if 0 <= phase < 128 else b"\x48" + varint(phase)
+        _out = _out + (_TAG_72[phase] if 0 <= phase < 128 else b"\x48" + varint(phase))
     if turn_seat:
-        _out += _TAG_80[turn_seat] if 0 <= turn_seat < 128 else b"\x50" + varint(turn_seat)
+        _out = _out + (_TAG_80[turn_seat] if 0 <= turn_seat < 128 else b"\x50" + varint(turn_seat))
     if to_act:
         _body = packed(to_act)
         _size = len(_body)
-        _out += (_TAG_90[_size] if _size < 128 else b"\x5a" + varint(_size)) + _body
+        _out = _out + ((_TAG_90[_size] if _size < 128 else b"\x5a" + varint(_size)) + _body)
     if extra_turns:
-        _out += _TAG_96[extra_turns] if 0 <= extra_turns < 128 else b"\x60" + varint(extra_turns)
+        _out = _out + (_TAG_96[extra_turns] if 0 <= extra_turns < 128 else b"\x60" + varint(extra_turns))
     if resolving:
-        _out += _TAG_104[resolving] if 0 <= resolving < 128 else b"\x68" + varint(resolving)
+        _out = _out + (_TAG_104[resolving] if 0 <= resolving < 128 else b"\x68" + varint(resolving))
     if resolving_position is not None:
-        _out += _TAG_112[resolving_position] if 0 <= resolving_position < 128 else b"\x70" + varint(resolving_position)
+        _out = _out + (_TAG_112[resolving_position] if 0 <= resolving_position < 128 else b"\x70" + varint(resolving_position))
     if last_showdown is not None:
         _size = len(last_showdown)
-        _out += (_TAG_122[_size] if _size < 128 else b"\x7a" + varint(_size)) + last_showdown
+        _out = _out + ((_TAG_122[_size] if _size < 128 else b"\x7a" + varint(_size)) + last_showdown)
     if reshuffled:
         _body = bytes(reshuffled)
         _size = len(_body)
-        _out += (_TAG_130[_size] if _size < 128 else b"\x82\x01" + varint(_size)) + _body
+        _out = _out + ((_TAG_130[_size] if _size < 128 else b"\x82\x01" + varint(_size)) + _body)
     return _out
 
 
@@ -358,14 +358,14 @@ def view_seat(
     if hand:
         _body = bytes(hand)
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     for _item in holster:
         _size = len(_item)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item)
     if points:
-        _out += _TAG_24[points] if 0 <= points < 128 else b"\x18" + varint(points)
+        _out = _out + (_TAG_24[points] if 0 <= points < 128 else b"\x18" + varint(points))
     if reshuffled_held:
-        _out += _TAG_32[reshuffled_held] if 0 <= reshuffled_held < 128 else b"\x20" + varint(reshuffled_held)
+        _out = _out + (_TAG_32[reshuffled_held] if 0 <= reshuffled_held < 128 else b"\x20" + varint(reshuffled_held))
     return _out
 
 
@@ -376,14 +376,14 @@ def view_showdown(
 ) -> bytes:
     _out = b""
     if round:
-        _out += _TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round)
+        _out = (_TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round))
     if street:
         _body = bytes(street)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     for _item in hands:
         _size = len(_item)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item)
     return _out
 
 
@@ -397,15 +397,15 @@ def view_showdown_hand(
     if holster:
         _body = bytes(holster)
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if category:
-        _out += _TAG_16[category] if 0 <= category < 128 else b"\x10" + varint(category)
+        _out = _out + (_TAG_16[category] if 0 <= category < 128 else b"\x10" + varint(category))
     if ranks:
         _body = packed(ranks)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if points:
-        _out += _TAG_32[points] if 0 <= points < 128 else b"\x20" + varint(points)
+        _out = _out + (_TAG_32[points] if 0 <= points < 128 else b"\x20" + varint(points))
     return _out
 
 
@@ -418,15 +418,15 @@ def view_table_card(
 ) -> bytes:
     _out = b""
     if card:
-        _out += _TAG_8[card] if 0 <= card < 128 else b"\x08" + varint(card)
+        _out = (_TAG_8[card] if 0 <= card < 128 else b"\x08" + varint(card))
     if face_up:
-        _out += _TAG_16[1]
+        _out = _out + _TAG_16[1]
     if turned_down:
-        _out += _TAG_24[1]
+        _out = _out + _TAG_24[1]
     if peeked_by:
         _body = packed(peeked_by)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     if predates_reshuffle:
-        _out += _TAG_40[1]
+        _out = _out + _TAG_40[1]
     return _out

@@ -32,25 +32,25 @@ def decision(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if turn_id:
-        _out += _TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id)
+        _out = _out + (_TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id))
     if action is not None:
         _size = len(action)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + action
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + action)
     if cause:
-        _out += _TAG_32[cause] if 0 <= cause < 128 else b"\x20" + varint(cause)
+        _out = _out + (_TAG_32[cause] if 0 <= cause < 128 else b"\x20" + varint(cause))
     if failed:
-        _out += _TAG_40[1]
+        _out = _out + _TAG_40[1]
     if at_ms:
-        _out += _TAG_48[at_ms] if 0 <= at_ms < 128 else b"\x30" + varint(at_ms)
+        _out = _out + (_TAG_48[at_ms] if 0 <= at_ms < 128 else b"\x30" + varint(at_ms))
     if think_us:
-        _out += _TAG_56[think_us] if 0 <= think_us < 128 else b"\x38" + varint(think_us)
+        _out = _out + (_TAG_56[think_us] if 0 <= think_us < 128 else b"\x38" + varint(think_us))
     if bank_left_us:
-        _out += _TAG_64[bank_left_us] if 0 <= bank_left_us < 128 else b"\x40" + varint(bank_left_us)
+        _out = _out + (_TAG_64[bank_left_us] if 0 <= bank_left_us < 128 else b"\x40" + varint(bank_left_us))
     for _item in events:
         _size = len(_item)
-        _out += (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _item
+        _out = _out + ((_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _item)
     return _out
 
 
@@ -61,10 +61,10 @@ def logged_event(
     _out = b""
     if public_form is not None:
         _size = len(public_form)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + public_form
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + public_form)
     for _item in private_forms:
         _size = len(_item)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item)
     return _out
 
 
@@ -74,10 +74,10 @@ def logged_event_private(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if event is not None:
         _size = len(event)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + event
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + event)
     return _out
 
 
@@ -87,5 +87,5 @@ def opening(
     _out = b""
     for _item in events:
         _size = len(_item)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _item
+        _out = _out + ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _item)
     return _out

@@ -52,13 +52,13 @@ def event_bet(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if paid:
-        _out += _TAG_16[paid] if 0 <= paid < 128 else b"\x10" + varint(paid)
+        _out = _out + (_TAG_16[paid] if 0 <= paid < 128 else b"\x10" + varint(paid))
     if stake:
-        _out += _TAG_24[stake] if 0 <= stake < 128 else b"\x18" + varint(stake)
+        _out = _out + (_TAG_24[stake] if 0 <= stake < 128 else b"\x18" + varint(stake))
     if raised:
-        _out += _TAG_32[1]
+        _out = _out + _TAG_32[1]
     _size = len(_out)
     return (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _out
 
@@ -74,19 +74,19 @@ def event_card_used(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     if set_aside:
-        _out += _TAG_24[set_aside] if 0 <= set_aside < 128 else b"\x18" + varint(set_aside)
+        _out = _out + (_TAG_24[set_aside] if 0 <= set_aside < 128 else b"\x18" + varint(set_aside))
     if drawn:
-        _out += _TAG_32[drawn] if 0 <= drawn < 128 else b"\x20" + varint(drawn)
+        _out = _out + (_TAG_32[drawn] if 0 <= drawn < 128 else b"\x20" + varint(drawn))
     if money:
-        _out += _TAG_40[money] if 0 <= money < 128 else b"\x28" + varint(money)
+        _out = _out + (_TAG_40[money] if 0 <= money < 128 else b"\x28" + varint(money))
     if wanted:
         _body = bytes(wanted)
         _size = len(_body)
-        _out += (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body
+        _out = _out + ((_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_90[_size] if _size < 128 else b"\x5a" + varint(_size)) + _out
 
@@ -98,9 +98,9 @@ def event_cowered(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if money:
-        _out += _TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money)
+        _out = _out + (_TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money))
     _size = len(_out)
     return (_TAG_106[_size] if _size < 128 else b"\x6a" + varint(_size)) + _out
 
@@ -111,11 +111,11 @@ def event_dealt(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _out
 
@@ -126,9 +126,9 @@ def event_declined(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if phase:
-        _out += _TAG_16[phase] if 0 <= phase < 128 else b"\x10" + varint(phase)
+        _out = _out + (_TAG_16[phase] if 0 <= phase < 128 else b"\x10" + varint(phase))
     _size = len(_out)
     return (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _out
 
@@ -142,15 +142,15 @@ def event_died(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if money:
-        _out += _TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money)
+        _out = _out + (_TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money))
     if reward:
-        _out += _TAG_24[reward] if 0 <= reward < 128 else b"\x18" + varint(reward)
+        _out = _out + (_TAG_24[reward] if 0 <= reward < 128 else b"\x18" + varint(reward))
     if wanted:
         _body = bytes(wanted)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_130[_size] if _size < 128 else b"\x82\x01" + varint(_size)) + _out
 
@@ -170,7 +170,7 @@ def event_folded(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     _size = len(_out)
     return (_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _out
 
@@ -183,11 +183,11 @@ def event_game_over(
     if ranks:
         _body = packed(ranks)
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if money:
         _body = packed(money)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_170[_size] if _size < 128 else b"\xaa\x01" + varint(_size)) + _out
 
@@ -200,17 +200,17 @@ def event_gang_picked(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if gang:
-        _out += _TAG_16[gang] if 0 <= gang < 128 else b"\x10" + varint(gang)
+        _out = _out + (_TAG_16[gang] if 0 <= gang < 128 else b"\x10" + varint(gang))
     if speeds:
         _body = packed(speeds)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if put_away:
         _body = packed(put_away)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _out
 
@@ -226,7 +226,7 @@ def event_outlaw_picked(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     _size = len(_out)
     return (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _out
 
@@ -238,9 +238,9 @@ def event_reward_bought(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     _size = len(_out)
     return (_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + _out
 
@@ -250,7 +250,7 @@ def event_rewards_rebuilt(
 ) -> bytes:
     _out = b""
     if size:
-        _out += _TAG_8[size] if 0 <= size < 128 else b"\x08" + varint(size)
+        _out = (_TAG_8[size] if 0 <= size < 128 else b"\x08" + varint(size))
     _size = len(_out)
     return (_TAG_146[_size] if _size < 128 else b"\x92\x01" + varint(_size)) + _out
 
@@ -261,9 +261,9 @@ def event_round_started(
 ) -> bytes:
     _out = b""
     if round:
-        _out += _TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round)
+        _out = (_TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round))
     if dealer:
-        _out += _TAG_16[dealer] if 0 <= dealer < 128 else b"\x10" + varint(dealer)
+        _out = _out + (_TAG_16[dealer] if 0 <= dealer < 128 else b"\x10" + varint(dealer))
     _size = len(_out)
     return (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _out
 
@@ -276,17 +276,17 @@ def event_seat_out(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if money:
-        _out += _TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money)
+        _out = _out + (_TAG_16[money] if 0 <= money < 128 else b"\x10" + varint(money))
     if rewards:
         _body = bytes(rewards)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if wanted:
         _body = bytes(wanted)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_162[_size] if _size < 128 else b"\xa2\x01" + varint(_size)) + _out
 
@@ -296,7 +296,7 @@ def event_shared_turned(
 ) -> bytes:
     _out = b""
     if card:
-        _out += _TAG_8[card] if 0 <= card < 128 else b"\x08" + varint(card)
+        _out = (_TAG_8[card] if 0 <= card < 128 else b"\x08" + varint(card))
     _size = len(_out)
     return (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _out
 
@@ -313,9 +313,9 @@ def event_wanted_drawn(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     _size = len(_out)
     return (_TAG_138[_size] if _size < 128 else b"\x8a\x01" + varint(_size)) + _out
 
@@ -325,7 +325,7 @@ def event_wanted_rebuilt(
 ) -> bytes:
     _out = b""
     if size:
-        _out += _TAG_8[size] if 0 <= size < 128 else b"\x08" + varint(size)
+        _out = (_TAG_8[size] if 0 <= size < 128 else b"\x08" + varint(size))
     _size = len(_out)
     return (_TAG_154[_size] if _size < 128 else b"\x9a\x01" + varint(_size)) + _out
 
@@ -335,7 +335,7 @@ def options(
 ) -> bytes:
     _out = b""
     if max_rounds is not None:
-        _out += _TAG_8[max_rounds] if 0 <= max_rounds < 128 else b"\x08" + varint(max_rounds)
+        _out = (_TAG_8[max_rounds] if 0 <= max_rounds < 128 else b"\x08" + varint(max_rounds))
     return _out
 
 
@@ -364,59 +364,59 @@ def view(
 ) -> bytes:
     _out = b""
     if seat is not None:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if options is not None:
         _size = len(options)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options)
     for _item in seats:
         _size = len(_item)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item)
     if phase:
-        _out += _TAG_32[phase] if 0 <= phase < 128 else b"\x20" + varint(phase)
+        _out = _out + (_TAG_32[phase] if 0 <= phase < 128 else b"\x20" + varint(phase))
     if actor is not None:
-        _out += _TAG_40[actor] if 0 <= actor < 128 else b"\x28" + varint(actor)
+        _out = _out + (_TAG_40[actor] if 0 <= actor < 128 else b"\x28" + varint(actor))
     if waiting:
         _body = packed(waiting)
         _size = len(_body)
-        _out += (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body
+        _out = _out + ((_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body)
     if round:
-        _out += _TAG_56[round] if 0 <= round < 128 else b"\x38" + varint(round)
+        _out = _out + (_TAG_56[round] if 0 <= round < 128 else b"\x38" + varint(round))
     if dealer:
-        _out += _TAG_64[dealer] if 0 <= dealer < 128 else b"\x40" + varint(dealer)
+        _out = _out + (_TAG_64[dealer] if 0 <= dealer < 128 else b"\x40" + varint(dealer))
     if bank:
-        _out += _TAG_72[bank] if 0 <= bank < 128 else b"\x48" + varint(bank)
+        _out = _out + (_TAG_72[bank] if 0 <= bank < 128 else b"\x48" + varint(bank))
     if pot:
-        _out += _TAG_80[pot] if 0 <= pot < 128 else b"\x50" + varint(pot)
+        _out = _out + (_TAG_80[pot] if 0 <= pot < 128 else b"\x50" + varint(pot))
     if stake:
-        _out += _TAG_88[stake] if 0 <= stake < 128 else b"\x58" + varint(stake)
+        _out = _out + (_TAG_88[stake] if 0 <= stake < 128 else b"\x58" + varint(stake))
     if shared:
-        _out += _TAG_96[shared] if 0 <= shared < 128 else b"\x60" + varint(shared)
+        _out = _out + (_TAG_96[shared] if 0 <= shared < 128 else b"\x60" + varint(shared))
     if holdup is not None:
         _size = len(holdup)
-        _out += (_TAG_106[_size] if _size < 128 else b"\x6a" + varint(_size)) + holdup
+        _out = _out + ((_TAG_106[_size] if _size < 128 else b"\x6a" + varint(_size)) + holdup)
     if duel is not None:
         _size = len(duel)
-        _out += (_TAG_114[_size] if _size < 128 else b"\x72" + varint(_size)) + duel
+        _out = _out + ((_TAG_114[_size] if _size < 128 else b"\x72" + varint(_size)) + duel)
     if showdown is not None:
         _size = len(showdown)
-        _out += (_TAG_122[_size] if _size < 128 else b"\x7a" + varint(_size)) + showdown
+        _out = _out + ((_TAG_122[_size] if _size < 128 else b"\x7a" + varint(_size)) + showdown)
     if reward_deck_size:
-        _out += _TAG_128[reward_deck_size] if 0 <= reward_deck_size < 128 else b"\x80\x01" + varint(reward_deck_size)
+        _out = _out + (_TAG_128[reward_deck_size] if 0 <= reward_deck_size < 128 else b"\x80\x01" + varint(reward_deck_size))
     if reward_discards:
         _body = bytes(reward_discards)
         _size = len(_body)
-        _out += (_TAG_138[_size] if _size < 128 else b"\x8a\x01" + varint(_size)) + _body
+        _out = _out + ((_TAG_138[_size] if _size < 128 else b"\x8a\x01" + varint(_size)) + _body)
     if reward_rebuilds:
-        _out += _TAG_144[reward_rebuilds] if 0 <= reward_rebuilds < 128 else b"\x90\x01" + varint(reward_rebuilds)
+        _out = _out + (_TAG_144[reward_rebuilds] if 0 <= reward_rebuilds < 128 else b"\x90\x01" + varint(reward_rebuilds))
     if wanted_deck_size:
-        _out += _TAG_152[wanted_deck_size] if 0 <= wanted_deck_size < 128 else b"\x98\x01" + varint(wanted_deck_size)
+        _out = _out + (_TAG_152[wanted_deck_size] if 0 <= wanted_deck_size < 128 else b"\x98\x01" + varint(wanted_deck_size))
     if wanted_discards:
         _body = bytes(wanted_discards)
         _size = len(_body)
-        _out += (_TAG_162[_size] if _size < 128 else b"\xa2\x01" + varint(_size)) + _body
+        _out = _out + ((_TAG_162[_size] if _size < 128 else b"\xa2\x01" + varint(_size)) + _body)
     for _item in betting:
         _size = len(_item)
-        _out += (_TAG_170[_size] if _size < 128 else b"\xaa\x01" + varint(_size)) + _item
+        _out = _out + ((_TAG_170[_size] if _size < 128 else b"\xaa\x01" + varint(_size)) + _item)
     return _out
 
 
@@ -427,11 +427,11 @@ def view_bet(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if kind:
-        _out += _TAG_16[kind] if 0 <= kind < 128 else b"\x10" + varint(kind)
+        _out = _out + (_TAG_16[kind] if 0 <= kind < 128 else b"\x10" + varint(kind))
     if stake:
-        _out += _TAG_24[stake] if 0 <= stake < 128 else b"\x18" + varint(stake)
+        _out = _out + (_TAG_24[stake] if 0 <= stake < 128 else b"\x18" + varint(stake))
     return _out
 
 
@@ -444,17 +444,17 @@ def view_duel(
 ) -> bytes:
     _out = b""
     if round:
-        _out += _TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round)
+        _out = (_TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round))
     if attacker is not None:
         _size = len(attacker)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + attacker
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + attacker)
     if defender is not None:
         _size = len(defender)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + defender
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + defender)
     if wanted:
-        _out += _TAG_32[wanted] if 0 <= wanted < 128 else b"\x20" + varint(wanted)
+        _out = _out + (_TAG_32[wanted] if 0 <= wanted < 128 else b"\x20" + varint(wanted))
     if outcome:
-        _out += _TAG_40[outcome] if 0 <= outcome < 128 else b"\x28" + varint(outcome)
+        _out = _out + (_TAG_40[outcome] if 0 <= outcome < 128 else b"\x28" + varint(outcome))
     return _out
 
 
@@ -467,15 +467,15 @@ def view_duel_side(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if speed:
-        _out += _TAG_16[speed] if 0 <= speed < 128 else b"\x10" + varint(speed)
+        _out = _out + (_TAG_16[speed] if 0 <= speed < 128 else b"\x10" + varint(speed))
     if bonus:
-        _out += _TAG_24[bonus] if 0 <= bonus < 128 else b"\x18" + varint(bonus)
+        _out = _out + (_TAG_24[bonus] if 0 <= bonus < 128 else b"\x18" + varint(bonus))
     if rolls:
         _body = packed(rolls)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     return _out
 
 
@@ -486,10 +486,10 @@ def view_holdup(
     _out = b""
     if robber is not None:
         _size = len(robber)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + robber
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + robber)
     if rival is not None:
         _size = len(rival)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + rival
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + rival)
     return _out
 
 
@@ -507,29 +507,29 @@ def view_outlaw(
 ) -> bytes:
     _out = b""
     if alive:
-        _out += _TAG_8[1]
+        _out = _TAG_8[1]
     if speed:
-        _out += _TAG_16[speed] if 0 <= speed < 128 else b"\x10" + varint(speed)
+        _out = _out + (_TAG_16[speed] if 0 <= speed < 128 else b"\x10" + varint(speed))
     if speed_shown:
-        _out += _TAG_24[1]
+        _out = _out + _TAG_24[1]
     if money:
-        _out += _TAG_32[money] if 0 <= money < 128 else b"\x20" + varint(money)
+        _out = _out + (_TAG_32[money] if 0 <= money < 128 else b"\x20" + varint(money))
     if played:
-        _out += _TAG_40[1]
+        _out = _out + _TAG_40[1]
     if wanted:
         _body = bytes(wanted)
         _size = len(_body)
-        _out += (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body
+        _out = _out + ((_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body)
     if has_reward:
-        _out += _TAG_56[1]
+        _out = _out + _TAG_56[1]
     if reward:
-        _out += _TAG_64[reward] if 0 <= reward < 128 else b"\x40" + varint(reward)
+        _out = _out + (_TAG_64[reward] if 0 <= reward < 128 else b"\x40" + varint(reward))
     if reward_deck:
-        _out += _TAG_72[reward_deck] if 0 <= reward_deck < 128 else b"\x48" + varint(reward_deck)
+        _out = _out + (_TAG_72[reward_deck] if 0 <= reward_deck < 128 else b"\x48" + varint(reward_deck))
     if reward_among:
         _body = bytes(reward_among)
         _size = len(_body)
-        _out += (_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + _body
+        _out = _out + ((_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + _body)
     return _out
 
 
@@ -548,34 +548,34 @@ def view_seat(
 ) -> bytes:
     _out = b""
     if gang is not None:
-        _out += _TAG_8[gang] if 0 <= gang < 128 else b"\x08" + varint(gang)
+        _out = (_TAG_8[gang] if 0 <= gang < 128 else b"\x08" + varint(gang))
     for _item in outlaws:
         _size = len(_item)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item)
     if put_away:
         _body = packed(put_away)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if money:
-        _out += _TAG_32[money] if 0 <= money < 128 else b"\x20" + varint(money)
+        _out = _out + (_TAG_32[money] if 0 <= money < 128 else b"\x20" + varint(money))
     if out_in_round:
-        _out += _TAG_40[out_in_round] if 0 <= out_in_round < 128 else b"\x28" + varint(out_in_round)
+        _out = _out + (_TAG_40[out_in_round] if 0 <= out_in_round < 128 else b"\x28" + varint(out_in_round))
     if playing is not None:
-        _out += _TAG_48[playing] if 0 <= playing < 128 else b"\x30" + varint(playing)
+        _out = _out + (_TAG_48[playing] if 0 <= playing < 128 else b"\x30" + varint(playing))
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _body
+        _out = _out + ((_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _body)
     if set_aside:
         _body = bytes(set_aside)
         _size = len(_body)
-        _out += (_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _body
+        _out = _out + ((_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _body)
     if bet:
-        _out += _TAG_72[bet] if 0 <= bet < 128 else b"\x48" + varint(bet)
+        _out = _out + (_TAG_72[bet] if 0 <= bet < 128 else b"\x48" + varint(bet))
     if folded:
-        _out += _TAG_80[1]
+        _out = _out + _TAG_80[1]
     if rank:
-        _out += _TAG_88[rank] if 0 <= rank < 128 else b"\x58" + varint(rank)
+        _out = _out + (_TAG_88[rank] if 0 <= rank < 128 else b"\x58" + varint(rank))
     return _out
 
 
@@ -586,12 +586,12 @@ def view_showdown(
 ) -> bytes:
     _out = b""
     if round:
-        _out += _TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round)
+        _out = (_TAG_8[round] if 0 <= round < 128 else b"\x08" + varint(round))
     if shared:
-        _out += _TAG_16[shared] if 0 <= shared < 128 else b"\x10" + varint(shared)
+        _out = _out + (_TAG_16[shared] if 0 <= shared < 128 else b"\x10" + varint(shared))
     for _item in hands:
         _size = len(_item)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item)
     return _out
 
 
@@ -604,15 +604,15 @@ def view_showdown_hand(
     _out = b""
     if who is not None:
         _size = len(who)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + who)
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     if category:
-        _out += _TAG_24[category] if 0 <= category < 128 else b"\x18" + varint(category)
+        _out = _out + (_TAG_24[category] if 0 <= category < 128 else b"\x18" + varint(category))
     if won:
-        _out += _TAG_32[won] if 0 <= won < 128 else b"\x20" + varint(won)
+        _out = _out + (_TAG_32[won] if 0 <= won < 128 else b"\x20" + varint(won))
     return _out
 
 
@@ -622,7 +622,7 @@ def view_who(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if outlaw:
-        _out += _TAG_16[outlaw] if 0 <= outlaw < 128 else b"\x10" + varint(outlaw)
+        _out = _out + (_TAG_16[outlaw] if 0 <= outlaw < 128 else b"\x10" + varint(outlaw))
     return _out

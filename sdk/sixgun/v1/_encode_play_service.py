@@ -32,20 +32,20 @@ def answer(
     if match_id:
         _body = match_id.encode()
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if turn_id:
-        _out += _TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id)
+        _out = _out + (_TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id))
     if action is not None:
         _size = len(action)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + action
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + action)
     if failed:
-        _out += _TAG_32[1]
+        _out = _out + _TAG_32[1]
     if note:
         _body = note.encode()
         _size = len(_body)
-        _out += (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body
+        _out = _out + ((_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body)
     if action_id is not None:
-        _out += _TAG_48[action_id] if 0 <= action_id < 128 else b"\x30" + varint(action_id)
+        _out = _out + (_TAG_48[action_id] if 0 <= action_id < 128 else b"\x30" + varint(action_id))
     return _out
 
 
@@ -65,29 +65,29 @@ def turn(
     if match_id:
         _body = match_id.encode()
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if turn_id:
-        _out += _TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id)
+        _out = _out + (_TAG_16[turn_id] if 0 <= turn_id < 128 else b"\x10" + varint(turn_id))
     if view is not None:
         _size = len(view)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + view
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + view)
     for _item in legal:
         _size = len(_item)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item)
     if default_action is not None:
         _size = len(default_action)
-        _out += (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + default_action
+        _out = _out + ((_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + default_action)
     for _item in events:
         _size = len(_item)
-        _out += (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _item
+        _out = _out + ((_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _item)
     if left_ms:
-        _out += _TAG_56[left_ms] if 0 <= left_ms < 128 else b"\x38" + varint(left_ms)
+        _out = _out + (_TAG_56[left_ms] if 0 <= left_ms < 128 else b"\x38" + varint(left_ms))
     if bank_ms:
-        _out += _TAG_64[bank_ms] if 0 <= bank_ms < 128 else b"\x40" + varint(bank_ms)
+        _out = _out + (_TAG_64[bank_ms] if 0 <= bank_ms < 128 else b"\x40" + varint(bank_ms))
     if legal_ids:
         _body = packed(legal_ids)
         _size = len(_body)
-        _out += (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _body
+        _out = _out + ((_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _body)
     if default_id:
-        _out += _TAG_80[default_id] if 0 <= default_id < 128 else b"\x50" + varint(default_id)
+        _out = _out + (_TAG_80[default_id] if 0 <= default_id < 128 else b"\x50" + varint(default_id))
     return _out

@@ -39,11 +39,11 @@ def event_answered(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     if ducked:
-        _out += _TAG_24[1]
+        _out = _out + _TAG_24[1]
     _size = len(_out)
     return (_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _out
 
@@ -55,14 +55,14 @@ def event_dealt(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     for _item in gunslingers:
         _size = len(_item)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item)
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _out
 
@@ -73,9 +73,9 @@ def event_delayed(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if wait:
-        _out += _TAG_16[wait] if 0 <= wait < 128 else b"\x10" + varint(wait)
+        _out = _out + (_TAG_16[wait] if 0 <= wait < 128 else b"\x10" + varint(wait))
     _size = len(_out)
     return (_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _out
 
@@ -93,17 +93,17 @@ def event_foul_called(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if right:
-        _out += _TAG_16[1]
+        _out = _out + _TAG_16[1]
     if dice:
         _body = packed(dice)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if before:
         _body = bytes(before)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + _out
 
@@ -116,13 +116,13 @@ def event_fumbled(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if die:
-        _out += _TAG_16[die] if 0 <= die < 128 else b"\x10" + varint(die)
+        _out = _out + (_TAG_16[die] if 0 <= die < 128 else b"\x10" + varint(die))
     if before:
-        _out += _TAG_24[before] if 0 <= before < 128 else b"\x18" + varint(before)
+        _out = _out + (_TAG_24[before] if 0 <= before < 128 else b"\x18" + varint(before))
     if after:
-        _out += _TAG_32[after] if 0 <= after < 128 else b"\x20" + varint(after)
+        _out = _out + (_TAG_32[after] if 0 <= after < 128 else b"\x20" + varint(after))
     _size = len(_out)
     return (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + _out
 
@@ -132,7 +132,7 @@ def event_let_go(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     _size = len(_out)
     return (_TAG_90[_size] if _size < 128 else b"\x5a" + varint(_size)) + _out
 
@@ -144,15 +144,15 @@ def event_locked(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if dice:
         _body = packed(dice)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     if faces:
         _body = bytes(faces)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _out
 
@@ -163,9 +163,9 @@ def event_match_ended(
 ) -> bytes:
     _out = b""
     if winner is not None:
-        _out += _TAG_8[winner] if 0 <= winner < 128 else b"\x08" + varint(winner)
+        _out = (_TAG_8[winner] if 0 <= winner < 128 else b"\x08" + varint(winner))
     if out_of_time:
-        _out += _TAG_16[1]
+        _out = _out + _TAG_16[1]
     _size = len(_out)
     return (_TAG_106[_size] if _size < 128 else b"\x6a" + varint(_size)) + _out
 
@@ -176,10 +176,10 @@ def event_picked(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if gunslinger is not None:
         _size = len(gunslinger)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + gunslinger
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + gunslinger)
     _size = len(_out)
     return (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _out
 
@@ -198,21 +198,21 @@ def event_rerolled(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if dice:
         _body = packed(dice)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     if before:
         _body = bytes(before)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     if after:
         _body = bytes(after)
         _size = len(_body)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _body)
     if fanned:
-        _out += _TAG_40[1]
+        _out = _out + _TAG_40[1]
     _size = len(_out)
     return (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _out
 
@@ -224,13 +224,13 @@ def event_rolled(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if duel:
-        _out += _TAG_16[duel] if 0 <= duel < 128 else b"\x10" + varint(duel)
+        _out = _out + (_TAG_16[duel] if 0 <= duel < 128 else b"\x10" + varint(duel))
     if faces:
         _body = bytes(faces)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     _size = len(_out)
     return (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _out
 
@@ -242,11 +242,11 @@ def options(
 ) -> bytes:
     _out = b""
     if pace:
-        _out += _TAG_8[pace] if 0 <= pace < 128 else b"\x08" + varint(pace)
+        _out = (_TAG_8[pace] if 0 <= pace < 128 else b"\x08" + varint(pace))
     if fouls:
-        _out += _TAG_16[fouls] if 0 <= fouls < 128 else b"\x10" + varint(fouls)
+        _out = _out + (_TAG_16[fouls] if 0 <= fouls < 128 else b"\x10" + varint(fouls))
     if action_cards is not None:
-        _out += _TAG_24[int(action_cards)]
+        _out = _out + _TAG_24[int(action_cards)]
     return _out
 
 
@@ -263,27 +263,27 @@ def view(
 ) -> bytes:
     _out = b""
     if seat is not None:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if options is not None:
         _size = len(options)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + options)
     for _item in seats:
         _size = len(_item)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _item)
     if phase:
-        _out += _TAG_32[phase] if 0 <= phase < 128 else b"\x20" + varint(phase)
+        _out = _out + (_TAG_32[phase] if 0 <= phase < 128 else b"\x20" + varint(phase))
     if duel:
-        _out += _TAG_40[duel] if 0 <= duel < 128 else b"\x28" + varint(duel)
+        _out = _out + (_TAG_40[duel] if 0 <= duel < 128 else b"\x28" + varint(duel))
     if elapsed:
-        _out += _TAG_48[elapsed] if 0 <= elapsed < 128 else b"\x30" + varint(elapsed)
+        _out = _out + (_TAG_48[elapsed] if 0 <= elapsed < 128 else b"\x30" + varint(elapsed))
     if limit:
-        _out += _TAG_56[limit] if 0 <= limit < 128 else b"\x38" + varint(limit)
+        _out = _out + (_TAG_56[limit] if 0 <= limit < 128 else b"\x38" + varint(limit))
     for _item in pending:
         _size = len(_item)
-        _out += (_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _item
+        _out = _out + ((_TAG_66[_size] if _size < 128 else b"\x42" + varint(_size)) + _item)
     if last_duel is not None:
         _size = len(last_duel)
-        _out += (_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + last_duel
+        _out = _out + ((_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + last_duel)
     return _out
 
 
@@ -293,11 +293,11 @@ def view_gunslinger(
 ) -> bytes:
     _out = b""
     if number:
-        _out += _TAG_8[number] if 0 <= number < 128 else b"\x08" + varint(number)
+        _out = (_TAG_8[number] if 0 <= number < 128 else b"\x08" + varint(number))
     if hand:
         _body = bytes(hand)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     return _out
 
 
@@ -308,14 +308,14 @@ def view_outcome(
 ) -> bytes:
     _out = b""
     if winner is not None:
-        _out += _TAG_8[winner] if 0 <= winner < 128 else b"\x08" + varint(winner)
+        _out = (_TAG_8[winner] if 0 <= winner < 128 else b"\x08" + varint(winner))
     if fallen is not None:
         _size = len(fallen)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + fallen
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + fallen)
     if shot:
         _body = bytes(shot)
         _size = len(_body)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
     return _out
 
 
@@ -326,11 +326,11 @@ def view_play(
 ) -> bytes:
     _out = b""
     if seat:
-        _out += _TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat)
+        _out = (_TAG_8[seat] if 0 <= seat < 128 else b"\x08" + varint(seat))
     if card:
-        _out += _TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card)
+        _out = _out + (_TAG_16[card] if 0 <= card < 128 else b"\x10" + varint(card))
     if die is not None:
-        _out += _TAG_24[die] if 0 <= die < 128 else b"\x18" + varint(die)
+        _out = _out + (_TAG_24[die] if 0 <= die < 128 else b"\x18" + varint(die))
     return _out
 
 
@@ -344,15 +344,15 @@ def view_reroll(
     if dice:
         _body = packed(dice)
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if before:
         _body = bytes(before)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     if fanned:
-        _out += _TAG_24[1]
+        _out = _out + _TAG_24[1]
     if open_to_call:
-        _out += _TAG_32[1]
+        _out = _out + _TAG_32[1]
     return _out
 
 
@@ -375,40 +375,40 @@ def view_seat(
     if faces:
         _body = bytes(faces)
         _size = len(_body)
-        _out += (_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     if locked:
         _body = packed(locked)
         _size = len(_body)
-        _out += (_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
     if out is not None:
         _size = len(out)
-        _out += (_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + out
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + out)
     for _item in reserve:
         _size = len(_item)
-        _out += (_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item
+        _out = _out + ((_TAG_34[_size] if _size < 128 else b"\x22" + varint(_size)) + _item)
     for _item in dead:
         _size = len(_item)
-        _out += (_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _item
+        _out = _out + ((_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _item)
     if cards:
         _body = bytes(cards)
         _size = len(_body)
-        _out += (_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body
+        _out = _out + ((_TAG_50[_size] if _size < 128 else b"\x32" + varint(_size)) + _body)
     if played:
         _body = bytes(played)
         _size = len(_body)
-        _out += (_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _body
+        _out = _out + ((_TAG_58[_size] if _size < 128 else b"\x3a" + varint(_size)) + _body)
     if wait:
-        _out += _TAG_64[wait] if 0 <= wait < 128 else b"\x40" + varint(wait)
+        _out = _out + (_TAG_64[wait] if 0 <= wait < 128 else b"\x40" + varint(wait))
     if fan:
-        _out += _TAG_72[1]
+        _out = _out + _TAG_72[1]
     if last_reroll is not None:
         _size = len(last_reroll)
-        _out += (_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + last_reroll
+        _out = _out + ((_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + last_reroll)
     if asked:
-        _out += _TAG_88[asked] if 0 <= asked < 128 else b"\x58" + varint(asked)
+        _out = _out + (_TAG_88[asked] if 0 <= asked < 128 else b"\x58" + varint(asked))
     if sealed is not None:
         _size = len(sealed)
-        _out += (_TAG_98[_size] if _size < 128 else b"\x62" + varint(_size)) + sealed
+        _out = _out + ((_TAG_98[_size] if _size < 128 else b"\x62" + varint(_size)) + sealed)
     if gunslingers_left:
-        _out += _TAG_104[gunslingers_left] if 0 <= gunslingers_left < 128 else b"\x68" + varint(gunslingers_left)
+        _out = _out + (_TAG_104[gunslingers_left] if 0 <= gunslingers_left < 128 else b"\x68" + varint(gunslingers_left))
     return _out

@@ -34,18 +34,17 @@ _FLIPS_BY_HIDDEN: Final = [
 def turn_moves(table: Table, seat: i64, aces_barred: bool) -> list[int]:
     hidden = table.hidden
     street = hidden & STREET
-    holstered = len(table.holsters[seat])
-    by_card = _uses_by_card(street, holstered, aces_barred)
-    moves = _FLIPS_BY_HIDDEN[street][:]
+    holstered: i64 = len(table.holsters[seat])
+    by_card = _uses_by_card(street | holstered << 5 | (128 if aces_barred else 0))
+    moves = _FLIPS_BY_HIDDEN[street].copy()
     for card in table.hands[seat]:
         # A 6 and a 10 can aim into holsters, which makes too many cases for one table.
         rank = RANKS[card]
-        if rank == 6:
-            moves += _uses(card, hidden & ~(STREET | HOLSTER[seat]), holstered)
-        elif rank == 10:
-            moves += _uses(card, hidden, holstered)
+        if hidden != street and rank in (6, 10):
+            targets = hidden if rank == 10 else hidden & ~(STREET | HOLSTER[seat])
+            moves.extend(_uses(card, targets, holstered))
         else:
-            moves += by_card[card]
+            moves.extend(by_card[card])
     return moves
 
 
@@ -62,12 +61,15 @@ def answers(table: Table, seat: int, phase: int) -> list[int]:
 
 
 @cache
-def _uses_by_card(street: int, holstered: int, aces_barred: bool) -> list[tuple[int, ...]]:
+def _uses_by_card(situation: int) -> list[tuple[int, ...]]:
+    """Each card's uses, if no holster hides a card. One number is a quicker key than three."""
+    street, holstered, aces_barred = situation & STREET, situation >> 5 & 3, situation >> 7
+
     def uses(card: int) -> tuple[int, ...]:
         rank = RANKS[card]
         if rank == ACE and aces_barred:
             return tuple(id for id in _uses(card, 0, holstered) if MOVES[id].kind is not Kind.PLAY)
-        targets = ~street & STREET if rank in (4, 8, 9) else street if rank == QUEEN else 0
+        targets = ~street & STREET if rank in (4, 8, 9) else street if rank in (10, QUEEN) else 0
         return _uses(card, targets, holstered)
 
     return [(), *map(uses, CARDS)]

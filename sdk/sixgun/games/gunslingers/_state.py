@@ -1,7 +1,8 @@
 """A match: whose turn it is, who must answer, and when a round ends."""
 
 from collections.abc import Sequence
-from typing import Final
+from random import Random
+from typing import Any, Final
 
 from sixgun.games._built_in_state import BuiltInState
 from sixgun.games.chance import Chance
@@ -76,10 +77,7 @@ class GunslingersState(BuiltInState):
         if seat not in self.actors:
             return ()
         if not self._legal:
-            if self.phase == TURN:
-                self._legal = turn_moves(self.table, seat, self.extra_turns > 0)
-            else:
-                self._legal = answers(self.table, seat, self.phase)
+            self._legal = self._find_moves(seat)
         return self._legal
 
     def default(self, seat: i64) -> int:
@@ -135,6 +133,21 @@ class GunslingersState(BuiltInState):
         if tell is not None:
             tell.round_started(self.round, self.turn_seat)
         self.table = Table.deal(self.seats, self.chance.stream(f"round {self.round}"), tell)
+
+    def rollout(self, rng: Random, limit: Any = -1) -> int:
+        random = rng.random
+        played: i64 = 0
+        while (actors := self.actors) and played != limit:
+            seat = actors[0]
+            moves = self._find_moves(seat)
+            self._apply(seat, moves[int(random() * len(moves))])
+            played += 1
+        return played
+
+    def _find_moves(self, seat: i64) -> list[int]:
+        if self.phase == TURN:
+            return turn_moves(self.table, seat, self.extra_turns > 0)
+        return answers(self.table, seat, self.phase)
 
     def _apply(self, seat: i64, move: i64) -> None:
         self._legal = ()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from sixgun.games._event_forms import EVERYTHING, PUBLIC
-from sixgun.games.gunslingers._data import HOLSTER_START, TURNED_DOWN, bits
+from sixgun.games.gunslingers._data import CARDS, HOLSTER_START, TURNED_DOWN, bits
 from sixgun.games.gunslingers._moves import NONE
 from sixgun.games.gunslingers._table import Table
 from sixgun.support.native import i64
@@ -13,6 +13,10 @@ from sixgun.v1 import _encode_gunslingers as encode
 
 if TYPE_CHECKING:
     from sixgun.games.gunslingers._state import GunslingersState
+
+# Most cards on the table look like one of these. Card 0 is one that the viewer does not know.
+_FACE_UP: Final = [encode.view_table_card(card, face_up=True) for card in (0, *CARDS)]
+_FACE_DOWN: Final = [encode.view_table_card(card, face_up=False) for card in (0, *CARDS)]
 
 
 def encode_view(state: GunslingersState, viewer: i64) -> bytes:
@@ -41,10 +45,10 @@ def encode_view(state: GunslingersState, viewer: i64) -> bytes:
 
 def _seat(state: GunslingersState, seat: i64, viewer: i64) -> bytes:
     table = state.table
-    hand, own = table.hands[seat], viewer in (seat, EVERYTHING)
+    hand, holster, own = table.hands[seat], table.holsters[seat], viewer in (seat, EVERYTHING)
     return encode.view_seat(
         hand if own else [0] * len(hand),
-        _row(table, table.holsters[seat], HOLSTER_START[seat], viewer, own),
+        _row(table, holster, HOLSTER_START[seat], viewer, own) if holster else (),
         state.points[seat],
         _reshuffled_held(table, seat) if table.reshuffled else 0,
     )
@@ -55,15 +59,18 @@ def _row(table: Table, cards: list[int], start: i64, viewer: i64, sees_all: bool
     hidden = table.hidden >> start
     row = []
     for card in cards:
-        if hidden & 1:
-            row.append(_face_down(table, card, viewer, sees_all))
+        if not hidden & 1:
+            row.append(_FACE_UP[card])
+        elif card in table.seen or table.predating:
+            row.append(_remembered(table, card, viewer, sees_all))
         else:
-            row.append(encode.view_table_card(card, True))
+            row.append(_FACE_DOWN[card if sees_all else 0])
         hidden >>= 1
     return row
 
 
-def _face_down(table: Table, card: int, viewer: i64, sees_all: bool) -> bytes:
+def _remembered(table: Table, card: int, viewer: i64, sees_all: bool) -> bytes:
+    """Encode a face-down card that someone may have seen, or that may predate a reshuffle."""
     seen_by: i64 = table.seen.get(card, 0)
     turned_down = seen_by & TURNED_DOWN != 0
     known = sees_all or turned_down or (viewer >= 0 and seen_by >> viewer & 1 != 0)

@@ -6,7 +6,7 @@ They hold nothing secret, so each has one encoded form for its event and for eve
 from typing import Final
 
 from sixgun.cards import Card
-from sixgun.games.outlaws._data import NO_WANTED, ROW, Wanted
+from sixgun.games.outlaws._data import MAX_SEATS, NO_WANTED, ROW, Wanted
 from sixgun.games.outlaws._hands import value_of
 from sixgun.support.native import mypyc_attr
 from sixgun.v1 import _encode_outlaws as encode
@@ -19,6 +19,8 @@ Bet = tuple[int, int, int]
 """The seat, the kind of answer, and the table's stake afterwards."""
 ShownHand = tuple[int, tuple[Card, ...], int]
 """For a seat that did not fold: its outlaw, the cards that it showed, and what it won."""
+
+_WHO: Final = [encode.view_who(seat, place) for seat in range(MAX_SEATS) for place in range(ROW)]
 
 
 @mypyc_attr(serializable=True)
@@ -88,7 +90,7 @@ class Showdown:
 
 
 def who(outlaw: int) -> bytes:
-    return encode.view_who(outlaw // ROW, outlaw % ROW)
+    return _WHO[outlaw]
 
 
 def number(outlaw: View.Who) -> int:

@@ -6,11 +6,9 @@ die, so one integer says what all nine dice show.
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Final
+from typing import Any, Final
 
 from sixgun import cards
-from sixgun.games._built_in_state import draw_below
-from sixgun.games.chance import Stream
 from sixgun.games.quickdraw._data import DICE, GUNSLINGERS
 from sixgun.support.native import i64
 
@@ -23,21 +21,22 @@ def face_mask(faces: Iterable[int]) -> int:
     return sum(1 << (card - 1) for card in faces)
 
 
-def _for_each_set_of_dice(masks: Iterable[int]) -> list[int]:
+def _unions(masks: Iterable[int]) -> list[int]:
+    """The union of each subset of the masks, at the index that has a bit for each member."""
     unions = [0]
     for mask in masks:
         unions += [union | mask for union in unions]
     return unions
 
 
-ALL_DICE: Final = (1 << len(DICE)) - 1
+ALL_DICE: Final = 0b111111111
 JOKERS: Final = face_mask(cards.JOKERS)
 
 NUMBERS: Final = [
     tuple(die for die in range(len(DICE)) if dice >> die & 1) for dice in range(ALL_DICE + 1)
 ]
 """The numbers of the dice in each set."""
-FACES: Final = _for_each_set_of_dice(map(face_mask, DICE))
+FACES: Final = _unions(map(face_mask, DICE))
 """Every face of the dice in each set."""
 WANTED: Final = {number: face_mask(hand) | JOKERS for number, hand in GUNSLINGERS.items()}
 """The faces that may be locked against each gunslinger."""
@@ -46,11 +45,12 @@ _SIDES: Final = [tuple(face_mask([card]) for card in faces) for faces in DICE]
 _ONE_DIE: Final = [FACES[1 << die] for die in range(len(DICE))]
 
 
-def roll(shown: i64, dice: i64, luck: Stream) -> i64:
+def roll(shown: i64, dice: i64, luck: Any) -> i64:
     """What is shown once these dice are rolled, lowest number first."""
     shown &= ~FACES[dice]
     for die in NUMBERS[dice]:
-        shown |= _SIDES[die][draw_below(luck, 6)]
+        side: i64 = luck.below(6)
+        shown |= _SIDES[die][side]
     return shown
 
 
@@ -66,7 +66,7 @@ def dice_showing(faces: int) -> int:
 @cache
 def subsets(dice: int) -> tuple[int, ...]:
     """In rising order, from the empty set."""
-    return tuple(_for_each_set_of_dice(1 << die for die in NUMBERS[dice]))
+    return tuple(_unions(1 << die for die in NUMBERS[dice]))
 
 
 SUITS: Final = tuple(
@@ -75,6 +75,20 @@ SUITS: Final = tuple(
 RANKS: Final = tuple(
     face_mask(card for card in cards.DECK if cards.rank(card) == rank) for rank in range(2, 15)
 )
+
+
+def _die_by_suit(bit: int) -> int:
+    return 0 if 1 << bit & ~sum(SUITS) else dice_showing(1 << bit) << 9 * (bit % 4)
+
+
+_BY_SUIT: Final = [_unions(map(_die_by_suit, range(at, at + 11))) for at in range(0, 55, 11)]
+
+
+def dice_by_suit(faces: i64) -> int:
+    """Four sets of dice, nine bits each: those that show a club, a diamond, a heart and a spade."""
+    a, b, c, d, e = _BY_SUIT
+    low = a[faces & 0x7FF] | b[faces >> 11 & 0x7FF] | c[faces >> 22 & 0x7FF]
+    return low | d[faces >> 33 & 0x7FF] | e[faces >> 44]
 
 
 def is_matched(faces: int) -> bool:

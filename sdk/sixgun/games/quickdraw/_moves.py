@@ -14,10 +14,8 @@ from sixgun.games.quickdraw._data import (
 )
 from sixgun.games.quickdraw._dice import (
     ALL_DICE,
-    JOKERS,
     NUMBERS,
-    RANKS,
-    SUITS,
+    dice_by_suit,
     dice_showing,
     subsets,
 )
@@ -78,55 +76,46 @@ def any_rerolls(dice: int) -> Moves:
 def matched_rerolls(faces: i64) -> Moves:
     """Every set of the dice showing these faces that shares a suit or a rank, each set once.
 
-    Nine dice fall in ten million ways, but one suit or three ranks of them in a few thousand, which
-    can be remembered. Two cards never share both suit and rank, so the parts do not overlap.
+    Two cards never share both suit and rank, so the sets by suit and by rank do not overlap.
     """
-    jokers = faces & JOKERS
-    return (
-        *_of_one_suit(faces & _CLUBS, jokers),
-        *_of_one_suit(faces & _DIAMONDS, jokers),
-        *_of_one_suit(faces & _HEARTS, jokers),
-        *_of_one_suit(faces & _SPADES, jokers),
-        *_of_one_rank(faces & _TWO_TO_FOUR, jokers),
-        *_of_one_rank(faces & _FIVE_TO_SEVEN, jokers),
-        *_of_one_rank(faces & _EIGHT_TO_TEN, jokers),
-        *_of_one_rank(faces & _JACK_TO_ACE, jokers),
-        *(_of_jokers(jokers) if jokers else ()),
-    )
+    of_a_suit, of_a_rank, of_jokers = _tables(faces >> _FIRST_JOKER)
+    dice = dice_by_suit(faces)
+    moves = of_a_suit[dice & ALL_DICE] + of_a_suit[dice >> 9 & ALL_DICE]
+    moves = moves + (of_a_suit[dice >> 18 & ALL_DICE] + of_a_suit[dice >> 27])
+    # A rank is four bits of the faces. Compare each with the bits 1, 2 and 3 above it in its rank.
+    paired = faces & (faces >> 1 & _LOW_THREE | faces >> 2 & _LOW_TWO | faces >> 3 & _LOW_ONE)
+    by_rank: Moves = ()
+    while paired:
+        shift: i64 = int(paired).bit_length() - 1 & ~3
+        by_rank = of_a_rank[shift << 2 | faces >> shift & 15] + by_rank
+        paired &= (1 << shift) - 1
+    return moves + (by_rank + of_jokers)
 
 
-_CLUBS: Final = SUITS[0]
-_DIAMONDS: Final = SUITS[1]
-_HEARTS: Final = SUITS[2]
-_SPADES: Final = SUITS[3]
-_TWO_TO_FOUR: Final = sum(RANKS[:3])
-_FIVE_TO_SEVEN: Final = sum(RANKS[3:6])
-_EIGHT_TO_TEN: Final = sum(RANKS[6:9])
-_JACK_TO_ACE: Final = sum(RANKS[9:])
+_FIRST_JOKER: Final = 52
+_LOW_ONE: Final = 0x1111111111111
+_LOW_TWO: Final = 0x3333333333333
+_LOW_THREE: Final = 0x7777777777777
 # The remembered lists share these integer objects.
 _REROLLS: Final = [REROLL + dice for dice in range(ALL_DICE + 1)]
 
 
 @cache
-def _of_one_suit(faces: int, jokers: int) -> Moves:
-    return _groups(faces, jokers, 1)
+def _tables(jokers: int) -> tuple[list[Moves], list[Moves], Moves]:
+    """The re-rolls when these Jokers show: of one suit by its dice, of one rank, and of Jokers.
+
+    A rank's index is 16 times its place, plus four bits for its cards. A lone card, with or
+    without Jokers, is listed under its suit.
+    """
+    wild = dice_showing(jokers << _FIRST_JOKER)
+    of_a_suit = [_groups(dice, wild, 1) for dice in range(ALL_DICE + 1)]
+    ranks = [cards << shift for shift in range(0, _FIRST_JOKER, 4) for cards in range(16)]
+    return of_a_suit, [_groups(dice_showing(faces), wild, 2) for faces in ranks], any_rerolls(wild)
 
 
-@cache
-def _of_one_rank(faces: int, jokers: int) -> Moves:
-    # A lone card, with or without Jokers, is listed under its suit.
-    paired = [faces & rank for rank in RANKS if (faces & rank).bit_count() > 1]
-    return sum((_groups(alike, jokers, 2) for alike in paired), ())
-
-
-@cache
-def _of_jokers(jokers: int) -> Moves:
-    return any_rerolls(dice_showing(jokers))
-
-
-def _groups(alike: int, jokers: int, fewest: int) -> Moves:
-    extras = subsets(dice_showing(jokers))
-    parts = [part for part in subsets(dice_showing(alike)) if part.bit_count() >= fewest]
+def _groups(dice: int, wild: int, fewest: int) -> Moves:
+    extras = subsets(wild)
+    parts = [part for part in subsets(dice) if part.bit_count() >= fewest]
     return tuple([_REROLLS[part | extra] for part in parts for extra in extras])
 
 

@@ -1,7 +1,8 @@
 """The rules that both paces share: duels, dice, action cards and fouls."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from random import Random
+from typing import Any, ClassVar
 
 from sixgun.games._built_in_state import BuiltInState, draw_below
 from sixgun.games._story_writer import StoryWriter
@@ -90,6 +91,16 @@ class Table(BuiltInState):
         twin.pending, twin.last_duel, twin.actors = self.pending, self.last_duel, self.actors
         return twin
 
+    def rollout(self, rng: Random, limit: Any = -1) -> int:
+        random = rng.random
+        played: i64 = 0
+        while (actors := self.actors) and played != limit:
+            seat = actors[0]
+            choices = self.seats[seat].moves
+            self._apply(seat, choices[int(random() * len(choices))])
+            played += 1
+        return played
+
     # Asking
 
     def ask(self, first: Question, second: Question) -> None:
@@ -112,7 +123,7 @@ class Table(BuiltInState):
             else:
                 choices = moves.matched_rerolls(seat.shown & ~FACES[seat.locked])
             if seat.cards:
-                choices += moves.card_plays(seat.cards, rival.locked)
+                choices = choices + moves.card_plays(seat.cards, rival.locked)
             # In beats, calls have a step of their own, and none is left open for the Move.
             return (*choices, moves.CALL_FOUL) if rival.open_to_call else choices
         if asked == TO_LOCK:

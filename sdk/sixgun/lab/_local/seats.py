@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Final
 
 from sixgun._calling import BOT_ERRORS, legal_move
 from sixgun.engine import OpenTurn, Referee, match_of, turn_of
@@ -13,9 +13,9 @@ from sixgun.lab._local.faults import Fault
 from sixgun.runtime import hooks
 from sixgun.v1.log_pb2 import Header, MatchResult
 
-FAILED = -1
+FAILED: Final = -1
 """In place of a move: the bot gave none, and gets the default."""
-RESIGNED = -2
+RESIGNED: Final = -2
 """In place of a move: the bot is out of the match."""
 
 
