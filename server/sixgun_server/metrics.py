@@ -13,9 +13,11 @@ from prometheus_client.utils import floatToGoString
 _QUICK = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _THINKING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _MATCH = (0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 3600)
+_QUEUED = (0.1, 0.5, 1, 2.5, 5, 15, 30, 60, 120, 300, 900)
 
 OUTCOMES = ("played", "forfeit", "void")
 REFUSALS = ("stale", "illegal", "unknown_match", "invalid")
+SANDBOX_OUTCOMES = ("ok", "build_failed", "load_failed", "crashed", "stopped", "worker_failed")
 
 
 class Buckets:
@@ -85,6 +87,17 @@ class Metrics:
         self.waiting_bots = gauge("waiting_bots", "Authors' bots that find no opponent.", "ladder")
         self.hosted = gauge("ladder_hosted", "1 while this node hosts the ladder.", "ladder")
         self.relayed = gauge("relayed_streams", "Play streams passed to another node.", "ladder")
+        self.slots = gauge("slots", "Slots for submitted bots, on all the running workers.")
+        self.slots_busy = gauge("slots_busy", "Those of the slots that have an assignment.")
+        self.slots_missing = gauge(
+            "slots_missing", "How many more slots a table needs than there are.", "ladder"
+        )
+        self.slot_wait = histogram(
+            "slot_wait_seconds", "From a sandbox being wanted to its slot.", _QUEUED, "ladder"
+        )
+        self.sandbox_runs = counter(
+            "sandbox_runs", "Validations and seats that have ended.", "ladder", "outcome"
+        )
         self.loop_lag = gauge(
             "event_loop_lag_seconds", "The event loop's worst delay in the last 15 to 30 seconds."
         )
@@ -112,3 +125,6 @@ class LadderMetrics:
         self.waiting_bots = metrics.waiting_bots.labels(ladder)
         self.hosted = metrics.hosted.labels(ladder)
         self.relayed = metrics.relayed.labels(ladder)
+        self.slots_missing = metrics.slots_missing.labels(ladder)
+        self.slot_wait = metrics.slot_wait.labels(ladder)
+        self.sandbox_runs = {it: metrics.sandbox_runs.labels(ladder, it) for it in SANDBOX_OUTCOMES}

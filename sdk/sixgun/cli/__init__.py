@@ -13,6 +13,7 @@ from sixgun.cli import (
     _measuring,
     _queries,
     _review,
+    _submissions,
     _tournaments,
     _try,
 )
@@ -39,6 +40,7 @@ def main() -> None:
         _review,
         _export,
         _connect,
+        _submissions,
         _account,
         _ladders,
         _tournaments,

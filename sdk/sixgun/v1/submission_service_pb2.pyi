@@ -423,10 +423,13 @@ class ListRunsRequest(google.protobuf.message.Message):
     KEY_FIELD_NUMBER: builtins.int
     MATCH_ID_FIELD_NUMBER: builtins.int
     LIMIT_FIELD_NUMBER: builtins.int
+    ONLY_FAILED_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     """Only this match's, if it is set. The start of an id will do."""
     limit: builtins.int
     """At most 50, which is also what 0 means."""
+    only_failed: builtins.bool
+    """Only those in which the bot crashed, passed a limit or did not load."""
     @property
     def key(self) -> global___SubmissionKey:
         """Its version may be empty, for all."""
@@ -437,9 +440,10 @@ class ListRunsRequest(google.protobuf.message.Message):
         key: global___SubmissionKey | None = ...,
         match_id: builtins.str = ...,
         limit: builtins.int = ...,
+        only_failed: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["key", b"key"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["key", b"key", "limit", b"limit", "match_id", b"match_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["key", b"key", "limit", b"limit", "match_id", b"match_id", "only_failed", b"only_failed"]) -> None: ...
 
 global___ListRunsRequest = ListRunsRequest
 

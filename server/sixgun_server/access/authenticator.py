@@ -109,7 +109,7 @@ class Authenticator:
         if refusal := self._refusal(caller):
             raise refusal
         owned, most = self._streams[caller.owner], self._limits.streams_per_owner
-        if caller.owner and not caller.is_house and len(owned) >= most:
+        if caller.owner and not (caller.is_house or caller.assignment) and len(owned) >= most:
             raise OverLimit(f"an owner may have {most} streams open (limits.streams_per_owner)")
         owned.add(stream := _Stream(caller, on_ended))
         try:

@@ -44,6 +44,13 @@ def demo_defaults(scratch: Path, counted: bool) -> dict[str, Any]:
 
 
 def run_demo(config: Config, matches: int | None, logs: Path | None) -> dict[str, Any]:
+    if config.slots:
+        opened = {
+            name: ladder.model_copy(update={"bots": "both"})
+            for name, ladder in config.ladders.items()
+            if "bots" not in ladder.model_fields_set
+        }
+        config = config.model_copy(update={"ladders": config.ladders | opened})
     exhibition = Exhibition(tables=3, pace_s=0.6)
     if matches is not None:
         staffed = [name for name, ladder in config.ladders.items() if ladder.house_bots]
@@ -155,12 +162,14 @@ async def _invitation(node: Node) -> str:
         admin_files.write(node.config.data, _GUEST_TOKEN, token)
         await node.refresh()
     first = next(iter(node.config.ladders))
+    to_first = f"my_bot.py --server {node.address} --ladder {first} --token {token}"
+    submit = f"Or upload it, for the server to run:\n  {_sixgun()} submit {to_first} --wait\n"
     return (
         f"\nHouse bots are playing {', '.join(node.config.ladders)}. Ctrl-C stops the demo.\n"
         f"Watch, or take a seat:  {node.site_url}\n"
         f"Connect your own bot, or try `heuristic` in place of my_bot.py:\n"
-        f"  {_sixgun()} connect my_bot.py "
-        f"--server {node.address} --ladder {first} --token {token}\n"
+        f"  {_sixgun()} connect {to_first}\n"
+        f"{submit if node.config.ladders[first].takes_submissions else ''}"
     )
 
 

@@ -11,6 +11,7 @@ import structlog
 from sixgun_server.access import admin_files
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.app.tls import server_credentials
+from sixgun_server.callers import LOCAL_WORKER, Caller
 from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.clock import PlayClock
@@ -18,6 +19,7 @@ from sixgun_server.hosting.commit import Committer
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.hosting.resources import Exhibition, HostResources
+from sixgun_server.hosting.slots import SlotQueue
 from sixgun_server.house.supervisor import run_house_bots
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
@@ -29,6 +31,7 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders
 from sixgun_server.web.app import App
 from sixgun_server.web.serving import serving_http
+from sixgun_server.worker.local import prepare_local_worker
 
 log = structlog.get_logger()
 
@@ -88,6 +91,7 @@ class Node:
 
     async def _start(self) -> None:
         config, stack, clock = self.config, self._stack, self._clock
+        keep_worker = await prepare_local_worker(config, stack) if config.slots else None
         self.db = Database.open(config.data, config.database, config.cluster.lease_seconds)
         stack.push_async_callback(asyncio.to_thread, self.db.close)
         self.auth = Authenticator(config, self.db)
@@ -106,11 +110,13 @@ class Node:
         self._run(clock.run())
         self._run(committer.run())
         self._quota = StorageQuota(self.db, config.limits)
+        slots = SlotQueue(self.db)
         resources = HostResources(
-            config, self.db, self.metrics, clock, committer, self.exhibition, self._quota
+            config, self.db, self.metrics, clock, committer, self.exhibition, self._quota, slots
         )
         self.ownership = _ownership(resources)
-        self.services = Services(config, self.db, self.auth, self.ownership)
+        self.services = Services(config, self.db, self.auth, self.ownership, slots)
+        await self.services.workers.drop_local_workers()
         refresher = self.services.refresher
         await refresher.refresh()
         self.metrics.last_backup.set_function(lambda: refresher.last_backup_ms / 1000)
@@ -130,6 +136,12 @@ class Node:
         self._run(self._poll())
         self._run(self._report_health())
         self._run(run_house_bots(config, self.auth, self.local_port, self.exhibition))
+        self._run(self.services.workers.measure(self.metrics))
+        if keep_worker:
+            token = self.auth.lend(Caller(worker=LOCAL_WORKER))
+            self._run(keep_worker(f"127.0.0.1:{self.local_port}", token))
+            if not any(ladder.takes_submissions for ladder in config.ladders.values()):
+                log.warning('no ladder uses the slots: give one the key bots = "both"')
         log.info("listening", address=self.address, site=self.site_url)
 
     async def _hand_over(self) -> None:

@@ -5,7 +5,16 @@ from importlib.util import find_spec
 
 from sixgun.errors import MissingExtra
 from sixgun.support.commands import Version, new_app, run
-from sixgun_server.cli import admin, bench, data, housekeeping, serve, tournaments, worker
+from sixgun_server.cli import (
+    admin,
+    bench,
+    data,
+    housekeeping,
+    serve,
+    tournaments,
+    worker,
+    worker_tokens,
+)
 
 __all__ = ["main"]
 
@@ -25,6 +34,7 @@ def main() -> None:
     app.callback()(_need_extra)
     admin.commands.add_typer(housekeeping.commands)
     admin.commands.add_typer(tournaments.commands, name="tournament")
+    admin.commands.add_typer(worker_tokens.commands, name="worker")
     for commands in (serve, worker, admin, data, bench):
         app.add_typer(commands.app)
     run(app)

@@ -157,4 +157,4 @@ class RemoteLadder:
 
 
 def _relayed(caller: Caller) -> pb.RelayedCaller:
-    return pb.RelayedCaller(owner=caller.owner, bot=caller.bot)
+    return pb.RelayedCaller(owner=caller.owner, bot=caller.bot, assignment_id=caller.assignment)

@@ -147,7 +147,7 @@ class _Ladders(rpc.NodeServiceServicer):
 
 
 def _caller(relayed: pb.RelayedCaller) -> Caller:
-    return Caller(relayed.owner, relayed.bot)
+    return Caller(relayed.owner, relayed.bot, assignment=relayed.assignment_id)
 
 
 async def _write_frames(context: Context, link: LocalLink) -> None:

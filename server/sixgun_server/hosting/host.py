@@ -32,6 +32,7 @@ from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext, Outco
 from sixgun_server.hosting.play.resumption import Resumer
 from sixgun_server.hosting.resources import HostResources
 from sixgun_server.hosting.scheduling.offers import OpenOffer
+from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
 from sixgun_server.hosting.scheduling.scheduler import Scheduler
 from sixgun_server.hosting.standings import Rater
 from sixgun_server.logging_setup import where_raised
@@ -75,8 +76,11 @@ class LadderHost:
         self._metrics = metrics = LadderMetrics(resources.metrics, name)
         self._commits = CommitBuffer(resources.committer, lease, last_row, last_number, self.close)
         self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
+        self._sandboxes = sandboxes = Sandboxes(
+            lease, resources, self._lobby, presence, grace, metrics, self.connect
+        )
         self._scheduler = Scheduler(
-            resources, self._commits, self._lobby, grace, presence, self.rater.estimate
+            resources, self._commits, self._lobby, grace, presence, sandboxes, self.rater.estimate
         )
         self._matches = MatchIndex[LiveMatch]()
         self._context = MatchContext(
@@ -108,6 +112,7 @@ class LadderHost:
             if resources.db.shared:
                 host._excuse_all()
             await host._scheduler.load_suspensions()
+            await host._sandboxes.recover()
             await host.refresh()
             await host._commits.wait_committed()
         except BaseException:
@@ -151,12 +156,14 @@ class LadderHost:
             match.restart_clocks()
         self._clock.on_tick.append(self._tick)
         self._clock.on_stall.append(self.grace.grant_to_all)
+        self._sandboxes.open(self._schedule_soon)
         self._rating = asyncio.create_task(self.rater.run())
         self._metrics.hosted.set(1)
         log.info("hosting", ladder=self.name, live_matches=len(self._matches))
 
     async def refresh(self) -> None:
         """Act on what an operator or an author has changed in the database."""
+        await self._sandboxes.refresh()
         await self._scheduler.refresh()
         self.rater.notify()
 
@@ -183,6 +190,7 @@ class LadderHost:
             self._clock.on_tick.remove(self._tick)
             self._clock.on_stall.remove(self.grace.grant_to_all)
         self._matches.clear()
+        self._sandboxes.close()
         self._scheduler.close()
         self._lobby.close()
         for listener in self._listeners:
@@ -218,6 +226,7 @@ class LadderHost:
             caller, (m.header for m in self._matches.of(bot).values())
         )
         await self._commits.wait_committed()
+        self._sandboxes.admit(caller, hello, has_matches=bool(self._matches.of(bot)))
         connection = self._lobby.add(caller, hello)
         self._presence.connected(caller)
         self._scheduler.add_bot(connection)
@@ -340,6 +349,8 @@ class LadderHost:
         bot = connection.caller.bot
         self._resumer.cancel(bot)
         self._lapsed(self._scheduler.remove_bot(connection))
+        if connection.caller.assignment:
+            self.grace.grant(bot)
         was_needed = bool(connection.matches_wanted or self._matches.of(bot))
         self._presence.disconnected(bot, is_lost=was_needed and not connection.link.ended_by_server)
 
@@ -438,9 +449,22 @@ class LadderHost:
 
     def _schedule(self) -> None:
         self._round_due = False
+        if not self.closed:
+            with self._restarting_on_error():
+                self._follow_sandboxes()
         underway = len(self._matches) + len(self._scheduler.offers)
         unstarted = self._exhibition.matches_left(self.name) - underway
         if unstarted > 0 and not self.closed:
             house_tables = min(self._exhibition.tables - self._scheduler.house_tables, unstarted)
             with self._restarting_on_error():
                 self._scheduler.schedule(max(0, int(house_tables)))
+
+    def _follow_sandboxes(self) -> None:
+        for match_id, bot, void_reason in self._sandboxes.advance(self._scheduler.is_wanted):
+            if match := self._matches.by_id.get(match_id):
+                self._follow(match, match.void(void_reason) if void_reason else match.resign(bot))
+        for connection, refusal in self._sandboxes.unwelcome():
+            bot = connection.caller.bot
+            self._lobby.leave(bot)
+            if not self._scheduler.is_booked(bot):
+                self._commits.after_commit(connection.link.close, refusal)

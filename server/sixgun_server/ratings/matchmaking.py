@@ -110,6 +110,18 @@ class Matchmaker:
             tables.append(self._seat(table, authors, house))
         return tables
 
+    def complete(
+        self, first: Candidate, others: list[Candidate], may_yield: bool
+    ) -> tuple[str, ...] | None:
+        """Return the best table for `first`, as `propose` does, with no regard to seat time."""
+        for candidate in (first, *others):
+            self._pasts.setdefault(candidate.bot, _Past([0] * self._seats))
+        table = [first]
+        if not self._fill(table, others, may_yield):
+            return None
+        self._note_table(table)
+        return self._order(table)
+
     def _table_for(
         self, first: Candidate, authors: _Lobby, house: _Lobby, connected_owners: int
     ) -> list[Candidate] | None:
@@ -165,6 +177,9 @@ class Matchmaker:
     def _seat(self, table: list[Candidate], authors: _Lobby, house: _Lobby) -> tuple[str, ...]:
         for candidate in table:
             (house if candidate.house else authors).seat(candidate)
+        return self._order(table)
+
+    def _order(self, table: list[Candidate]) -> tuple[str, ...]:
         bots = [candidate.bot for candidate in table]
         self._rng.shuffle(bots)
         order = min(
@@ -179,8 +194,13 @@ class Matchmaker:
 
     def _charge(self, table: list[Candidate]) -> None:
         """Note what the rematch and share rules need. They bind authors alone."""
+        self._note_table(table)
         weight = sum(candidate.weight for candidate in table)
         for candidate in table:
             if not candidate.house:
-                self._pasts[candidate.bot].last_table = frozenset(seated.bot for seated in table)
                 self._spare[candidate.owner] -= weight - candidate.weight
+
+    def _note_table(self, table: list[Candidate]) -> None:
+        for candidate in table:
+            if not candidate.house:
+                self._pasts[candidate.bot].last_table = frozenset(seated.bot for seated in table)

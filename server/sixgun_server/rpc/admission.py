@@ -16,10 +16,14 @@ PUBLIC = {
     "LadderService",
     "MatchService",
     "PlayService",
+    "SubmissionService",
     "TournamentService.EnterTournament",
     "TournamentService.GetTournamentStandings",
     "TournamentService.ListTournaments",
     "TournamentService.WithdrawFromTournament",
+    "WorkerService.FetchArchive",
+    "WorkerService.Poll",
+    "WorkerService.ReportOutcome",
 }
 """The services and methods that check their own callers. Any other needs an admin token."""
 
@@ -49,14 +53,14 @@ class Admission(Interceptor):
 
     def _queued(self, call: Call) -> AbstractAsyncContextManager[None]:
         caller = self._auth.recognise(token_in(call.context.invocation_metadata()))
-        if caller.admin or caller.is_house:
+        if caller.admin or caller.is_house or (caller.worker and call.service == "WorkerService"):
             return nullcontext()
         key = caller.owner or f"@{self.address(call.context)}"
         # Many people may share an address. So streams, which stay open, have a queue of their own,
         # and so has each call that an author needs in order to register or connect.
         if call.kind == "stream_stream":
             return self._connecting(key)
-        if call.kind == "unary_stream":
+        if call.kind != "unary_unary":
             return self._queue.call(f"stream {key}")
         if call.method == "Register" and self._auth.knows_invite(call.request.invite_code.strip()):
             key = f"invited {key}"

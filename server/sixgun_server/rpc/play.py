@@ -9,12 +9,13 @@ from google.protobuf.message import DecodeError
 from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
 from sixgun_server.access import roles
-from sixgun_server.access.authenticator import Authenticator
+from sixgun_server.access.authenticator import Authenticator, token_in
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting.api import Link
 from sixgun_server.interceptors import Context
 from sixgun_server.rpc.admission import Admission
 from sixgun_server.services.ladders import LadderService
+from sixgun_server.services.workers import WorkerService
 
 HELLO_S = 10
 LINGER_S = 2
@@ -23,8 +24,15 @@ WRITE_S = 30
 
 
 class PlayServicer:
-    def __init__(self, ladders: LadderService, auth: Authenticator, admission: Admission) -> None:
+    def __init__(
+        self,
+        ladders: LadderService,
+        workers: WorkerService,
+        auth: Authenticator,
+        admission: Admission,
+    ) -> None:
         self._ladders = ladders
+        self._workers = workers
         self._auth = auth
         self._admission = admission
 
@@ -36,7 +44,10 @@ class PlayServicer:
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
 
     async def _play(self, _: Any, context: Context) -> None:
-        caller = await self._admission.caller(context)
+        if self._workers.is_assignment_token(token := token_in(context.invocation_metadata())):
+            caller = await self._workers.seat_holder(token)
+        else:
+            caller = await self._admission.caller(context)
         roles.BOT.require(caller)
         link: Link | None = None
         ended: list[Refused] = []

@@ -9,7 +9,9 @@ from sixgun.v1.account_service_pb2_grpc import add_AccountServiceServicer_to_ser
 from sixgun.v1.admin_service_pb2_grpc import add_AdminServiceServicer_to_server
 from sixgun.v1.ladder_service_pb2_grpc import add_LadderServiceServicer_to_server
 from sixgun.v1.match_service_pb2_grpc import add_MatchServiceServicer_to_server
+from sixgun.v1.submission_service_pb2_grpc import add_SubmissionServiceServicer_to_server
 from sixgun.v1.tournament_service_pb2_grpc import add_TournamentServiceServicer_to_server
+from sixgun.v1.worker_service_pb2_grpc import add_WorkerServiceServicer_to_server
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.config import Config
 from sixgun_server.interceptors import Errors
@@ -20,12 +22,23 @@ from sixgun_server.rpc.admission import Admission
 from sixgun_server.rpc.ladders import LadderServicer
 from sixgun_server.rpc.matches import MatchServicer
 from sixgun_server.rpc.play import PlayServicer
+from sixgun_server.rpc.submissions import SubmissionServicer
 from sixgun_server.rpc.tournaments import TournamentServicer
+from sixgun_server.rpc.workers import WorkerServicer
 from sixgun_server.services.bundle import Services
 
 _SERVICES = [
     f"sixgun.v1.{name}Service"
-    for name in ("Account", "Admin", "Ladder", "Match", "Play", "Tournament")
+    for name in (
+        "Account",
+        "Admin",
+        "Ladder",
+        "Match",
+        "Play",
+        "Submission",
+        "Tournament",
+        "Worker",
+    )
 ]
 _OPTIONS = {
     # Otherwise a second server would share the port without a word.
@@ -79,7 +92,10 @@ class RpcServer:
         add_MatchServiceServicer_to_server(MatchServicer(services.matches, admission), server)
         tournaments = TournamentServicer(services.tournaments, services.tournament_admin, admission)
         add_TournamentServiceServicer_to_server(tournaments, server)
-        PlayServicer(services.ladders, self._auth, admission).add_to(server)
+        submissions = SubmissionServicer(services.submissions, admission)
+        add_SubmissionServiceServicer_to_server(submissions, server)
+        add_WorkerServiceServicer_to_server(WorkerServicer(services.workers, admission), server)
+        PlayServicer(services.ladders, services.workers, self._auth, admission).add_to(server)
         await self.set_ready(False)
         await self._server.start()
 

@@ -63,7 +63,7 @@ class LadderService:
     async def connect(self, caller: Caller, hello: Hello) -> Link:
         """Record the bot's version, and open its stream on the ladder that it names."""
         ladder = self._ownership.ladder(hello.ladder)
-        if not (caller.is_house or caller.is_visitor):
+        if not (caller.is_house or caller.is_visitor or caller.assignment):
             await self._record_version(caller.bot, hello.version)
         return await ladder.connect(caller, hello)
 

@@ -5,8 +5,10 @@ from datetime import datetime
 
 from sixgun.client._queries.client import Client
 from sixgun.v1 import admin_service_pb2 as pb
+from sixgun.v1 import worker_service_pb2 as worker_pb
 from sixgun.v1.account_service_pb2 import OwnerAccount
 from sixgun.v1.admin_service_pb2_grpc import AdminServiceStub
+from sixgun.v1.worker_service_pb2_grpc import WorkerServiceStub
 
 
 class AdminClient(Client):
@@ -43,6 +45,18 @@ class AdminClient(Client):
 
     def rotate_admin_tokens(self) -> str:
         return self._call(self._admin.RotateAdminTokens, pb.RotateAdminTokensRequest()).token
+
+    def create_worker_token(self, name: str) -> str:
+        request = worker_pb.CreateWorkerTokenRequest(name=name)
+        return self._call(WorkerServiceStub(self._channel).CreateWorkerToken, request).token
+
+    def revoke_worker_token(self, name: str) -> None:
+        request = worker_pb.RevokeWorkerTokenRequest(name=name)
+        self._call(WorkerServiceStub(self._channel).RevokeWorkerToken, request)
+
+    def workers(self) -> worker_pb.ListWorkersResponse:
+        request = worker_pb.ListWorkersRequest()
+        return self._call(WorkerServiceStub(self._channel).ListWorkers, request)
 
     def ban(self, account: pb.AccountName, reason: str = "") -> None:
         self._call(self._admin.Ban, pb.BanRequest(account=account, reason=reason))

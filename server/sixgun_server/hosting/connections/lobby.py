@@ -118,7 +118,11 @@ class Lobby:
             connection.send(messages.message(waiting=_NO_CONCURRENCY))
 
     def takes_ladder_matches(self, connection: Connection) -> bool:
-        return not (connection.caller.is_visitor or (connection.unrated and self._ladder.rated))
+        """A sandbox takes only the match that it was started for."""
+        caller = connection.caller
+        return not (
+            caller.is_visitor or caller.assignment or (connection.unrated and self._ladder.rated)
+        )
 
     def count_match(self, bots: Iterable[str]) -> None:
         for bot in bots:

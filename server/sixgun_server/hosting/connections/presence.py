@@ -36,7 +36,9 @@ class Presence:
         self._streams: dict[str, _Stream] = {}
 
     def connected(self, caller: Caller) -> None:
-        self._streams[caller.bot] = _Stream(caller, self._clock.now())
+        self._streams[caller.bot] = _Stream(
+            caller, self._clock.now(), has_heartbeat=bool(caller.assignment)
+        )
         self._returned(caller)
 
     def heard(self, bot: str, *, heartbeat: bool) -> None:
@@ -82,16 +84,19 @@ class Presence:
         stream = self._streams.get(bot)
         return stream.heard_at if stream is not None and stream.has_spoken else None
 
-    def may_be_cut_off(self, bot: str, since: float) -> bool:
+    def may_be_cut_off(self, bot: str, since: float, deadline: float) -> bool:
         """Whether it has been unheard since then, and an outage may yet prove to be the cause."""
         stream = self._streams.get(bot)
         if stream is None or not stream.has_heartbeat:
             return False
+        if stream.caller.assignment:
+            # Only a worker that is heard after the deadline shows that its bot was the slow one.
+            return stream.heard_at < deadline
         return self._clock.now() - DOUBT_S < stream.heard_at < since
 
     def _returned(self, caller: Caller) -> None:
         self._grace.end(caller.bot)
-        if caller.is_author:
+        if caller.is_author and not caller.assignment:
             self._outages.add_stream((self._ladder, caller.bot), caller.owner)
 
     def _unheard_without_heartbeats(self, since: float) -> list[str]:

@@ -167,7 +167,7 @@ class LiveMatch:
         if self._context.grace.is_excused(bot):
             return self.void(f"{bot} was cut off by an outage of the server")
         # With its bank spent, a seat could forfeit sooner than a silent outage is recognised.
-        if self._context.presence.may_be_cut_off(bot, since=seat.timed_out_at):
+        if self._context.presence.may_be_cut_off(bot, seat.timed_out_at, self._deadline(seat)):
             seat.is_overdue = True
             self._set_alarm(seat)
             return Outcome.IGNORED

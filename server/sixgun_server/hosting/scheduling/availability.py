@@ -47,6 +47,12 @@ class Availability:
         bot, now = connection.caller.bot, self._clock.now()
         return self._strikes.suspension_left_s(bot, connection.version, now)
 
+    def may_play(self, caller: Caller, version: str, now_ms: int) -> bool:
+        """Whether no rule or limit keeps a version out of ladder matches, connected or not."""
+        if self._strikes.suspension_left_s(caller.bot, version, self._clock.now()):
+            return False
+        return min(self.owner_room(caller), self.hour_room(caller.bot, now_ms)) >= 1
+
     def is_quiet(self, bot: str) -> bool:
         """Whether an offer would only waste its rivals' time, as things stand."""
         return self._presence.is_silent(bot) or self._has_stopped_accepting(bot)

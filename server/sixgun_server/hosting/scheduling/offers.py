@@ -85,7 +85,12 @@ class OpenOffer:
             rated=fixture.rated,
             time_control=fixture.time_control,
             players=[
-                Player(owner=each.caller.owner, bot=each.caller.bot, version=each.version)
+                Player(
+                    owner=each.caller.owner,
+                    bot=each.caller.bot,
+                    version=each.version,
+                    submitted=each.caller.bot in fixture.submitted,
+                )
                 for each in self._connections
             ],
             commitment=commitment(self.secret),

@@ -25,7 +25,9 @@ from sixgun_server.hosting.scheduling.bookings import Bookings, Fixture
 from sixgun_server.hosting.scheduling.challenges import OpenChallenge
 from sixgun_server.hosting.scheduling.hourly_cap import HourlyCap
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
+from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
 from sixgun_server.hosting.scheduling.strikes import Strikes
+from sixgun_server.hosting.scheduling.submitted_tables import SubmittedTables
 from sixgun_server.hosting.scheduling.tournaments import Tournaments
 from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
 from sixgun_server.ratings.seat_time import SeatTime
@@ -61,6 +63,7 @@ class Scheduler:
         lobby: Lobby,
         grace: Grace,
         presence: Presence,
+        sandboxes: Sandboxes,
         estimate: Callable[[str, str], tuple[float, float]],
     ) -> None:
         self.offers = MatchIndex[OpenOffer]()
@@ -73,6 +76,7 @@ class Scheduler:
         self._lobby = lobby
         self._grace = grace
         self._presence = presence
+        self._sandboxes = sandboxes
         self._estimate = estimate
         self._state = ladders.LadderState()
         self._bookings = Bookings(resources.owner_load)
@@ -88,6 +92,9 @@ class Scheduler:
             presence,
         )
         self._tournaments = Tournaments(self._db, name, self._ladder.game_options)
+        self._submitted_tables = SubmittedTables(
+            self._ladder, sandboxes, lobby, self._availability, estimate
+        )
         self._matchmaker = Matchmaker(self._ladder.seats, Random())
         self._seat_time = SeatTime(self._ladder.seats, lobby.author_seats)
         self._free: dict[str, _FreeBot] = {}
@@ -159,6 +166,8 @@ class Scheduler:
             raise NotNow(f"ladder {self._name} is a past season")
         if caller.owner in self._quota.full:
             raise OverLimit(storage.quota_message(caller.owner, self._limits))
+        if bot := next(filter(self._sandboxes.is_submitted, request.bots), None):
+            raise NotNow(f"{bot} is a submitted bot, and only connected ones can be challenged")
         challenge = OpenChallenge(caller, request, self._ladder, self._limits, connections)
         # One match of a thousand rounds would hold a rival's only seat until the close.
         if challenge.options != self._ladder.game_options:
@@ -195,15 +204,18 @@ class Scheduler:
         offer = self.offers.remove(header.match_id)
         self._seat_time.add_delays(offer.match_id, offer.delays_s(self._clock.now()))
         self._hourly_cap.count(header)
+        self._sandboxes.match_started(offer.fixture, header.match_id)
         if challenge := self._challenge_of.get(header.match_id):
             self._commits.after_commit(challenge.updates.put, live_summary(header))
 
     def match_recovered(self, header: Header) -> None:
         self._book(header.match_id, Fixture.of(header))
+        self._sandboxes.match_recovered(header)
 
     def match_ended(self, summary: MatchSummary, began: float, thinking_s: list[float]) -> None:
         self._seat_time.add_delays(summary.match_id, thinking_s)
         fixture = self._release(summary.match_id)
+        self._sandboxes.match_ended(summary.match_id, fixture.bots)
         if challenge := self._challenge_of.pop(summary.match_id, None):
             self._commits.after_commit(challenge.updates.put, summary)
         if fixture.challenger:
@@ -221,7 +233,7 @@ class Scheduler:
 
     def _strike_for_ignoring(self, offer: OpenOffer, connection: Connection) -> None:
         caller, now = connection.caller, self._clock.now()
-        if self._grace.until(caller.bot) < offer.made_at:
+        if self._grace.until(caller.bot) < offer.made_at and not caller.assignment:
             quiet_since = self._presence.quiet_since(caller.bot)
             self._strikes.add_ignored_offer(
                 caller, connection.version, offer.made_at, quiet_since, now
@@ -233,6 +245,7 @@ class Scheduler:
     def _lapse(self, offer: OpenOffer) -> None:
         self.offers.remove(offer.match_id)
         offer.send_lapse()
+        self._sandboxes.set_offered(offer.fixture, False)
         self._seat_time.add_delays(offer.match_id, offer.delays_s(self._clock.now()))
         self._release(offer.match_id)
         self._pairings.pop(offer.match_id, None)
@@ -254,6 +267,18 @@ class Scheduler:
 
     # One round of scheduling.
 
+    def is_wanted(self, fixture: Fixture) -> bool:
+        """Whether a table that is waiting for its sandboxes should still be played."""
+        if self._state.paused or self._ladder.past_season:
+            return False
+        if fixture.tournament:
+            return self._tournaments.is_open(fixture.tournament, wall_ms())
+        active = self._sandboxes.roster.active
+        return not self._state.is_closed(wall_ms()) and all(
+            bot in active and active[bot].version == version
+            for bot, version in fixture.submitted.items()
+        )
+
     def schedule(self, house_tables: int) -> None:
         """Make every offer that can be made now, and tell the bots that get none why.
 
@@ -262,17 +287,30 @@ class Scheduler:
         room, now, now_ms = self._availability.room, self._clock.now(), wall_ms()
         self._free = {bot: free for bot, free in self._free.items() if room(free.connection) > 0}
         if not (self._state.paused or self._ladder.past_season):
-            held = self._offer_tournament_matches(now_ms) if self._free else set()
+            held = self._offer_ready_tables()
+            held |= self._offer_tournament_matches(now_ms)
             # Or challenges could keep a rival from its tournament matches until the close.
             kept = {bot for bot in held if self._keeps_last_seat(bot, now)}
             for challenge in self.challenges:
                 if kept.isdisjoint(challenge.bots):
                     held.update(self._offer_challenge_matches(challenge, now, now_ms))
-            if self._free and not self._state.is_closed(now_ms):
-                self._offer_ladder_matches(held, house_tables, now, now_ms)
+            if not self._state.is_closed(now_ms):
+                self._submitted_tables.reserve_next(held, now, now_ms)
+                if self._free:
+                    self._offer_ladder_matches(held, house_tables, now, now_ms)
         for free in self._free.values():
             if free.connection.caller.is_author and room(free.connection) > 0:
                 self._explain_wait(free, now, now_ms)
+
+    def _offer_ready_tables(self) -> set[str]:
+        """Offer the tables whose sandboxes are ready. Return the bots that the rest wait for."""
+        held: set[str] = set()
+        for fixture in self._sandboxes.ready():
+            if self.is_wanted(fixture) and self._try_offer(fixture):
+                self._sandboxes.set_offered(fixture, True)
+            else:
+                held.update(fixture.bots)
+        return held
 
     def _offer_tournament_matches(self, now_ms: int) -> set[str]:
         """Return the bots that should keep a seat, or they might never be free together."""
@@ -329,6 +367,8 @@ class Scheduler:
 
     def _why_absent(self, bot: str) -> str | None:
         connection = self._lobby.connections.get(bot)
+        if connection and connection.caller.assignment:
+            return f"{bot} is a submitted bot"
         if connection is None or not (connection.concurrency and connection.matches_wanted):
             return f"{bot} is not connected, or takes no more matches"
         return f"{bot} is suspended" if self._availability.suspension_left_s(connection) else None
@@ -386,6 +426,12 @@ class Scheduler:
 
     def _players(self, bots: tuple[str, ...]) -> tuple[Caller, ...]:
         return tuple(self._lobby.connections[bot].caller for bot in bots)
+
+    def _try_start(self, fixture: Fixture) -> bool:
+        """Offer a match, or queue for its sandboxes. Return False if neither can be done now."""
+        if fixture.submitted:
+            return self._sandboxes.request(fixture)
+        return self._try_offer(fixture) is not None
 
     def _try_offer(self, fixture: Fixture) -> OpenOffer | None:
         """Offer a match, unless one of its bots or their owners has no room."""

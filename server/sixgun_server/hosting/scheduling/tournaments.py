@@ -71,6 +71,9 @@ class Tournaments:
                 for seating in running.schedule.due(rooms, busy):
                     yield self._fixture(name, running, seating)
 
+    def is_open(self, name: str, now_ms: int) -> bool:
+        return name in self._running and now_ms < self._running[name].closes_ms
+
     def entered(self, bot: str, now_ms: int) -> str | None:
         """Name a tournament that has yet to close, and that the bot must be connected for."""
         return next((name for name, _, _ in self._connected_entries(bot, now_ms)), None)

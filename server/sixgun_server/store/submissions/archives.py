@@ -16,7 +16,8 @@ def add_part(connection: Connection, archive: str, owner: str, number: int, data
 
 
 def part(connection: Connection, archive: str, number: int) -> bytes | None:
-    return connection.scalar(select(parts.c.data).filter_by(archive=archive, number=number))
+    query = select(parts.c.data).filter_by(archive=archive, number=number)
+    return connection.scalars(query).first()
 
 
 def delete_if_unused(connection: Connection, archive: str) -> None:

@@ -50,9 +50,13 @@ def record(connection: Connection, assignment: str, key: Key, outcome: SandboxOu
     connection.execute(delete(runs).where(runs.c.assignment.in_(old)))
 
 
-def latest(connection: Connection, key: Key, match_id: str, limit: int) -> list[Run]:
+def latest(
+    connection: Connection, key: Key, match_id: str, only_failed: bool, limit: int
+) -> list[Run]:
     """An empty version means any, and `match_id` may be the start of an id."""
     query = select(runs).filter_by(ladder=key.ladder, bot=key.bot)
+    if only_failed:
+        query = query.filter_by(failed=True)
     if key.version:
         query = query.filter_by(version=key.version)
     query = query.where(runs.c.match_id.startswith(match_id, autoescape=True))

@@ -126,6 +126,10 @@ def archive_of(connection: Connection, key: Key) -> Archive:
     return Archive(row.archive, row.sha256, row.bytes)
 
 
+def exists(connection: Connection, key: Key) -> bool:
+    return connection.scalar(select(submissions.c.state).filter_by(**asdict(key))) is not None
+
+
 def needs_archive(connection: Connection, key: Key, sha256: str) -> bool:
     """Whether an upload would be stored. A version's files change only if it has never played."""
     row = connection.execute(select(submissions).filter_by(**asdict(key))).first()

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
+from sixgun.match import parse_clock
+from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.worker_service_pb2 import (
     Assignment,
     ListWorkersResponse,
@@ -18,6 +20,7 @@ from sixgun_server.callers import LOCAL_WORKER
 from sixgun_server.errors import BadToken, Forbidden, NotFound, Taken
 from sixgun_server.store.accounts import tokens
 from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.submissions import assignments as rows
 from sixgun_server.store.db.schema.submissions import submissions as submission_rows
 from sixgun_server.store.db.schema.submissions import worker_tokens, workers
@@ -68,6 +71,40 @@ def capacity(connection: Connection) -> Capacity:
     return Capacity(sum(row.slots for row in live), taken, list(runtimes))
 
 
+def needs_renewal(
+    connection: Connection, token_name: str, poll: PollRequest, lease_ms: int
+) -> bool:
+    """Whether `renew` has anything to do. A busy worker polls far more often than it must renew."""
+    fresh = workers.c.expires_ms > assignments.now_ms(connection) + lease_ms * 4 // 5
+    same = select(workers.c.id).filter_by(
+        id=poll.worker_id, token_name=token_name, slots=poll.slots
+    )
+    let_go = select(rows.c.id).where(_let_go(poll)).limit(1)
+    return not connection.scalar(same.where(fresh)) or bool(connection.scalar(let_go))
+
+
+def _let_go(poll: PollRequest) -> ColumnElement[bool]:
+    """Match stopped assignments that a worker does not hold. It may never have been sent them."""
+    its = (rows.c.worker == poll.worker_id) & assignments.OPEN
+    return its & rows.c.stopped & rows.c.id.not_in(poll.assignment_ids)
+
+
+def drop_local(connection: Connection) -> None:
+    assignments.lock(connection)
+    assignments.drop_workers(connection, workers.c.token_name == LOCAL_WORKER)
+
+
+def terms(connection: Connection, ladder: str) -> Assignment:
+    """Return the fields of an assignment that its ladder sets."""
+    row = connection.execute(select(ladders).filter_by(name=ladder)).one()
+    return Assignment(
+        game=row.game,
+        seats=row.seats,
+        options=GameOptions.FromString(row.options),
+        time_control=parse_clock(row.settings["clock"]),
+    )
+
+
 def renew(connection: Connection, token_name: str, poll: PollRequest, lease_ms: int) -> None:
     """Extend a worker's leases. A worker that has lapsed and been dropped rejoins with none."""
     assignments.lock(connection)
@@ -85,15 +122,13 @@ def renew(connection: Connection, token_name: str, poll: PollRequest, lease_ms: 
         connection.execute(update(workers).filter_by(id=poll.worker_id).values(**values))
     else:
         raise Forbidden("that worker id is another token's")
-    # It may never have been sent these, and then no report would free their slots.
-    gone = rows.c.stopped & rows.c.id.not_in(poll.assignment_ids) & assignments.OPEN
-    freed = update(rows).filter_by(worker=poll.worker_id).where(gone)
-    connection.execute(freed.values(status=SandboxOutcome.STATUS_STOPPED))
+    freed = update(rows).values(status=SandboxOutcome.STATUS_STOPPED)
+    connection.execute(freed.where(_let_go(poll)))
     assignments.place(connection)
 
 
 def changes(connection: Connection, worker_id: str, held: Collection[str]) -> PollResponse:
-    """Return what a worker must start and stop. The terms that come from the file are not set."""
+    """Return what a worker must start and stop. The terms and the limits are not set."""
     same = [submission_rows.c[name] == rows.c[name] for name in ("ladder", "bot", "version")]
     sha256 = select(submission_rows.c.sha256).where(*same).scalar_subquery().label("sha256")
     its = connection.execute(select(rows, sha256).where(rows.c.worker == worker_id)).all()

@@ -1,0 +1,52 @@
+"""`sixgun-server admin worker`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sixgun.support.commands import AsJson
+from sixgun.support.listing import as_dict, show_table
+from sixgun_server.cli.connecting import online
+
+if TYPE_CHECKING:
+    from sixgun.client import AdminClient
+
+commands = typer.Typer(no_args_is_help=True, help="Let workers in, and see which are running.")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The token's name.")]
+
+
+@commands.command()
+@online
+def add(admin: "AdminClient", name: Name, as_json: AsJson = False) -> None:
+    """Print a new token, which any number of workers may share. It is shown only once."""
+    token = admin.create_worker_token(name)
+    print(json.dumps({"name": name, "token": token}) if as_json else token)
+    print("Give it to `sixgun-server worker` with --token-file.", file=sys.stderr)
+
+
+@commands.command()
+@online
+def revoke(admin: "AdminClient", name: Name) -> None:
+    """Shut out a token's workers. Their matches go on with others."""
+    admin.revoke_worker_token(name)
+    print(f"Revoked {name}.")
+
+
+@commands.command("list")
+@online
+def list_workers(admin: "AdminClient", as_json: AsJson = False) -> None:
+    """List the tokens, and the workers that are running."""
+    found = admin.workers()
+    if as_json:
+        print(json.dumps(as_dict(found)))
+        return
+    rows: list[tuple[object, ...]] = [
+        (it.token_name or "(the server's own)", it.name, it.slots, it.busy_slots)
+        for it in found.workers
+    ]
+    used = {worker.token_name for worker in found.workers}
+    rows += [(token.name, "", 0, 0) for token in found.tokens if token.name not in used]
+    show_table(("token", "worker", ">slots", ">busy"), rows)
