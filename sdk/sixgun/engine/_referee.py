@@ -175,6 +175,9 @@ class Referee:
         """Return the events that no turn has carried to the seat yet."""
         return [event.seen_by(seat) for event in self._seats[seat].unseen]
 
+    def has_forfeited(self, seat: int) -> bool:
+        return seat in self._forfeited
+
     def last_turn_id(self, seat: int) -> int:
         return self._seats[seat].turns
 

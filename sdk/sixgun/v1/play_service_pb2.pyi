@@ -110,6 +110,7 @@ class ServerMessage(google.protobuf.message.Message):
     WAITING_FIELD_NUMBER: builtins.int
     GOODBYE_FIELD_NUMBER: builtins.int
     HEARTBEAT_FIELD_NUMBER: builtins.int
+    UPDATE_FIELD_NUMBER: builtins.int
     @property
     def welcome(self) -> global___Welcome: ...
     @property
@@ -132,6 +133,8 @@ class ServerMessage(google.protobuf.message.Message):
     def goodbye(self) -> global___Goodbye: ...
     @property
     def heartbeat(self) -> global___Heartbeat: ...
+    @property
+    def update(self) -> global___Update: ...
     def __init__(
         self,
         *,
@@ -146,10 +149,11 @@ class ServerMessage(google.protobuf.message.Message):
         waiting: global___Waiting | None = ...,
         goodbye: global___Goodbye | None = ...,
         heartbeat: global___Heartbeat | None = ...,
+        update: global___Update | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["welcome", "offer", "lapse", "start", "turn", "withdrawal", "refusal", "end", "waiting", "goodbye", "heartbeat"] | None: ...
+    def HasField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "update", b"update", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end", b"end", "goodbye", b"goodbye", "heartbeat", b"heartbeat", "kind", b"kind", "lapse", b"lapse", "offer", b"offer", "refusal", b"refusal", "start", b"start", "turn", b"turn", "update", b"update", "waiting", b"waiting", "welcome", b"welcome", "withdrawal", b"withdrawal"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["welcome", "offer", "lapse", "start", "turn", "withdrawal", "refusal", "end", "waiting", "goodbye", "heartbeat", "update"] | None: ...
 
 global___ServerMessage = ServerMessage
 
@@ -510,6 +514,54 @@ class Turn(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["bank_ms", b"bank_ms", "default_action", b"default_action", "default_id", b"default_id", "events", b"events", "left_ms", b"left_ms", "legal", b"legal", "legal_ids", b"legal_ids", "match_id", b"match_id", "turn_id", b"turn_id", "view", b"view"]) -> None: ...
 
 global___Turn = Turn
+
+@typing.final
+class Update(google.protobuf.message.Message):
+    """A seat's own view, whenever it changes. Only a visitor on the site is sent these, never a bot.
+    One follows each Start, and one comes before each Turn.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: builtins.int
+    VIEW_FIELD_NUMBER: builtins.int
+    EVENTS_FIELD_NUMBER: builtins.int
+    TURN_ID_FIELD_NUMBER: builtins.int
+    LEGAL_IDS_FIELD_NUMBER: builtins.int
+    FORFEITED_FIELD_NUMBER: builtins.int
+    RESIGNED_FIELD_NUMBER: builtins.int
+    match_id: builtins.str
+    turn_id: builtins.int
+    """The seat's open turn, or 0 if it has none."""
+    forfeited: builtins.bool
+    """Default moves are played for this seat from now on."""
+    resigned: builtins.bool
+    """It forfeited by resigning, and not by missing moves."""
+    @property
+    def view(self) -> sixgun.v1.game_pb2.GameView: ...
+    @property
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[sixgun.v1.game_pb2.GameEvent]:
+        """What happened since the last Update, or the latest events after a Start. Turns repeat them."""
+
+    @property
+    def legal_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """That turn's legal actions now. In a race, a rival's move can add to them."""
+
+    def __init__(
+        self,
+        *,
+        match_id: builtins.str = ...,
+        view: sixgun.v1.game_pb2.GameView | None = ...,
+        events: collections.abc.Iterable[sixgun.v1.game_pb2.GameEvent] | None = ...,
+        turn_id: builtins.int = ...,
+        legal_ids: collections.abc.Iterable[builtins.int] | None = ...,
+        forfeited: builtins.bool = ...,
+        resigned: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["view", b"view"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["events", b"events", "forfeited", b"forfeited", "legal_ids", b"legal_ids", "match_id", b"match_id", "resigned", b"resigned", "turn_id", b"turn_id", "view", b"view"]) -> None: ...
+
+global___Update = Update
 
 @typing.final
 class Withdrawal(google.protobuf.message.Message):

@@ -218,6 +218,8 @@ class Tls(_Section):
 
 class Site(_Section):
     take_a_seat: bool = False
+    house_pause_seconds: Annotated[float, Field(ge=0, le=10), BeforeValidator(_reject_bool)] = 0.6
+    """How long a house bot waits before each move at a visitor's table. A race triples it."""
     address: str | None = None
     """Where the site tells bots to connect. Unset means the page's own host, and `port`."""
     sdk: str | None = None

@@ -42,6 +42,8 @@ _TOP = """\
 [site]
 # Lets visitors play a house bot in their browser.
 #take_a_seat = false
+# How long a house bot waits before each move at a visitor's table. A race triples it.
+#house_pause_seconds = 0.6
 # Where the site tells bots to connect. Without this it is the page's own host, and the port above.
 #address = "bots.example.org:443"
 # Where the site tells authors to get the SDK: any URL that `pip install` takes.

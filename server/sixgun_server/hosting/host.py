@@ -84,7 +84,15 @@ class LadderHost:
         )
         self._matches = MatchIndex[LiveMatch]()
         self._context = MatchContext(
-            self._commits, clock, grace, presence, Alarms(), metrics, config.limits, resources.quota
+            self._commits,
+            clock,
+            grace,
+            presence,
+            Alarms(),
+            metrics,
+            config.limits,
+            resources.quota,
+            config.site.house_pause_seconds,
         )
         self._resumer = Resumer(self._matches, self._commits, db, clock)
         self._listeners: set[ClosableQueue[Any]] = set()

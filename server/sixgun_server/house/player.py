@@ -8,7 +8,7 @@ from sixgun.client import Reporter, play_online
 from sixgun.games import AnyBot, AnyTurn
 from sixgun.games.bot import overrides
 from sixgun.loading import bot_version, load_bot
-from sixgun_server.callers import HOUSE, VISITOR
+from sixgun_server.callers import HOUSE
 from sixgun_server.children import Parent
 
 CONCURRENCY = 32
@@ -18,12 +18,12 @@ Seat = tuple[str, str, str]
 
 
 def _paced(bot: type[AnyBot], pace_s: float) -> type[AnyBot]:
-    """Slow a bot down enough to watch, except at a table with an author's bot."""
+    """Slow a bot down enough to watch, at a table of house bots alone."""
     if not pace_s or overrides(bot, "act_batch"):
         return bot
 
     async def act(self: AnyBot, turn: AnyTurn) -> Any:
-        if all(player.owner.startswith((HOUSE, VISITOR)) for player in turn.match.players):
+        if all(player.owner.startswith(HOUSE) for player in turn.match.players):
             await asyncio.sleep(min(pace_s, turn.seconds_left / 4))
         action = bot.act(self, turn)
         return await action if asyncio.iscoroutine(action) else action

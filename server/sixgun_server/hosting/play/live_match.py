@@ -25,6 +25,7 @@ from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.play.alarms import Alarms
 from sixgun_server.hosting.play.recorder import Recorder
+from sixgun_server.hosting.play.visitor_seat import visitor_seat
 from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
@@ -62,6 +63,7 @@ class MatchContext:
     metrics: LadderMetrics
     limits: Limits
     quota: StorageQuota
+    house_pause_s: float
 
 
 @dataclass(eq=False, slots=True)
@@ -97,6 +99,7 @@ class LiveMatch:
         self._seat_of = {seat.bot: seat for seat in self._seats}
         self._start_ms = self.header.start_time.ToMilliseconds()
         self._spectators: list[ClosableQueue[LiveUpdate]] = []
+        self._visitor = visitor_seat(context.commits, referee, entry.log, context.house_pause_s)
         self._last_step, self._ended_ms = Step(), 0
 
     def begin(self, opening: Step, connections: Mapping[str, Connection]) -> Outcome:
@@ -116,6 +119,8 @@ class LiveMatch:
         """Send a bot's new stream the Start, and its open turn if it has one."""
         seat = self._seat_of[connection.caller.bot]
         self._send_start(seat, connection)
+        if self._visitor is not None and self._visitor.number == seat.number:
+            self._visitor.catch_up()
         if turn := self._referee.turns.get(seat.number):
             spent_us = self._spent_us(seat) if seat.running is turn else 0
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
@@ -253,13 +258,18 @@ class LiveMatch:
             return Outcome.ENDED
         for turn in step.withdrawn:
             self._withdraw(turn, timed_out=False)
+        if (visitor := self._visitor) is not None:
+            visitor.show(step.logged)
         for turn in step.opened:
             seat = self._seats[turn.seat]
-            message = b""
-            if seat.link is not None:
+            link, message = seat.link, b""
+            if link is not None:
                 left_us = referee.allowed_us(turn.seat)
-                message = encode_turn(self.id, referee, turn, left_us, seat.link.ids_only)
-            self._context.commits.after_commit(self._ask, seat, turn, seat.link, message, read_at)
+                message = encode_turn(self.id, referee, turn, left_us, link.ids_only)
+                if visitor is not None and visitor.holds_back(turn):
+                    visitor.send_after_pause(turn, link, message)
+                    link = None
+            self._context.commits.after_commit(self._ask, seat, turn, link, message, read_at)
         # A sealed move has no events, so spectators do not learn that it is in.
         if self._spectators and step.events:
             self._show(self._update(step.events, None))
@@ -268,6 +278,8 @@ class LiveMatch:
     def _send_start(self, seat: _Seat, connection: Connection) -> None:
         seat.link = connection.link
         connection.send(messages.start(self.header, seat.number))
+        if self._visitor is not None and self._visitor.number == seat.number:
+            self._visitor.attach(connection.link)
 
     def _ask(
         self,
