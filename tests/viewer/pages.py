@@ -60,7 +60,8 @@ def take_seat(page, turn):
 
 
 def ask(page, turn):
-    page.evaluate("turn => table.turn(turn, id => chosen.push(id))", viewer.turn_data(turn))
+    offer = "turn => { table.wait(''); table.turn(turn, id => chosen.push(id)); }"
+    page.evaluate(offer, viewer.turn_data(turn))
 
 
 def first_turn(game, wanted, seats=2, options=None):
@@ -71,6 +72,10 @@ def first_turn(game, wanted, seats=2, options=None):
                 if wanted(action):
                     return turn, action
     raise AssertionError("no such turn")
+
+
+def for_people(text):
+    return text.replace("X1", "Joker").replace("X2", "Joker")
 
 
 def forged(log, number, resealed=True):

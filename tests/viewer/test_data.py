@@ -9,7 +9,7 @@ from sixgun.match import parse_clock
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.viewer import _replay, _standalone
 from sixgun.viewer._data import plain
-from tests.viewer.pages import TABLES, forged, match_log
+from tests.viewer.pages import TABLES, for_people, forged, match_log
 
 pytestmark = pytest.mark.quick
 
@@ -45,7 +45,7 @@ def test_each_page_alone_gives_the_referees_views_and_events(monkeypatch, game, 
         for frame, moment in zip(frames(replay, who), moments, strict=True):
             assert frame["view"] == plain(moment.view(who))
             told = [log.game.describe(event, summary["names"]) for event in moment.events(who)]
-            assert frame["sentences"] == told
+            assert frame["sentences"] == list(map(for_people, told))
 
 
 def test_changes_are_far_smaller_than_views():

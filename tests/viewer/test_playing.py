@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from sixgun import viewer
 from sixgun.games import PUBLIC, Turn, outlaws
-from sixgun.games.outlaws._data import GANGS
+from sixgun.games.outlaws._data import GANGS, REWARD_PRICE
 from sixgun.v1.cards_pb2 import Card
 from tests.viewer.pages import TABLES, ask, first_turn, match_log, open_table, take_seat
 
@@ -32,6 +32,7 @@ EXPLORE = """turn => {
     const dieAt = node => node.matches(".own .die") ? node.dataset.spot : "";
     function explore(path) {
         let id;
+        table.wait("");
         table.turn(turn, choice => { id = choice; });
         let lastDie = "";
         for (const index of path) {
@@ -147,20 +148,91 @@ def test_the_gangs_cards_show_the_speeds_in_the_rules(page):
         expect(spot(page, f"gang {gang}")).to_contain_text(" ".join(map(str, speeds)))
 
 
-def test_a_move_that_fails_to_send_is_offered_again(page):
+def test_a_refused_move_is_offered_again(page):
     turn, _ = next(match_log("outlaws").turns(0))
     take_seat(page, turn)
-    page.evaluate(
-        """turn => table.turn(turn, async id => {
-            if (chosen.push(id) === 1) throw new Error("the line is down");
-        })""",
-        viewer.turn_data(turn),
-    )
     spot(page, "gang 1").click()
-    expect(page.locator(".notice")).to_contain_text("the line is down")
+    page.evaluate("table.refuse('that gang is taken')")
+    expect(page.locator(".notice")).to_contain_text("that gang is taken")
     spot(page, "gang 2").click()
     expect(page.locator(".notice")).to_be_hidden()
     assert chosen(page, turn) == [outlaws.Action(pick_gang={"gang": gang}) for gang in (1, 2)]
+
+
+@pytest.mark.parametrize("how", ["mouse", "finger", "held key"])
+def test_a_double_click_plays_one_move_however_soon_the_next_turn_comes(page, how):
+    turn, _ = first_turn("quickdraw", lambda action: action.lock.dice)
+    take_seat(page, turn)
+    page.evaluate(
+        """turn => {
+            const next = id => {
+                chosen.push(id);
+                table.turn({...turn, turn_id: turn.turn_id + chosen.length}, next);
+            };
+            table.wait("");
+            table.turn(turn, next);
+        }""",
+        viewer.turn_data(turn),
+    )
+    lock_all = button(page, "Lock all I can")
+    if how == "mouse":
+        lock_all.dblclick()
+    elif how == "finger":
+        # Each tap counts as a first click, as on an iPhone.
+        page.evaluate(
+            """() => [1, 2].map(() => new MouseEvent("click", {bubbles: true, detail: 1}))
+                .forEach(tap => [...document.querySelectorAll(".choices button")]
+                    .find(each => each.textContent === "Lock all I can").dispatchEvent(tap))"""
+        )
+    else:
+        for _ in range(2):
+            lock_all.focus()
+            page.keyboard.down("Enter")
+    assert page.evaluate("chosen") == [turn.default_move]
+    lock_all.click()
+    assert len(page.evaluate("chosen")) == 2
+
+
+def test_a_table_that_changes_under_an_open_turn_keeps_the_choice_the_click_and_the_focus(page):
+    turn, action = first_turn("quickdraw", lambda action: len(action.reroll.dice) == 2)
+    first, second = (spot(page, f"die 0 {die}") for die in action.reroll.dice)
+    update = viewer.turn_data(turn)
+    take_seat(page, turn)
+    first.click()
+    second.hover()
+    page.mouse.down()
+    update["view"]["seats"][1]["wait"] = 7
+    page.evaluate("update => table.update(update)", update)
+    page.mouse.up()
+    expect(page.get_by_text("Waits 7 rolls")).to_be_visible()
+    expect(page.locator(".chosen")).to_have_count(2)
+    expect(second).to_be_focused()
+    page.get_by_role("button", name="Roll", exact=True).click()
+    assert chosen(page, turn) == [action]
+
+
+def test_prompts_say_what_things_cost_and_that_cards_can_be_played(page):
+    def prompt(game, kind):
+        turn, _ = first_turn(game, lambda action: action.HasField(kind))
+        take_seat(page, turn)
+        return turn.view, page.locator(".prompt").inner_text()
+
+    assert f"reward card for ${REWARD_PRICE}" in prompt("outlaws", "buy")[1]
+    assert "one of your action cards" in prompt("quickdraw", "head_start")[1]
+    checked = set()
+    for moment in (m for seed in range(9) for m in match_log("outlaws", seed=seed).moments()):
+        if moment.decision and moment.decision.action.outlaws.HasField("cower"):
+            rival = moment.turn.view.holdup.rival
+            had, has = (
+                view.seats[rival.seat].outlaws[rival.outlaw].money
+                for view in (moment.turn.view, moment.view())
+            )
+            if had // 10 % 2 not in checked:
+                checked.add(had // 10 % 2)
+                take_seat(page, moment.turn)
+                expect(button(page, "Cower")).to_have_text(f"Cower: pay ${had - has}")
+                expect(button(page, "Fight")).to_have_text(f"Fight: risk life and ${had}")
+    assert checked == {0, 1}
 
 
 def test_the_clock_counts_down_and_an_ending_closes_the_turn(page):

@@ -4,12 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from sixgun import lab, viewer
+from sixgun.cards import JOKERS
 from sixgun.games import EVERYTHING, PUBLIC, Bot
 from sixgun.match import parse_clock
 from sixgun.v1.cards_pb2 import Card
 from sixgun.v1.log_pb2 import Note
 from sixgun.viewer import _replay
-from tests.viewer.pages import TABLES, forged, match_log, open_table
+from tests.viewer.pages import TABLES, for_people, forged, match_log, open_table
 
 
 @pytest.fixture
@@ -65,7 +66,8 @@ def test_stepping_through_a_whole_match(page, show, monkeypatch, game, seats, op
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(page.locator(".result")).to_be_hidden()
     for seen, moment in zip(page.evaluate(WALK, len(moments) - 1), moments, strict=True):
-        assert seen["sentences"] == [log.game.describe(event, names) for event in moment.events()]
+        told = [for_people(log.game.describe(event, names)) for event in moment.events()]
+        assert seen["sentences"] == told
         assert seen["seats"] == seats
         assert not re.search(r"undefined|NaN|null|false|\[object|_UNSPEC", seen["table"])
     winner = names[[seat.rank for seat in log.result.seats].index(1)]
@@ -163,7 +165,106 @@ def test_faults_and_times_are_shown(page, show):
     expect(page.locator(".story li").first).to_contain_text("The bot failed: default move")
     expect(page.locator(".timing")).to_have_text(re.compile(r"Took [\d.]+ .?s, with 30.0 s in"))
     page.get_by_role("button", name="Last move").click()
-    expect(page.locator(".result tr").last).to_contain_text("Broken forfeited")
+    expect(page.locator(".result tr").last).to_contain_text("Broken forfeited 3 errors")
+    expect(page.locator(".cause")).to_contain_text("Broken forfeited by missing three moves")
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "cause"),
+    [
+        ("gunslingers", {"rounds": 2}, "The last round, round 2, has had its showdown."),
+        ("outlaws", {}, "Every gang but {winner}'s is under $100."),
+        ("outlaws", {"max_rounds": 1}, "The last round, round 1, is over, so money decides."),
+        ("quickdraw", {}, "{loser} has no gunslingers left."),
+    ],
+)
+def test_the_result_says_why_the_match_ended(page, show, game, options, cause):
+    log = match_log(game, options=options, bot="heuristic", names=["ann", "bob"])
+    winner, loser = sorted(["ann", "bob"], reverse=log.result.seats[0].rank > 1)
+    show(log, fragment="#move=99999")
+    expect(page.locator(".cause")).to_have_text(cause.format(winner=winner, loser=loser))
+
+
+@pytest.mark.parametrize("game", PRIVATE)
+def test_after_a_forfeit_nobody_is_still_to_play(page, show, game):
+    class Broken(Bot):
+        def act(self, turn):
+            raise RuntimeError("jammed")
+
+    show(lab.play(game, [Broken, "random"], seed=1, on_fault=id).log, fragment="#move=99999")
+    expect(page.locator(".cause")).to_have_text("Broken forfeited by missing three moves in a row.")
+    expect(page.locator(".acting")).to_have_count(0)
+    expect(page.locator(".felt")).to_contain_text(re.compile("is over|The end|The dust settles"))
+
+
+def test_a_joker_is_called_one_and_a_bot_called_x1_is_not(page, show):
+    log = match_log("quickdraw", names=["X1", "{0}"])
+    move = next(
+        number
+        for number, moment in enumerate(log.moments())
+        for event in moment.events()
+        if event.rerolled.seat == 0 and set(event.rerolled.after) & set(JOKERS)
+    )
+    show(log, fragment=f"#move={move}")
+    expect(page.locator(".story li").first).to_contain_text(re.compile(r"X1 re-rolls [^.]*Joker"))
+
+
+def test_jumping_from_note_to_note(page, show):
+    log = match_log("quickdraw", options={"pace": "live"})
+    decided = [(n, moment.decision) for n, moment in enumerate(log.moments()) if moment.decision]
+    own = [(number, decision) for number, decision in decided if decision.seat == 1]
+    noted = [own[2], own[-1]]
+    assert own[-1][1].turn_id > len(own), "some turns were withdrawn"
+    show(log)
+    expect(page.get_by_role("button", name="Next note")).to_be_hidden()
+    page.goto("about:blank")
+    show(log, [Note(seat=1, turn_id=it.turn_id, text=f"at {n}") for n, it in noted], "#view=0")
+    for number, _ in [*noted, noted[0]]:
+        if number == noted[0][0]:
+            page.get_by_role("button", name="Next note").click()
+        else:
+            page.keyboard.press("n")
+        at(page, number, 1)
+        expect(page.locator(".story li:first-child .note")).to_contain_text(f"at {number}")
+
+
+# Steps through every frame, and gives what a phone's reader could not read.
+UNREADABLE = """async last => {
+    const root = document.getElementById("viewer");
+    const faults = new Set();
+    let wake;
+    new MutationObserver(() => wake?.()).observe(root, {attributeFilter: ["data-move"]});
+    for (let move = 0; move <= last; move++) {
+        while (root.dataset.move !== `${move}`) await new Promise(done => wake = done);
+        const caption = root.querySelector(".latest");
+        if (!caption.innerText.trim()) faults.add(`no caption at ${move}`);
+        if (caption.scrollHeight > caption.clientHeight + 1) faults.add(`cut caption at ${move}`);
+        for (const name of root.querySelectorAll(".felt bdi, .felt .who"))
+            if (name.scrollWidth > name.clientWidth + 1) faults.add(`cut name at ${move}`);
+        const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+        while (move % 8 === 0 && texts.nextNode()) {
+            const node = texts.currentNode.parentElement;
+            if (!node.getClientRects().length) continue;
+            const scale = Math.abs(node.getScreenCTM?.().a ?? 1);
+            const size = parseFloat(getComputedStyle(node).fontSize) * scale;
+            if (size < 8) faults.add(`${texts.currentNode.data} is ${size.toFixed(1)} px`);
+        }
+        root.querySelector('[aria-label="Next move"]').click();
+    }
+    return [...faults];
+}"""
+
+
+@pytest.mark.parametrize(
+    ("game", "seats", "options"),
+    [("gunslingers", 6, {"rounds": 2}), ("outlaws", 5, {"max_rounds": 4}), ("quickdraw", 2, {})],
+)
+def test_every_move_can_be_read_on_a_phone(page, show, game, seats, options):
+    names = ["heuristic", *(f"heuristic-{number}" for number in range(2, seats + 1))]
+    log = match_log(game, seats, options, bot="heuristic", names=names)
+    page.set_viewport_size({"width": 390, "height": 700})
+    show(log)
+    assert page.evaluate(UNREADABLE, len(list(log.moments())) - 1) == []
 
 
 def test_a_forged_log_says_so_and_stops_at_the_forgery(page, show):

@@ -1,6 +1,7 @@
 """Matches, updates and turns as the JSON that the viewer's scripts take."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,10 +10,13 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from sixgun.games import AnyGame, AnyTurn
+from sixgun.match import MatchLog
 from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import MatchResult, Note, Player
 
 Json = dict[str, Any]
+
+_JOKER = re.compile(r"\bX[12]\b")
 
 
 def match_data(game: AnyGame, players: Sequence[Player]) -> Json:
@@ -47,12 +51,29 @@ def turn_data(turn: AnyTurn) -> Json:
     return update_data(game, turn.match.players, turn.view, turn.events) | {
         "turn_id": turn.id,
         "legal": [
-            {"id": move, "words": game.describe_action(action), "action": plain(action)}
+            {"id": move, "words": action_words(game, action), "action": plain(action)}
             for move, action in zip(turn.moves, turn.legal, strict=True)
         ],
         "default": turn.default_move,
         "seconds_left": None if math.isinf(seconds) else seconds,
     }
+
+
+def result_data(log: MatchLog) -> Json:
+    """A result, with what only the log tells: who resigned, and which missed moves were errors."""
+    result = plain(log.result)
+    seats = dict(enumerate(result["seats"]))
+    for seat in seats.values():
+        seat |= {"resigned": False, "errors": 0}
+    if log.result.voided or any(seat.forfeited or seat.timeouts for seat in log.result.seats):
+        for record in log.records():
+            if record.HasField("voiding"):
+                result["reason"] = printable(record.voiding.reason)
+            elif record.HasField("resignation") and record.resignation.seat in seats:
+                seats[record.resignation.seat]["resigned"] = True
+            elif record.decision.failed and record.decision.seat in seats:
+                seats[record.decision.seat]["errors"] += 1
+    return result
 
 
 def voided(summary: Json, reason: str | None) -> Json:
@@ -81,4 +102,11 @@ def seat_names(players: Sequence[Player]) -> list[str]:
 
 
 def sentences(game: AnyGame, events: Iterable[Message], names: Sequence[str]) -> list[str]:
-    return [text for event in events if (text := game.describe_event(event, names))]
+    # The names go in last, since a bot may be called X1.
+    fields = [f"{{{seat}}}" for seat in range(len(names))]
+    texts = (game.describe_event(event, fields) for event in events)
+    return [_JOKER.sub("Joker", text).format(*names) for text in texts if text]
+
+
+def action_words(game: AnyGame, action: Message) -> str:
+    return _JOKER.sub("Joker", game.describe_action(action))

@@ -16,5 +16,13 @@ def stylesheets(game: AnyGame) -> list[str]:
 
 def scripts(game: AnyGame) -> list[str]:
     """In the order to run them."""
-    shared = ["core.js", "pieces.js", "chances.js", "replay.js", "chooser.js", "live.js"]
+    shared = [
+        "core.js",
+        "pieces.js",
+        "chances.js",
+        "replay.js",
+        "pointer.js",
+        "chooser.js",
+        "live.js",
+    ]
     return [*shared, f"games/{game.name}.js"]

@@ -13,7 +13,15 @@ from sixgun.match import MatchLog, parse_log, show_clock
 from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import Cause, Decision, LogRecord
 from sixgun.viewer._chances import ChanceChart
-from sixgun.viewer._data import Json, match_data, plain, seat_names, sentences
+from sixgun.viewer._data import (
+    Json,
+    action_words,
+    match_data,
+    plain,
+    result_data,
+    seat_names,
+    sentences,
+)
 
 PAGE_FRAMES = 200
 
@@ -38,6 +46,8 @@ class Replay:
         self._names = seat_names(self._log.header.players)
         self._pages: list[_Page] = []
         self._frames = 0
+        self._turn_frames: list[list[int]] = [[] for _ in self._names]
+        """By seat, the frame that answers each of its turns in order, or 0 for one withdrawn."""
         self._finished = False
         chart = ChanceChart()
         try:
@@ -46,11 +56,15 @@ class Replay:
                     self._pages.append(_Page(moment._state))
                 self._pages[-1].records.append(moment.record.SerializeToString())
                 chart.add(self._frames, moment._state)
+                if decision := moment.decision:
+                    frames = self._turn_frames[decision.seat]
+                    frames += [0] * (decision.turn_id - 1 - len(frames)) + [self._frames]
                 self._frames += 1
             self._finished = True
         except BadLog as error:
             # The source is a path on this machine, which has no place in a page.
             self._problem = str(error).removeprefix(f"{self._log.source}: ")
+        self._result = result_data(self._log) if self._finished else None
         self._chances = chart.data(self._game, self._log.result) if self._finished else None
 
     @property
@@ -70,9 +84,10 @@ class Replay:
             "clock": show_clock(header.time_control) if clocked else None,
             "frames": self._frames,
             "page_frames": PAGE_FRAMES,
+            "turn_frames": self._turn_frames,
             "problem": self._problem,
             "chances": self._chances,
-            "result": plain(self._log.result) if self._finished else None,
+            "result": self._result,
         }
 
     def page(self, viewer: int, number: int) -> list[Json]:
@@ -119,7 +134,7 @@ class Replay:
             data |= {"think_us": decision.think_us, "bank_left_us": decision.bank_left_us}
         # An action may be sealed or name a hidden card. Others learn of it through its events.
         if viewer in (EVERYTHING, decision.seat):
-            data["words"] = self._game.describe_action(unwrap(self._game, decision.action))
+            data["words"] = action_words(self._game, unwrap(self._game, decision.action))
         return data
 
 

@@ -167,7 +167,7 @@ class Pages:
             "connect.html",
             server=self._config.site.address or host_and_port(host, self._grpc_port),
             sdk=self._config.site.sdk,
-            tls=self._config.tls is not None,
+            tls=self._config.tls is not None or request.url.is_secure,
             ladders=await self._ladders.all(),
         )
 
@@ -184,6 +184,7 @@ class Pages:
             ladder=name,
             seats=ladder.seats,
             opponents=ladder.house_bots,
+            is_race=not ladder.rated,
             clock=visitors.CLOCK,
             away_s=self._config.limits.visitor_away_seconds,
         )

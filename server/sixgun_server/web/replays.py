@@ -2,17 +2,17 @@
 
 import gzip
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from cachetools import LRUCache
 
 from sixgun import viewer
-from sixgun.engine import unwrap
 from sixgun.errors import BadLog, BadSetup, SixgunError
 from sixgun.match import parse_log
-from sixgun.v1.play_service_pb2 import End
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.web.rendering import compact
+from sixgun_server.web.spectators import STORY_LENGTH
 
 MOST_DECISIONS = 50_000
 KEPT = 32
@@ -42,13 +42,16 @@ def frames(match_id: str, packed: bytes | None, seen_by: int, page: int) -> str:
         raise NotFound(str(error)) from None
 
 
-def last_update(end: End, log: bytes) -> dict[str, Any]:
-    """Build a visitor's last update. An End has no view, so that comes from the log."""
-    parsed = parse_log(log)
-    game, result = parsed.game, end.ending.result
-    view = None if result.voided else deque(parsed.moments(), 1)[0].view(end.seat)
-    events = [unwrap(game, event) for event in end.events]
-    return viewer.update_data(game, end.header.players, view, events, result)
+def last_update(log: bytes, seat: int, void_reason: str | None) -> dict[str, Any]:
+    """Build a visitor's last update, which stands alone: the table, the story and the result."""
+    parsed, last = parse_log(log), None
+    events = deque[Any](maxlen=STORY_LENGTH)
+    with suppress(BadLog):  # A match may be void because its log does not replay.
+        for last in parsed.moments():
+            events += last.events(seat)
+    view = last.view(seat) if last else None
+    update = viewer.update_data(parsed.game, parsed.header.players, view, events)
+    return viewer.voided(update | {"result": viewer.result_data(parsed)}, void_reason)
 
 
 def _replay(match_id: str, packed: bytes | None) -> viewer.Replay:

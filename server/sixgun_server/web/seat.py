@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sixgun import games, viewer
-from sixgun.engine import match_of, unwrap, wrap
+from sixgun.engine import game_of, match_of, unwrap, wrap
 from sixgun.errors import MalformedAction
 from sixgun.games import AnyGame
 from sixgun.games.chance import NONCE_BYTES
@@ -32,11 +32,14 @@ from sixgun_server.web.sockets import race
 _DEAL_S = 60
 _PARTING_S = 2
 """Time for a resignation to reach a ladder on another node, before the stream closes."""
+_PONG = compact({"pong": True})
 
 Uint32 = Annotated[int, Field(ge=0, lt=1 << 32)]
 
 
 class Command(BaseModel):
+    ping: bool = False
+    """A page cannot see a WebSocket's own pings, so it sends these to notice a dead connection."""
     resign: bool = False
     turn_id: Uint32 = 0
     move: Uint32 = 0
@@ -60,6 +63,7 @@ class VisitorSession:
         self._game = game
         self._link: Link | None = None
         self._start = pb.Start()
+        self._turn = pb.Turn()
         self._match_id = ""
         self._over = self._resigned = False
 
@@ -112,12 +116,13 @@ class VisitorSession:
 
     async def _forward(self, socket: WebSocket) -> None:
         async for message in self._messages():
-            if (text := await self._translate(message)) is not None:
+            async for text in self._translate(message):
                 await socket.send_text(text)
             if self._over:
                 return
 
-    async def _translate(self, message: pb.ServerMessage) -> str | None:
+    async def _translate(self, message: pb.ServerMessage) -> AsyncIterator[str]:
+        run = self._responder.page_worker.run
         match message.WhichOneof("kind"):
             case "offer":
                 self._match_id = message.offer.match_id
@@ -125,20 +130,24 @@ class VisitorSession:
                 await self._send(accept=pb.Accept(match_id=self._match_id, nonce=nonce))
             case "start":
                 self._start, self._match_id = message.start, message.start.header.match_id
-                return compact(self._table(message.start))
+                yield compact(self._table(message.start))
+            case "update":
+                update, turn = message.update, self._turn
+                yield await run(_update, self._start, update)
+                if update.turn_id == turn.turn_id and update.legal_ids != turn.legal_ids:
+                    turn.view.CopyFrom(update.view)
+                    turn.legal_ids[:] = update.legal_ids
+                    yield await run(_turn, self._start, turn)
             case "turn":
-                return await self._responder.page_worker.run(_turn, self._start, message.turn)
-            case "withdrawal":
-                return compact({"withdrawn": {"timed_out": message.withdrawal.timed_out}})
+                self._turn = message.turn
+                yield await run(_turn, self._start, message.turn)
+            case "withdrawal" if message.withdrawal.timed_out:
+                yield compact({"timed_out": True})
             case "refusal" if message.refusal.reason == pb.Refusal.REASON_ILLEGAL:
-                return compact({"refused": message.refusal.detail})
+                yield compact({"refused": message.refusal.detail})
             case "end":
                 self._over = True
-                log = await self._matches.log(self._match_id)
-                last = await self._responder.replay_worker.run(
-                    replays.last_update, message.end, log
-                )
-                return compact(self._table(message.end) | {"update": last, "over": True})
+                yield compact(self._table(message.end) | await self._ending(message.end.seat))
             case "lapse":
                 self._over = True
                 raise NotFound("that match is no longer on: deal again")
@@ -146,7 +155,13 @@ class VisitorSession:
                 raise NotNow("this match has moved to another window")
             case "goodbye":
                 raise Unavailable("the server is restarting")
-        return None
+
+    async def _ending(self, seat: int) -> dict[str, Any]:
+        stored = await self._matches.finished(self._match_id)
+        void_reason = stored.void_reason if stored.result.voided else None
+        log = await self._matches.log(self._match_id)
+        last = await self._responder.replay_worker.run(replays.last_update, log, seat, void_reason)
+        return {"update": last, "over": True}
 
     def _table(self, message: pb.Start | pb.End) -> dict[str, Any]:
         table = viewer.match_data(self._game, message.header.players)
@@ -161,7 +176,9 @@ class VisitorSession:
                 action = wrap(GameAction, self._game, self._game.action(command.move))
             except (ValidationError, MalformedAction):
                 raise Invalid("that is neither a move of this game nor a resignation") from None
-            if command.resign:
+            if command.ping:
+                await socket.send_text(_PONG)
+            elif command.resign:
                 self._resigned = True
                 await self._send(resign=pb.Resign(match_id=self._match_id))
             else:
@@ -188,6 +205,14 @@ async def receive_text(socket: WebSocket) -> str:
     return str(message.get("text") or "")
 
 
+def _update(start: pb.Start, update: pb.Update) -> str:
+    game = game_of(start.header)
+    events = [unwrap(game, event) for event in update.events]
+    shown = viewer.update_data(game, start.header.players, unwrap(game, update.view), events)
+    own = {"turn_id": update.turn_id, "forfeited": update.forfeited, "resigned": update.resigned}
+    return compact({"update": shown | own})
+
+
 def _turn(start: pb.Start, asked: pb.Turn) -> str:
     """Encode a turn as JSON. It runs in a worker, as a turn may offer hundreds of actions."""
     match = match_of(start.header, start.seat, start.nonce)
@@ -197,7 +222,7 @@ def _turn(start: pb.Start, asked: pb.Turn) -> str:
         unwrap(match.game, asked.view),
         asked.legal_ids,
         asked.default_id,
-        [unwrap(match.game, event) for event in asked.events],
+        [],  # Updates have told them.
         lambda: asked.left_ms / 1000,
     )
     return compact({"turn": viewer.turn_data(turn)})

@@ -17,7 +17,16 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.matches import archive
 from tests.browser import browser, page  # noqa: F401
-from tests.server.web.callers import UNPACED, Visitor, eventually, get
+from tests.server.web.callers import UNPACED, Visitor, eventually
+from tests.server.web.seated import (
+    CHOICES,
+    CLICK_THROUGH,
+    forgive_lost_sockets,
+    move,
+    plain_view,
+    record,
+    stored_log,
+)
 from tests.server.web.stock import finished, player, stock
 
 # ruff: noqa: F811
@@ -27,7 +36,6 @@ LADDERS = {
     name: {"game": name, "options": options, "house_bots": ["random"]}
     for name, options in SHORT.items()
 }
-CHOICES = ".felt .legal, .choices button:enabled:not(.undo)"
 HOSTILE = "<img src=x onerror=alert(1)></script>\"'"
 
 
@@ -51,7 +59,7 @@ def site(tmp_path_factory):
         tokens["ann"] = database.transact(accounts.ensure_bot, "ann", "ann")
 
     stock(data, ladders, list(matches.values()), fill)
-    settings = {"ladders": LADDERS, "site": {"take_a_seat": True}}
+    settings = {"ladders": LADDERS, "site": {"take_a_seat": True, "house_pause_seconds": 0}}
     limits = UNPACED | {"visitors_per_address": 16}
     with testing.server(data=data, limits=limits, **settings) as server:
         urls = {
@@ -72,21 +80,6 @@ def cards_in(data):
     return set(re.findall(r"CARD_(?!UNSPECIFIED)\w+", json.dumps(data)))
 
 
-def plain_view(log, moment, seen_by):
-    return viewer.update_data(log.game, log.header.players, moment.view(seen_by))["view"]
-
-
-def stored_log(site, match_id):
-    return parse_log(get(site.server, f"/matches/{match_id}/log").body)
-
-
-def record(page):
-    """Everything that the server pushes to the page."""
-    pushed = []
-    page.on("websocket", lambda ws: ws.on("framereceived", lambda t: pushed.append(json.loads(t))))
-    return pushed
-
-
 @pytest.mark.parametrize("game", games.NAMES)
 def test_stepping_through_a_replay(site, page, game):
     log, table = parse_log(gzip.decompress(site.matches[game].packed_log)), page.locator("#table")
@@ -94,14 +87,14 @@ def test_stepping_through_a_replay(site, page, game):
     page.goto(site.urls[game])
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(table).to_have_attribute("data-move", "0")
-    for move in (1, 2):
+    for number in ("1", "2"):
         page.get_by_role("button", name="Next move").click()
-        expect(table).to_have_attribute("data-move", str(move))
+        expect(table).to_have_attribute("data-move", number)
     page.keyboard.press("End")
     expect(table).to_have_attribute("data-move", str(len(moments) - 1))
     expect(page.locator(".result")).to_be_visible()
-    last = log.game.describe_event(moments[-1].events()[-1], ["ann", "bob"])
-    expect(page.locator(".story li").first).to_contain_text(last)
+    last = viewer.update_data(log.game, log.header.players, None, moments[-1].events())["sentences"]
+    expect(page.locator(".story li").first).to_contain_text(last[-1])
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     assert download.value.path().read_bytes() == log.data
@@ -115,7 +108,7 @@ def test_switching_seats_shows_each_only_its_own_cards(site, page):
         page.get_by_label("Showing").select_option(str(seen_by))
         expect(page.locator("#table")).to_have_attribute("data-viewer", str(seen_by))
         shown[seen_by] = set(faces(page))
-        assert shown[seen_by] <= cards_in(plain_view(log, opening, seen_by))
+        assert shown[seen_by] <= cards_in(plain_view(opening, seen_by))
     assert len(shown[0]) == len(shown[1]) == 5 and not shown[0] & shown[1]
     assert not shown[PUBLIC] and shown[EVERYTHING] > shown[0] | shown[1]
 
@@ -202,9 +195,9 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(site, page, 
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(page.locator(".result")).to_be_visible()
 
-    log = stored_log(site, visitor.match_id)
+    log = stored_log(site.server, visitor.match_id)
     moments, players = list(log.moments()), log.header.players
-    public = [plain_view(log, moment, PUBLIC) for moment in moments]
+    public = [plain_view(moment, PUBLIC) for moment in moments]
     events = [event for moment in moments for event in moment.events(PUBLIC)]
     sentences = set(viewer.update_data(log.game, players, None, events)["sentences"])
     assert pushed[0] == {"match": viewer.match_data(log.game, players)}
@@ -218,9 +211,9 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(site, page, 
         assert push["update"]["view"] in public
         assert set(push["update"]["sentences"]) <= sentences
     # The check has teeth: any seat's own view would have failed it.
-    assert any(plain_view(log, moment, 0) not in public for moment in moments)
+    assert any(plain_view(moment, 0) not in public for moment in moments)
     if game == "gunslingers":
-        dealt = cards_in(visitor.heard[1]["turn"]["view"]["seats"][visitor.seat])
+        dealt = cards_in(visitor.heard[1]["update"]["view"]["seats"][visitor.seat])
         assert dealt - cards_in(pushed[1])
 
 
@@ -236,35 +229,20 @@ def test_a_visitor_plays_a_match_to_its_end_across_a_reload(site, page, game):
     expect(table).to_have_attribute("data-turn", "1")
     assert (table.get_attribute("data-match"), faces(page)) == (match_id, hand)
 
-    # A match has hundreds of clicks, so after the first they are made from within the page.
     page.locator(CHOICES).first.click()
-    page.evaluate(
-        """(choices) => setInterval(() => {
-            const open = document.querySelectorAll(`[data-turn] :is(${choices})`);
-            open[open.length >> 1]?.dispatchEvent(new MouseEvent("click", {bubbles: true}));
-        }, 5)""",
-        CHOICES,
-    )
+    page.evaluate(CLICK_THROUGH)
     expect(page.locator(".result")).to_be_visible(timeout=240_000)
 
-    log, seat = stored_log(site, match_id), pushed[-1]["match"]["seat"]
+    pushed = [push for push in pushed if "pong" not in push]
+    log, seat = stored_log(site.server, match_id), pushed[-1]["match"]["seat"]
     assert not log.result.seats[seat].forfeited and not log.result.seats[seat].timeouts
-    own = [plain_view(log, moment, seat) for moment in log.moments()]
+    own = [plain_view(moment, seat) for moment in log.moments()]
     turns = [push["turn"] for push in pushed if "turn" in push]
     assert len(turns) > 1 and all(turn["view"] in own for turn in turns)
-    assert pushed[-1]["update"]["view"] == own[-1]
+    updates = [push["update"] for push in pushed if "update" in push]
+    assert all(update["view"] in own for update in updates) and updates[-1]["view"] == own[-1]
     page.get_by_role("link", name="See the replay").click()
     expect(page.get_by_text("Log verified")).to_be_visible()
-
-
-def test_resigning_and_playing_again(site, page):
-    page.goto(site.server.http_url + "/play/gunslingers")
-    page.get_by_role("button", name="Deal me in").click()
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Resign").click()
-    expect(page.locator(".result")).to_contain_text("forfeited")
-    page.get_by_role("link", name="Play again").click()
-    expect(page.get_by_role("button", name="Deal me in")).to_be_visible()
 
 
 def test_an_open_page_gets_its_seat_back_after_a_crash(site, page):
@@ -272,15 +250,15 @@ def test_an_open_page_gets_its_seat_back_after_a_crash(site, page):
     page.goto(site.server.http_url + "/play/gunslingers")
     page.get_by_role("button", name="Deal me in").click()
     expect(table).to_have_attribute("data-turn", "1")
-    story = page.locator(".story").inner_text()
+    sentences = page.locator(".story .sentence")
+    story = sorted(sentences.all_text_contents())
     site.server.kill()
     expect(page.get_by_text("Trying again")).to_be_visible()
     pushed.clear()
     site.server.start()
     expect(page.get_by_text("Trying again")).to_be_hidden()
     eventually(lambda: page.evaluate("1") and any("turn" in push for push in pushed))
-    assert page.locator(".story").inner_text() == story
-    while table.get_attribute("data-turn") == "1":
-        page.locator(CHOICES).first.click()
+    assert sorted(sentences.all_text_contents()) == story
+    move(page)
     expect(table).to_have_attribute("data-turn", "2")
-    page.errors[:] = [error for error in page.errors if "WebSocket connection" not in error]
+    forgive_lost_sockets(page)

@@ -1,21 +1,30 @@
 """Visitors and spectators, over real WebSockets and without a browser."""
 
+from itertools import groupby, pairwise
+
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from sixgun import viewer
+from sixgun.games import EVERYTHING
 from sixgun_server import testing
 from sixgun_server.web import visitors
 from tests.server.web.callers import UNPACED, Socket, Visitor, eventually, get, result_of
+from tests.server.web.seated import plain_view, stored_log
 
+RACE = {"pace": "live", "fouls": "called"}
 LADDERS = {
     "main": {"game": "gunslingers", "house_bots": ["random"]},
     "crowd": {"game": "outlaws", "seats": 4, "house_bots": ["random"]},
+    "sealed": {"game": "quickdraw", "house_bots": ["random"]},
+    "race": {"game": "quickdraw", "options": RACE, "house_bots": ["random"]},
     "bare": {"game": "gunslingers", "house_bots": []},
 }
+SITE = {"take_a_seat": True, "house_pause_seconds": 0}
 
 
 def seating_server(**limits):
-    return testing.server(ladders=LADDERS, site={"take_a_seat": True}, limits=UNPACED | limits)
+    return testing.server(ladders=LADDERS, site=SITE, limits=UNPACED | limits)
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +41,35 @@ def test_house_bots_fill_an_unrated_table_with_a_generous_clock(server):
     assert owners.pop(visitor.seat) == "visitor" and owners == ["house"] * 3
     assert not match["rated"] and match["time_control"] == {"free_ms": 60_000, "bank_ms": 600_000}
     assert visitor.resign()["update"]["result"]["seats"][visitor.seat]["forfeited"]
+
+
+@pytest.mark.parametrize("ladder", ["main", "crowd", "sealed", "race"])
+def test_a_seat_is_shown_its_own_view_and_events_and_nothing_else(server, ladder):
+    visitor = Visitor(server, ladder)
+    for _ in range(12):
+        if "over" in (told := visitor.skip_to("turn", "over")):
+            visitor.close()
+            break
+        visitor.move(told["turn"])
+    else:
+        visitor.resign()
+    log, seat = stored_log(server, visitor.match_id), visitor.seat
+    moments = list(log.moments())
+    updates = [each["update"] for each in visitor.heard[:-1] if "update" in each]
+
+    def story(seen_by):
+        events = [event for moment in moments for event in moment.events(seen_by)]
+        return viewer.update_data(log.game, log.header.players, None, events)["sentences"]
+
+    told = [sentence for update in updates for sentence in update["sentences"]]
+    assert told == story(seat)[: len(told)] != story(EVERYTHING)[: len(told)]
+    # Until a forfeit, each change of the seat's view is sent once, and nothing else is.
+    own = [view for view, _ in groupby(plain_view(moment, seat) for moment in moments)]
+    playing = [update for update in updates if not update["forfeited"]]
+    shown = [view for view, _ in groupby(update["view"] for update in playing)]
+    assert len(shown) > 3 and shown == own[: len(shown)]
+    assert all(update["view"] in own for update in updates)
+    assert all(b["sentences"] or a["view"] != b["view"] for a, b in pairwise(playing))
 
 
 def test_the_key_takes_the_seat_back_from_an_open_window(server):
@@ -182,7 +220,7 @@ def test_a_seat_moves_between_nodes_and_is_resigned_from_either(postgres_url):
         return testing.server(
             database=postgres_url,
             ladders={"main": LADDERS["main"]},
-            site={"take_a_seat": True},
+            site=SITE,
             limits=UNPACED | {"visitor_away_seconds": 1},
         )
 

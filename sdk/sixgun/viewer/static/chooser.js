@@ -7,6 +7,7 @@
 (() => {
   const { el, fill } = Sixgun;
   const same = (a, b) => a.spot === b.spot && a.button === b.button;
+  const labelOf = (node) => node.dataset.spot ?? node.textContent;
 
   /** The steps that may come after those taken, each with the action that it would complete. */
   function nextSteps(routes, taken) {
@@ -24,14 +25,30 @@
     });
   }
 
-  /** Offers the turn on the felt and in `panel`. Gives a function that takes the offer back. */
-  Sixgun.chooser = (felt, panel, game, turn, choose) => {
-    const routes = turn.legal.flatMap(({ id, action }) =>
-      game.routes(action, turn.view, id === turn.default).map((route) => ({ route, id })),
-    );
-    const pieces = [...felt.querySelectorAll("[data-spot]")];
+  /** Offers the turn on the felt and in `panel`. `choose` is given the id of the action. */
+  Sixgun.chooser = (felt, panel, game, firstTurn, choose) => {
     const listening = new AbortController();
+    let question, routes, pieces;
     let taken = [];
+
+    function read({ view, legal, default: defaultId }) {
+      question = game.question(view, legal.map(({ action }) => action));
+      routes = legal.flatMap(({ id, action }) =>
+        game.routes(action, view, id === defaultId).map((route) => ({ route, id })),
+      );
+      pieces = [...felt.querySelectorAll("[data-spot]")];
+    }
+
+    /** Focuses the piece or button that has this label, or else the first that can be chosen. */
+    function focus(label) {
+      const usable = [...felt.querySelectorAll(".legal"), ...panel.querySelectorAll(":enabled")];
+      const named = [...usable, ...felt.querySelectorAll(".chosen")].find(
+        (each) => labelOf(each) === label,
+      );
+      (named ?? usable[0])?.focus({ preventScroll: true });
+    }
+
+    const hasFocus = () => [felt, panel].some((part) => part.contains(document.activeElement));
 
     function mark(piece, legal, chosen) {
       piece.classList.toggle("legal", legal);
@@ -55,7 +72,7 @@
           buttons.set(step.button, step);
       }
       const focused = document.activeElement;
-      const hadFocus = felt.contains(focused) || panel.contains(focused);
+      const hadFocus = hasFocus();
       for (const piece of pieces) {
         const here = (step) => step.spot === piece.dataset.spot;
         mark(piece, steps.some(here), taken.some(here));
@@ -76,7 +93,7 @@
         el(
           "p.question",
           { role: "status" },
-          steps.find((step) => step.ask)?.ask ?? game.question(turn.view),
+          steps.find((step) => step.ask)?.ask ?? question,
         ),
         el(
           ".choices",
@@ -85,11 +102,7 @@
             el("button.undo", { type: "button", onclick: () => retake([]) }, "Start over"),
         ),
       );
-      if (hadFocus && !focused.matches("[data-spot][tabindex]")) {
-        (felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus({
-          preventScroll: true,
-        });
-      }
+      if (hadFocus && !focused.matches("[data-spot][tabindex]")) focus();
     }
 
     function inSight(piece) {
@@ -126,6 +139,8 @@
 
     function onKey(event) {
       if (event.key === "Escape") retake([]);
+      // A held key would press the next turn's button too.
+      else if (event.key === "Enter" && event.repeat && hasFocus()) event.preventDefault();
       else if ((event.key === "Enter" || event.key === " ") && pieces.includes(event.target)) {
         event.preventDefault();
         if (!event.repeat) touch(event);
@@ -134,11 +149,25 @@
 
     felt.addEventListener("click", touch, { signal: listening.signal });
     addEventListener("keydown", onKey, { signal: listening.signal });
+    read(firstTurn);
     offer();
-    return () => {
-      listening.abort();
-      for (const piece of pieces) mark(piece, false, false);
-      fill(panel);
+    return {
+      focus,
+
+      /** Offers the same turn on a table that `redraw` changes. Its actions can only have grown. */
+      refresh(turn, redraw) {
+        const label = hasFocus() && labelOf(document.activeElement);
+        redraw();
+        read(turn);
+        offer();
+        if (label) focus(label);
+      },
+
+      withdraw() {
+        listening.abort();
+        for (const piece of pieces) mark(piece, false, false);
+        fill(panel);
+      },
     };
   };
 })();

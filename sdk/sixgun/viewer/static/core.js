@@ -7,7 +7,10 @@ const Sixgun = (() => {
   /**
    * Each game's script adds, under its name:
    * - draw(view, names): the table's elements. A piece that can be clicked has a `data-spot`.
-   * - question(view): what the seat is asked, in a sentence.
+   *   A view with `ended` asks nobody to act, although a forfeit or a void has cut its game short.
+   * - question(view, actions): what the seat is asked, given its legal actions.
+   * - ending(view, names): why the game is over by its own rules, or nothing if it is not.
+   * - whyOut(view), if a seat can go out early: why the viewer's has, or nothing if it has not.
    * - routes(action, view, isDefault): the ways to choose a legal action, as chooser.js reads them.
    */
   const games = {};
@@ -69,16 +72,41 @@ const Sixgun = (() => {
     return winners.length > 1 ? "A tie for first" : `${winners[0]} wins`;
   }
 
-  function standings(match, result) {
+  /** A live result lacks `resigned` and `errors`, which come from the log. */
+  function forfeit({ resigned }) {
+    if (resigned === undefined) return "forfeited";
+    return resigned ? "resigned" : "forfeited by missing three moves in a row";
+  }
+
+  function missedMoves({ timeouts, errors }) {
+    if (errors === undefined) return timeouts > 0 && count(timeouts, "missed move");
+    const late = timeouts - errors;
+    return [late && count(late, "timeout"), errors && count(errors, "error")]
+      .filter(Boolean)
+      .join(", ");
+  }
+
+  /** Why the match ended. `view` is its last table, if there is one. */
+  function cause(match, result, view) {
+    if (result.voided) return result.reason ?? "";
+    const forfeits = result.seats.map(
+      (seat, number) => seat.forfeited && `${match.names[number]} ${forfeit(seat)}.`,
+    );
+    return [...forfeits, view && games[match.game].ending(view, match.names)]
+      .filter(Boolean)
+      .join(" ");
+  }
+
+  function standings(match, result, why) {
     const rows = result.seats.map((seat, index) => ({ ...seat, name: match.names[index] }));
     rows.sort((a, b) => a.rank - b.rank);
-    const fault = (row) =>
-      row.forfeited ? "forfeited" : row.timeouts > 0 && count(row.timeouts, "missed move");
+    const faults = (row) => [row.forfeited && "forfeited", missedMoves(row)].filter(Boolean);
+    const badge = (text) => [" ", el("span.badge.bad", text)];
     const heading = (text, selector = "th") => el(selector, { scope: "col" }, text);
     return [
       el("p.eyebrow", "Result"),
       el("h2", verdict(match, result)),
-      result.voided && result.reason && el("p", el("bdi", result.reason)),
+      why && el("p.cause", el("bdi", why)),
       !result.voided &&
         el(
           "table",
@@ -92,7 +120,7 @@ const Sixgun = (() => {
               el(
                 "tr",
                 el("td", row.rank),
-                el("td", el("bdi", row.name), " ", fault(row) && el("span.badge.bad", fault(row))),
+                el("td", el("bdi", row.name), faults(row).map(badge)),
                 el("td.number", row.score),
               ),
             ),
@@ -116,14 +144,16 @@ const Sixgun = (() => {
       result,
       el("section.telegraph.panel", el("p.eyebrow", "The story"), story),
     );
-    const dock = el(".dock.panel", latest, controls);
+    // A player's eyes are on the dock, which is always on screen.
+    const seated = mode === "seated";
+    const dock = el(".dock.panel", seated && notice, latest, controls);
     fill(
       root,
       el(
         ".viewer",
         { class: mode },
         bar,
-        notice,
+        !seated && notice,
         el(".stage", el(".board", felt), dock, side),
         spoken,
       ),
@@ -136,9 +166,9 @@ const Sixgun = (() => {
       controls,
 
       /** With `animate`, pieces that show another face than before are marked as fresh. */
-      draw(view, animate) {
+      draw(view, animate, ended) {
         const unfolded = felt.querySelector("details[open]") !== null;
-        fill(felt, games[match.game].draw(view, match.names));
+        fill(felt, games[match.game].draw({ ...view, ended }, match.names));
         felt.querySelector("details")?.toggleAttribute("open", unfolded);
         const before = faces;
         faces = new Map();
@@ -162,15 +192,19 @@ const Sixgun = (() => {
       },
 
       /** The newest sentences, for a narrow screen and for a screen reader. */
-      announce(sentences, aloud = true) {
-        fill(latest, sentences.length > 0 && el("span", Sixgun.pieces.prose(sentences.join(" "))));
+      announce(sentences, aloud = true, note = "") {
+        fill(latest, Sixgun.pieces.prose(sentences.join(" ")), note && el("span.latest-note", note));
+        latest.scrollTo(0, 0);
         if (aloud) fill(spoken, sentences.join(" "));
       },
 
-      conclude(outcome) {
+      conclude(outcome, view) {
         result.hidden = !outcome;
-        fill(result, outcome && standings(match, outcome));
-        if (outcome) for (const line of [latest, spoken]) fill(line, `${verdict(match, outcome)}.`);
+        if (!outcome) return fill(result);
+        const why = cause(match, outcome, view);
+        fill(result, standings(match, outcome, why));
+        const summary = `${verdict(match, outcome)}${outcome.voided && why ? ":" : "."} ${why}`;
+        for (const line of [latest, spoken]) fill(line, summary);
       },
 
       status(text, bad = false) {

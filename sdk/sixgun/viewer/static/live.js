@@ -9,105 +9,180 @@
     const stage = Sixgun.stage(root, match, mode);
     const badge = el("span.badge.on-air", label);
     let entries = [];
-    let drawn = false;
+    let shown = null;
+    let catchingUp = true;
     fill(stage.bar, badge);
     fill(stage.felt, el("p.caption", "Waiting for the deal…"));
 
-    function update({ view, sentences, result }) {
-      if (view) stage.draw(view, drawn);
-      drawn ||= Boolean(view);
-      if (sentences.length) {
-        const entry = sentences.map((sentence) => el("p.sentence", Sixgun.pieces.prose(sentence)));
-        entries = [...entries, entry].slice(-Sixgun.STORY_LENGTH);
-        stage.tell(entries);
-        stage.announce(sentences);
-      }
-      if (result) {
-        stage.conclude(result);
-        badge.classList.remove("on-air");
-        fill(badge, "Finished");
-      }
+    function draw(view, result = null) {
+      const next = view ?? shown;
+      if (!next || (!result && JSON.stringify(next) === JSON.stringify(shown))) return;
+      stage.draw(next, Boolean(shown), Boolean(result));
+      shown = next;
     }
-    return { stage, update };
+
+    /** The first sentences on a connection are the story so far, of which only the end is news. */
+    function tell(sentences) {
+      if (!sentences.length) return;
+      const lines = sentences.map((sentence) => el("p.sentence", Sixgun.pieces.prose(sentence)));
+      entries = catchingUp ? lines : [...entries, lines].slice(-Sixgun.STORY_LENGTH);
+      stage.tell(entries);
+      stage.announce(catchingUp ? sentences.slice(-1) : sentences);
+      catchingUp = false;
+    }
+
+    function relabel(text) {
+      badge.classList.remove("on-air");
+      fill(badge, text);
+    }
+
+    function conclude(result) {
+      stage.conclude(result, shown);
+      relabel("Finished");
+    }
+
+    return { stage, draw, tell, conclude, relabel, restart: () => (catchingUp = true) };
   }
 
   Sixgun.live = (root, match) => {
-    const { stage, update } = follow(root, match, "watching", "Live: the public view");
-    return { update, status: stage.status };
+    const { stage, draw, tell, conclude } = follow(root, match, "watching", "Live: the public view");
+    return {
+      status: stage.status,
+      update({ view, sentences, result }) {
+        draw(view, result);
+        tell(sentences);
+        if (result) conclude(result);
+      },
+    };
   };
 
-  Sixgun.play = (root, match) => {
-    const { stage, update } = follow(root, match, "seated", "You are playing");
-    const panel = el(".prompt");
-    const clock = el("span.clock", { role: "timer", "aria-label": "Time left" });
-    let withdraw = () => {};
+  /** A countdown that shows nothing while it is stopped. */
+  function countdown() {
+    const element = el("span.clock", { role: "timer", "aria-label": "Time left" });
     let ticking;
-    let asked = null;
-    let hadFocus = false;
-    fill(stage.controls, panel, clock);
-
-    function rest(text = "Waiting for the others…") {
-      hadFocus ||= root.contains(document.activeElement);
-      withdraw();
-      clearInterval(ticking);
-      fill(clock);
-      fill(panel, el("p.question.muted", text));
-      delete root.dataset.turn;
-    }
 
     function tick(deadline) {
       const left = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
-      clock.classList.toggle("hurry", left <= HURRY_SECONDS);
-      fill(clock, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`);
+      element.classList.toggle("hurry", left <= HURRY_SECONDS);
+      fill(element, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`);
     }
 
-    function ask(turn, choose, deadline) {
-      asked = turn;
-      withdraw = Sixgun.chooser(stage.felt, panel, Sixgun.games[match.game], turn, async (id) => {
-        rest();
+    function run(deadline) {
+      clearInterval(ticking);
+      fill(element);
+      if (deadline === null) return;
+      tick(deadline);
+      ticking = setInterval(tick, 250, deadline);
+    }
+    return { element, run };
+  }
+
+  /** `onward` is shown beside the prompt, for the page's own links. */
+  Sixgun.play = (root, match, onward) => {
+    const table = follow(root, match, "seated", "You are playing");
+    const { stage } = table;
+    const game = Sixgun.games[match.game];
+    const panel = el(".prompt", { tabindex: -1 });
+    const clock = countdown();
+    const pointer = Sixgun.pointer(root);
+    // The open turn, as {turn, choose, deadline}. It has no chooser once its answer is sent.
+    let open = null;
+    let chooser = null;
+    fill(stage.controls, panel, clock.element, onward);
+
+    // Redrawing drops the focus, which would send a keyboard back to the top of the page.
+    function focusIsFree() {
+      const focused = document.activeElement;
+      return focused === document.body || focused === panel || !focused.checkVisibility();
+    }
+
+    function rest(text) {
+      chooser?.withdraw();
+      chooser = null;
+      clock.run(null);
+      fill(panel, text && el("p.question", { role: "status" }, text));
+      delete root.dataset.turn;
+      const focused = document.activeElement;
+      if (focused !== panel && (focusIsFree() || stage.felt.contains(focused)))
+        panel.focus({ preventScroll: true });
+    }
+
+    function wait(text) {
+      open = null;
+      rest(text);
+    }
+
+    function ask() {
+      const { turn, choose, deadline } = open;
+      chooser?.withdraw();
+      chooser = Sixgun.chooser(stage.felt, panel, game, turn, (id) => {
+        pointer.ignoreDoubleClick();
+        rest("Sending your move…");
         stage.status("");
-        try {
-          await choose(id);
-        } catch (error) {
-          if (asked !== turn) return;
-          stage.status(`That move did not go through: ${error.message}`, true);
-          ask(turn, choose, deadline);
-        }
+        choose(id);
       });
-      if (deadline !== null) {
-        tick(deadline);
-        ticking = setInterval(tick, 250, deadline);
-      }
-      // Redrawing drops the focus, which would send a keyboard back to the top of the page.
-      if (hadFocus && document.activeElement === document.body) {
-        (stage.felt.querySelector(".legal") ?? panel.querySelector("button:enabled"))?.focus({
-          preventScroll: true,
-        });
-      }
-      hadFocus = false;
+      clock.run(deadline);
+      if (focusIsFree()) chooser.focus();
       stage.felt.querySelector(".own")?.scrollIntoView({ block: "nearest" });
       root.dataset.turn = turn.turn_id;
     }
 
-    rest();
-    return {
-      status: stage.status,
+    /** In a race the table changes under an open turn. What is chosen so far stays chosen. */
+    function redrawOpenTurn(view) {
+      const current = open;
+      current.turn = { ...current.turn, view };
+      pointer.whenReleased(() => {
+        if (open !== current) return;
+        const redraw = () => table.draw(current.turn.view);
+        if (chooser) chooser.refresh(current.turn, redraw);
+        else redraw();
+      });
+    }
 
-      /** Any open turn is over: it was answered, timed out or withdrawn. */
-      update(data) {
-        asked = null;
-        rest(data.result ? "The match is over." : undefined);
-        update(data);
+    rest("Waiting for the deal…");
+    return {
+      seat: match.seat,
+      status: stage.status,
+      whyOut: (view) => (view && game.whyOut?.(view)) || "",
+
+      /** Takes back any open turn, and says this in its place. */
+      wait,
+
+      /** A new connection, or the ending, tells the story again. */
+      restart() {
+        table.restart();
+        stage.status("");
+        wait("");
       },
 
-      turn(data, choose) {
-        rest();
-        update(data);
-        ask(
-          data,
-          choose,
-          data.seconds_left === null ? null : performance.now() + data.seconds_left * 1000,
-        );
+      /** `turn_id` names the turn that is still open. `exit` says why the seat plays no more. */
+      update({ view, sentences, result, turn_id }, exit = "") {
+        table.tell(sentences);
+        if (open && open.turn.turn_id === turn_id) return redrawOpenTurn(view);
+        table.draw(view, result);
+        wait(exit || (result ? "The match is over." : "Waiting for the others…"));
+        if (result) table.conclude(result);
+        else if (exit) table.relabel("You are watching");
+      },
+
+      /** Says whether the turn is new. The open one comes again if it gains legal actions. */
+      turn(turn, choose) {
+        if (open?.turn.turn_id === turn.turn_id) {
+          open.turn = turn;
+          redrawOpenTurn(turn.view);
+          return false;
+        }
+        const left = turn.seconds_left;
+        open = { turn, choose, deadline: left === null ? null : performance.now() + left * 1000 };
+        table.draw(turn.view);
+        ask();
+        return true;
+      },
+
+      /** The answer to the open turn was refused, so it is offered again. */
+      refuse(reason) {
+        if (open) ask();
+        stage.status(reason, true);
       },
     };
   };

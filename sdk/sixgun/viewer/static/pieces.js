@@ -122,7 +122,7 @@ Sixgun.pieces = (() => {
 
   function centre({ rank, d }) {
     if (rank === "A") return shape(d, 32, 45, 30);
-    if (rank === "X") return [shape(d, 32, 40, 34), svg("text.jest", { x: 32, y: 68 }, "WILD")];
+    if (rank === "X") return [shape(d, 32, 40, 34), svg("text.jest", { x: 32, y: 69 }, "JOKER")];
     if (rank in COURT) {
       return [
         svg("rect.frame", { x: 15, y: 19, width: 34, height: 52, rx: 17 }),
@@ -222,7 +222,8 @@ Sixgun.pieces = (() => {
         index % 2 ? el("b.inline-card", { class: /[♦♥]/.test(part) && "red" }, part) : part,
       );
 
-  function seat({ view, names, number, acting, tags, score }, ...parts) {
+  function seat({ view, names, number, acting: asked, tags, score }, ...parts) {
+    const acting = asked && !view.ended;
     return el(
       "section.seat",
       { "aria-label": `Seat ${number}, ${names[number]}` },

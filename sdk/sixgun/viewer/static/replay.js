@@ -12,6 +12,7 @@
     back: "M15.5 4 7.5 12l8 8 2-2-6-6 6-6z",
     play: "M7 4v16l13-8z",
     pause: "M6 5h4v14H6zM14 5h4v14h-4z",
+    note: "M4 3h16v14H10l-6 5zm3 4v2h10V7zm0 4v2h7v-2z",
     next: "m8.5 4 8 8-8 8-2-2 6-6-6-6z",
     last: "M16 5h3v14h-3zM4 5v14l11-7z",
   };
@@ -63,10 +64,21 @@
     };
   }
 
+  /** A viewer sees the note on a decision only if it may see the action too. */
+  const noteOn = (decision, notes) =>
+    decision?.words !== undefined && notes.get(`${decision.seat}/${decision.turn_id}`);
+
+  /** What a narrow screen says of a move. A sealed move has no sentences, so it is named. */
+  function caption({ sentences, decision }, names) {
+    if (sentences.length || !decision) return sentences;
+    const name = names[decision.seat];
+    return [decision.words ? `${name} chooses: ${decision.words}.` : `${name} decides in secret.`];
+  }
+
   function entry(frame, move, viewer, names, notes) {
     const { decision } = frame;
     const own = decision?.words !== undefined;
-    const note = own && notes.get(`${decision.seat}/${decision.turn_id}`);
+    const note = noteOn(decision, notes);
     const timed = decision?.think_us !== undefined;
     return [
       el(
@@ -102,6 +114,7 @@
     let move = 0;
     let viewer = EVERYTHING;
     let noted = new Map();
+    let notedMoves = [];
     let playing = false;
     let timer, addressTimer;
     let latest = 0;
@@ -139,6 +152,7 @@
       );
     const playButton = control("play", "Play", "Space", () => play(!playing));
     playButton.classList.add("primary");
+    const noteButton = control("note", "Next note", "N", () => nextNote());
 
     fill(
       stage.bar,
@@ -162,6 +176,7 @@
         playButton,
         control("next", "Next move", "→", () => jump(move + 1)),
         control("last", "Last move", "End", () => jump(last)),
+        noteButton,
         speed,
       ),
       el(".track", scrubber, counter),
@@ -170,6 +185,7 @@
       "← →": "step",
       Shift: "ten at a time",
       Space: "play",
+      N: "next note",
       E: "everything",
       P: "public",
       [`0–${summary.names.length - 1}`]: "a seat",
@@ -203,12 +219,14 @@
       }
       const first = move + 1 - frames.length;
       stage.status(trouble, true);
-      stage.draw(frames.at(-1).view, animate);
+      const note = noteOn(frames.at(-1).decision, noted);
+      const result = move === last ? summary.result : null;
+      stage.draw(frames.at(-1).view, animate, Boolean(result));
       stage.tell(
         frames.map((frame, index) => entry(frame, first + index, viewer, summary.names, noted)),
       );
-      stage.announce(frames.at(-1).sentences, !playing);
-      stage.conclude(move === last ? summary.result : null);
+      stage.announce(caption(frames.at(-1), summary.names), !playing, note);
+      stage.conclude(result, frames.at(-1).view);
       root.dataset.move = move;
       root.dataset.viewer = viewer;
       // Browsers refuse a page that rewrites its address many times a second.
@@ -238,6 +256,16 @@
       show(toMove);
     }
 
+    /** Goes to the next note that this viewer can see, or round to the first. */
+    function nextNote() {
+      const seen = notedMoves.filter(({ seat }) => viewer === EVERYTHING || viewer === seat);
+      const choices = seen.length ? seen : notedMoves;
+      const found = choices.find((each) => each.move > move) ?? choices[0];
+      if (!found) return;
+      play(false);
+      show(found.move, seen.length ? viewer : found.seat);
+    }
+
     function followAddress() {
       const asked = new URLSearchParams(location.hash.slice(1));
       play(false);
@@ -257,6 +285,7 @@
       const moves = { ArrowLeft: move - stride, ArrowRight: move + stride, Home: 0, End: last };
       const chosen = { e: EVERYTHING, p: PUBLIC }[key.toLowerCase()] ?? Number.parseInt(key, 10);
       if (key in moves) jump(moves[key]);
+      else if (key.toLowerCase() === "n") nextNote();
       else if (viewers.includes(chosen)) show(move, chosen);
       else if (key === " " && !target.matches("button, summary")) play(!playing);
       else return;
@@ -265,6 +294,11 @@
 
     function takeNotes(given) {
       noted = new Map(given.map((note) => [`${note.seat}/${note.turn_id}`, note.text]));
+      notedMoves = given
+        .map(({ seat, turn_id }) => ({ seat, move: summary.turn_frames[seat]?.[turn_id - 1] }))
+        .filter((each) => each.move)
+        .sort((a, b) => a.move - b.move);
+      noteButton.hidden = !notedMoves.length;
     }
 
     if (last < 0) {

@@ -1,90 +1,117 @@
 // A visitor's match. The tab keeps the key to the seat, so a reload sits down in it again.
+// The page says that a move or a resignation has happened only once the server does.
 "use strict";
 
 (() => {
-  const [root, form, news, resign, replay, again] = [
+  const [root, form, news, resign, onward, replay] = [
     "table",
     "deal",
     "news",
     "resign",
+    "onward",
     "replay",
-    "again",
   ].map((id) => document.getElementById(id));
-  const ticket = kept("sessionStorage", `seat at ${root.dataset.ladder}`);
-  const NO_NEWS = { view: null, sentences: [], result: null };
+  const stored = kept("sessionStorage", `seat at ${root.dataset.ladder}`);
+  const { away } = root.dataset;
 
   function say(text) {
     news.hidden = !text;
     news.textContent = text;
   }
 
-  function sit(greeting) {
-    let table, asked;
-    ticket.set(greeting);
+  /** A ticket has the seat's `key`, the `opponent`, the `match_id`, and whether it is `resigning`. */
+  function sit(ticket, retired) {
+    let table;
+    let unconfirmed = null;
+    const save = () => (retired ? history.replaceState(ticket, "", "#result") : stored.set(ticket));
+    save();
     form.hidden = true;
-    say("Shuffling…");
+    say(ticket.match_id ? "Finding your seat…" : "Shuffling…");
 
-    const ask = (turn) =>
-      table.turn(turn, async (move) => line.send({ turn_id: turn.turn_id, move }));
+    /** The ticket moves to this history entry: a reload or Back finds it, and a new visit does not. */
+    function retire() {
+      if (retired && !onward.hidden) return;
+      if (!retired) stored.forget();
+      retired = true;
+      save();
+      resign.hidden = true;
+      onward.hidden = false;
+    }
+
+    function explainForfeit({ forfeited, resigned }) {
+      if (!forfeited) return "";
+      if (!resigned) return "You missed three moves in a row, so your seat is forfeited.";
+      if (ticket.resigning) return "You have resigned.";
+      return `You were away for ${away}, so your seat was resigned.`;
+    }
+
+    function sendResignation() {
+      line.send({ resign: true });
+      table.wait("Sending your resignation…");
+    }
+
+    function onMatch(match) {
+      ticket.match_id = root.dataset.match = match.match_id;
+      save();
+      table ??= Sixgun.play(root, match, onward);
+      table.restart();
+      say("");
+      replay.href = `/matches/${match.match_id}`;
+      resign.hidden = retired;
+      if (ticket.resigning && !retired) sendResignation();
+    }
+
+    function onUpdate(update) {
+      const own = update.result ? update.result.seats[table.seat] : update;
+      const exit = explainForfeit(own ?? {}) || table.whyOut(update.view);
+      if (update.turn_id !== unconfirmed) unconfirmed = null;
+      table.update(update, exit);
+      replay.hidden = !update.result;
+      if (exit || update.result) retire();
+      else if (ticket.resigning) table.wait("Sending your resignation…");
+    }
+
+    function onTurn(turn) {
+      if (ticket.resigning) return;
+      const isNew = table.turn(turn, (move) => {
+        unconfirmed = turn.turn_id;
+        line.send({ turn_id: turn.turn_id, move });
+      });
+      if (isNew && unconfirmed === turn.turn_id)
+        table.status("Your move did not reach the server. Choose again.", true);
+    }
 
     const line = wire(`/sockets/play/${root.dataset.ladder}`, {
-      greet: () => greeting,
+      greet: () => ticket,
 
-      hear({ match, turn, withdrawn, refused, update, over }) {
-        if (match) {
-          greeting.match_id = root.dataset.match = match.match_id;
-          ticket.set(greeting);
-          table ??= Sixgun.play(root, match);
-          table.status("");
-          say("");
-          resign.hidden = false;
-        }
-        if (turn) {
-          // After a lost connection the open turn comes again, with sentences that were told.
-          const repeated = asked?.turn_id === turn.turn_id;
-          asked = { ...turn, sentences: [] };
-          ask(repeated ? asked : turn);
-        }
-        if (withdrawn) {
-          table.update(NO_NEWS);
-          if (withdrawn.timed_out)
-            table.status("Your time ran out, so the default move was played.", true);
-        }
-        if (refused) {
-          ask(asked);
-          table.status(refused, true);
-        }
-        if (update) table.update(update);
-        if (over) leave();
+      hear({ match, update, turn, timed_out, refused }) {
+        if (match) onMatch(match);
+        if (update) onUpdate(update);
+        if (turn) onTurn(turn);
+        if (timed_out) table.status("Your time ran out, so the default move was played.", true);
+        if (refused) table.refuse(refused);
       },
 
       trouble(text, final) {
-        if (table) table.status(text, true);
-        else say(text);
+        if (table) {
+          const warning = final || retired ? "" : ` After ${away} away, your seat is resigned.`;
+          table.wait(ticket.resigning && !retired ? "Your resignation is not confirmed yet." : "");
+          table.status(text + warning, true);
+        } else say(text);
         if (!final) return;
-        if (table) table.update(NO_NEWS);
+        stored.forget();
+        history.replaceState(null, "", location.pathname);
+        resign.hidden = true;
         form.hidden = Boolean(table);
-        leave();
+        onward.hidden = !table;
       },
     });
 
-    function leave() {
-      ticket.forget();
-      resign.hidden = true;
-      again.hidden = replay.hidden = !table;
-      replay.href = `/matches/${greeting.match_id}`;
-    }
-
     resign.onclick = () => {
       if (!confirm("Resign this match?")) return;
-      try {
-        line.send({ resign: true });
-        table.update(NO_NEWS);
-        table.status("You have resigned.");
-        leave();
-      } catch (error) {
-        table.status(`You have not resigned: ${error.message}.`, true);
-      }
+      ticket.resigning = true;
+      save();
+      sendResignation();
     };
   }
 
@@ -92,8 +119,9 @@
     event.preventDefault();
     const bytes = crypto.getRandomValues(new Uint8Array(16));
     const key = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-    sit({ key, opponent: form.elements.opponent.value });
+    sit({ key, opponent: form.elements.opponent.value }, false);
   };
-  if (ticket.get()) sit(ticket.get());
+  if (history.state?.key) sit(history.state, true);
+  else if (stored.get()) sit(stored.get(), false);
   else form.hidden = false;
 })();

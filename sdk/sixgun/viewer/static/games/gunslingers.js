@@ -167,7 +167,7 @@ Sixgun.games.gunslingers = (() => {
       ),
     );
     const doing =
-      view.phase === "PHASE_OVER"
+      view.ended || view.phase === "PHASE_OVER"
         ? "The match is over"
         : [el("bdi", names[view.to_act[0]]), ` ${DOING[view.phase] ?? "to play"}`];
     const middle = el(
@@ -251,6 +251,8 @@ Sixgun.games.gunslingers = (() => {
   return {
     draw,
     question: (view) => QUESTIONS[view.phase],
+    ending: (view) =>
+      view.phase === "PHASE_OVER" && `The last round, round ${view.round}, has had its showdown.`,
     routes: (action, view) => [route(action, view)],
   };
 })();

@@ -35,13 +35,15 @@ Sixgun.games.outlaws = (() => {
     PHASE_PICK: ["Who plays?", "Choose the outlaw who plays this hand."],
     PHASE_BET: ["Betting", "Your bet."],
     PHASE_SHERIFF: ["The sheriff", "The sheriff has come. Will you use a card?"],
-    PHASE_BUY: ["Rewards", "Choose an outlaw to buy a reward card, or pass."],
+    PHASE_BUY: ["Rewards", "Choose an outlaw to buy a reward card for $30, or pass."],
     PHASE_HOLDUP: ["Holdup", "Choose an outlaw to make a holdup, or pass."],
-    PHASE_ANSWER: ["Holdup", "You are being held up."],
+    PHASE_ANSWER: ["Holdup", "You are being held up. In a fight, the loser dies and the winner takes its money."],
     PHASE_DUEL: ["Duel", "Will you use a card in this duel?"],
     PHASE_OVER: ["The end"],
   };
   const SHERIFF_FACE = 4;
+  const CHIP = 10;
+  const MONEY_TO_STAY = 100;
 
   const outlawSpot = (number, place) => `outlaw ${number} ${place}`;
   const cardSpot = (number, index) => `card ${number} ${index}`;
@@ -303,7 +305,7 @@ Sixgun.games.outlaws = (() => {
   function draw(view, names) {
     const middle = el(
       ".middle",
-      el("h2.sign", view.round > 0 && `Round ${view.round} · `, PHASES[view.phase][0]),
+      el("h2.sign", view.round > 0 && `Round ${view.round} · `, PHASES[view.ended ? "PHASE_OVER" : view.phase][0]),
       view.phase === "PHASE_DRAFT" ? draft(view) : saloon(view, names),
     );
     return around(view, (number) => drawSeat(view, names, number), middle);
@@ -337,13 +339,36 @@ Sixgun.games.outlaws = (() => {
       const owed = view.stake - view.seats[view.seat].bet;
       return [{ button: owed ? `Call $${owed}` : "Check", primary: true }];
     }
+    if (action.cower || action.fight) {
+      const { money } = view.seats[view.seat].outlaws[view.holdup.rival.outlaw];
+      const half = CHIP * Math.floor(money / CHIP / 2);
+      return [{ button: action.cower ? `Cower: pay $${half}` : `Fight: risk life and $${money}` }];
+    }
     if (action.decline) return [{ button: "Pass" }];
     return [{ button: Sixgun.capital(Object.keys(action)[0]) }];
   }
 
+  function question(view, actions) {
+    const asksForCard = view.phase === "PHASE_SHERIFF" || view.phase === "PHASE_DUEL";
+    const hasCard = !asksForCard && actions.some((action) => action.use_card);
+    return PHASES[view.phase][1] + (hasCard ? " You may also use a reward card." : "");
+  }
+
+  function ending(view, names) {
+    if (view.phase !== "PHASE_OVER") return "";
+    const solvent = names.filter((_, number) => view.seats[number].money >= MONEY_TO_STAY);
+    return solvent.length === 1
+      ? `Every gang but ${solvent[0]}'s is under $${MONEY_TO_STAY}.`
+      : `The last round, round ${view.round}, is over, so money decides.`;
+  }
+
   return {
     draw,
-    question: (view) => PHASES[view.phase][1],
+    question,
+    ending,
+    whyOut: (view) =>
+      view.seats[view.seat].out_in_round > 0 &&
+      `You are out: your gang fell under $${MONEY_TO_STAY}.`,
     routes: (action, view) => [route(action, view)],
   };
 })();

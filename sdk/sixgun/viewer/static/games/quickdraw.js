@@ -116,7 +116,7 @@ Sixgun.games.quickdraw = (() => {
 
   function drawSeat(view, names, number) {
     const side = view.seats[number];
-    const acting = side.asked in DOING;
+    const acting = !view.ended && side.asked in DOING;
     const stars = [
       Array.from({ length: side.gunslingers_left }, () => icon(STAR)),
       side.dead.map(tombstone),
@@ -177,9 +177,9 @@ Sixgun.games.quickdraw = (() => {
 
   function draw(view, names) {
     const near = view.seat ?? 0;
+    const phase = view.ended ? "PHASE_OVER" : view.phase;
     const title =
-      { PHASE_PICK: "Who steps out?", PHASE_OVER: "The dust settles" }[view.phase] ??
-      `Duel ${view.duel}`;
+      { PHASE_PICK: "Who steps out?", PHASE_OVER: "The dust settles" }[phase] ?? `Duel ${view.duel}`;
     const pending = view.pending.map((play) =>
       el(
         "p.pending",
@@ -210,15 +210,15 @@ Sixgun.games.quickdraw = (() => {
     return around(view, (number) => drawSeat(view, names, number), middle);
   }
 
-  function question(view) {
+  function question(view, actions) {
     const { asked, fan } = view.seats[view.seat];
     const free = fan || view.options.fouls === "FOULS_CALLED";
+    const hasCard = actions.some((it) => it.head_start || it.butterfingers || it.fan_the_hammer);
+    const dice = free ? "the dice" : "dice of one rank or suit";
     return {
       QUESTION_PICK: "Choose the gunslinger to send out.",
       QUESTION_LOCK: "Choose the dice to lock.",
-      QUESTION_MOVE: free
-        ? "Choose the dice to re-roll."
-        : "Choose dice of one rank or suit to re-roll.",
+      QUESTION_MOVE: `Choose ${dice} to re-roll${hasCard ? ", or one of your action cards to play" : ""}.`,
       QUESTION_DUCK: `${CARDS[view.pending[0]?.card]?.[0]} is played on you.`,
       QUESTION_CALL: "Did their last re-roll mix ranks and suits?",
     }[asked];
@@ -245,5 +245,11 @@ Sixgun.games.quickdraw = (() => {
     return [[kind in BUTTONS ? { button: BUTTONS[kind] } : held]];
   }
 
-  return { draw, question, routes };
+  function ending(view, names) {
+    if (view.phase !== "PHASE_OVER") return "";
+    const beaten = names.find((_, number) => !view.seats[number].gunslingers_left);
+    return beaten ? `${beaten} has no gunslingers left.` : "Time is up, so gunslingers left decide.";
+  }
+
+  return { draw, question, ending, routes };
 })();
