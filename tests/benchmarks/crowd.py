@@ -16,17 +16,16 @@ from tests.benchmarks.slow_bots import slow_bots, spread
 from tests.benchmarks.watching import cpu_seconds, megabytes, stolen_seconds, turns_within
 
 THINKING_S = (4, 6)
-SETTLING_S = 45
 TARGET_S = 0.05
 
 
-async def measure(server, tokens, matches, seconds):
+async def measure(server, tokens, matches, settling_s, seconds):
     def readings():
         turns = turns_within(server, TARGET_S), turns_within(server, "+Inf")
         return cpu_seconds(server), stolen_seconds(), *turns
 
     async with slow_bots(server.address, tokens, matches, THINKING_S) as crowd:
-        print(f"While settling: {spread(await crowd.time_turns(SETTLING_S))}", flush=True)
+        print(f"While settling: {spread(await crowd.time_turns(settling_s))}", flush=True)
         before = await asyncio.to_thread(readings)
         latencies = await crowd.time_turns(seconds)
         cpu, stolen, prompt, turns = (
@@ -49,6 +48,7 @@ def main():
     parser.add_argument("--bots", type=int, default=1000)
     parser.add_argument("--matches", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--settling-seconds", type=int, default=45)
     parser.add_argument("--seconds", type=int, default=60)
     given = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -65,7 +65,9 @@ def main():
             print(
                 f"Recovered {live:,.0f} matches from {rows:,} rows in {seconds:.1f} s", flush=True
             )
-            uvloop.run(measure(server, tokens, given.matches, given.seconds))
+            uvloop.run(
+                measure(server, tokens, given.matches, given.settling_seconds, given.seconds)
+            )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import journal
 
 CLOCK = "10+30"
+PIECES_PER_COMMIT = 4
 
 
 def ladder(rounds):
@@ -29,12 +30,14 @@ def stock(folder, bots, matches, rounds):
     for number in range(matches):
         pair = names[number % bots], names[(number + 1 + number // bots) % bots]
         match_id = rng.randbytes(8).hex()
-        # As in real play, the rows of all the matches are mixed together.
-        rows = rows_of(match_id, pair, rounds, rng)
-        timed += [
-            (at - len(rows) + number / matches, match_id, *row) for at, row in enumerate(rows)
-        ]
-    rows = [("main", number, *row[1:]) for number, row in enumerate(sorted(timed), 1)]
+        # As in real play, the pieces of all the matches are mixed together.
+        pieces = pieces_of(match_id, pair, rounds, rng)
+        timed += [(at + number / matches, each) for at, each in enumerate(pieces, -len(pieces))]
+    pieces = [piece for _, piece in sorted(timed)]
+    rows = [
+        ("main", number, "", journal.BATCH, b"".join(pieces[at : at + PIECES_PER_COMMIT]))
+        for number, at in enumerate(range(0, len(pieces), PIECES_PER_COMMIT), 1)
+    ]
     database = Database.open(Path(folder))
     database.transact(ladders.declare, {"main": LadderConfig(**ladder(rounds))})
     tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
@@ -43,8 +46,11 @@ def stock(folder, bots, matches, rounds):
     return tokens, len(rows)
 
 
-def rows_of(match_id, pair, rounds, rng):
-    """A match of random moves, cut off at a random point."""
+def pieces_of(match_id, pair, rounds, rng):
+    """A match of random moves, cut off at a random point.
+
+    The moves that were cut off come first, in place of the match that ended as this one began.
+    """
     secret = rng.randbytes(32)
     header = Header(
         format_version=FORMAT_VERSION,
@@ -65,5 +71,10 @@ def rows_of(match_id, pair, rounds, rng):
     while referee.result is None:
         (seat,) = referee.turns
         logged.append(referee.play(seat, rng.choice(referee.state.legal(seat))).logged)
-    kept = logged[: rng.randrange(1, len(logged))]
-    return [(journal.SECRET, secret), *((journal.RECORDS, data) for data in kept)]
+    cut, ended_id = rng.randrange(1, len(logged)), rng.randbytes(8).hex()
+    return [
+        *(journal.piece(ended_id, journal.RECORDS, data) for data in logged[cut:]),
+        journal.piece(ended_id, journal.ENDED, b""),
+        journal.piece(match_id, journal.SECRET, secret),
+        *(journal.piece(match_id, journal.RECORDS, data) for data in logged[:cut]),
+    ]

@@ -60,7 +60,8 @@ class Crowd:
             call, outbox = play(metadata=[("authorization", f"Bearer {token}")]), Outbox()
             await call.read()
             self.dialling.release()
-            send(outbox, hello=Hello(ladder="main", version="1", concurrency=at_once))
+            hello = Hello(ladder="main", version="1", concurrency=at_once, ids_only=True)
+            send(outbox, hello=hello)
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(write(call, outbox))
                 while True:
@@ -81,7 +82,8 @@ class Crowd:
         match_id = turn.match_id
         if answered_at := self.answered_at.pop(match_id, None):
             self.latencies.append(now - answered_at)
-        answer = Answer(match_id=match_id, turn_id=turn.turn_id, action=self.rng.choice(turn.legal))
+        move = self.rng.choice(turn.legal_ids)
+        answer = Answer(match_id=match_id, turn_id=turn.turn_id, action_id=move)
         # A first turn may be answered at once, so that the answers are spread out from the start.
         delay = self.rng.uniform(self.thinking_s[0] if answered_at else 0, self.thinking_s[1])
         asyncio.get_running_loop().call_later(delay, self.answer, outbox, answer)

@@ -7,7 +7,7 @@ the queued calls, in order.
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import structlog
@@ -15,6 +15,7 @@ import structlog
 from sixgun_server.errors import DatabaseAway
 from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.clock import PlayClock
+from sixgun_server.hosting.journal_writer import JournalWriter
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
@@ -22,7 +23,7 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import LadderWrites
+from sixgun_server.store.matches.journal import JournalEntry, LadderWrites
 from sixgun_server.store.matches.suspensions import Suspension
 
 log = structlog.get_logger()
@@ -38,32 +39,26 @@ class CommitBuffer:
         last_row: int,
         last_number: int,
         on_failure: Callable[[], None],
+        recovered: Iterable[JournalEntry] = (),
     ) -> None:
         self.lease = lease
         self.ladder = lease.ladder
         self.on_failure = on_failure
         self.abandoned = False
+        self.journal = JournalWriter(self.ladder, last_row, recovered, lambda: committer.wake(self))
         self._committer = committer
-        self._last_row = last_row
         self._last_number = last_number
         self._entry = LadderWrites(self.ladder, lease.epoch)
         self._callbacks: list[_Callback] = []
         self._waiters: set[asyncio.Future[None]] = set()
 
-    def append(self, match_id: str, kind: int, data: bytes) -> int:
-        self._last_row += 1
-        self._entry.rows.append((self.ladder, self._last_row, match_id, kind, data))
-        self._committer.wake(self)
-        return self._last_row
-
     def next_number(self) -> int:
         self._last_number += 1
         return self._last_number
 
-    def archive(self, match: Finished, rows: list[int]) -> None:
+    def archive(self, match: Finished) -> None:
         self._entry.finished.append(match)
-        self._entry.finished_rows += rows
-        self._committer.wake(self)
+        self.journal.end(match.summary.match_id)
 
     def suspend(self, suspension: Suspension) -> None:
         self._entry.suspensions.append(suspension)
@@ -71,8 +66,9 @@ class CommitBuffer:
 
     def after_commit(self, call: Callable[..., object], *args: Any) -> None:
         """Call `call` once all that has happened so far is on disk, or never if that fails."""
+        if not self._callbacks:
+            self._committer.wake(self)
         self._callbacks.append((call, args))
-        self._committer.wake(self)
 
     async def wait_committed(self) -> None:
         """Wait until all that has happened so far is on disk."""
@@ -94,6 +90,7 @@ class CommitBuffer:
             _release(waiter)
 
     def take(self) -> tuple[LadderWrites, list[_Callback]]:
+        self.journal.flush(self._entry)
         taken = self._entry, self._callbacks
         self._entry, self._callbacks = LadderWrites(self.ladder, self.lease.epoch), []
         return taken

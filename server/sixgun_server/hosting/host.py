@@ -60,7 +60,12 @@ class LadderHost:
     """A `LadderApi`. After a failed commit it closes, and a new one starts from the journal."""
 
     def __init__(
-        self, lease: Lease, resources: HostResources, last_row: int, last_number: int
+        self,
+        lease: Lease,
+        resources: HostResources,
+        recovered: list[JournalEntry],
+        last_row: int,
+        last_number: int,
     ) -> None:
         config, db, clock = resources.config, resources.db, resources.clock
         self.lease = lease
@@ -74,7 +79,9 @@ class LadderHost:
         self._clock = clock
         self._exhibition = resources.exhibition
         self._metrics = metrics = LadderMetrics(resources.metrics, name)
-        self._commits = CommitBuffer(resources.committer, lease, last_row, last_number, self.close)
+        self._commits = CommitBuffer(
+            resources.committer, lease, last_row, last_number, self.close, recovered
+        )
         self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
         self._sandboxes = sandboxes = Sandboxes(
             lease, resources, self._lobby, presence, grace, metrics, self.connect
@@ -108,9 +115,9 @@ class LadderHost:
         past = resources.config.ladders[lease.ladder].past_season
         await resources.db.write(ladders.set_retired, lease.ladder, past)
         entries = await resources.db.read(journal.load, lease.ladder)
-        last_row = max((entry.rows[-1] for entry in entries), default=0)
+        last_row = await resources.db.read(journal.last_row, lease.ladder)
         last_number = await resources.db.read(archive.last_number, lease.ladder)
-        host = cls(lease, resources, last_row, last_number)
+        host = cls(lease, resources, entries, last_row, last_number)
         try:
             for entry in entries:
                 host._restore(entry)
@@ -133,13 +140,13 @@ class LadderHost:
         try:
             referee = recovery.replayed(entry.log, entry.secret)
         except NewerRules as error:
-            # Its rows stay in the journal, for a newer server to resume it from.
+            # It stays in the journal, for a newer server to resume it from.
             log.warning("not hosting a match of newer rules", match=entry.match_id, why=str(error))
         except Exception as error:
             cause = where_raised(error)
             log.error("voiding an unreplayable match", match=entry.match_id, error=cause)
             finished = recovery.voided(entry, self.name, self._commits.next_number(), wall_ms())
-            self._commits.archive(finished, entry.rows)
+            self._commits.archive(finished)
             self._commits.after_commit(self._stored, finished.summary)
         else:
             self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))

@@ -86,7 +86,7 @@ async def settle(database, *held, write):
             committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"})
         )
         if write:
-            ledger.append("m", journal.SECRET, b"")
+            ledger.journal.begin(journal.JournalEntry("m"))
         ledger.after_commit(outcomes.update, {lease.ladder: "told"})
     running = asyncio.create_task(committer.run())
     await until(lambda: len(outcomes) == len(held))

@@ -127,14 +127,21 @@ async def test_play_carries_on_from_the_journal_after_a_bad_commit(
         await here.log(first.match_id)
 
 
+def damage(connection, match_id, kind):
+    """Overwrite the match's secret, or the start of its log."""
+    [entry] = [each for each in journal.load(connection, "main") if each.match_id == match_id]
+    good = entry.secret if kind == journal.SECRET else bytes(entry.log[:32])
+    for row, data in connection.execute(select(schema.journal.c.row, schema.journal.c.data)).all():
+        spoilt = data.replace(good, b"\x07" * 32)
+        connection.execute(update(schema.journal).filter_by(row=row).values(data=spoilt))
+
+
 @pytest.mark.parametrize("kind", [journal.SECRET, journal.RECORDS])
 async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, kind):
     async with running_node(server_config) as here:
         spoilt, _ = await here.table("ann", "bob")
         first, second = await here.table("cal", "dot")
-        rows = (schema.journal.c.match_id == spoilt.match_id) & (schema.journal.c.kind == kind)
-        damage = update(schema.journal).where(rows).values(data=b"\x07" * 32)
-        await here.node.db.write(lambda connection: connection.execute(damage))
+        await here.node.db.write(damage, spoilt.match_id, kind)
         await here.stop()
         await here.start()
         assert here.metric("matches_total", ladder="main", outcome="void") == 1

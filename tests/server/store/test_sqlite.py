@@ -21,12 +21,13 @@ def sqlite(tmp_path):
 
 def append(connection, row, data=b"x"):
     journal.write(
-        connection, [journal.LadderWrites("main", 0, [("main", row, "m", journal.NOTE, data)])]
+        connection,
+        [journal.LadderWrites("main", 0, [("main", row, f"m{row}", journal.SECRET, data)])],
     )
 
 
 async def stored(database):
-    return [row for match in await database.read(journal.load, "main") for row in match.rows]
+    return [match.first_row for match in await database.read(journal.load, "main")]
 
 
 async def test_a_write_that_fails_as_it_commits_leaves_nothing_for_the_next(sqlite):

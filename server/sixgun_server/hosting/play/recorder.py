@@ -13,7 +13,6 @@ from sixgun_server.config import Limits
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.store.accounts import storage
-from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.compression import GrowingGzip
 from sixgun_server.store.matches.journal import JournalEntry
@@ -45,13 +44,13 @@ class Recorder:
                 self._note_bytes[note.seat] += note.ByteSize()
 
     def add_secret(self) -> None:
-        self._journal(journal.SECRET, self._entry.secret)
+        self._commits.journal.begin(self._entry)
 
     def add_records(self, data: bytes, *, last: bool) -> None:
         """A match's last records skip the journal, and go to the archive with the rest."""
         self.log += data
         if not last:
-            self._journal(journal.RECORDS, data)
+            self._commits.journal.add_records(self._entry.match_id, data)
             self._packed_log.keep_up(self.log)
 
     def add_note(self, seat: int, turn_id: int, text: str) -> None:
@@ -64,7 +63,7 @@ class Recorder:
             note.text = f"[the server kept no more notes in this match: {why}]"
         self._note_bytes[seat] += note.ByteSize()
         data = Notes(notes=[note]).SerializeToString()
-        self._journal(journal.NOTE, data)
+        self._commits.journal.add_note(self._entry.match_id, data)
         if not self._notes:
             self._notes += Notes(match_id=self._entry.match_id).SerializeToString()
         self._notes += data
@@ -77,7 +76,7 @@ class Recorder:
         log = self._packed_log.finish(self.log)
         notes = self._packed_notes.finish(self._notes) if self._notes else None
         charges = self._charges(len(log), len(notes or b""))
-        self._commits.archive(Finished(summary, log, notes, charges), self._entry.rows)
+        self._commits.archive(Finished(summary, log, notes, charges))
         return ending
 
     def _why_no_room(self, note: Note) -> str | None:
@@ -99,9 +98,6 @@ class Recorder:
             for (kind, owner), size in owed.items()
             if owner and Caller(owner).is_author
         ]
-
-    def _journal(self, kind: int, data: bytes) -> None:
-        self._entry.rows.append(self._commits.append(self._entry.match_id, kind, data))
 
 
 def notes_of(entry: JournalEntry) -> bytes:

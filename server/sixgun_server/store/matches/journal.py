@@ -1,24 +1,42 @@
-"""The rows of live matches. A match leaves here in the transaction that archives it."""
+"""What is stored of live matches. A match ends here in the transaction that archives it.
+
+A commit adds one BATCH row for each ladder, which holds pieces of many matches. A note has a row
+of its own, so that it is deleted as its match ends. Schema 1 gave every piece a row, and those
+rows still load.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from struct import Struct
+from typing import Final
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from sixgun_server.store.db import leases, sqlite
-from sixgun_server.store.db.schema.matches import journal
+from sixgun_server.store.db.schema.matches import journal, matches
 from sixgun_server.store.matches import archive, suspensions
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.suspensions import Suspension
 
-SECRET, RECORDS, NOTE = 1, 2, 3
-"""What a row's data is: the match's secret, some of its log's bytes, or a Notes message."""
+SECRET: Final = 1
+"""A match's secret. Its log begins here, and replaces any earlier pieces of it."""
+RECORDS: Final = 2
+"""The next bytes of a match's log."""
+NOTE: Final = 3
+"""A Notes message."""
+ENDED: Final = 4
+"""The match is archived, so its earlier pieces no longer count."""
+BATCH: Final = 5
+"""Pieces, end to end."""
 
 Row = tuple[str, int, str, int, bytes]
 """Ladder, row number, match id, kind and data."""
 
-_ROWS_PER_STATEMENT = 1000
+_PIECE: Final = Struct("<BBI")
+"""A piece's kind, and the lengths of the match id and the data that follow."""
+_ROWS_PER_STATEMENT: Final = 1000
+_IDS_PER_QUERY: Final = 500
 
 
 @dataclass(slots=True)
@@ -29,13 +47,14 @@ class LadderWrites:
     epoch: int = 0
     rows: list[Row] = field(default_factory=list)
     finished: list[Finished] = field(default_factory=list)
-    finished_rows: list[int] = field(default_factory=list)
-    """The rows of the finished matches."""
+    dropped: range = range(0)
+    """Rows that no live match needs, unless they are notes."""
+    dropped_notes: list[int] = field(default_factory=list)
     suspensions: list[Suspension] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.rows or self.finished or self.suspensions)
+        return not (self.rows or self.dropped or self.finished or self.suspensions)
 
 
 @dataclass(slots=True)
@@ -44,7 +63,14 @@ class JournalEntry:
     secret: bytes = b""
     log: bytearray = field(default_factory=bytearray)
     notes: bytearray = field(default_factory=bytearray)
-    rows: list[int] = field(default_factory=list)
+    first_row: int = 0
+    note_rows: list[int] = field(default_factory=list)
+
+
+def piece(match_id: str, kind: int, data: bytes) -> bytes:
+    """Encode a part of a batch."""
+    name = match_id.encode()
+    return _PIECE.pack(kind, len(name), len(data)) + name + data
 
 
 def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
@@ -66,8 +92,14 @@ def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
     for entry in entries:
         for suspension in entry.suspensions:
             suspensions.store(connection, entry.ladder, suspension)
-        if entry.finished_rows:
-            numbers = ",".join(map(str, entry.finished_rows))
+        if entry.dropped:
+            execute(
+                f"DELETE FROM journal WHERE ladder = {mark} AND kind != {NOTE} "
+                f'AND "row" >= {mark} AND "row" < {mark}',
+                (entry.ladder, entry.dropped.start, entry.dropped.stop),
+            )
+        if entry.dropped_notes:
+            numbers = ",".join(map(str, entry.dropped_notes))
             execute(
                 f'DELETE FROM journal WHERE ladder = {mark} AND "row" IN ({numbers})',
                 (entry.ladder,),
@@ -76,18 +108,51 @@ def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
         archive.store(connection, finished)
 
 
+def last_row(connection: Connection, ladder: str) -> int:
+    return connection.scalar(select(func.max(journal.c.row)).filter_by(ladder=ladder)) or 0
+
+
 def load(connection: Connection, ladder: str) -> list[JournalEntry]:
-    """Return a ladder's live matches, oldest first."""
-    found: dict[str, JournalEntry] = {}
+    """Return a ladder's live matches, in the order of their first rows."""
+    live: dict[str, JournalEntry] = {}
+    notes: list[tuple[int, str, bytes]] = []
     query = select(journal.c.row, journal.c.match_id, journal.c.kind, journal.c.data)
     query = query.where(journal.c.ladder == ladder).order_by(journal.c.row)
-    for row, match_id, kind, data in connection.execute(query.execution_options(yield_per=5000)):
-        match = found.get(match_id) or found.setdefault(match_id, JournalEntry(match_id))
-        match.rows.append(row)
-        if kind == SECRET:
-            match.secret = data
-        elif kind == RECORDS:
-            match.log += data
-        else:
-            match.notes += data
-    return list(found.values())
+    for row, row_id, row_kind, body in connection.execute(query.execution_options(yield_per=500)):
+        for match_id, kind, data in (
+            _pieces(body) if row_kind == BATCH else [(row_id, row_kind, body)]
+        ):
+            if kind == RECORDS:
+                if match_id not in live:
+                    live[match_id] = JournalEntry(match_id, first_row=row)
+                live[match_id].log += data
+            elif kind == NOTE:
+                notes.append((row, match_id, data))
+            else:
+                live.pop(match_id, None)
+                if kind == SECRET:
+                    live[match_id] = JournalEntry(match_id, data, first_row=row)
+    for row, match_id, data in notes:
+        if entry := live.get(match_id):
+            entry.notes += data
+            entry.note_rows.append(row)
+    # If a damaged batch has lost a match's ENDED, archiving it again would fail every commit.
+    ids = list(live)
+    for at in range(0, len(ids), _IDS_PER_QUERY):
+        archived = matches.c.match_id.in_(ids[at : at + _IDS_PER_QUERY])
+        for match_id in connection.scalars(select(matches.c.match_id).where(archived)):
+            del live[match_id]
+    return list(live.values())
+
+
+def _pieces(batch: bytes) -> list[tuple[str, int, bytes]]:
+    """Split a batch, as far as it is whole. A match that misses a piece does not replay."""
+    pieces, at = [], 0
+    while (id_at := at + _PIECE.size) <= len(batch):
+        kind, id_bytes, data_bytes = _PIECE.unpack_from(batch, at)
+        data_at = id_at + id_bytes
+        at = data_at + data_bytes
+        if at > len(batch) or kind not in (SECRET, RECORDS, ENDED):
+            break
+        pieces.append((batch[id_at:data_at].decode(errors="replace"), kind, batch[data_at:at]))
+    return pieces
