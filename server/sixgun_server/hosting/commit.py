@@ -8,6 +8,7 @@ the queued calls, in order.
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from math import inf
 from typing import Any
 
 import structlog
@@ -27,6 +28,10 @@ from sixgun_server.store.matches.journal import JournalEntry, LadderWrites
 from sixgun_server.store.matches.suspensions import Suspension
 
 log = structlog.get_logger()
+
+QUICK_S = 0.001
+"""While commits take less than this, a small one is made on the event loop."""
+_SMALL_BYTES = 2048
 
 _Callback = tuple[Callable[..., object], tuple[Any, ...]]
 
@@ -101,6 +106,11 @@ def _release(waiter: asyncio.Future[None]) -> None:
         waiter.set_result(None)
 
 
+def _is_small(writes: LadderWrites) -> bool:
+    size = sum(len(row[-1]) for row in writes.rows)
+    return size <= _SMALL_BYTES and not (writes.finished or writes.dropped or writes.suspensions)
+
+
 class Committer:
     """Commits the buffers. A node has one, so that all its ladders share each commit."""
 
@@ -110,6 +120,7 @@ class Committer:
         self._metrics = metrics
         self._ready: set[CommitBuffer] = set()
         self._woken = asyncio.Event()
+        self._last_took_s = inf
 
     def wake(self, buffer: CommitBuffer) -> None:
         if buffer not in self._ready:
@@ -135,8 +146,11 @@ class Committer:
         """Return the ladders whose entries may not have been stored."""
         began = time.perf_counter()
         try:
-            with self._clock.held_if_slow():
-                await self._db.write(journal.write, entries)
+            # Going to the writer's thread and back takes longer than a quick disk does.
+            is_quick = self._last_took_s < QUICK_S and all(map(_is_small, entries))
+            if not (is_quick and self._db.write_here(journal.write, entries)):
+                with self._clock.held_if_slow():
+                    await self._db.write(journal.write, entries)
         except LeaseLost as lost:
             log.warning("a commit was fenced off", ladders=sorted(lost.ladders))
             rest = [entry for entry in entries if entry.ladder not in lost.ladders]
@@ -146,7 +160,8 @@ class Committer:
             cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
             log.error("cannot save moves, so play stops until that is fixed", cause=cause)
             return {entry.ladder for entry in entries}
-        self._metrics.commit.observe(time.perf_counter() - began)
+        self._last_took_s = time.perf_counter() - began
+        self._metrics.commit.observe(self._last_took_s)
         return set()
 
     def _call_back(self, buffer: CommitBuffer, callbacks: list[_Callback]) -> None:

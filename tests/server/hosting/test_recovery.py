@@ -11,6 +11,7 @@ from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.callers import Caller
 from sixgun_server.errors import DatabaseAway, Refused
+from sixgun_server.hosting import commit
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.matches import journal
 from tests import two_versions
@@ -72,6 +73,7 @@ async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
             write(connection, entries)
 
         monkeypatch.setattr(journal, "write", held)
+        monkeypatch.setattr(commit, "QUICK_S", 0)
         await first.answer(turn)
         await until(writing.is_set)
         await first.answer(turn, turn_id=9)
@@ -96,13 +98,15 @@ async def test_nothing_is_told_before_it_is_on_disk(server_config, monkeypatch):
         await watching.aclose()
 
 
+@pytest.mark.parametrize("quick_s", [0, 60], ids=["on the writer", "on the loop"])
 @pytest.mark.parametrize("committed", [False, True], ids=["failed", "uncertain"])
 async def test_play_carries_on_from_the_journal_after_a_bad_commit(
-    server_config, monkeypatch, committed
+    server_config, monkeypatch, committed, quick_s
 ):
     async with running_node(server_config) as here:
         first, second = await here.table()
         turn = await first.expect("turn")
+        monkeypatch.setattr(commit, "QUICK_S", quick_s)
         transact = here.node.db.transact
 
         def failing(work, *args):

@@ -67,6 +67,17 @@ async def test_a_write_that_is_cancelled_while_it_queues_is_not_made(sqlite):
     assert await stored(sqlite) == [2]
 
 
+async def test_a_write_is_made_on_the_loop_only_while_the_writer_is_idle(sqlite):
+    writing, proceed = threading.Event(), threading.Event()
+    ahead = asyncio.create_task(sqlite.write(lambda _: writing.set() or proceed.wait(60)))
+    await asyncio.to_thread(writing.wait, 60)
+    was_made = sqlite.write_here(append, 1)
+    proceed.set()
+    await ahead
+    assert not was_made and sqlite.write_here(append, 2)
+    assert await stored(sqlite) == [2]
+
+
 def test_an_old_sqlite_is_refused_by_its_version(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 29, 0))
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.29.0")

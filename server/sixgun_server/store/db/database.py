@@ -99,6 +99,15 @@ class Database:
         """Make a change, and return once it is on disk. Moves wait behind it, so keep it short."""
         return await self._writer.call(partial(self.transact, change, *args, **kwargs))
 
+    def write_here(
+        self,
+        change: Callable[Concatenate[Connection, P], object],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> bool:
+        """Make a change on this thread if SQLite's writer is idle, and return whether it did."""
+        return self._writer.call_here(partial(self.transact, change, *args, **kwargs))
+
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

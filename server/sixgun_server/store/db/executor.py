@@ -46,6 +46,10 @@ class DbExecutor:
             self._disconnect()
             raise DatabaseAway(f"no answer in {self._timeout_s:g} s") from None
 
+    def call_here(self, job: Callable[[], object]) -> bool:
+        """Run a job on this thread, if it can wait only for the disk. Return whether it ran."""
+        return False
+
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

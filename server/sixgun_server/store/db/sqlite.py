@@ -51,7 +51,7 @@ class Writer(DbExecutor):
     def __init__(self, file: Path) -> None:
         super().__init__("writer", _engine(file, 1), 1)
         self._connection: Connection | None = None
-        self._in_use = threading.Lock()
+        self._in_use = threading.RLock()
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
         self._jobs = SimpleQueue()
         self._stopping = False
@@ -64,6 +64,15 @@ class Writer(DbExecutor):
         outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._jobs.put((job, outcome))
         return await outcome
+
+    def call_here(self, job: Callable[[], object]) -> bool:
+        if self._stopping or not self._jobs.empty() or not self._in_use.acquire(blocking=False):
+            return False
+        try:
+            job()
+        finally:
+            self._in_use.release()
+        return True
 
     def interrupt(self) -> None:
         self._stopping = True
