@@ -1,6 +1,7 @@
 """The server uses the SDK through names without an underscore, so the SDK's insides can change."""
 
 import ast
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -55,3 +56,21 @@ def test_the_server_uses_no_private_member_of_the_sdks_classes():
         for path, node in nodes_in("server")
         if isinstance(node, ast.Attribute) and node.attr in only_the_sdks
     ]
+
+
+def files_matching(pattern):
+    return {
+        path.name
+        for folder in ("sdk", "server", "bots")
+        for path in (ROOT / folder).rglob("*.py")
+        if path.parent.name != "v1" and re.search(pattern, path.read_text(encoding="utf-8"))
+    }
+
+
+def test_one_module_opens_the_games_envelopes():
+    by_hand = r"""getattr\(.*, [\w.]*game(\.name)?\)|WhichOneof\("game"\)|\{[\w.]*game\.name: """
+    assert files_matching(by_hand) == {"_envelopes.py"}
+
+
+def test_one_module_reads_the_private_forms_of_a_logged_event():
+    assert files_matching(r"\.private_forms\b") == {"_logged_events.py"}

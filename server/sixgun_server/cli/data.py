@@ -65,7 +65,7 @@ def check(config: ConfigFile = None) -> None:
         port = f"port {settings.cluster.port}" if settings.cluster.port else "a free port"
         print(f"Other nodes reach it at {address}, on {port}.")
     for name, ladder in settings.ladders.items():
-        options = ladder.rules.option_words(getattr(ladder.game_options, ladder.game))
+        options = ladder.rules.option_words(ladder.rules.options(ladder.options))
         facts = [
             ladder.game,
             f"{ladder.seats} seats",

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from sixgun import games
+from sixgun.engine import unwrap, wrap
 from sixgun.games import AnyGame
 from sixgun.match import parse_clock
 from sixgun.sandbox.limits import DEFAULT_LIMITS
@@ -135,7 +136,7 @@ class LadderConfig(_Section):
 
     @cached_property
     def game_options(self) -> GameOptions:
-        return GameOptions(**{self.game: self.rules.options(self.options)})
+        return wrap(GameOptions, self.rules, self.rules.options(self.options))
 
     @cached_property
     def time_control(self) -> TimeControl:
@@ -143,7 +144,7 @@ class LadderConfig(_Section):
 
     @cached_property
     def rated(self) -> bool:
-        return self.rules.is_fair_online(getattr(self.game_options, self.game))
+        return self.rules.is_fair_online(unwrap(self.rules, self.game_options))
 
 
 class PastSeason(LadderConfig):

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
+from sixgun.engine import game_of, options_of, unwrap
 from sixgun.errors import BadLog
 from sixgun.games import AnyGame
 from sixgun.match import MatchLog
@@ -96,7 +97,7 @@ def match_row(log: MatchLog) -> Row:
         "match_id": header.match_id,
         "game": header.game,
         "rules_version": header.rules_version,
-        "options": _as_json(getattr(header.options, header.game)),
+        "options": _as_json(options_of(game_of(header), header.options)),
         "seats": len(header.players),
         "ladder": header.ladder,
         "tournament": header.tournament,
@@ -125,7 +126,7 @@ def decision_rows(log: MatchLog, match: Row, notes: Iterable[Note] = ()) -> Iter
         if turn is None or decision is None:
             continue
         number += 1
-        move = game.action_id(getattr(decision.action, game.name))
+        move = game.action_id(unwrap(game, decision.action))
         yield by_seat[decision.seat] | {
             "decision": number,
             "turn_id": decision.turn_id,
