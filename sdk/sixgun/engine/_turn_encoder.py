@@ -3,16 +3,17 @@
 from functools import cache
 from typing import Final
 
-from sixgun._wire import FieldPrefix
+from sixgun._wire import FieldPrefix, varint
 from sixgun.engine._envelopes import field_number
 from sixgun.engine._referee import OpenTurn, Referee
 from sixgun.games import AnyGame
 from sixgun.v1 import _encode_play_service as encode
-from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage
+from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage, Turn
 
 _IN_A_RESPONSE: Final = FieldPrefix(
     PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
 )
+_LEGAL_IDS: Final = FieldPrefix(Turn.LEGAL_IDS_FIELD_NUMBER)
 
 
 class TurnEncoder:
@@ -26,6 +27,7 @@ class TurnEncoder:
             encode.turn(legal=[action], legal_ids=[move])
             for move, action in enumerate(self._actions)
         ]
+        self._as_id = [varint(move) for move in range(len(self._actions))]
 
     def turn(
         self, match_id: str, referee: Referee, turn: OpenTurn, left_us: int, ids_only: bool
@@ -40,11 +42,11 @@ class TurnEncoder:
             events=[envelope.around(event.encoded_for(seat)) for event in turn.unseen],
             left_ms=left_us // 1000,
             bank_ms=min(left_us, referee.bank_us(seat)) // 1000,
-            legal_ids=moves if ids_only else (),
             default_id=default,
         )
         if ids_only:
-            return encoded
+            as_id = self._as_id
+            return encoded + _LEGAL_IDS.around(b"".join([as_id[move] for move in moves]))
         as_legal = self._as_legal
         return encoded + b"".join([as_legal[move] for move in moves])
 
