@@ -165,8 +165,11 @@ async def test_a_final_closes_when_all_is_played_and_a_void_match_has_the_same_d
 async def test_a_disqualified_entry_leaves_with_its_matches_until_that_is_undone(final):
     await final.poll()
     final.play(next(it for it in final.due() if "cal" in it.bots))
+    loading = next(it for it in final.due() if "cal" in it.bots)
+    assert final.host.entries_at(loading, OPENS)
     final(entries.set_disqualified, "CAL", "copied", OPENS)
     assert len(await final.play_all()) == 2
+    assert not final.host.entries_at(loading, OPENS)
     table = final.table
     assert [(row.bot, row.points, row.unplayed) for row in table.rows] == [
         ("ann", 1, 0),

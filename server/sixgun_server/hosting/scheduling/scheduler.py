@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from random import Random
 
@@ -108,7 +109,8 @@ class Scheduler:
         await self._tournaments.refresh()
 
     async def store_entry_versions(self) -> None:
-        connected = {bot: each.version for bot, each in self._lobby.connections.items()}
+        connections = self._lobby.connections.items()
+        connected = {bot: each.version for bot, each in connections if not each.caller.assignment}
         await self._tournaments.store_versions(connected, wall_ms())
 
     async def load_suspensions(self) -> None:
@@ -272,7 +274,8 @@ class Scheduler:
         if self._state.paused or self._ladder.past_season:
             return False
         if fixture.tournament:
-            return self._tournaments.is_open(fixture.tournament, wall_ms())
+            entries = self._tournaments.entries_at(fixture, wall_ms())
+            return bool(entries) and all(it.submitted or self._is_connected(it) for it in entries)
         active = self._sandboxes.roster.active
         return not self._state.is_closed(wall_ms()) and all(
             bot in active and active[bot].version == version
@@ -314,21 +317,31 @@ class Scheduler:
 
     def _offer_tournament_matches(self, now_ms: int) -> set[str]:
         """Return the bots that should keep a seat, or they might never be free together."""
-        held: set[str] = set()
-        underway = list(self._pairings.values())
-        for fixture in self._tournaments.due(self._tournament_room, underway, now_ms):
-            if not self._try_offer(fixture):
+        waiting = [fixture for fixture in self._sandboxes.waiting if fixture.tournament]
+        awaited = Counter(bot for fixture in waiting for bot in fixture.bots)
+        held, underway = set(awaited), [*self._pairings.values(), *waiting]
+        room = partial(self._tournament_room, awaited)
+        for fixture in self._tournaments.due(room, underway, now_ms):
+            if not self._try_start(fixture) or fixture.submitted:
                 held.update(fixture.bots)
         return held
 
-    def _tournament_room(self, entry: Entry) -> int | None:
-        bot = entry.bot
-        if entry.submitted or self._why_absent(bot) or self._availability.is_quiet(bot):
+    def _tournament_room(self, awaited: Counter[str], entry: Entry) -> int | None:
+        bot, availability = entry.bot, self._availability
+        if entry.submitted:
+            return self._sandboxes.room(bot)
+        if self._why_absent(bot) or availability.is_quiet(bot) or not self._is_connected(entry):
             return None
-        connection, availability = self._lobby.connections[bot], self._availability
-        if entry.version not in ("", connection.version):
-            return None
-        return int(min(availability.room(connection), availability.owner_room(connection.caller)))
+        connection = self._lobby.connections[bot]
+        room = min(availability.room(connection), availability.owner_room(connection.caller))
+        return int(room) - awaited[bot]
+
+    def _is_connected(self, entry: Entry) -> bool:
+        """Whether the entry's author has connected it, at a version that may play."""
+        connection = self._lobby.connections.get(entry.bot)
+        if connection is None or connection.caller.assignment:
+            return False
+        return entry.version in ("", connection.version)
 
     def _keeps_last_seat(self, bot: str, now: float) -> bool:
         free = self._free.get(bot)

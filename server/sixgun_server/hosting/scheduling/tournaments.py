@@ -71,8 +71,14 @@ class Tournaments:
                 for seating in running.schedule.due(rooms, busy):
                     yield self._fixture(name, running, seating)
 
-    def is_open(self, name: str, now_ms: int) -> bool:
-        return name in self._running and now_ms < self._running[name].closes_ms
+    def entries_at(self, fixture: Fixture, now_ms: int) -> list[Entry]:
+        """Return the entries of a match that is yet to start, or none if it is no longer due."""
+        running = self._running.get(fixture.tournament)
+        if running is None or now_ms >= running.closes_ms:
+            return []
+        table = [entry for bot in fixture.bots if (entry := running.field.playing.get(bot))]
+        submitted = {entry.bot: entry.version for entry in table if entry.submitted}
+        return table if (len(table), submitted) == (len(fixture.bots), fixture.submitted) else []
 
     def entered(self, bot: str, now_ms: int) -> str | None:
         """Name a tournament that has yet to close, and that the bot must be connected for."""
