@@ -237,3 +237,49 @@ tests:
             exp_annotations:
               summary: No backup has been made for two days.
       - {alertname: SixgunBackupOld, eval_time: 52h, exp_alerts: []}
+
+  - name: a lasting shortage of slots alerts, and a worker's restart does not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_slots_missing{ladder="large"}', values: 2x10}
+      - {series: 'sixgun_slots_missing{ladder="duel"}', values: 0x4 2 2 0x4}
+    alert_rule_test:
+      - {alertname: SixgunSlotsMissing, eval_time: 4m, exp_alerts: []}
+      - alertname: SixgunSlotsMissing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {ladder: large, severity: warning}
+            exp_annotations:
+              summary: A table on large needs more slots than there are.
+
+  - name: long waits for a slot alert, and short ones do not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="slow", le="300.0"}', values: 0+1x30}
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="slow", le="900.0"}', values: 0+2x30}
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="slow", le="+Inf"}', values: 0+2x30}
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="quick", le="300.0"}', values: 0+9x30}
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="quick", le="900.0"}', values: 0+9x30}
+      - {series: 'sixgun_slot_wait_seconds_bucket{ladder="quick", le="+Inf"}', values: 0+9x30}
+    alert_rule_test:
+      - {alertname: SixgunSlotQueueSlow, eval_time: 10m, exp_alerts: []}
+      - alertname: SixgunSlotQueueSlow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {ladder: slow, severity: warning}
+            exp_annotations:
+              summary: Submitted bots on slow wait over 5 minutes for a slot.
+
+  - name: failing workers alert, and crashing bots do not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_sandbox_runs_total{ladder="duel", outcome="crashed"}', values: 0+10x40}
+      - {series: 'sixgun_sandbox_runs_total{ladder="duel", outcome="worker_failed"}', values: 0x20 2+2x19}
+    alert_rule_test:
+      - {alertname: SixgunWorkersFailing, eval_time: 20m, exp_alerts: []}
+      - alertname: SixgunWorkersFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Workers are failing or being lost.

@@ -94,6 +94,35 @@ groups:
         annotations:
           summary: Prometheus finds no Sixgun node.
 
+      - alert: SixgunSlotsMissing
+        expr: max by (ladder) (sixgun_slots_missing) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A table on {{ $labels.ladder }} needs more slots than there are.
+
+      - alert: SixgunSlotQueueSlow
+        expr: |
+          histogram_quantile(0.9,
+            sum by (ladder, le) (rate(sixgun_slot_wait_seconds_bucket[30m]))
+          ) > 300
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Submitted bots on {{ $labels.ladder }} wait over 5 minutes for a slot.
+
+      # A bot's own failures are for its owner, and wake nobody.
+      - alert: SixgunWorkersFailing
+        expr: |
+          (sum(increase(sixgun_sandbox_runs_total{outcome="worker_failed"}[15m])) >= 5)
+          > 0.05 * sum(increase(sixgun_sandbox_runs_total[15m]))
+        labels:
+          severity: warning
+        annotations:
+          summary: Workers are failing or being lost.
+
       - alert: SixgunCommitsFailing
         expr: increase(sixgun_commit_failures_total[5m]) > 0
         labels:

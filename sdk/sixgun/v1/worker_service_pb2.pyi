@@ -323,13 +323,13 @@ class SandboxOutcome(google.protobuf.message.Message):
         DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         STATUS_UNSPECIFIED: SandboxOutcome._Status.ValueType  # 0
         STATUS_OK: SandboxOutcome._Status.ValueType  # 1
-        """It loaded, and for a seat, lasted until the match's End. It may still have timed out."""
+        """It loaded, and for a seat, lasted until the match's End. It may have missed a few moves."""
         STATUS_BUILD_FAILED: SandboxOutcome._Status.ValueType  # 2
         """The archive was refused, or the build command failed."""
         STATUS_LOAD_FAILED: SandboxOutcome._Status.ValueType  # 3
         """It did not become ready."""
         STATUS_CRASHED: SandboxOutcome._Status.ValueType  # 4
-        """After it was ready it exited, broke the pipe protocol or passed a limit."""
+        """After it was ready it exited, broke the pipe protocol, passed a limit, or forfeited on time."""
         STATUS_STOPPED: SandboxOutcome._Status.ValueType  # 5
         """The server asked for a stop. The bot is not to blame."""
         STATUS_WORKER_FAILED: SandboxOutcome._Status.ValueType  # 6
@@ -338,13 +338,13 @@ class SandboxOutcome(google.protobuf.message.Message):
     class Status(_Status, metaclass=_StatusEnumTypeWrapper): ...
     STATUS_UNSPECIFIED: SandboxOutcome.Status.ValueType  # 0
     STATUS_OK: SandboxOutcome.Status.ValueType  # 1
-    """It loaded, and for a seat, lasted until the match's End. It may still have timed out."""
+    """It loaded, and for a seat, lasted until the match's End. It may have missed a few moves."""
     STATUS_BUILD_FAILED: SandboxOutcome.Status.ValueType  # 2
     """The archive was refused, or the build command failed."""
     STATUS_LOAD_FAILED: SandboxOutcome.Status.ValueType  # 3
     """It did not become ready."""
     STATUS_CRASHED: SandboxOutcome.Status.ValueType  # 4
-    """After it was ready it exited, broke the pipe protocol or passed a limit."""
+    """After it was ready it exited, broke the pipe protocol, passed a limit, or forfeited on time."""
     STATUS_STOPPED: SandboxOutcome.Status.ValueType  # 5
     """The server asked for a stop. The bot is not to blame."""
     STATUS_WORKER_FAILED: SandboxOutcome.Status.ValueType  # 6

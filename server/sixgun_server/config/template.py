@@ -66,6 +66,8 @@ _LADDERS = """
 _EXPLAINED = """\
 # Seconds: free for each move, and then a bank for the match.
 #clock = "{ladder.clock}"
+# Whether authors' bots are "connected", "submitted" for workers to run, or "both".
+#bots = "{ladder.bots}"
 # They fill empty seats. With [], authors meet only each other.
 #house_bots = ["random", "heuristic"]
 # For each bot. 0 lifts the cap.

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 
 from sixgun import games
 from sixgun.client import Reporter, ServerError, WorkerClient, play_one_match
+from sixgun.engine import TIMEOUTS_TO_FORFEIT
 from sixgun.errors import BadBot, BadSetup
 from sixgun.games import AnyGame
 from sixgun.runtime.aio import AsyncBotProcess
@@ -132,6 +133,9 @@ class Job:
         hello = Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1)
         endpoint, reporter = self._client.endpoint, _LogReporter(bot)
         end = await play_one_match(process, game, endpoint, assignment.token, hello, reporter)
+        seats = end.ending.result.seats[end.seat : end.seat + 1] if end else []
+        if any(seat.forfeited and seat.timeouts >= TIMEOUTS_TO_FORFEIT for seat in seats):
+            raise BotFailed("hang", "it forfeited by missing moves: it hung, was slow, or raised")
         return SandboxOutcome.STATUS_OK if end else SandboxOutcome.STATUS_STOPPED
 
     async def _validate(self, bot: SandboxedBot, game: AnyGame) -> None:

@@ -26,7 +26,7 @@ from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.resources import HostResources
 from sixgun_server.hosting.scheduling.assignments import Assignments
 from sixgun_server.hosting.scheduling.bookings import Fixture
-from sixgun_server.hosting.scheduling.stand_in import resign_one_match
+from sixgun_server.hosting.scheduling.stand_in import accept_one_match
 from sixgun_server.hosting.scheduling.validations import Validations
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.store.submissions import submissions
@@ -45,6 +45,8 @@ _WAIT_FOR_OPPONENT_S = 30.0
 _WAIT_FOR_REPORT_S = 15.0
 _DOWNLOAD_S = 120.0
 _FIRST_REST_S, _LONGEST_REST_S = 5.0, 600.0
+_PAUSE_AFTER_FAULT_S = 1.0
+"""Keeps a broken worker from being sent tables flat out."""
 _REPORT_EVERY_S = 60.0
 
 
@@ -108,7 +110,7 @@ class Sandboxes:
         self._rests_until: dict[tuple[str, str], float] = {}
         self._claimed_until: dict[str, float] = {}
         """Bots that a tournament needs in a sandbox, and whose owners had connected them."""
-        self._shortage_at = self._reported_at = -inf
+        self._paused_until = self._shortage_at = self._reported_at = -inf
         self._synchronising: asyncio.Task[None] | None = None
 
     # Starting and stopping.
@@ -202,8 +204,10 @@ class Sandboxes:
         """Whether it has just failed to load, and should leave the slots to others."""
         return self._clock.now() < self._rests_until.get((bot, version), -inf)
 
-    def has_queued(self, priority: Priority) -> bool:
-        """Whether a table of this priority or a higher one is waiting for slots."""
+    def is_queue_full(self, priority: Priority) -> bool:
+        """Whether a new table must wait, as it does behind one of its priority or a higher."""
+        if self._clock.now() < self._paused_until:
+            return True
         queued = (table.fixture for table in self._tables if table.placed_at == inf)
         return any(_priority(fixture) <= priority for fixture in queued)
 
@@ -216,7 +220,7 @@ class Sandboxes:
         if len(bots) > self.assignments.slots:
             self.report_shortage(len(bots))
             return False
-        if self.has_queued(priority) or not all(map(self.room, bots)):
+        if self.is_queue_full(priority) or not all(map(self.room, bots)):
             return False
         if connected := bots.keys() & self._lobby.connections.keys():
             until = self._clock.now() + _WAIT_FOR_OPPONENT_S
@@ -318,6 +322,8 @@ class Sandboxes:
 
     def _survives_loading(self, seat: _Seat, fixture: Fixture, now: float) -> bool:
         job, status = seat.job, self.assignments.status(seat.job)
+        if status == SandboxOutcome.STATUS_WORKER_FAILED:
+            self._paused_until = now + _PAUSE_AFTER_FAULT_S
         if status not in BOT_FAILURES:
             return status is None
         key = job.bot, job.version
@@ -333,15 +339,17 @@ class Sandboxes:
         return True
 
     async def _stand_in(self, caller: Caller) -> None:
-        await resign_one_match(self._connect(caller, Hello(ladder=self._name, match_limit=1)))
+        await accept_one_match(self._connect(caller, Hello(ladder=self._name, match_limit=1)))
 
     def _keep_seated(self, seat: _Seat, now: float) -> Abandoned | None:
         """Hold a live seat's clock while its worker is away, and replace a lost sandbox."""
         job, assignments = seat.job, self.assignments
         status = assignments.status(job) if seat.is_reserved else SandboxOutcome.STATUS_STOPPED
-        if seat.stand_in and not seat.stand_in.done():
-            return None
-        if status == SandboxOutcome.STATUS_CRASHED or job.bot in self.roster.banned:
+        if (
+            status == SandboxOutcome.STATUS_CRASHED
+            or seat.stand_in
+            or job.bot in self.roster.banned
+        ):
             return Abandoned(seat.match_id, job.bot, None)
         is_connected = job.bot in self._lobby.connections
         if status is None and is_connected and not self._presence.is_silent(job.bot):

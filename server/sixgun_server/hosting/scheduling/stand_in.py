@@ -1,4 +1,4 @@
-"""Sits down for a bot that cannot be loaded, and resigns, so that its opponents get their match."""
+"""Accepts a match for a bot that cannot be loaded, so that it is played and that bot loses it."""
 
 import asyncio
 import secrets
@@ -7,13 +7,13 @@ from contextlib import closing, suppress
 from typing import Any
 
 from sixgun.games.chance import NONCE_BYTES
-from sixgun.v1.play_service_pb2 import Accept, BotMessage, PlayRequest, PlayResponse, Resign
+from sixgun.v1.play_service_pb2 import Accept, BotMessage, PlayRequest, PlayResponse
 from sixgun_server.errors import Refused
 from sixgun_server.hosting.api import Link
 from sixgun_server.hosting.connections.presence import HEARTBEAT_S
 
 
-async def resign_one_match(connecting: Awaitable[Link]) -> None:
+async def accept_one_match(connecting: Awaitable[Link]) -> None:
     async def send(**message: Any) -> None:
         await link.send(PlayRequest(messages=[BotMessage(**message)]))
 
@@ -32,5 +32,4 @@ async def resign_one_match(connecting: Awaitable[Link]) -> None:
                     nonce = secrets.token_bytes(NONCE_BYTES)
                     await send(accept=Accept(match_id=message.offer.match_id, nonce=nonce))
                 elif message.HasField("start"):
-                    await send(resign=Resign(match_id=message.start.header.match_id))
                     return

@@ -39,7 +39,7 @@ class SubmittedTables:
         """Queue a table for slots, unless one is queued. A tournament needs the `held` bots."""
         sandboxes, ladder = self._sandboxes, self._ladder
         active, slots = sandboxes.roster.active, sandboxes.assignments.slots
-        if not active or sandboxes.has_queued(Priority.LADDER):
+        if not active or sandboxes.is_queue_full(Priority.LADDER):
             self._busy_at = now
             return
         if slots < ladder.seats:

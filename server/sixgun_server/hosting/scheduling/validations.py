@@ -8,8 +8,8 @@ from sixgun_server.store.submissions.assignments import Job, Priority
 from sixgun_server.store.submissions.submissions import Entry
 from sixgun_server.times import wall_ms
 
-_REPEAT_AFTER_S = 3.0
-"""Long enough to hear of a verdict. A version that is still pending then had its worker fail."""
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 2.0, 300.0
+"""The first is long enough to hear of a verdict. A version still pending had its worker fail."""
 
 
 class Validations:
@@ -20,6 +20,7 @@ class Validations:
         self._running: dict[str, Job] = {}
         """By owner."""
         self._not_before: dict[tuple[str, str], float] = {}
+        self._pauses_s: dict[tuple[str, str], float] = {}
 
     def adopt(self, job: Job) -> None:
         if self._running.setdefault(job.owner, job) is job:
@@ -30,8 +31,12 @@ class Validations:
         for job in list(self._running.values()):
             if assignments.status(job) is not None or (job.bot, job.version) not in wanted:
                 assignments.release(self._running.pop(job.owner))
-                self._not_before[job.bot, job.version] = now + _REPEAT_AFTER_S
-        self._not_before = {key: at for key, at in self._not_before.items() if key in wanted}
+                key = job.bot, job.version
+                pause_s = self._pauses_s.get(key, _FIRST_PAUSE_S)
+                self._not_before[key] = now + pause_s
+                self._pauses_s[key] = min(2 * pause_s, _LONGEST_PAUSE_S)
+        for key in self._not_before.keys() - wanted:
+            del self._not_before[key], self._pauses_s[key]
         for owner, bot, version, _ in pending:
             if len(self._running) >= max(1, assignments.slots // 2):
                 return

@@ -169,8 +169,11 @@ def place(connection: Connection) -> None:
     if not (queue := connection.execute(queued.order_by(*order)).all()):
         return
     now, busy = now_ms(connection), busy_slots(connection)
-    usable = (workers.c.expires_ms > now) & (workers.c.failed_ms < now - _REST_AFTER_FAILURE_MS)
-    slots = dict(connection.execute(select(workers.c.id, workers.c.slots).where(usable)).all())
+    live = select(workers.c.id, workers.c.slots).where(
+        workers.c.expires_ms > now, workers.c.slots > 0
+    )
+    rested = live.where(workers.c.failed_ms < now - _REST_AFTER_FAILURE_MS)
+    slots = dict(connection.execute(rested).all() or connection.execute(live).all())
     free = Counter(slots) - busy
     for _, rows in groupby(queue, key=lambda row: row.reservation):
         ids = [row.id for row in rows]
