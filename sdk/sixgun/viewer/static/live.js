@@ -160,7 +160,8 @@
         table.tell(sentences);
         if (open && open.turn.turn_id === turn_id) return redrawOpenTurn(view);
         table.draw(view, result);
-        wait(exit || (result ? "The match is over." : "Waiting for the others…"));
+        const waiting = turn_id ? "Your turn…" : "Waiting for the others…";
+        wait(exit || (result ? "The match is over." : waiting));
         if (result) table.conclude(result);
         else if (exit) table.relabel("You are watching");
       },

@@ -70,7 +70,8 @@
 
   /** What a narrow screen says of a move. A sealed move has no sentences, so it is named. */
   function caption({ sentences, decision }, names) {
-    if (sentences.length || !decision) return sentences;
+    if (sentences.length) return sentences;
+    if (!decision) return ["The opening."];
     const name = names[decision.seat];
     return [decision.words ? `${name} chooses: ${decision.words}.` : `${name} decides in secret.`];
   }

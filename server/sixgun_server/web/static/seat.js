@@ -65,10 +65,11 @@
       const own = update.result ? update.result.seats[table.seat] : update;
       const exit = explainForfeit(own ?? {}) || table.whyOut(update.view);
       if (update.turn_id !== unconfirmed) unconfirmed = null;
-      table.update(update, exit);
-      replay.hidden = !update.result;
+      // Resign is hidden first, so that the table takes the focus back from it.
       if (exit || update.result) retire();
-      else if (ticket.resigning) table.wait("Sending your resignation…");
+      replay.hidden = !update.result;
+      table.update(update, exit);
+      if (ticket.resigning && !retired) table.wait("Sending your resignation…");
     }
 
     function onTurn(turn) {
