@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 
 import grpc
+from google.protobuf.message import DecodeError
 
 from sixgun.v1 import node_service_pb2 as pb
 from sixgun.v1 import node_service_pb2_grpc as rpc
@@ -15,7 +16,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.cluster import identity
 from sixgun_server.cluster.addresses import node_hosts
 from sixgun_server.config import Config
-from sixgun_server.errors import BadToken, Refused
+from sixgun_server.errors import BadToken, Invalid, Refused
 from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.connections.link import LocalLink
 from sixgun_server.hosting.host import LadderHost
@@ -172,6 +173,9 @@ async def _read_frames(context: Context, link: LocalLink, grant_grace: Callable[
                     link.close()
                 elif request.HasField("frame"):
                     await link.send(request.frame)
+    except DecodeError:
+        # A frame at protobuf's nesting limit parses alone, but not inside a RelayRequest.
+        link.close(Invalid("a frame does not parse as a PlayRequest"))
     finally:
         if carried and not link.closed:
             grant_grace()

@@ -140,6 +140,18 @@ async def test_a_bot_gets_grace_if_its_node_goes_but_not_if_it_hangs_up(nodes):
     assert (host.grace.until("ann"), host.grace.until("bob")) == (clock.now(), GRACE_S)
 
 
+async def test_a_frame_too_deep_to_relay_is_refused_and_earns_no_grace(nodes):
+    clock = ManualClock()
+    owner, other = await nodes.start(clock=clock), await nodes.start()
+    await table(nodes, other, other)
+    (ann, _), host = nodes.bots, owner.ownership.hosted("main")
+    unknown_groups = b"\x7b" * 100 + b"\x7c" * 100
+    await ann.call.write(PlayRequest.FromString(unknown_groups))
+    await until(lambda: host.activity.bots == 1)
+    assert (host.grace.is_excused("ann"), host.grace.until("ann")) == (False, clock.now())
+    assert (await ann.failure())[0] == grpc.StatusCode.INVALID_ARGUMENT
+
+
 @pytest.mark.parametrize("lost", ["relay", "host"])
 async def test_a_match_is_void_if_a_bot_is_not_heard_again_after_its_node_is_lost(nodes, lost):
     clock = ManualClock()
