@@ -127,6 +127,7 @@ async def test_no_call_shows_anothers_cards_nonce_or_notes(here):
     hidden = [b"ann's plan", start.nonce, kept.secret, kept.secret.hex().encode()]
     assert private
     assert (await here.client(ann.owner_token).notes(finished))[0].text == "ann's plan"
+    assert await here.admin.notes(finished) == []
 
     others = ("", eve.owner_token, eve.bot_token, bob.owner_token, bob.bot_token)
     for method in await served_methods(here):
