@@ -1,6 +1,7 @@
 """What a release stored opens whole."""
 
 from contextlib import ExitStack
+from copy import deepcopy
 
 import pytest
 
@@ -26,8 +27,17 @@ def leaves(path, value):
         yield f"{path} = {value!r}"
 
 
+def corrected(released):
+    """The first release wrongly listed a void match as rated. JSON leaves out a false value."""
+    expected = deepcopy(released)
+    summaries = [match["summary"] for match in expected["matches"].values()]
+    (void,) = [summary for summary in summaries if summary["result"].get("voided")]
+    void.pop("rated", None)
+    return expected
+
+
 def assert_same(old, new):
-    before, after = set(leaves("", old)), set(leaves("", new))
+    before, after = set(leaves("", corrected(old))), set(leaves("", new))
     assert before == after, "\n".join(
         ["was:", *sorted(before - after), "is:", *sorted(after - before)]
     )

@@ -10,9 +10,6 @@ from sixgun.client import Client
 
 
 def of_match(match):
-    if match.result.voided:
-        # The first release wrongly listed a void match as rated. Its log still says that it was.
-        match.ClearField("rated")
     log = client.log(match.match_id)
     log.verify()
     events = b"".join(event.SerializeToString() for event in client.events(match.match_id))

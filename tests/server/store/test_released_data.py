@@ -1,4 +1,4 @@
-"""What a release stored must open whole in every later one. Add a dump for each new schema."""
+"""A quick check that schema 1 opens. `tests/release` checks each release's own data in full."""
 
 import asyncio
 import gzip
