@@ -174,7 +174,7 @@ class Limits(_Section):
     """Matches that an owner's bots play at once."""
     challenges_per_owner: Count = 4
     """Challenges that an owner has open on one ladder."""
-    challenge_size: Positive = 2000
+    challenge_size: Positive = 20_000
     """A challenge's matches, times how much longer than the ladder's its options make them."""
     note_bytes_per_match: Count = 512 << 10
     """One seat's notes in one match. Later notes are dropped, and their moves still play."""

@@ -40,7 +40,7 @@ async def test_a_challenge_is_limited_by_its_matches_times_their_length(here):
     asked = {"bots": ["one", "two"], "options": {"gunslingers": {"rounds": 1000}}}
     with pytest.raises(OverLimit, match=r"128,000 ladder matches.*limits\.challenge_size"):
         await anext(here.host().challenge(Caller("ann"), Challenge(matches=128, **asked)))
-    async with challenging(here, "ann", matches=2, **asked):
+    async with challenging(here, "ann", matches=20, **asked):
         assert here.host().activity.challenges == 1
 
 
@@ -71,8 +71,8 @@ async def test_a_full_owner_gets_no_challenges_or_notes_and_plays_on(server_conf
         await asyncio.gather(ann.play_out(), play_with_notes(bob, "short"))
         charged = (await started).match_id
         log, written = await db.read(lambda c: c.execute(select(logs.c.log, logs.c.notes)).one())
-        assert await db.read(storage.used, "ann") == len(log) > 500
-        assert await db.read(storage.used, "bob") == len(written) < 500
+        assert await db.read(storage.used, "ann") == len(log) + len(written)
+        assert await db.read(storage.used, "bob") == 0
         with pytest.raises(OverLimit, match=r"limits\.stored_bytes_per_owner"):
             async for _ in matches:
                 pass
@@ -84,6 +84,7 @@ async def test_a_full_owner_gets_no_challenges_or_notes_and_plays_on(server_conf
         (only,) = await notes(here, ann)
         assert "limits.stored_bytes_per_owner" in only
         assert set(await notes(here, bob)) == {"short"}
+        assert await db.read(storage.used, "bob") > 0
 
         await db.write(storage.refund, storage.LOG, [charged])
         await db.read(storage.require_room, "ann", here.config.limits)

@@ -88,11 +88,15 @@ class Recorder:
         return None
 
     def _charges(self, log_bytes: int, notes_bytes: int) -> list[storage.Charge]:
-        """Charge a challenge's log to its owner, and share the notes out by how much each wrote."""
-        owed = Counter({(storage.LOG, self._header.challenger): log_bytes})
+        """Charge a challenge to its owner, and other matches' notes to those who wrote them.
+
+        A rival's notes are part of the challenge, or challenges could use up that rival's quota.
+        """
+        challenger = self._header.challenger
+        owed = Counter({(storage.LOG, challenger): log_bytes})
         for seat, written in self._note_bytes.items():
             share = notes_bytes * written // self._note_bytes.total()
-            owed[storage.NOTES, self._header.players[seat].owner] += share
+            owed[storage.NOTES, challenger or self._header.players[seat].owner] += share
         return [
             storage.Charge(self._entry.match_id, kind, owner, size)
             for (kind, owner), size in owed.items()

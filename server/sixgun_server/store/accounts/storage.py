@@ -13,7 +13,7 @@ from sixgun_server.store.db.schema.accounts import storage_charges as charges
 from sixgun_server.store.db.schema.accounts import storage_totals as totals
 
 LOG, NOTES = "log", "notes"
-"""The log of an owner's challenge, and its share of a match's notes. The subject is a match id."""
+"""A challenge's log, and a share of a match's notes. The subject is a match id."""
 
 
 class Charge(NamedTuple):
