@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from sixgun_server.config import Limits
@@ -30,11 +30,14 @@ def charge(connection: Connection, new: Collection[Charge]) -> None:
         _add_to_totals(connection, new, 1)
 
 
-def refund(connection: Connection, kind: str, subjects: Collection[str], owner: str = "") -> None:
-    """Stop counting things that this transaction deletes, for one owner or for all."""
-    which = (charges.c.kind == kind) & charges.c.subject.in_(subjects)
-    if owner:
-        which &= charges.c.owner == owner
+def refund(connection: Connection, kind: str | None, subjects: Collection[str]) -> None:
+    """Stop counting things that this transaction deletes: those of one kind, or of all.
+
+    Call it once in a transaction, so that the totals are locked in one order.
+    """
+    which: ColumnElement[bool] = charges.c.subject.in_(subjects)
+    if kind:
+        which &= charges.c.kind == kind
     deleted = connection.execute(select(charges).where(which).with_for_update()).all()
     connection.execute(delete(charges).where(which))
     _add_to_totals(connection, (Charge(*row) for row in deleted), -1)

@@ -89,8 +89,8 @@ def past_seasons(connection: Connection, configured: Collection[str]) -> dict[st
 def set_retired(connection: Connection, name: str, retired: bool) -> None:
     """Record when a ladder became a past season, or that it is back in the file."""
     changed = (ladders.c.name == name) & (ladders.c.retired_ms.is_(None) == retired)
-    retired_ms = wall_ms() if retired else None
-    connection.execute(update(ladders).where(changed).values(retired_ms=retired_ms))
+    if connection.scalar(select(ladders.c.name).where(changed)):
+        _change(connection, name, retired_ms=wall_ms() if retired else None)
 
 
 def state(connection: Connection, name: str, ladder: LadderConfig) -> LadderState:
@@ -109,8 +109,9 @@ def set_closed(connection: Connection, name: str, closed_ms: int | None) -> None
 
 
 def _change(connection: Connection, name: str, **values: object) -> None:
+    # The counter is locked first, as in every other change, or two nodes could deadlock.
+    revision.bump(connection)
     if not connection.execute(
         update(ladders).where(ladders.c.name == name).values(values)
     ).rowcount:
         raise NotFound(f"there is no ladder {name!r}")
-    revision.bump(connection)

@@ -54,8 +54,7 @@ def delete_logs(connection: Connection, ladder: str, batch: Sequence[Stored]) ->
     revision.bump(connection)
     ids, last = [each.match_id for each in batch], batch[-1].number
     connection.execute(delete(logs).where(logs.c.match_id.in_(ids)))
-    for kind in (storage.LOG, storage.NOTES):
-        storage.refund(connection, kind, ids)
+    storage.refund(connection, None, ids)
     behind = ladders.c.name == ladder, ladders.c.pruned_through < last
     connection.execute(update(ladders).where(*behind).values(pruned_through=last))
     # A message followed by another parses as their merger.
