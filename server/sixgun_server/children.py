@@ -11,10 +11,14 @@ import pkgutil
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Self
 
 from sixgun.errors import SixgunError
+
+_POLL_S = 0.5
+_RESTART_S = 2.0
 
 
 class ChildEnded(SixgunError):
@@ -68,6 +72,16 @@ class Child:
         with suppress(BrokenPipeError):
             self.process.stdin.write(data)
             self.process.stdin.flush()
+
+
+async def keep_running(function: str, *args: object, on_exit: Callable[[int], object]) -> None:
+    """Run a `Child` until cancelled. Each time that it exits, pass on its status and restart it."""
+    while True:
+        with Child(function, *args) as child:
+            while (status := child.process.poll()) is None:
+                await asyncio.sleep(_POLL_S)
+        on_exit(status)
+        await asyncio.sleep(_RESTART_S)
 
 
 class Parent:

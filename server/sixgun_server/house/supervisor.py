@@ -7,15 +7,12 @@ import structlog
 
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.callers import HOUSE, Caller
-from sixgun_server.children import Child
+from sixgun_server.children import keep_running
 from sixgun_server.config import Config
 from sixgun_server.hosting.resources import Exhibition
 from sixgun_server.services.ladders import house_bots
 
 log = structlog.get_logger()
-
-_POLL_S = 0.5
-_RESTART_S = 2.0
 
 
 async def run_house_bots(
@@ -30,13 +27,13 @@ async def run_house_bots(
     server = f"127.0.0.1:{local_port}"
     async with asyncio.TaskGroup() as group:
         for kind, listed in seats.items():
-            group.create_task(_keep_running(kind, server, exhibition.pace_s, listed))
+            group.create_task(_run_bot(kind, server, exhibition.pace_s, listed))
 
 
-async def _keep_running(kind: str, *args: object) -> None:
-    while True:
-        with Child("sixgun_server.house.player:play", kind, *args) as child:
-            while (status := child.process.poll()) is None:
-                await asyncio.sleep(_POLL_S)
-        log.error("a house bot stopped", bot=kind, status=status)
-        await asyncio.sleep(_RESTART_S)
+async def _run_bot(kind: str, *args: object) -> None:
+    await keep_running(
+        "sixgun_server.house.player:play",
+        kind,
+        *args,
+        on_exit=lambda status: log.error("a house bot stopped", bot=kind, status=status),
+    )

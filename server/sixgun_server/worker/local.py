@@ -9,13 +9,10 @@ from typing import Any
 import structlog
 
 from sixgun.sandbox.requirements import find_bubblewrap
-from sixgun_server.children import Child
+from sixgun_server.children import keep_running
 from sixgun_server.config import Config
 
 log = structlog.get_logger()
-
-_POLL_S = 0.5
-_RESTART_S = 2.0
 
 
 async def prepare_local_worker(
@@ -34,13 +31,11 @@ async def prepare_local_worker(
         hidden += [Path(file + suffix) for suffix in ("", "-wal", "-shm")]
     environment, runtime = await asyncio.to_thread(check_sandbox, config.sandbox.runtime, hidden)
 
-    async def keep_running(server: str, token: str) -> None:
-        settings = WorkerSettings(server, token, config.slots, cache, environment, runtime)
-        while True:
-            with Child("sixgun_server.worker.process:run_as_child", settings) as child:
-                while (status := child.process.poll()) is None:
-                    await asyncio.sleep(_POLL_S)
-            log.error("the worker stopped", status=status)
-            await asyncio.sleep(_RESTART_S)
+    async def run_worker(server: str, token: str) -> None:
+        await keep_running(
+            "sixgun_server.worker.process:run_as_child",
+            WorkerSettings(server, token, config.slots, cache, environment, runtime),
+            on_exit=lambda status: log.error("the worker stopped", status=status),
+        )
 
-    return keep_running
+    return run_worker
