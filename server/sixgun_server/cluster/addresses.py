@@ -8,12 +8,12 @@ _EVERYWHERE = ("0.0.0.0", "::")
 
 
 def node_hosts(config: Config) -> tuple[str, str]:
-    """Where this node listens for other nodes, and where they are to dial it."""
-    dialled = config.cluster.address or config.host
-    if dialled.strip("[]") in _EVERYWHERE:
+    """Where this node listens for other nodes, and where they are to connect to it."""
+    advertised = config.cluster.address or config.host
+    if advertised.strip("[]") in _EVERYWHERE:
         raise CannotStart(
-            f"cluster.address: other nodes cannot dial {dialled}: set it to this machine's own "
-            "name or IP address, or to 127.0.0.1 if all the nodes run here"
+            f"cluster.address: other nodes cannot connect to {advertised}: set it to this "
+            "machine's own name or IP address, or to 127.0.0.1 if all the nodes run here"
         )
-    everywhere = config.host.strip("[]") in _EVERYWHERE and not is_loopback(dialled)
-    return config.host if everywhere else dialled, dialled
+    everywhere = config.host.strip("[]") in _EVERYWHERE and not is_loopback(advertised)
+    return config.host if everywhere else advertised, advertised

@@ -33,7 +33,7 @@ class NodeServer:
     """Serves NodeService on a port of its own, apart from the public's limits and certificate."""
 
     def __init__(self, config: Config, hosted: Callable[[str], LadderHost]) -> None:
-        bound, dialled = node_hosts(config)
+        bound, advertised = node_hosts(config)
         key, certificate = identity.key_and_certificate()
         secret = secrets.token_hex(32)
         most_bytes = 4 * max(config.limits.frame_bytes, 1 << 20)
@@ -52,7 +52,7 @@ class NodeServer:
         self.member = Member(
             id=secrets.token_hex(8),
             machine=socket.gethostname(),
-            host=dialled,
+            host=advertised,
             port=port,
             certificate=certificate.decode(),
             secret=secret,

@@ -7,7 +7,7 @@ from sixgun_server.store.db.leases import ClusterState
 
 
 def share(state: ClusterState, node: str) -> list[str]:
-    """The ladders with no owner that fall to this node. Each goes to whoever has fewest."""
+    """Return the unowned ladders that this node should claim. Each goes to the least loaded."""
     load, found = _load(state), []
     # Ladders that few nodes can host come first, and the others then even things out.
     for ladder in sorted(_unowned(state), key=lambda each: (len(_able(state, each)), each)):
@@ -19,7 +19,7 @@ def share(state: ClusterState, node: str) -> list[str]:
 
 
 def surplus(state: ClusterState, node: str, settled_s: float) -> list[str]:
-    """This node's ladders, any one of which it should give up.
+    """Return the ladders of which this node should give up one.
 
     The taker has at least two fewer, so each move evens things out and none is ever undone. It
     has also been up for a while, so a node that keeps crashing disturbs nobody.
@@ -38,7 +38,7 @@ def surplus(state: ClusterState, node: str, settled_s: float) -> list[str]:
 
 
 def ladders(state: ClusterState) -> set[str]:
-    """Those in any member's configuration."""
+    """Return the ladders that are in any node's configuration."""
     return {ladder for member in state.members.values() for ladder in member.ladders}
 
 

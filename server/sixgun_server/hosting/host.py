@@ -427,7 +427,7 @@ class LadderHost:
             self._schedule_soon()
 
     def _dismiss_finished(self, bots: Iterable[str]) -> None:
-        """Of these bots, see to those that take no more matches and have none left."""
+        """Say goodbye to the bots that have finished, or explain why they get no matches."""
         for bot in bots:
             connection = self._lobby.connections.get(bot)
             if connection is None or (connection.matches_wanted and connection.concurrency):

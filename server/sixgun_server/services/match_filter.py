@@ -12,7 +12,7 @@ from sixgun_server.errors import Invalid
 from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.history import Filter
-from sixgun_server.store.matches.spelling import as_stored
+from sixgun_server.store.matches.stored_names import as_stored
 from sixgun_server.store.matches.unrated import Unrated
 from sixgun_server.times import milliseconds
 
@@ -51,7 +51,7 @@ def parse_filter(request: ListMatchesRequest, unrated: Unrated) -> Filter:
 
 
 def with_stored_names(connection: Connection, wanted: Filter) -> Filter:
-    """Respell the filter's names, which may have been typed in any letter case."""
+    """Return the filter with its names as stored. They may have been typed in any letter case."""
     return replace(
         wanted,
         tournament=as_stored(connection, "tournament", wanted.tournament),

@@ -178,7 +178,7 @@ def test_where_nodes_find_each_other(host, address, bound, dialled):
 
 
 def test_an_address_that_cannot_be_dialled_is_refused():
-    with pytest.raises(CannotStart, match=r"cluster.address: other nodes cannot dial 0.0.0.0"):
+    with pytest.raises(CannotStart, match=r"cluster.address: .* cannot connect to 0.0.0.0"):
         node_hosts(Config(host="0.0.0.0"))
     with pytest.raises(CannotStart, match=r"cluster.address: .* with no port"):
         load_config(None, defaults={"cluster": {"address": "10.0.0.5:7600"}})
