@@ -7,7 +7,9 @@ import pytest
 from sqlalchemy import text
 
 from sixgun.client import Reporter, play_online
+from sixgun.v1.worker_service_pb2 import SandboxOutcome
 from sixgun_server.config import LadderConfig
+from sixgun_server.store.submissions import submissions
 from tests.server.submissions.helpers import eventually, new_owner, program, running_worker, submit
 from tests.soak.final import deadline_passes
 
@@ -61,6 +63,24 @@ async def test_a_final_plays_frozen_versions_on_one_deal_from_both_seats(here, t
     table = await here.client().tournament_standings("cup")
     assert [(row.bot, row.points) for row in table.rows] == [("ann", 2), ("bob", 0)]
     assert table.tournament.state == table.tournament.STATE_CLOSED
+
+
+async def test_a_bot_that_no_longer_loads_loses_its_matches_of_a_final(here, tmp_path):
+    terms = {"matches_per_pairing": 2, "deadline": TOMORROW, "final": True}
+    await here.admin.create_tournament("cup", "main", **terms)
+    await here.admin.set_closed("main", True)
+    for name, on_setup in (("ann", "pass"), ("bob", "sys.exit(1)")):
+        author = await new_owner(here, name)
+        bot = program(tmp_path / name, on_setup=on_setup)
+        sent = await author.submit(bot, ladder="main", name=name)
+        key, passed = submissions.Key("main", name, sent.version), SandboxOutcome.STATUS_OK
+        await here.node.db.write(submissions.record_validation, key, SandboxOutcome(status=passed))
+        await author.enter_tournament("cup", name)
+    await here.node.db.write(lambda db: [db.execute(text(it)) for it in deadline_passes()])
+    async with running_worker(here):
+        await logs_of_all_matches(here)
+    rows = (await here.client().tournament_standings("cup")).rows
+    assert [(row.bot, row.wins, row.losses) for row in rows] == [("ann", 2, 0), ("bob", 0, 2)]
 
 
 async def test_a_submitted_bot_meets_a_connected_one_on_new_deals(here, tmp_path):
