@@ -120,7 +120,8 @@ async def test_unknown_messages_and_events_are_skipped():
         asked = turn("a", 1, 1)
         asked.turn.events.add().gunslingers.MergeFromString(newer_kind)
         waiting = pb.ServerMessage(waiting=pb.Waiting(reason=99, detail="for the noon train"))
-        await stream.send(pb.ServerMessage.FromString(newer_kind), waiting, asked)
+        for_visitors = pb.ServerMessage(update={})
+        await stream.send(pb.ServerMessage.FromString(newer_kind), for_visitors, waiting, asked)
         assert (await stream.receive()).turn_id == 1
     assert bot.calls == [(1, [1])]
     assert script.reporter.notices[-1] == "Waiting: for the noon train"

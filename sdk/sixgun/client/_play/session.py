@@ -145,7 +145,7 @@ class PlaySession:
     def receive(self, frame: pb.PlayResponse) -> None:
         for message in frame.messages:
             kind = message.WhichOneof("kind")
-            if kind is not None and kind != "heartbeat":
+            if kind is not None and kind in self._handlers:
                 self._handlers[kind](getattr(message, kind))
         self.runner.dispatch()
 
