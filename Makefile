@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 GENERATOR := .venv-generator
 PEERS := .venv-benchmarks
-BENCHMARKS ?= peers arena commands crowd history ratings fit sandbox slots site audience listing slow_rival
+BENCHMARKS ?= peers tables arena commands crowd history ratings fit sandbox slots site audience listing slow_rival
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 

@@ -6,7 +6,7 @@ from statistics import fmean, variance
 
 from sixgun import games
 from sixgun.lab._arena.contest import checked_terms
-from sixgun.lab._arena.executors import local_executor
+from sixgun.lab._arena.executors import choose_executor
 from sixgun.lab._arena.measuring import arena_contest
 from sixgun.loading import load_bot
 
@@ -32,7 +32,7 @@ def main(matches=2000):
         for rival in (starter(game), slipping(game)):
             terms = checked_terms(game, matches=matches, seed=1, **unset)
             contest = arena_contest(terms, ["heuristic", rival])
-            contest.run(local_executor(1), print)
+            contest.run(choose_executor(1), print)
             shares = contest.shares[0]
             deals = [fmean(shares[at : at + 2]) for at in range(0, matches, 2)]
             # Matches on fresh deals would have the variance of single matches, and no covariance.

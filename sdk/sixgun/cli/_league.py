@@ -7,6 +7,7 @@ import typer
 from sixgun.cli._measuring import (
     INTERRUPTED,
     Adjust,
+    Dask,
     HangAfter,
     Logs,
     Workers,
@@ -50,6 +51,7 @@ def league(
     option: Options = None,
     logs: Logs = None,
     workers: Workers = None,
+    dask: Dask = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
     adjust: Adjust = False,
@@ -58,7 +60,7 @@ def league(
 ) -> None:
     """Play a local round robin, and show the standings and a cross-table."""
     from sixgun.lab._arena.contest import checked_terms
-    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.executors import choose_executor
     from sixgun.lab._arena.league import League
 
     one_format(as_csv, as_json)
@@ -73,7 +75,7 @@ def league(
             logs=logs,
             adjust=adjust,
         )
-        executor = local_executor(workers)
+        executor = choose_executor(workers, dask)
         table = League(terms, bots, lambda name, error: warn(f"{name} is left out: {error}\n"))
         finished = run_with_progress(table, executor)
         report = table.report()

@@ -36,6 +36,9 @@ app = typer.Typer()
 INTERRUPTED = 130
 NOT_SHOWN_BETTER = 3
 
+Dask = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
+]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Processes to play on. Default: one a core.")
 ]
@@ -65,6 +68,7 @@ def arena(
     option: Options = None,
     logs: Logs = None,
     workers: Workers = None,
+    dask: Dask = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
     adjust: Adjust = False,
@@ -72,7 +76,7 @@ def arena(
 ) -> None:
     """Play many local matches, and show each bot's win share."""
     from sixgun.lab._arena.contest import checked_terms
-    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.executors import choose_executor
     from sixgun.lab._arena.measuring import arena_contest
 
     with json_output(as_json) as print_json:
@@ -87,7 +91,7 @@ def arena(
             adjust=adjust,
         )
         contest = arena_contest(terms, bots)
-        finished = run_with_progress(contest, local_executor(workers))
+        finished = run_with_progress(contest, choose_executor(workers, dask))
         report = contest.report()
         show_report(report, finished)
         print_json(report_as_json(report, finished))
@@ -118,6 +122,7 @@ def compare(
     option: Options = None,
     logs: Logs = None,
     workers: Workers = None,
+    dask: Dask = None,
     clock: Clock = None,
     hang_after: HangAfter = None,
     adjust: Adjust = False,
@@ -125,7 +130,7 @@ def compare(
 ) -> None:
     """Play until it is clear whether NEW is better than OLD."""
     from sixgun.lab._arena.contest import checked_terms
-    from sixgun.lab._arena.executors import local_executor
+    from sixgun.lab._arena.executors import choose_executor
     from sixgun.lab._arena.measuring import Judge, compare_contest
 
     with json_output(as_json) as print_json:
@@ -141,7 +146,7 @@ def compare(
         )
         contest = compare_contest(terms, new, old, seats)
         judge = Judge(contest, margin, error)
-        finished = run_with_progress(contest, local_executor(workers), judge.has_decided)
+        finished = run_with_progress(contest, choose_executor(workers, dask), judge.has_decided)
         found = judge.comparison()
         show_report(found.report, finished)
         par, rate = 1 / seats, f"{100 * error:g}%"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import accumulate
 from random import Random
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -29,6 +30,12 @@ class Feature(NamedTuple):
     name: str
     size: int
     meaning: str
+
+
+def feature_starts(layout: Sequence[Feature]) -> dict[str, int]:
+    """Return where each feature begins in an encoded view."""
+    starts = accumulate((feature.size for feature in layout), initial=0)
+    return {feature.name: start for feature, start in zip(layout, starts, strict=False)}
 
 
 _ACTION_BYTES = 256
@@ -112,6 +119,11 @@ class Game(ABC, Generic[O, V, A, E]):
 
     def _tidy(self, action: A) -> None:
         """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
+
+    def _observe(self, state: State[V], seat: int, row: Any) -> None:
+        """Write `encode(state.view(seat))` into a row of zeros. A game may have a quicker way."""
+        for place, number in enumerate(self.encode(state.view(seat))):
+            row[place] = number
 
     def describe(self, message: V | A | E, names: Sequence[str] | None = None) -> str:
         """Describe a view, an action or an event, for a person to read."""

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any, SupportsIndex
 
-from sixgun import games
 from sixgun.errors import BadSetup, IllegalAction, MalformedAction, MissingExtra, SixgunError
 from sixgun.games import PUBLIC, AnyGame, State
 from sixgun.games.chance import KeyedChance
-from sixgun.lab._local.play import chosen_options, derive
+from sixgun.lab._learning.episodes import final_info, observation_size, reward, turn_based
+from sixgun.lab._local.play import derive
 
 try:
     import numpy as np
@@ -46,15 +46,8 @@ class Env(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        self.game = rules = games.get(game) if isinstance(game, str) else game
-        rules.check_seats(seats)
-        self._options = rules.options(options)
-        if not rules.is_fair_online(self._options):
-            chosen = ", ".join(map("=".join, chosen_options(rules, options).items()))
-            raise BadSetup(
-                f"{rules.name} with {chosen} is a race between the seats' answers, "
-                "which a turn-based environment cannot stage"
-            )
+        rules, self._options = turn_based(game, seats, options)
+        self.game = rules
         if render_mode not in (None, "ansi"):
             raise BadSetup(f"render_mode is 'ansi' or None, not {render_mode!r}")
         self.render_mode = render_mode
@@ -65,7 +58,7 @@ class Env(AECEnv):  # type: ignore[misc]
         }
         self.possible_agents = [f"player_{seat}" for seat in range(seats)]
         self.agents: list[str] = []
-        size = sum(feature.size for feature in rules.layout())
+        size = observation_size(rules)
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(0, 1, (size,), np.float32),
@@ -178,13 +171,7 @@ class Env(AECEnv):  # type: ignore[misc]
         table = self._table()
         ranks = list(table.ranks())
         for agent, rank, score in zip(self.agents, ranks, table.scores(), strict=True):
-            # A ladder rates a match as a result between each pair of seats, and so does this.
-            lead = sum((rank < other) - (rank > other) for other in ranks)
-            self.rewards[agent] = lead / (len(ranks) - 1)
+            self.rewards[agent] = reward(rank, ranks)
             self.terminations[agent] = True
-            self.infos[agent] = {
-                "rank": rank,
-                "score": score,
-                "win_share": (rank == 1) / ranks.count(1),
-            }
+            self.infos[agent] = final_info(rank, ranks, score)
         self._accumulate_rewards()

@@ -1,8 +1,6 @@
 """A seat's view as a fixed number of values from 0 to 1."""
 
-from itertools import accumulate
-
-from sixgun.games.game import Feature
+from sixgun.games.game import Feature, feature_starts
 from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER_START,
@@ -39,8 +37,8 @@ LAYOUT = (
     Feature("round", 1, "this round's number, over the match's rounds"),
     Feature("rounds", 1, "the match's rounds, over 1,000"),
 )
-*_STARTS, _SIZE = accumulate((feature.size for feature in LAYOUT), initial=0)
-_START = {feature.name: start for feature, start in zip(LAYOUT, _STARTS, strict=True)}
+START = feature_starts(LAYOUT)
+_SIZE = sum(feature.size for feature in LAYOUT)
 
 
 def encode(view: View) -> list[float]:
@@ -48,7 +46,7 @@ def encode(view: View) -> list[float]:
     rounds = view.options.rounds
 
     def put(feature: str, index: int = 0, value: float = 1.0) -> None:
-        numbers[_START[feature] + index] = value
+        numbers[START[feature] + index] = value
 
     def from_me(seat: int) -> int:
         return (seat - view.seat) % len(view.seats)

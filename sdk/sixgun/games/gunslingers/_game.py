@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
+from typing import Any
 
 from sixgun.errors import BadSetup
 from sixgun.games._built_in_state import as_state
@@ -11,6 +12,7 @@ from sixgun.games.gunslingers import _encoding, _sample, _text
 from sixgun.games.gunslingers._data import MAX_ROUNDS, MAX_SEATS, Action, Event, Options, View
 from sixgun.games.gunslingers._moves import MOVES, action_for
 from sixgun.games.gunslingers._narrator import Narrator
+from sixgun.games.gunslingers._observation import observe
 from sixgun.games.gunslingers._state import GunslingersState
 from sixgun.games.state import State
 from sixgun.games.story import Story
@@ -61,6 +63,9 @@ class Gunslingers(Game[Options, View, Action, Event]):
 
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
+
+    def _observe(self, state: Any, seat: int, row: Any) -> None:
+        observe(state, seat, row)
 
     def _tidy(self, action: Action) -> None:
         # An empty target is the same as none.

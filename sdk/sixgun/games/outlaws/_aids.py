@@ -1,14 +1,14 @@
 """What any bot would otherwise work out for itself. Each reads a view and nothing else."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from itertools import combinations, product
+from functools import cache
+from itertools import product
 from typing import TypeVar
 
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
 from sixgun.games.outlaws._data import GANGS, POKER_DECK, REWARD_DECK, ROW, Reward
-from sixgun.games.outlaws._hands import value_of
+from sixgun.games.outlaws._strength import strength
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 T = TypeVar("T", bound=int)
@@ -27,7 +27,7 @@ def hand_strength(view: View) -> float:
     if not view.HasField("seat") or not view.seats[view.seat].cards:
         raise BadSetup("hand_strength needs the view of a seat that has been dealt a hand")
     high, low = view.seats[view.seat].cards
-    return _strength(high, low, view.shared, tuple(unseen_cards(view)))
+    return strength(high, low, view.shared, sum(1 << card for card in unseen_cards(view)))
 
 
 def unseen_speeds(view: View, seat: int) -> list[int]:
@@ -74,10 +74,3 @@ def without(whole: Iterable[T], seen: Iterable[T]) -> list[T]:
         if item in left:
             left.remove(item)
     return left
-
-
-@lru_cache(maxsize=4096)
-def _strength(high: Card, low: Card, shared: Card, unseen: tuple[Card, ...]) -> float:
-    mine = value_of(high, low, shared)
-    rivals = [value_of(higher, lower, shared) for lower, higher in combinations(unseen, 2)]
-    return (sum(mine > rival for rival in rivals) + rivals.count(mine) / 2) / len(rivals)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sixgun.cards import Card
-from sixgun.games.game import Feature
+from sixgun.games.game import Feature, feature_starts
 from sixgun.games.outlaws._aids import hand_strength, possible_speeds
 from sixgun.games.outlaws._data import (
     ALL_MONEY,
@@ -19,9 +19,9 @@ from sixgun.games.outlaws._data import (
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 _OUTLAWS = MAX_SEATS * ROW
-_TOP_SPEED = 6
-_TOP_DUEL_SPEED = 9
-_HORIZON = 100
+TOP_SPEED = 6
+TOP_DUEL_SPEED = 9
+HORIZON = 100
 
 LAYOUT = (
     Feature("seat", MAX_SEATS, "your seat number, one-hot; holdup actions use these numbers"),
@@ -53,13 +53,10 @@ LAYOUT = (
     Feature("speed_shown", _OUTLAWS, "by outlaw: everyone knows its speed"),
     Feature("attacker", _OUTLAWS, "by outlaw: it is the robber in a holdup under way"),
     Feature("defender", _OUTLAWS, "by outlaw: it is being held up, or faces a sheriff"),
-    Feature("speed", _OUTLAWS * _TOP_SPEED, "by outlaw: the chance of each speed from 1 to 6"),
+    Feature("speed", _OUTLAWS * TOP_SPEED, "by outlaw: the chance of each speed from 1 to 6"),
     Feature("wanted", _OUTLAWS * 10, "by outlaw: its wanted cards"),
 )
-_AT = {
-    feature.name: sum(before.size for before in LAYOUT[:index])
-    for index, feature in enumerate(LAYOUT)
-}
+START = feature_starts(LAYOUT)
 _SIZE = sum(feature.size for feature in LAYOUT)
 
 
@@ -67,7 +64,7 @@ def encode(view: View) -> list[float]:
     numbers = [0.0] * _SIZE
 
     def put(name: str, index: int, value: float = 1.0) -> None:
-        numbers[_AT[name] + index] += value
+        numbers[START[name] + index] += value
 
     def put_enum(name: str, size: int, value: int, place: int = 0) -> None:
         """Marks nothing for 0, or for a value that only a newer server would send."""
@@ -84,7 +81,7 @@ def encode(view: View) -> list[float]:
     own = view.seats[view.seat]
     put("seat", view.seat)
     put_enum("phase", 9, view.phase)
-    put("rounds_left", 0, min(view.options.max_rounds - view.round, _HORIZON) / _HORIZON)
+    put("rounds_left", 0, min(view.options.max_rounds - view.round, HORIZON) / HORIZON)
     put("bank", 0, view.bank / ALL_MONEY)
     put("pot", 0, view.pot / (MAX_SEATS * (ANTE + MAX_STAKE)))
     put("stake", 0, view.stake / MAX_STAKE)
@@ -103,7 +100,7 @@ def encode(view: View) -> list[float]:
 
     if view.phase in (SHERIFF, DUEL):
         for index, side in enumerate((view.duel.attacker, view.duel.defender)):
-            put("duel", index, (side.speed + side.bonus) / _TOP_DUEL_SPEED)
+            put("duel", index, (side.speed + side.bonus) / TOP_DUEL_SPEED)
     if view.phase == SHERIFF:
         put("defender", ROW * relative(view.duel.defender.who.seat) + view.duel.defender.who.outlaw)
     if view.HasField("holdup"):
@@ -136,7 +133,7 @@ def encode(view: View) -> list[float]:
             put("speed_shown", slot, outlaw.speed_shown)
             speeds = possible_speeds(view, number, place)
             for speed in set(speeds):
-                put("speed", _TOP_SPEED * slot + speed - 1, speeds.count(speed) / len(speeds))
+                put("speed", TOP_SPEED * slot + speed - 1, speeds.count(speed) / len(speeds))
             for wanted in outlaw.wanted:
                 put_enum("wanted", 10, wanted, slot)
     return numbers

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
+from typing import Any
 
 from sixgun.errors import BadSetup
 from sixgun.games._built_in_state import as_state
@@ -10,6 +11,7 @@ from sixgun.games.game import Feature, Game
 from sixgun.games.outlaws import _encoding, _flow, _moves, _sample, _text
 from sixgun.games.outlaws._data import DEFAULT_ROUNDS, MAX_ROUNDS, MAX_SEATS
 from sixgun.games.outlaws._narrator import Narrator
+from sixgun.games.outlaws._observation import observe
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.state import State
 from sixgun.games.story import Story
@@ -66,3 +68,6 @@ class Outlaws(Game[Options, View, Action, Event]):
 
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
+
+    def _observe(self, state: Any, seat: int, row: Any) -> None:
+        observe(state, seat, row)

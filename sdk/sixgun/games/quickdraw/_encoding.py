@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from sixgun.games.game import Feature
+from sixgun.games.game import Feature, feature_starts
 from sixgun.games.quickdraw._aids import helpful_faces, is_foul, locks_needed
 from sixgun.games.quickdraw._data import HAND_SIZE
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
-_LONGEST_WAIT = 8
+LONGEST_WAIT = 8
 
 _TABLE = (
     Feature("seat", 1, "1 for seat 1, whose card resolves second"),
@@ -29,7 +29,7 @@ _SIDE = (
     Feature("played", 4, "cards played, over 3: Head Start, Butterfingers, Fan, Duck"),
     Feature("pending", 3, "its unresolved card: Head Start, Butterfingers, Fan"),
     Feature("pending_die", 9, "the die that its unresolved Butterfingers names"),
-    Feature("wait", 1, f"its wait, up to {_LONGEST_WAIT}, over {_LONGEST_WAIT}"),
+    Feature("wait", 1, f"its wait, up to {LONGEST_WAIT}, over {LONGEST_WAIT}"),
     Feature("fan", 1, "a Fan is active"),
     Feature("before", 54, "the earlier faces of its last re-roll, at card - 1"),
     Feature("reroll", 3, "that re-roll was fanned; is open to a call; was a foul"),
@@ -40,6 +40,7 @@ LAYOUT = _TABLE + tuple(
     for whose in ("my", "their")
     for name, size, meaning in _SIDE
 )
+START = feature_starts(LAYOUT)
 
 
 def encode(view: View) -> list[float]:
@@ -75,7 +76,7 @@ def _side(view: View, seat: int) -> list[float]:
         *(played.count(card) / HAND_SIZE for card in View.ActionCard.values()[1:]),
         *_marks(3, (play.card for play in pending), first=1),
         *_marks(9, (play.die for play in pending if play.HasField("die")), first=0),
-        min(side.wait, _LONGEST_WAIT) / _LONGEST_WAIT,
+        min(side.wait, LONGEST_WAIT) / LONGEST_WAIT,
         float(side.fan),
         *_marks(54, reroll.before, first=1),
         float(reroll.fanned),

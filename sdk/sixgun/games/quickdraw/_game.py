@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
+from typing import Any
 
 from sixgun.errors import BadSetup
 from sixgun.games._built_in_state import as_state
@@ -10,6 +11,7 @@ from sixgun.games.game import Feature, Game
 from sixgun.games.quickdraw import _encoding, _moves, _text
 from sixgun.games.quickdraw._beats import Beats
 from sixgun.games.quickdraw._live import Live
+from sixgun.games.quickdraw._observation import observe
 from sixgun.games.quickdraw._sample import sample
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
@@ -77,6 +79,9 @@ class Quickdraw(Game[Options, View, Action, Event]):
 
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
+
+    def _observe(self, state: Any, seat: int, row: Any) -> None:
+        observe(state, seat, row)
 
     def is_fair_online(self, options: Options) -> bool:
         return options.pace != Options.PACE_LIVE

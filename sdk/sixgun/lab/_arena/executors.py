@@ -1,4 +1,4 @@
-"""Chooses where on this machine a run's matches are played."""
+"""Chooses where a run's matches are played."""
 
 import time
 from collections import deque
@@ -15,10 +15,16 @@ from sixgun.runtime.project import Project
 _WORKER_START_S = 0.3
 
 
-def local_executor(workers: int | None) -> Executor:
-    """Return an executor with this many workers, or by default one for each core."""
+def choose_executor(workers: int | None, dask: str | None = None) -> Executor:
+    """Return an executor for a Dask cluster, or with local workers: by default one a core."""
     check_positive({"workers": workers})
-    return partial(_play, workers)
+    if dask is None:
+        return partial(_play, workers)
+    if workers is not None:
+        raise BadSetup("give workers or dask, not both: a cluster plays on all its own workers")
+    from sixgun.lab._arena.dask_client import play_on_cluster
+
+    return partial(play_on_cluster, dask)
 
 
 def _play(workers: int | None, batches: Sequence[Batch]) -> Generator[Played, None, None]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from sixgun.errors import BadBot, BadSetup
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._arena.contest import Contest, Recorder, Terms, built_bot, checked_terms, standing
-from sixgun.lab._arena.executors import local_executor
+from sixgun.lab._arena.executors import choose_executor
 from sixgun.lab._arena.measuring import print_fault_report
 from sixgun.lab._arena.report import FaultReport, LeagueReport, Pairing
 from sixgun.lab._arena.schedule import Batch, Executor
@@ -39,6 +39,7 @@ def league(
     options: Mapping[str, object] | None = None,
     clock: TimeControl | None = None,
     workers: int | None = None,
+    dask: str | None = None,
     hang_after: float | None = None,
     logs: str | os.PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
@@ -59,7 +60,7 @@ def league(
         logs=logs,
         adjust=adjust,
     )
-    executor = local_executor(workers)
+    executor = choose_executor(workers, dask)
     table = League(terms, bots, lambda name, error: print_warnings([f"{name}: {error}"]))
     table.run(executor, on_fault)
     return table.report()

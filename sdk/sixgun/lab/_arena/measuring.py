@@ -7,7 +7,7 @@ from os import PathLike
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._arena.contest import Contest, Terms, built_bot, checked_terms
-from sixgun.lab._arena.executors import local_executor
+from sixgun.lab._arena.executors import choose_executor
 from sixgun.lab._arena.report import Comparison, FaultReport, Report
 from sixgun.lab._arena.statistics import SequentialTest
 from sixgun.v1.log_pb2 import TimeControl
@@ -26,6 +26,7 @@ def arena(
     options: Mapping[str, object] | None = None,
     clock: TimeControl | None = None,
     workers: int | None = None,
+    dask: str | None = None,
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
@@ -36,6 +37,7 @@ def arena(
     Matches are refereed in worker processes, so a script calls this under
     `if __name__ == "__main__":`. If any bot is a class there are no workers: the class plays in
     this process, where nothing guards against a hang. `on_fault` gets each kind's first fault.
+    With `dask`, a scheduler's address, they are played on that cluster instead.
     With `adjust`, each standing also has a win share with the luck taken out.
     """
     terms = checked_terms(
@@ -49,7 +51,7 @@ def arena(
         adjust=adjust,
     )
     contest = arena_contest(terms, bots)
-    contest.run(local_executor(workers), on_fault)
+    contest.run(choose_executor(workers, dask), on_fault)
     return contest.report()
 
 
@@ -66,6 +68,7 @@ def compare(
     options: Mapping[str, object] | None = None,
     clock: TimeControl | None = None,
     workers: int | None = None,
+    dask: str | None = None,
     hang_after: float | None = None,
     logs: str | PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
@@ -89,7 +92,7 @@ def compare(
     )
     contest = compare_contest(terms, new, old, seats)
     judge = Judge(contest, margin, error)
-    contest.run(local_executor(workers), on_fault, judge.has_decided)
+    contest.run(choose_executor(workers, dask), on_fault, judge.has_decided)
     return judge.comparison()
 
 

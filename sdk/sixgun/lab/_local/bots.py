@@ -68,7 +68,7 @@ def told_apart(names: Sequence[str]) -> list[str]:
     ]
 
 
-def _is_callers(bot: LocalBot) -> bool:
+def is_callers(bot: LocalBot) -> bool:
     """Whether a bot is a class of the caller's, given as such or as `__main__:Class`."""
     if isinstance(bot, Project):
         return bot.entry is not None and bot.entry.module == "__main__"
@@ -79,7 +79,7 @@ def ready_class(bot: Project | type[AnyBot], game: AnyGame) -> type[AnyBot]:
     """Return the class of a bot that runs in this process, with its `setup` done."""
     if isinstance(bot, Project):
         key = bot.name, game.name
-        if key not in _bundled or _is_callers(bot):
+        if key not in _bundled or is_callers(bot):
             _bundled[key] = in_process.load_in_process(bot, game)
         bot = _bundled[key]
     if bot not in _set_up:
@@ -133,7 +133,7 @@ def lined_up(
     bots: Sequence[LocalBot], game: AnyGame, pool: ProcessPool, limits: Limits
 ) -> Iterator[Lineup]:
     """Load the bots, all processes at once, and afterwards return their processes to the pool."""
-    lineup = Lineup([], pool, limits, any(map(_is_callers, bots)))
+    lineup = Lineup([], pool, limits, any(map(is_callers, bots)))
     taken: list[Kept] = []
 
     def absent(bot: LocalBot, error: BadBot) -> Absent:

@@ -1,0 +1,101 @@
+"""Many self-play matches, stepped at once. docs/training.md describes it."""
+
+import operator
+from collections.abc import Mapping
+from random import Random
+from typing import Any
+
+from sixgun.errors import IllegalAction, MalformedAction, MissingExtra
+from sixgun.games import AnyGame, State
+from sixgun.games.chance import RandomChance
+from sixgun.lab._learning.episodes import observation_size, reward, turn_based
+from sixgun.lab._learning.stepping import play_moves, write_rows
+from sixgun.lab._local.play import check_positive, derive
+
+try:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+except ImportError as error:
+    raise MissingExtra("sixgun.lab.batch", "rl") from error
+
+__all__ = ["Tables"]
+
+
+class Tables:
+    """`count` matches, each always waiting for one seat's move.
+
+    The arrays have a row for each table. Each step makes new ones, so old ones can be kept.
+    """
+
+    observation: NDArray[np.float32]
+    """The encoded view of the seat that is to move."""
+    action_mask: NDArray[np.int8]
+    """1 at the id of each action that is legal for that seat."""
+    seat: NDArray[np.int64]
+    """The seat that is to move. Seats that choose at once are asked in seat order."""
+
+    def __init__(
+        self,
+        game: str | AnyGame,
+        count: int,
+        seats: int = 2,
+        seed: int = 0,
+        *,
+        options: Mapping[str, object] | None = None,
+    ) -> None:
+        check_positive({"count": count})
+        self.game, self._options = turn_based(game, seats, options)
+        self._seats = operator.index(seats)
+        self._size = observation_size(self.game)
+        self._luck = [RandomChance(Random(derive("table", seed, table))) for table in range(count)]
+        self._states = [self._deal(table) for table in range(count)]
+        self._write_arrays()
+
+    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Play an action's id at each table. A bad one raises, and no table changes.
+
+        Return the rewards, by table and seat, and which tables ended. Those are dealt again.
+        """
+        finished = play_moves(self._states, self._checked(np.asarray(actions)))
+        rewards = np.zeros((len(self._states), self._seats), np.float32)
+        ended = np.zeros(len(self._states), np.bool_)
+        for table in finished:
+            ranks = self._states[table].ranks()
+            rewards[table] = [reward(rank, ranks) for rank in ranks]
+            ended[table] = True
+            self._states[table] = self._deal(table)
+        self._write_arrays()
+        return rewards, ended
+
+    def view(self, table: int) -> Any:
+        """Return the message that a table's observation encodes, as a bot gets it."""
+        state = self._states[table]
+        return state.view(state.actors[0])
+
+    def _deal(self, table: int) -> State[Any]:
+        return self.game.start(self._options, self._seats, self._luck[table], None)
+
+    def _checked(self, actions: NDArray[Any]) -> list[int]:
+        count = len(self._states)
+        if actions.shape != (count,) or actions.dtype.kind not in "iu":
+            raise MalformedAction(
+                f"step takes {count} whole numbers, an action's id for each table, "
+                f"not {actions.dtype} of shape {actions.shape}"
+            )
+        known = (actions >= 0) & (actions < self.game.action_count)
+        legal = known & (self.action_mask[np.arange(count), actions * known] == 1)
+        if not legal.all():
+            table = int(legal.argmin())
+            raise IllegalAction(
+                f"seat {self.seat[table]} of table {table} may not play action {actions[table]} "
+                "now: choose where its action_mask is 1"
+            )
+        moves: list[int] = actions.tolist()
+        return moves
+
+    def _write_arrays(self) -> None:
+        count = len(self._states)
+        self.observation = np.zeros((count, self._size), np.float32)
+        self.action_mask = np.zeros((count, self.game.action_count), np.int8)
+        buffers = self.observation.ravel().data, self.action_mask.ravel().data
+        self.seat = np.array(write_rows(self.game, self._states, *buffers), np.int64)

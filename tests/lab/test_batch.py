@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from sixgun import games
+from sixgun.errors import BadSetup, IllegalAction, MalformedAction
+from sixgun.games import outlaws
+from sixgun.games.game import Game
+from sixgun.lab.batch import Tables
+from sixgun.lab.encoding import encode_view, layout, mask_of
+
+SETTINGS = [
+    *[("gunslingers", seats, {"rounds": 2}) for seats in range(2, 7)],
+    *[("outlaws", seats, {"max_rounds": 150}) for seats in range(2, 6)],
+    ("quickdraw", 2, {}),
+    ("quickdraw", 2, {"fouls": "called"}),
+    ("quickdraw", 2, {"action_cards": False}),
+]
+
+
+def random_actions(tables, rng):
+    return (rng.random(tables.action_mask.shape) + tables.action_mask).argmax(axis=1)
+
+
+@pytest.mark.parametrize("game", games.NAMES)
+def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
+    rules, used = games.get(game), 0
+    for _, seats, options in (each for each in SETTINGS if each[0] == game):
+        tables, rng = Tables(game, 3, seats, seed=1, options=options), np.random.default_rng(1)
+        matches = 0
+        while matches < 6:
+            states = tables._states[:]
+            for table, state in enumerate(states):
+                seat, view = tables.seat[table], tables.view(table)
+                assert view.seat == seat == state.actors[0]
+                assert np.array_equal(tables.observation[table], encode_view(game, view))
+                assert np.array_equal(tables.action_mask[table], mask_of(game, state.legal(seat)))
+            matches += tables.step(random_actions(tables, rng))[1].sum()
+            # The Gymnasium environment also observes finished matches, from any seat.
+            for state in states:
+                seat = int(rng.integers(seats))
+                quick, plain = np.zeros((2, tables.observation.shape[1]), np.float32)
+                rules._observe(state, seat, quick.data)
+                Game._observe(rules, state, seat, plain.data)
+                assert np.array_equal(quick, plain)
+                used += quick
+    never = [name for name, part in layout(game).items() if not used[part].any()]
+    assert never == (["their_reserve"] if game == "quickdraw" else [])
+
+
+def test_a_finished_table_pays_by_place_and_is_dealt_again():
+    tables, rng = Tables("outlaws", 8, 3, options={"max_rounds": 1}), np.random.default_rng(0)
+    paid = set()
+    for _ in range(100):
+        before = tables._states[:]
+        rewards, ended = tables.step(random_actions(tables, rng))
+        assert not rewards[~ended].any()
+        for table in np.flatnonzero(ended):
+            paid.add(tuple(sorted(zip(before[table].ranks(), rewards[table], strict=True))))
+            assert tables.view(table).phase == outlaws.View.PHASE_DRAFT
+    assert {((1, 1), (2, 0), (3, -1)), ((1, 1), (2, -0.5), (2, -0.5))} <= paid
+
+
+def test_a_tables_deals_depend_on_the_seed_and_its_number_alone():
+    few, many, other = (Tables("gunslingers", n, seed=s) for n, s in [(2, 5), (9, 5), (2, 6)])
+    assert np.array_equal(few.observation, many.observation[:2])
+    assert not np.array_equal(few.observation, other.observation)
+    assert not np.array_equal(*few.observation)
+
+
+def test_a_step_leaves_the_arrays_before_it_as_they_were():
+    tables = Tables("outlaws", 2)
+    kept, copy = tables.observation, tables.observation.copy()
+    tables.step(tables.action_mask.argmax(axis=1))
+    assert np.array_equal(kept, copy)
+    assert not np.array_equal(tables.observation, copy)
+
+
+def test_a_bad_action_is_named_and_no_table_moves():
+    tables = Tables("outlaws", 3)
+    before, legal = [tables.view(table) for table in range(3)], tables.action_mask.argmax(axis=1)
+    for bad in (int(tables.action_mask[2].argmin()), -90, 90):
+        with pytest.raises(IllegalAction, match=f"of table 2 may not play action {bad} now"):
+            tables.step([*legal[:2], bad])
+    for malformed in (legal[:2], legal.astype(float), legal[:, None], None):
+        with pytest.raises(MalformedAction, match="step takes 3 whole numbers"):
+            tables.step(malformed)
+    assert [tables.view(table) for table in range(3)] == before
+
+
+def test_settings_that_cannot_be_stepped_are_refused():
+    with pytest.raises(BadSetup, match="count must be more than 0"):
+        Tables("outlaws", 0)
+    with pytest.raises(BadSetup, match="is a race"):
+        Tables("quickdraw", 1, options={"pace": "live"})

@@ -1,0 +1,124 @@
+"""Runs on a real scheduler with two worker processes, on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+from sixgun import lab
+from sixgun.errors import BadSetup
+from sixgun.lab._arena import dask_client
+from sixgun_bots.uniform import Uniform
+
+BOT = """
+import os, pathlib, time
+from helper import pick
+from sixgun.games import gunslingers
+
+class Picky(gunslingers.Bot):
+    step = 1
+    hold = ""
+
+    def act(self, turn):
+        hold = pathlib.Path(self.hold)
+        if self.hold and hold.exists():
+            (hold / str(os.getppid())).touch()
+            for _ in range(600):
+                time.sleep(0.05 * hold.exists())
+        return pick(turn, self.step)
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=tmp_path_factory.mktemp("dask"),
+    ) as running:
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def bots(tmp_path, monkeypatch):
+    """The workers have another working folder, so they find these only if they are sent."""
+    monkeypatch.chdir(tmp_path)
+    for folder in (tmp_path, tmp_path / "folder"):
+        folder.mkdir(exist_ok=True)
+        (folder / "bot.py").write_text(BOT)
+        (folder / "helper.py").write_text(
+            "def pick(turn, step):\n    return turn.rng.choice(turn.legal[::step])\n"
+        )
+    (tmp_path / "folder/bot.toml").write_text('bot = "bot.py"\n')
+
+
+def outcome(*arguments):
+    command = [Path(sys.executable).with_name("sixgun"), *arguments, "--seed", "4", "--json"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    bots = [(bot["name"], bot["win_share"], bot["low"], bot["faults"]) for bot in report["bots"]]
+    return bots, report["matches"], report["decisions"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "arena gunslingers bot.py,step=2 folder heuristic --matches 30",
+        "compare gunslingers heuristic bot.py",
+        "league gunslingers bot.py folder,step=3 random --matches 6",
+    ],
+)
+def test_a_cluster_gives_the_local_result(cluster, command):
+    remote = outcome(*command.split(), "--dask", cluster.scheduler_address)
+    assert remote == outcome(*command.split(), "--workers", "1")
+
+
+def test_a_lost_workers_matches_are_played_again(cluster, tmp_path):
+    hold = tmp_path / "hold"
+    bots = [lab.with_params("bot.py", hold=str(hold)), "random"]
+    lab.arena("gunslingers", bots, matches=24, workers=1, logs="local")
+    with Client(cluster, set_as_default=False) as client:
+        workers = set(client.run(os.getpid).values())
+    killed = []
+
+    def kill_a_worker_in_mid_match():
+        for _ in range(1200):
+            if busy := workers.intersection(int(file.name) for file in hold.iterdir()):
+                killed.append(busy.pop())
+                os.kill(killed[0], signal.SIGKILL)
+                break
+            time.sleep(0.05)
+        hold.rename(tmp_path / "released")
+
+    hold.mkdir()
+    killer = threading.Thread(target=kill_a_worker_in_mid_match)
+    killer.start()
+    lab.arena("gunslingers", bots, matches=24, dask=cluster.scheduler_address, logs="remote")
+    killer.join()
+    local, remote = (
+        {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+        for folder in ("local", "remote")
+    )
+    assert (len(killed), len(remote)) == (1, 24)
+    assert remote == local
+
+
+def test_what_a_cluster_cannot_play_is_named(cluster, monkeypatch):
+    def arena(bot="random", **more):
+        lab.arena("outlaws", [bot, "random"], matches=2, dask=cluster.scheduler_address, **more)
+
+    with pytest.raises(BadSetup, match="workers or dask, not both"):
+        arena(workers=2)
+    with pytest.raises(BadSetup, match="a cluster is sent a bot's files"):
+        arena(Uniform)
+    monkeypatch.setattr(dask_client, "source_digest", lambda: "another")
+    with pytest.raises(BadSetup, match="has another Sixgun"):
+        arena()
