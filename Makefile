@@ -6,18 +6,22 @@ BENCHMARKS ?= peers tables arena commands crowd history ratings fit sandbox slot
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 
-.PHONY: demo test test-quick release-check lint benchmarks proto proto-check
+.PHONY: demo bytecode test test-quick release-check lint benchmarks proto proto-check
 
 demo: $(VENV)/.server
 	$(VENV)/bin/sixgun-server demo $(ARGS)
 
-test: $(VENV)/.dev
+# Tests start many processes. Under PYTHONDONTWRITEBYTECODE each would compile the source anew.
+bytecode: $(VENV)/.dev
+	$(VENV)/bin/python -m compileall -q sdk server bots
+
+test: bytecode
 	$(VENV)/bin/pytest -n 2 $(ARGS)
 
-test-quick: $(VENV)/.dev
+test-quick: bytecode
 	$(VENV)/bin/pytest -n 2 -m quick -k 'not postgres' $(ARGS)
 
-release-check: $(VENV)/.dev $(GENERATOR)/.ready
+release-check: bytecode $(GENERATOR)/.ready
 	$(VENV)/bin/pytest tests/release $(ARGS)
 
 lint: $(VENV)/.dev

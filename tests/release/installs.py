@@ -53,7 +53,7 @@ def released(commit):
             install.source.mkdir()
             files = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
             subprocess.run(["tar", "-x"], input=files, cwd=install.source, check=True)
-            pinned = "install --quiet --no-compile -c constraints.txt .[postgres,rl]"
+            pinned = "install --quiet -c constraints.txt .[postgres,rl]"
             install.run("pip", *pinned.split(), cwd=install.source)
             ready.touch()
     return install
