@@ -82,7 +82,7 @@ async def test_an_author_reads_failures_and_logs_as_text_and_manages_versions(
         await submit(await new_owner(here, "bob"), program(tmp_path / "bob"), "bob-bot")
         await eventually(lambda: ann.submission_runs("main", "ann-bot"))
         await here.admin.set_paused("main", True)
-        broken = program(tmp_path / "broken", on_setup=f"{forged}; 1 / 0")
+        broken = program(tmp_path / "broken", on_setup=f"{forged}; sys.exit('no model')")
         failure = await sixgun("submit", broken, "--ladder", "main", "--wait", "--json", fails=True)
         logs, listed, runtime, _ = await asyncio.gather(
             sixgun("submissions", "logs"),
@@ -99,7 +99,7 @@ async def test_an_author_reads_failures_and_logs_as_text_and_manages_versions(
         assert (await here.admin.ladder("main")).submitted_bots == ["bob-bot"]
         assert "It is active" in await sixgun("submissions", "activate", old.version)
 
-    assert "bot.toml" in failure and "ZeroDivisionError" in failure
+    assert "bot.toml" in failure and "no model" in failure
     for shown in (failure, logs):
         assert r"  | \x1b[2J<script>\rerror: forged" in shown and "\x1b" not in shown
     assert re.search(rf"failed .*\n.*{old.version} +active .* MB +[\d.]+ s", listed)

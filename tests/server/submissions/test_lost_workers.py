@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from sixgun.client import ServerError
-from sixgun_server.config import LadderConfig, Sandbox
+from sixgun_server.config import Cluster, LadderConfig, Sandbox
 from sixgun_server.hosting.scheduling import sandboxes
 from tests import needs
 from tests.server.nodes import running_node
@@ -24,7 +24,7 @@ one_database = pytest.mark.parametrize("database_url", [None])
 def server_config(server_config):
     ladders = {"main": LadderConfig(game="gunslingers", house_bots=[], clock="60+0", bots="both")}
     return server_config.model_copy(
-        update={"ladders": ladders, "sandbox": Sandbox(lease_seconds=5)}
+        update={"ladders": ladders, "cluster": Cluster(lease_seconds=60)}
     )
 
 
@@ -59,8 +59,9 @@ async def test_a_frozen_worker_s_match_goes_on_elsewhere_though_its_clock_ran_ou
     server_config, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    config = server_config.model_copy(update={"sandbox": Sandbox(lease_seconds=6)})
     # Far less than the lease, so only a held clock can outlast the freeze.
-    async with running_node(server_config, clock="2+0") as here:
+    async with running_node(config, clock="2+0") as here:
         with worker_process(here, await here.admin.create_worker_token("first")) as first:
             _, rival, match_id = await start_match(here, tmp_path)
             first.send_signal(signal.SIGSTOP)
