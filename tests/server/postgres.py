@@ -27,7 +27,8 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self, folder):
+    def __init__(self, folder, host="127.0.0.1"):
+        self.host = host
         self.password = secrets.token_hex(8)
         self._programs, self._folder = _programs(), folder
         self._numbers = count()
@@ -47,9 +48,10 @@ class Postgres:
         options = "-D data -U sixgun --pwfile password -A scram-sha-256 -E UTF8 --locale C -N"
         command = [*self._as_user, self._programs / "initdb", *options.split()]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=folder)
+        (folder / "data" / "pg_hba.conf").write_text("host all all samenet scram-sha-256\n")
 
     def url(self, name):
-        return f"postgresql://sixgun:{self.password}@127.0.0.1:{self.port}/{name}"
+        return f"postgresql://sixgun:{self.password}@{self.host}:{self.port}/{name}"
 
     def sql(self, statement, url=None):
         import psycopg
@@ -71,7 +73,7 @@ class Postgres:
         import psycopg
 
         settings = {
-            "listen_addresses": "127.0.0.1",
+            "listen_addresses": self.host,
             "port": self.port,
             "unix_socket_directories": "",
             "fsync": "off",

@@ -20,7 +20,7 @@ def demand(holds, complaint):
         raise Disagreement(complaint)
 
 
-def audit(client, ladders, bots):
+def audit(client, ladders, bots, may_void=False):
     """Raises at the first fault. Returns the logs by match id, and counts of what was checked."""
     demand(not list(client.matches(live=True)), "a match is still live")
     logs, checked = {}, Counter()
@@ -33,7 +33,10 @@ def audit(client, ladders, bots):
             demand(summary.match_id not in logs, f"{summary.match_id} is listed twice")
             log = logs[summary.match_id] = client.log(summary.match_id)
             log.verify()
-            demand(not log.result.voided, f"{summary.match_id} is void: {summary.void_reason}")
+            if log.result.voided:
+                excused = may_void and summary.void_reason.endswith("an outage of the server")
+                demand(excused, f"{summary.match_id} is void: {summary.void_reason}")
+                checked["void matches"] += 1
             demand(summary.result == log.result, f"{summary.match_id} is listed wrongly")
             checked["decisions"] += summary.decisions
             checked["forfeits"] += sum(seat.forfeited for seat in log.result.seats)
@@ -43,6 +46,24 @@ def audit(client, ladders, bots):
     for bot in bots:
         checked += _check_bot(bot, logs)
     return logs, checked
+
+
+def audit_outages(client, ladders, players):
+    """For bots that always answer and reconnect, so that any forfeit is the server's fault."""
+    logs, checked = audit(client, ladders, players, may_void=True)
+    by_name = {player.name: player for player in players}
+    forfeits = []
+    for match_id, log in logs.items():
+        for number, seated in enumerate(log.header.players):
+            player = by_name[seated.bot]
+            ended = any(each.end.header.match_id == match_id for each in player.heard)
+            demand(ended, f"{player.name} never heard the end of match {match_id}")
+            own = _Seat(log, number, None).made_only(player.sent)
+            demand(own, f"match {match_id} has a move that {player.name} never sent")
+            if not log.result.voided and log.result.seats[number].forfeited:
+                forfeits.append(f"{player.name} in {match_id}")
+    demand(not forfeits, f"forfeited on time: {', '.join(forfeits)}")
+    return {"forfeits": 0, "timeouts": 0, "void matches": 0} | checked
 
 
 def _check_counted_once(client, ladder, summaries):
@@ -83,7 +104,8 @@ def _check_bot(bot, logs):
         demand(not witness.surprises, f"{bot.name}'s streams failed: {witness.surprises}")
         for match_id, seat in seats.items():
             demand(seat.ended, f"{bot.name} never heard the end of match {match_id}")
-            demand(seat.made_its_moves(), f"match {match_id} has a move that {bot.name} never sent")
+            own = seat.made_only(witness.sent)
+            demand(own, f"match {match_id} has a move that {bot.name} never sent")
     return checked
 
 
@@ -150,12 +172,12 @@ class _Seat:
             last = last[: len(heard)]
         return (told.seat, told.ending.result, heard) == (self._number, log.result, last)
 
-    def made_its_moves(self):
+    def made_only(self, sent):
         for turn, decision in self._turns.values():
             if decision and (decision.failed or decision.cause == log_pb2.CAUSE_BOT):
                 action = getattr(decision.action, self._game)
                 move = FAILED if decision.failed else self._log.game.action_id(action)
-                if move not in self._witness.sent[self._header.match_id, turn.id]:
+                if move not in sent[self._header.match_id, turn.id]:
                     return False
         return True
 

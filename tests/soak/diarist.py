@@ -51,11 +51,8 @@ class Diarist:
         assert await self._process.wait() == 0, f"{self.name} failed"
 
 
-async def _play(orders):
-    diary = os.open(orders["diary"], os.O_WRONLY | os.O_APPEND)
-
-    def write(**kind):
-        os.write(diary, f"\n{ServerMessage(**kind).SerializeToString().hex()}.".encode())
+def writer(write):
+    """A bot class that calls `write` with the fields of each ServerMessage that it is shown."""
 
     class Writer(Uniform):
         def on_start(self, match):
@@ -82,17 +79,26 @@ async def _play(orders):
                 end={
                     "header": {"match_id": match.id},
                     "seat": match.seat,
-                    "ending": {"result": {"seats": result.seats}},
+                    "ending": {"result": {"seats": result.seats, "voided": result.voided}},
                     "events": [{match.game.name: event} for event in result.events],
                 }
             )
+
+    return Writer
+
+
+async def _play(orders):
+    diary = os.open(orders["diary"], os.O_WRONLY | os.O_APPEND)
+
+    def write(**kind):
+        os.write(diary, f"\n{ServerMessage(**kind).SerializeToString().hex()}.".encode())
 
     leave = asyncio.Event()
     terms = {"server": orders["server"], "token": orders["token"], "version": "1", "patient": True}
     terms |= {"concurrency": 2, "leave": leave, "reporter": _Silent()}
     async with asyncio.TaskGroup() as group:
         playing = [
-            group.create_task(play_online(Writer, ladder=ladder, game=game, **terms))
+            group.create_task(play_online(writer(write), ladder=ladder, game=game, **terms))
             for ladder, game in orders["ladders"].items()
         ]
         loop = asyncio.get_running_loop()
