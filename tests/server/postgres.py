@@ -18,7 +18,7 @@ from tests.needs import missing
 _START_S = 120
 
 
-def _programs():
+def programs():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=os.path.getmtime)
     initdb = shutil.which("initdb") or next(reversed(debian), None)
     if initdb is None:
@@ -30,7 +30,7 @@ class Postgres:
     def __init__(self, folder, host="127.0.0.1"):
         self.host = host
         self.password = secrets.token_hex(8)
-        self._programs, self._folder = _programs(), folder
+        self._programs, self._folder = programs(), folder
         self._numbers = count()
         self._process = None
         self._as_user = []

@@ -24,8 +24,9 @@ class Deployment:
         self.network = Network(["bots", "nginx", "database", *names])
         self._hosts = hosts = self.network.hosts
         hosts["bots"].enter()
+        # Short matches start and end during faults, and long ones meet several with one bank.
         self.ladders = {
-            "gunslingers": {"game": "gunslingers", "options": {"rounds": 3}, "clock": clock},
+            "gunslingers": {"game": "gunslingers", "clock": clock},
             "quickdraw": {"game": "quickdraw", "clock": clock},
         }
         self.address, self.ca = f"{hosts['nginx'].address}:443", folder / "fullchain.pem"

@@ -8,21 +8,19 @@ from sixgun.client import Reporter, play_online
 from sixgun.v1.play_service_pb2 import ServerMessage
 from tests.soak.diarist import writer
 
-_THINKING_S = (0.3, 0.8)
-
 
 class Player:
-    def __init__(self, name, token, rng):
+    def __init__(self, name, token, rng, thinking_s=(0.05, 0.4)):
         self.name = name
         self.heard = []
         self.sent = defaultdict(set)
         """By match and turn, the moves that it chose."""
         self.streams = {}
         self.is_leaving = asyncio.Event()
-        self._token, self._rng = token, rng
+        self._token, self._rng, self._thinking_s = token, rng, thinking_s
 
-    async def play(self, deployment, ladder):
-        stream = self.streams[ladder] = _Stream(f"{self.name} on {ladder}")
+    async def play(self, deployment, ladder, matches=None):
+        stream = self.streams[ladder] = _Stream(self.name, ladder)
         player = self
 
         class Slow(writer(lambda **kind: self.heard.append(ServerMessage(**kind)))):
@@ -30,7 +28,7 @@ class Player:
                 stream.active_at = time.monotonic()
                 move = turn.match.game.action_id(super().act(turn))
                 if not player.is_leaving.is_set():
-                    await asyncio.sleep(player._rng.uniform(*_THINKING_S))
+                    await asyncio.sleep(player._rng.uniform(*player._thinking_s))
                 player.sent[turn.match.id, turn.id].add(move)
                 return turn.action(move)
 
@@ -42,20 +40,22 @@ class Player:
             token=self._token,
             version="1",
             patient=True,
+            matches=matches,
             leave=self.is_leaving,
             reporter=stream,
         )
 
 
 class _Stream(Reporter):
-    """Times each absence, from the SDK's first retry to its next Welcome."""
+    """Follows one connection, by what the SDK reports."""
 
-    def __init__(self, name):
+    def __init__(self, bot, ladder):
         super().__init__(quiet=True)
         self.active_at = 0.0
         self.is_connected = False
         self.welcomed_at = []
-        self._name = name
+        self.ladder = ladder
+        self._name = f"{bot} on {ladder}"
 
     def news(self, text):
         note(f"{self._name}: {text}")

@@ -16,6 +16,7 @@ from tests.soak.outages.faults import can_overlap, faults
 from tests.soak.outages.player import Player, note
 
 _NAMES = ["ann", "bob", "cal", "dot"]
+_CALM_S = (0, 3)
 _PATIENCE_S = 150
 
 
@@ -25,19 +26,21 @@ def rounds(deployment, plan, rng):
     while left:
         chosen = []
         for _ in range(min(left, rng.randint(*plan["together"]))):
-            if not deck:
-                node = rng.choice(list(deployment.nodes))
-                kinds = [fault.kind for fault in faults(deployment, node)]
-                for kind in filter(kinds.__contains__, plan["kinds"] or kinds):
-                    node = rng.choice(list(deployment.nodes))
-                    deck += [fault for fault in faults(deployment, node) if fault.kind == kind]
-                rng.shuffle(deck)
+            deck = deck or _one_of_each(deployment, plan["kinds"], rng)
             fits = (one for one in deck if all(can_overlap(one, other) for other in chosen))
             if fault := next(fits, None):
                 deck.remove(fault)
                 chosen.append(fault)
         left -= len(chosen)
         yield chosen
+
+
+def _one_of_each(deployment, kinds, rng):
+    by_kind = zip(*(faults(deployment, node) for node in deployment.nodes), strict=True)
+    deck = [rng.choice(alike) for alike in by_kind if not kinds or alike[0].kind in kinds]
+    demand(deck, f"this deployment can have none of {kinds}")
+    rng.shuffle(deck)
+    return deck
 
 
 class _Run:
@@ -70,6 +73,10 @@ class _Run:
             for player in self.players
             for ladder in deployment.ladders
         ]
+        await self._until(
+            lambda: all('"hosting"' in each.log() for each in deployment.nodes.values()),
+            "a node got no ladder",
+        )
         await self._until_all_play()
         for chosen in rounds(deployment, self._plan, self._rng):
             await self._suffer(chosen)
@@ -91,30 +98,28 @@ class _Run:
         self.counts.update(fault.kind for fault in chosen)
         self.counts["faults"] += len(chosen)
         self.resumed_s.append(await self._until_all_play())
-        self.reconnected_s += [
-            stream.welcomed_at[-1] - began
-            for stream in self._streams()
-            if stream.welcomed_at[-1] > began
-        ]
+        for stream in self._streams():
+            self.reconnected_s += [at - began for at in stream.welcomed_at if at > began][:1]
+        await asyncio.sleep(rng.uniform(*_CALM_S))
 
     async def _until_all_play(self):
         """Wait until every stream is up and each ladder has had a turn. Returns the wait."""
         began = time.monotonic()
-        while True:
-            moving = {
-                ladder
-                for player in self.players
-                for ladder, stream in player.streams.items()
-                if stream.active_at > began
-            }
-            waited = time.monotonic() - began
-            if moving == self._deployment.ladders.keys() and all(
-                stream.is_connected for stream in self._streams()
-            ):
-                return waited
+
+        def all_play():
+            moving = {stream.ladder for stream in self._streams() if stream.active_at > began}
+            connected = all(stream.is_connected for stream in self._streams())
+            return connected and moving == self._deployment.ladders.keys()
+
+        await self._until(all_play, "play has stopped")
+        return time.monotonic() - began
+
+    async def _until(self, condition, complaint):
+        give_up = time.monotonic() + _PATIENCE_S
+        while not condition():
             for task in self._playing:
                 demand(not task.done(), f"a bot stopped by itself: {task}")
-            demand(waited < _PATIENCE_S, "play has stopped")
+            demand(time.monotonic() < give_up, complaint)
             await asyncio.sleep(0.1)
 
     def _streams(self):
