@@ -169,6 +169,7 @@ class LadderHost:
         self.grace.grant_to_all()
         for match in self._matches.by_id.values():
             match.restart_clocks()
+        self._presence.expect(p for m in self._matches.by_id.values() for p in m.header.players)
         self._clock.on_tick.append(self._tick)
         self._clock.on_stall.append(self.grace.grant_to_all)
         self._sandboxes.open(self._schedule_soon)

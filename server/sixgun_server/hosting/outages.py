@@ -14,6 +14,7 @@ TOGETHER_S = 5.0
 """Streams that are lost within this time of each other are lost together."""
 LONGEST_OUTAGE_S = 120.0
 """For how long an outage keeps renewing its bots' grace."""
+_REMEMBERED_S = 2 * LONGEST_OUTAGE_S
 
 Key = tuple[str, str]
 """A ladder and a bot."""
@@ -34,6 +35,8 @@ class Outage:
     is_silent: bool
     """Streams went silent, so those without heartbeats may be dead too."""
     away: dict[Key, _Loss]
+    earlier: set[Key]
+    """Streams that were lost before it. They cannot come back either, but do not prolong it."""
 
 
 def owners_for_outage(connected: int) -> int:
@@ -49,12 +52,17 @@ class Outages:
         """Of the streams that work."""
         self._losses: dict[Key, _Loss] = {}
         """Those that are part of no outage."""
+        self._lost_at: dict[Key, float] = {}
+        """Of the streams that were lost lately and have not come back."""
         self._outages: list[Outage] = []
 
     def add_stream(self, key: Key, owner: str) -> None:
         """Note a new stream, or a silent one that has been heard again."""
         self._owners[key] = owner
         self._losses.pop(key, None)
+        self._lost_at.pop(key, None)
+        for outage in self._outages:
+            outage.earlier.discard(key)
         for outage in self._outages:
             if outage.away.pop(key, None) and _count_owners(outage.away) < outage.owners_needed:
                 self._outages.remove(outage)
@@ -69,9 +77,13 @@ class Outages:
         if (owner := self._owners.pop(key, None)) is None:
             return
         loss = _Loss(owner, now, is_silent)
+        self._lost_at = {key: at for key, at in self._lost_at.items() if at > now - _REMEMBERED_S}
+        self._lost_at[key] = now
+        # When an outage spreads to the one owner left, there is nobody to be lost together with.
+        is_last = all(other == owner for other in self._owners.values())
         for outage in reversed(self.current(now)):
             # The server notices some dead streams only much later, when their pings fail.
-            if (heard_at if outage.is_silent else now) <= outage.began + TOGETHER_S:
+            if is_last or (heard_at if outage.is_silent else now) <= outage.began + TOGETHER_S:
                 outage.away[key] = loss
                 return
         recent = {key: each for key, each in self._losses.items() if each.at >= now - TOGETHER_S}
@@ -81,7 +93,8 @@ class Outages:
             needed := owners_for_outage(len(lost.union(self._owners.values())))
         ):
             any_silent = any(each.is_silent for each in recent.values())
-            self._outages.append(Outage(now, needed, any_silent, recent))
+            earlier = self._lost_at.keys() - recent.keys()
+            self._outages.append(Outage(now, needed, any_silent, recent, earlier))
             self._losses = {}
             log.warning("an outage: many owners lost their streams together", owners=len(lost))
 

@@ -51,9 +51,10 @@ async def test_thinking_past_the_allowance_draws_on_the_bank(server_config):
 
 async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(server_config):
     async with running_node(server_config, play_clock=ManualClock(), clock="1+0") as here:
-        await here.table()
+        _, second = await here.table()
         await here.stop()
         await here.start()
+        await second.connect(live_match_ids=[second.match_id])
         await here.clock.advance(GRACE_S + 0.9)
         assert here.metric("timeouts_total", ladder="main") == 0
         await here.clock.advance(0.3)

@@ -109,6 +109,47 @@ async def test_matches_are_voided_when_an_outage_does_not_end(here):
     assert "cut off by an outage" in summary.void_reason
 
 
+async def test_a_bot_that_is_already_away_shares_the_grace_of_an_outage(here):
+    first, second = await here.table()
+    await second.answer(await second.expect("turn"))
+    others = await here.table("cal", "dee")
+    await hang_up(here, first)
+    await wait(here, TOGETHER_S + 1)
+    await hang_up(here, second, *others)
+    await wait(here, 60)
+    assert timeouts(here) == 0
+
+
+async def test_a_bot_that_is_not_back_from_one_outage_shares_the_next(here):
+    first, second = await here.table()
+    cal = await (await here.bot("cal")).connect()
+    await hang_up(here, first, second)
+    await wait(here, TOGETHER_S + 1)
+    await second.connect(live_match_ids=[second.match_id])
+    await hang_up(here, second, cal)
+    await wait(here, 60)
+    assert timeouts(here) == 0
+
+
+async def test_an_outage_may_spread_to_the_last_owner(here):
+    first, second = await here.table()
+    await first.answer(await first.expect("turn"))
+    await hang_up(here, first, await (await here.bot("cal")).connect())
+    await wait(here, TOGETHER_S + 1)
+    await hang_up(here, second)
+    await wait(here, 60)
+    assert timeouts(here) == 0
+
+
+async def test_no_clock_runs_after_a_restart_while_the_proxy_is_still_down(server_config):
+    main = {"game": "quickdraw", "clock": "10+0"}
+    async with running_node(server_config, play_clock=ManualClock(), **main) as here:
+        await here.table()
+    async with running_node(server_config, play_clock=ManualClock(), **main) as here:
+        await wait(here, GRACE_S + 30)
+        assert (here.host().activity.matches, timeouts(here)) == (1, 0)
+
+
 async def test_a_bot_without_heartbeats_shares_the_grace_of_a_silent_outage(here):
     older = await here.table()
     await beat(*await here.table("cal", "dee"))

@@ -3,8 +3,10 @@
 Silence never closes a stream: a bot may be thinking, or may send no heartbeats at all.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sixgun.v1.log_pb2 import Player
 from sixgun_server.callers import Caller
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.grace import Grace
@@ -41,6 +43,19 @@ class Presence:
         )
         self._returned(caller)
 
+    def expect(self, players: Iterable[Player]) -> None:
+        """Count the bots of recovered matches as lost together, since the proxy may be down too."""
+        now = self._clock.now()
+        owners = {
+            (self._ladder, player.bot): player.owner
+            for player in players
+            if Caller(player.owner).is_author and not player.submitted
+        }
+        for key, owner in owners.items():
+            self._outages.add_stream(key, owner)
+        for key in owners:
+            self._outages.lose_stream(key, now, now, is_silent=False)
+
     def heard(self, bot: str, *, heartbeat: bool) -> None:
         stream = self._streams[bot]
         stream.heard_at, stream.has_spoken = self._clock.now(), True
@@ -67,7 +82,8 @@ class Presence:
                 stream.is_silent = True
                 self._outages.lose_stream((self._ladder, bot), now, stream.heard_at, is_silent=True)
         for outage in self._outages.current(now):
-            bots = [bot for ladder, bot in outage.away if ladder == self._ladder]
+            cut_off = (*outage.away, *outage.earlier)
+            bots = [bot for ladder, bot in cut_off if ladder == self._ladder]
             if outage.is_silent:
                 bots += self._unheard_without_heartbeats(outage.began)
             help_bot = self._grace.grant
