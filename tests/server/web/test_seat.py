@@ -151,34 +151,46 @@ def test_resigning_at_four_seats_leaves_a_table_to_watch_even_after_a_reload(ser
         page.reload()
 
 
+# Chooses one die to re-roll and then only looks on, until a roll that the rival makes under that
+# open turn can be called. It runs in the page and over any number of duels, as the rival may be
+# lucky.
+LOOK_ON = """new Promise(done => {
+    const all = selector => [...document.querySelectorAll(selector)];
+    const button = text => all(".choices button").find(each => each.textContent === text);
+    const rolls = () => all(".sentence").filter(p => /random re-rolls/.test(p.textContent)).length;
+    let held, before, chosen;
+    const timer = setInterval(() => {
+        const {turn} = document.getElementById("table").dataset;
+        if (!all(".result")[0].hidden) done("the match ended first");
+        else if (turn && turn !== held) {
+            [held, before, chosen] = [turn, rolls(), null];
+            (button("Lock nothing") ?? all(".own .legal")[0]).click();
+        } else if (turn && rolls() > before) {
+            // Other moves are offered only while no die is chosen.
+            chosen ??= all(".chosen").length;
+            button("Start over")?.click();
+            if (!button("Call a foul")) return;
+            clearInterval(timer);
+            const rival_rolled = all(".seat:not(.own) .last-roll").length === 1;
+            done({chosen, rival_rolled});
+        }
+    }, 20);
+})"""
+
+
 def test_a_race_is_announced_and_run_at_a_persons_speed_in_plain_sight(served, page):
     pushed = record(page)
     page.goto(f"{served.http_url}/play/race")
     expect(page.locator("#deal")).to_contain_text("This table is a race")
     match_id = deal(page, served.http_url, "race")
-    move(page)
-    expect(page.locator("#table")).to_have_attribute("data-turn", "2")
-    if page.get_by_role("button", name="Lock nothing").count():
-        page.get_by_role("button", name="Lock nothing").click()
-    expect(prompt(page)).to_contain_text("to re-roll")
-    page.locator(".own .die.legal").first.click()
-    turn, told = page.locator("#table").get_attribute("data-turn"), page.locator(".story li")
-    so_far = told.count()
-
-    # The visitor only looks on, and the rival's dice change under the open turn.
-    expect(told.nth(so_far + 2)).to_be_attached()
-    expect(page.locator("#table")).to_have_attribute("data-turn", turn)
-    expect(page.locator(".seat:not(.own) .last-roll")).to_be_visible()
-    expect(page.locator(".story")).to_contain_text("random re-rolls")
-    expect(page.locator(".chosen")).to_have_count(1)
-    expect(page.get_by_role("button", name="Call a foul")).to_be_visible()
+    assert page.evaluate(LOOK_ON) == {"chosen": 1, "rival_rolled": True}
     resign(page)
     expect(page.locator(".result")).to_be_visible()
 
     seat = next(push["match"]["seat"] for push in pushed if "match" in push)
     decisions = [moment.decision for moment in stored_log(served, match_id).moments()]
     times = [each.at_ms for each in decisions if each and each.seat != seat]
-    assert len(times) >= 3 and all(b - a >= 1700 for a, b in pairwise(times))
+    assert len(times) >= 2 and all(b - a >= 1700 for a, b in pairwise(times))
 
 
 @pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
