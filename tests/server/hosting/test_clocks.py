@@ -57,8 +57,13 @@ async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
         await second.connect(live_match_ids=[second.match_id])
         await here.clock.advance(GRACE_S + 0.9)
         assert here.metric("timeouts_total", ladder="main") == 0
+        assert here.host().activity.matches == 1
         await here.clock.advance(0.3)
-        assert here.metric("timeouts_total", ladder="main") == 1
+        # In a cluster the ladder has changed nodes, so the absence is not held against the bot.
+        in_cluster = server_config.database is not None
+        assert here.metric("timeouts_total", ladder="main") == (0 if in_cluster else 1)
+        if in_cluster:
+            assert (await second.skip_to("end")).ending.result.voided
 
 
 async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():

@@ -31,7 +31,9 @@ def spoilt(request):
     """Copies of a request, each with one field changed, and that field's name."""
     for field in request.DESCRIPTOR.fields:
         held = getattr(request, field.name)
-        if field.message_type:
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            changes = [(field.name, {text: text}) for text in TEXTS]
+        elif field.message_type:
             changes = [(f"{field.name}.{name}", inner) for name, inner in spoilt(held)]
         else:
             texts = TEXTS + TOKENS * (field.name == "page_token")
