@@ -21,8 +21,9 @@ test: bytecode
 test-quick: bytecode
 	$(VENV)/bin/pytest -n 2 -m quick -k 'not postgres' $(ARGS)
 
+# Its first test also installs the release.
 release-check: bytecode $(GENERATOR)/.ready
-	$(VENV)/bin/pytest tests/release $(ARGS)
+	$(VENV)/bin/pytest tests/release --timeout 900 $(ARGS)
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
