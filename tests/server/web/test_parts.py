@@ -1,5 +1,4 @@
 import asyncio
-import gzip
 import os
 import time
 from types import SimpleNamespace
@@ -75,9 +74,9 @@ async def test_an_address_past_its_rate_waits_while_another_is_served():
 def test_only_the_last_few_replays_are_kept(monkeypatch):
     monkeypatch.setattr(replays, "KEPT", 2)
     monkeypatch.setattr(replays, "_kept", LRUCache(replays.KEPT_DECISIONS, replays._weight))
-    log = finished("main", LadderConfig(game="gunslingers"), 1, [player("ann"), player("bob")]).log
+    match = finished("main", LadderConfig(game="gunslingers"), 1, [player("ann"), player("bob")])
     for match_id in "abac":
-        replays.summary(match_id, gzip.compress(log))
+        replays.summary(match_id, match.packed_log)
     assert replays.summary("a", None) == replays.summary("c", None)
     with pytest.raises(replays.NeedsLog):
         replays.summary("b", None)
