@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from random import Random
 
 import pytest
 from sqlalchemy import select
@@ -22,6 +23,7 @@ from sixgun_server.store.db.schema.accounts import owners
 from sixgun_server.store.maintenance import backup
 from tests.server.cluster.helpers import come_back, running_cluster
 from tests.server.nodes import command, running_node
+from tests.server.submissions.helpers import program
 
 OPEN = "import sys, pathlib, sixgun_server.store.db.database as d\n"
 
@@ -61,6 +63,21 @@ async def test_an_installation_moves_over_whole_and_its_live_match_goes_on(serve
         await second.answer(turn)
         await asyncio.gather(first.play_out(), second.play_out())
         await here.log(first.match_id)
+
+
+async def test_submissions_move_over_and_can_be_downloaded(server_config, tmp_path):
+    data, url, bot = server_config.data, server_config.database, program(tmp_path / "bot")
+    (tmp_path / "bot/model.bin").write_bytes(model := Random(1).randbytes(1_200_000))
+    on_sqlite = server_config.model_copy(update={"database": None})
+    async with running_node(on_sqlite, bots="submitted") as here:
+        token = await here.admin.create_owner("ann")
+        sent = await here.client(token).submit(bot, ladder="main", name="ann-bot")
+    await command("sixgun-server", "move", "--data", data, "--database", url)
+    async with running_node(server_config, bots="submitted") as here:
+        ann = here.client(token)
+        assert await ann.submission("main", "ann-bot", sent.version) == sent
+        await ann.download_submission("main", "ann-bot", sent.version, tmp_path / "copy")
+    assert (tmp_path / "copy/model.bin").read_bytes() == model
 
 
 async def test_nothing_is_restored_beside_a_running_node(server_config, database, tmp_path):

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from sixgun.client import AdminClient
+from sixgun.errors import SixgunError
 from tests import needs
 from tests.server.cluster.helpers import fetch
 from tests.server.nodes import Awaited, command, running_node
@@ -107,3 +108,26 @@ async def test_an_author_reads_failures_and_logs_as_text_and_manages_versions(
     assert (tmp_path / "copy/bot.py").read_text() == (tmp_path / "old/bot.py").read_text()
     assert pages[0].count(">Submitted<") == 2 and "sixgun submit my_bot.py" in pages[1]
     assert "sixgun connect my_bot.py" not in pages[1]
+
+
+async def test_an_operator_adds_lists_and_revokes_worker_tokens(server_config):
+    def worker(*words, **how):
+        data = server_config.data
+        return command("sixgun-server", "admin", "worker", *words, "--data", data, **how)
+
+    async def running():
+        return (await here.admin.workers()).workers
+
+    async with running_node(server_config, bots="submitted") as here:
+        added = json.loads(await worker("add", "spare", "--json"))
+        assert added["name"] == "spare" and added["token"]
+        assert "spare" in await worker("add", "spare", fails=True)
+        async with running_worker(here, slots=3) as working:
+            await eventually(running)
+            listed = await worker("list")
+            assert re.search(r"pool +\S* +3 +0", listed) and re.search(r"spare +0 +0", listed)
+            assert added["token"] not in listed + await worker("list", "--json")
+            assert await worker("revoke", "pool") == "Revoked pool.\n"
+            with pytest.raises(SixgunError, match="token"):
+                await working
+        assert "nobody" in await worker("revoke", "nobody", fails=True)

@@ -1,8 +1,10 @@
 """Storing submissions and choosing among them. No bot runs here: the test plays the worker."""
 
+import asyncio
 import io
 import os
 import tarfile
+from functools import partial
 
 import grpc
 import pytest
@@ -15,6 +17,7 @@ from sixgun.v1 import worker_service_pb2 as work
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.submission_service_pb2_grpc import SubmissionServiceStub
 from sixgun.v1.worker_service_pb2_grpc import WorkerServiceStub
+from sixgun_server.services.submissions import UPLOADS_PER_OWNER
 from sixgun_server.store.accounts import storage
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema.submissions import archive_parts
@@ -123,6 +126,36 @@ async def test_a_short_or_false_or_unsafe_upload_leaves_nothing(here, tmp_path):
     assert not (await here.client(token).whoami()).owner.bots
     assert await here.node.db.read(stored_parts) == 0
     assert set(here.config.data.iterdir()) == before
+
+
+@one_database
+async def test_an_upload_that_is_cut_off_leaves_nothing_and_can_be_repeated(here, tmp_path):
+    token, bot = await here.admin.create_owner("ann"), program(tmp_path / "a")
+    key = pb.SubmissionKey(ladder="main", bot="ann-bot", version=version_of(bot))
+    header = pb.SubmitRequest.Header(key=key, archive_bytes=len(packed(bot)))
+    before = set(here.config.data.iterdir())
+
+    async def half_an_upload():
+        yield pb.SubmitRequest(header=header)
+        yield pb.SubmitRequest(data=packed(bot)[:50])
+        await asyncio.Future()
+
+    async def has_room():
+        return "under way" not in (await upload(here, token, b"not an archive"))[1]
+
+    # Once one is refused, the server has begun on all the others.
+    submit = partial(SubmissionServiceStub(here.channel).Submit, metadata=bearer(token))
+    calls = [submit(half_an_upload()) for _ in range(UPLOADS_PER_OWNER + 1)]
+    await next(asyncio.as_completed([call.code() for call in calls]))
+    assert not await has_room()
+    for call in calls:
+        call.cancel()
+    await eventually(has_room)
+    assert await here.node.db.read(stored_parts) == 0
+    assert not (await here.client(token).whoami()).owner.bots
+    assert set(here.config.data.iterdir()) == before
+    sent = await here.client(token).submit(bot, ladder="main", name="ann-bot")
+    assert sent.version == key.version
 
 
 @one_database
