@@ -125,22 +125,30 @@ def test_a_listed_name_that_means_another_file_here_and_a_late_import_are_warned
 POOL = (
     HEAD
     + """import multiprocessing
-def double(n): return 2 * n
+def times(n): return B.factor * n
 class B(AnyBot):
+    factor = 2
     @classmethod
     def setup(cls): cls.pool = multiprocessing.get_context(%r).Pool(1)
-    def act(self, turn): turn.note(self.pool.map(double, [21])); return turn.default
+    def act(self, turn): turn.note(self.pool.map(times, [21])); return turn.default
 """
 )
 
 
 @pytest.mark.parametrize(
-    ("file", "method"), [("a.py", "spawn"), ("a.v2.py", "spawn"), ("a.py", "forkserver")]
+    ("bot", "method", "product"),
+    [
+        ("a.py", "spawn", 42),
+        ("a.v2.py", "spawn", 42),
+        ("a.py", "forkserver", 42),
+        ("a.py,factor=3", "spawn", 63),
+        ("a.v2.py,factor=3", "forkserver", 63),
+    ],
 )
-def test_a_bot_can_use_a_process_pool(tmp_path, file, method):
-    write(tmp_path, {file: POOL % method})
-    done = sixgun(tmp_path, "play", "gunslingers", file, "random", "--hang-after", 100)
-    assert "note: [42]" in done.stdout
+def test_a_bot_can_use_a_process_pool_which_has_its_parameters(tmp_path, bot, method, product):
+    write(tmp_path, {bot.partition(",")[0]: POOL % method})
+    done = sixgun(tmp_path, "play", "gunslingers", bot, "random", "--hang-after", 100)
+    assert f"note: [{product}]" in done.stdout
 
 
 def test_a_bot_reads_its_own_pickles_after_a_move_and_those_of_the_release(tmp_path):

@@ -15,11 +15,12 @@ import traceback
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NoReturn
 
 from sixgun import games
 from sixgun.errors import SixgunError
-from sixgun.games import AnyBot, AnyGame
+from sixgun.games import AnyBot
 from sixgun.games.bot import overrides
 from sixgun.runtime import importing, local_player, protocol, serial
 from sixgun.runtime.channel import Channel
@@ -27,7 +28,7 @@ from sixgun.runtime.files import expand_declared
 from sixgun.runtime.hooks import finish, handles_start, seed_globals, set_up
 from sixgun.runtime.importing import Entry
 from sixgun.runtime.params import changed_params, class_defaults
-from sixgun.runtime.sources import Sources, import_file, shadowed_files
+from sixgun.runtime.sources import Sources, shadowed_files
 from sixgun.v1.pipe_pb2 import BotFault, FromBot, PythonBot, Ready
 
 _ORDERS = "_SIXGUN_BOT"
@@ -47,9 +48,8 @@ def main(orders: dict[str, Any]) -> None:
     try:
         if (first := channel.receive()) is None:
             return
-        game = games.get(first.setup.game)
         try:
-            bot = _load(orders, game, channel)
+            bot = _load(orders, channel)
         except SixgunError as error:
             channel.send_fault(BotFault(hook="setup", kind=protocol.LOAD_FAILURE), str(error))
             return
@@ -77,19 +77,13 @@ def main(orders: dict[str, Any]) -> None:
             signal.signal(signal.SIGTERM, lambda *_: None)
 
 
-def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBot]:
+def _load(orders: dict[str, Any], channel: Channel) -> type[AnyBot]:
     """Import the bot, give it its parameters, run its `setup`, and send Ready."""
     name, entry = orders["name"], Entry(**orders["entry"])
     sources = Sources(entry)
     if orders["local"]:
         seed_globals(0)
-    module, bot = importing.load_class(
-        name, entry, game, lambda: sources.import_bot(name, orders["caller_path"])
-    )
-    for params in orders["defaults"], orders["params"]:
-        changed = changed_params(name, params, class_defaults(bot))
-        for key, value in changed.items():
-            setattr(bot, key, value)
+    module, bot, changed = _import_with_params(orders, sources)
     if orders["local"]:
         seed_globals(0)
     set_up(bot)
@@ -110,6 +104,21 @@ def _load(orders: dict[str, Any], game: AnyGame, channel: Channel) -> type[AnyBo
         # It holds no reference to the bot, whose objects must be finalised at exit.
         sources.on_import = partial(_warn_of_late_import, name, loaded, channel)
     return bot
+
+
+def _import_with_params(
+    orders: dict[str, Any], sources: Sources
+) -> tuple[ModuleType, type[AnyBot], dict[str, Any]]:
+    """Return the bot's module, its class, and the parameters that differ from its defaults."""
+    name, entry, game = orders["name"], Entry(**orders["entry"]), games.get(orders["game"])
+    module, bot = importing.load_class(
+        name, entry, game, lambda: sources.import_bot(name, orders["caller_path"])
+    )
+    for params in orders["defaults"], orders["params"]:
+        changed = changed_params(name, params, class_defaults(bot))
+        for key, value in changed.items():
+            setattr(bot, key, value)
+    return module, bot, changed
 
 
 def _warn_of_late_import(name: str, loaded: PythonBot, channel: Channel, path: str) -> None:
@@ -171,10 +180,11 @@ def _bots_frames(interrupt: KeyboardInterrupt) -> str:
 
 
 def _import_for_pool(orders: dict[str, Any]) -> None:
-    """In a process that the bot spawned: import its file, if Python could not by its name."""
+    """In a process that the bot spawned: import it, unless Python alone would get the same."""
     entry = Entry(**orders["entry"])
-    if entry.file and (name := importing.module_name(entry)[0]).startswith("_sixgun_bot_"):
-        import_file(name, Path(entry.file))
+    is_renamed = entry.file and importing.module_name(entry)[0].startswith("_sixgun_bot_")
+    if is_renamed or orders["defaults"] or orders["params"]:
+        _import_with_params(orders, Sources(entry))
 
 
 if __name__ == "__main__":

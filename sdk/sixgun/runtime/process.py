@@ -94,7 +94,7 @@ class BotProcess:
                 stdin, stdout = their_input, their_output
             else:
                 fds = their_input, their_output
-                command = _python_command(project, fds, local, interactive)
+                command = _python_command(project, game, fds, local, interactive)
             command = wrap(command) if wrap else command
             self._popen = launch(project.name, command, stdin, stdout, stderr)
         except BaseException:
@@ -300,7 +300,7 @@ def _wait_for_exits(processes: Sequence[BotProcess], seconds: float) -> None:
 
 
 def _python_command(
-    project: Project, fds: tuple[int, int], local: bool, interactive: bool
+    project: Project, game: AnyGame, fds: tuple[int, int], local: bool, interactive: bool
 ) -> Command:
     assert project.entry
     handles = fds
@@ -310,6 +310,7 @@ def _python_command(
         handles = (msvcrt.get_osfhandle(fds[0]), msvcrt.get_osfhandle(fds[1]))
     orders = {
         "name": project.name,
+        "game": game.name,
         "entry": asdict(project.entry),
         "defaults": project.defaults,
         "params": project.params,

@@ -57,7 +57,7 @@ class Sources:
         name, folders = importing.module_name(entry)
         sys.path[:0] = dict.fromkeys([*folders, *entry.import_path])
         sys.path += [folder for folder in caller_path if folder not in sys.path]
-        module = import_file(name, Path(entry.file))
+        module = _import_file(name, Path(entry.file))
         sys.modules[importing.released_module_name(Path(entry.file))] = module
         return module
 
@@ -91,12 +91,12 @@ class Sources:
                     yield str(root)
 
 
-def import_file(name: str, file: Path) -> ModuleType:
+def _import_file(name: str, file: Path) -> ModuleType:
     """Import this very file under a name, after any packages that it is in."""
     parent, _, own = name.rpartition(".")
     if parent and parent not in sys.modules:
         folder = file.parent.parent if file.name == "__init__.py" else file.parent
-        import_file(parent, folder / "__init__.py")
+        _import_file(parent, folder / "__init__.py")
     if _file_of(sys.modules.get(name)) == str(file):
         return sys.modules[name]  # Its package has imported it.
     module = importing.new_module(name, file)
