@@ -1,11 +1,7 @@
 """python -m training GAME: make that game's weights or tables again, in place."""
 
 import argparse
-import os
 import time
-
-# Networks this small lose time to a second thread.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 

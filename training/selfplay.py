@@ -58,6 +58,8 @@ class Step:
     """The policy's probability of each row that was picked."""
     weights: Floats
     """That, over its probability with exploration."""
+    learned: Floats
+    """1 where the policy chose, and 0 where a fixed opponent did."""
     results: dict[int, list[float]]
     """The win shares at each table whose match it ended."""
     expected: dict[int, Floats]
@@ -107,12 +109,21 @@ class SelfPlay:
             standings.add(view)
         return standings.groups()
 
-    def _choices(self) -> tuple[Groups, list[int]]:
-        choices, moves = self.recipe.features.choices(), []
-        for state in self._tables:
-            seat = state.actors[0]
-            moves += choices.add(state.view(seat), state.legal(seat))
-        return choices.groups(), moves
+    def opponent_move(self, table: int, view: Any, legal: Sequence[int]) -> int | None:
+        """The move of a seat that the policy does not play. In self-play there is none."""
+        return None
+
+    def _choices(self) -> tuple[Groups, list[int], dict[int, int]]:
+        """The rows, each one's move, and by table the row that an opponent chose."""
+        choices, opponents = self.recipe.features.choices(), {}
+        moves: list[int] = []
+        for at, state in enumerate(self._tables):
+            view, legal = state.view(state.actors[0]), state.legal(state.actors[0])
+            rows = choices.add(view, legal, given := self.opponent_move(at, view, legal))
+            if given is not None:
+                opponents[at] = len(moves) + rows.index(given)
+            moves += rows
+        return choices.groups(), moves, opponents
 
     def _chances(self, standings: Groups) -> Floats:
         chances = np.zeros((len(standings.sizes), MOST_SEATS), np.float32)
@@ -120,12 +131,16 @@ class SelfPlay:
         return chances
 
     def _step(self) -> Step:
-        standings, (choices, moves) = self._standings(self._views), self._choices()
+        standings, (choices, moves, opponents) = self._standings(self._views), self._choices()
         policy = choices.softmax(self.policy.network(choices)[:, 0])
         mixed = floats(
             (1 - EXPLORATION) * policy + choices.spread(floats(EXPLORATION / choices.sizes))
         )
         picked = draw(choices, mixed, self._rng)
+        learned = np.ones(len(picked), np.float32)
+        for at, row in opponents.items():
+            picked[at], learned[at] = row, 0
+            policy[row] = mixed[row] = 1
         seats = np.array([state.actors[0] for state in self._tables])
         results, others = {}, {}
         for at, row in enumerate(picked.tolist()):
@@ -143,7 +158,9 @@ class SelfPlay:
         self.matches += len(results)
         chosen, chances = policy[picked], self._chances(standings)
         weights, means = chosen / mixed[picked], self._means(others)
-        return Step(standings, chances, choices, seats, picked, chosen, weights, results, means)
+        return Step(
+            standings, chances, choices, seats, picked, chosen, weights, learned, results, means
+        )
 
     def _means(self, others: dict[int, list[tuple[float, State[Any]]]]) -> dict[int, Floats]:
         views = [
@@ -198,7 +215,9 @@ class SelfPlay:
             sharpness = policy * (logs - groups.spread(groups.sum(policy * logs)))
             by_logit = entropy / ADVANTAGE_UNIT * sharpness - groups.spread(push) * towards
             error = groups.sum(towards * outputs[:, 1]) - gains
-            return np.column_stack([by_logit, 0.5 * groups.spread(floats(error)) * towards])
+            by_advantage = 0.5 * groups.spread(floats(error)) * towards
+            slopes = np.column_stack([by_logit, by_advantage])
+            return floats(slopes * groups.spread(step.learned)[:, None])
 
         self.policy.step(groups, slope, rate)
 

@@ -17,6 +17,7 @@ from sixgun.games import outlaws, quickdraw
 from sixgun.poker import best_hand
 from training import selfplay
 from training.betting import Hand
+from training.exploiter import Exploiter
 from training.learner import gradient, new_network
 from training.quickdraw import solve
 from training.recipes import RECIPES
@@ -119,3 +120,16 @@ def test_self_play_repeats_from_its_seed_and_fits_the_shipped_weights(name, monk
         assert {k: w.shape for k, w in first.items()} == {k: w.shape for k, w in shipped.items()}
     assert all(np.array_equal(first[part], second[part]) for part in first)
     assert not any(np.array_equal(first[part], untrained[part]) for part in first)
+
+
+@pytest.mark.parametrize("name", games.NAMES)
+def test_a_learner_against_champion_learns_its_own_seat_alone_and_then_plays(name, monkeypatch):
+    monkeypatch.setattr(selfplay, "STEPS", 8)
+    learner = Exploiter(name, 1, tables=4)
+    for step in (learner._step() for _ in range(20)):
+        assert step.learned.tolist() == [seat == at % 2 for at, seat in enumerate(step.seats)]
+    before = {part: weights.copy() for part, weights in learner.weights().items()}
+    learner.update()
+    assert not np.array_equal(before["policy_direct"], learner.weights()["policy_direct"])
+    played = lab.play(name, [learner.bot(), "random"], seed=1)
+    assert (played.faults, played.result.seats[0].rank) == ([], 1)

@@ -48,16 +48,17 @@ class Draws(NamedTuple):
     """Whether one of them stands for all that leave the same scores, which saves time."""
 
 
+def stored_network(game: str, role: str) -> Network:
+    return Network(*(arrays(game)[f"{role}_{part}"].copy() for part in Network._fields))
+
+
 class LearnedModel(Model):
     opening_deals = 0
     """How many other deals the first is measured against. None, if it shows no seat anything."""
 
     def __init__(self, name: str, features: Features) -> None:
         self._features = features
-        self._policy, self._critic = (
-            Network(*(arrays(name)[f"{role}_{part}"] for part in Network._fields))
-            for role in ("policy", "critic")
-        )
+        self._policy, self._critic = stored_network(name, "policy"), stored_network(name, "critic")
 
     @abstractmethod
     def is_mixed(self, view: Any) -> bool:
