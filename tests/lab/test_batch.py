@@ -1,3 +1,6 @@
+from copy import copy
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -5,6 +8,7 @@ from sixgun import games
 from sixgun.errors import BadSetup, IllegalAction, MalformedAction
 from sixgun.games import outlaws
 from sixgun.games.game import Game
+from sixgun.lab._learning.observations import observations
 from sixgun.lab.batch import Tables
 from sixgun.lab.encoding import encode_view, layout, mask_of
 
@@ -23,7 +27,8 @@ def random_actions(tables, rng):
 
 @pytest.mark.parametrize("game", games.NAMES)
 def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
-    rules, used = games.get(game), 0
+    rules, by_view, used = games.get(game), copy(games.get(game)), 0
+    by_view._observe = partial(Game._observe, rules)
     for _, seats, options in (each for each in SETTINGS if each[0] == game):
         tables, rng = Tables(game, 3, seats, seed=1, options=options), np.random.default_rng(1)
         matches = 0
@@ -38,10 +43,10 @@ def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
             # The Gymnasium environment also observes finished matches, from any seat.
             for state in states:
                 seat = int(rng.integers(seats))
-                quick, plain = np.zeros((2, tables.observation.shape[1]), np.float32)
-                rules._observe(state, seat, quick.data)
-                Game._observe(rules, state, seat, plain.data)
+                (quick,) = observations(rules, [state], [seat])
+                (plain,) = observations(by_view, [state], [seat])
                 assert np.array_equal(quick, plain)
+                assert np.array_equal(plain, encode_view(game, state.view(seat)))
                 used += quick
     never = [name for name, part in layout(game).items() if not used[part].any()]
     assert never == (["their_reserve"] if game == "quickdraw" else [])

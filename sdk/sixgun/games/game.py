@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from sixgun.errors import BadSetup, MalformedAction
 from sixgun.games._options import option_words, parse_options
+from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.state import State
 from sixgun.games.story import Story
@@ -120,10 +121,10 @@ class Game(ABC, Generic[O, V, A, E]):
     def _tidy(self, action: A) -> None:
         """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
 
-    def _observe(self, state: State[V], seat: int, row: Any) -> None:
+    def _observe(self, state: State[V], seat: int, row: Rows) -> None:
         """Write `encode(state.view(seat))` into a row of zeros. A game may have a quicker way."""
         for place, number in enumerate(self.encode(state.view(seat))):
-            row[place] = number
+            row.put(place, number)
 
     def describe(self, message: V | A | E, names: Sequence[str] | None = None) -> str:
         """Describe a view, an action or an event, for a person to read."""

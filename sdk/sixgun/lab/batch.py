@@ -8,8 +8,8 @@ from typing import Any
 from sixgun.errors import IllegalAction, MalformedAction, MissingExtra
 from sixgun.games import AnyGame, State
 from sixgun.games.chance import RandomChance
-from sixgun.lab._learning.episodes import observation_size, reward, turn_based
-from sixgun.lab._learning.stepping import play_moves, write_rows
+from sixgun.lab._learning.episodes import reward, turn_based
+from sixgun.lab._learning.stepping import play_moves, seats_and_masks
 from sixgun.lab._local.play import check_positive, derive
 
 try:
@@ -17,6 +17,8 @@ try:
     from numpy.typing import ArrayLike, NDArray
 except ImportError as error:
     raise MissingExtra("sixgun.lab.batch", "rl") from error
+
+from sixgun.lab._learning.observations import observations
 
 __all__ = ["Tables"]
 
@@ -46,7 +48,6 @@ class Tables:
         check_positive({"count": count})
         self.game, self._options = turn_based(game, seats, options)
         self._seats = operator.index(seats)
-        self._size = observation_size(self.game)
         self._luck = [RandomChance(Random(derive("table", seed, table))) for table in range(count)]
         self._states = [self._deal(table) for table in range(count)]
         self._write_arrays()
@@ -94,8 +95,7 @@ class Tables:
         return moves
 
     def _write_arrays(self) -> None:
-        count = len(self._states)
-        self.observation = np.zeros((count, self._size), np.float32)
-        self.action_mask = np.zeros((count, self.game.action_count), np.int8)
-        buffers = self.observation.ravel().data, self.action_mask.ravel().data
-        self.seat = np.array(write_rows(self.game, self._states, *buffers), np.int64)
+        seats, masks = seats_and_masks(self._states, self.game.action_count)
+        self.observation = observations(self.game, self._states, seats)
+        self.action_mask = np.frombuffer(masks, np.int8).reshape(len(seats), -1)
+        self.seat = np.array(seats, np.int64)

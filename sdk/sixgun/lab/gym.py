@@ -22,6 +22,7 @@ try:
 except ImportError as error:
     raise MissingExtra("sixgun.lab.gym", "rl") from error
 
+from sixgun.lab._learning.observations import observations
 from sixgun.lab.encoding import mask_of
 
 __all__ = ["Env", "env"]
@@ -131,9 +132,7 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
         return self._dealt
 
     def _observation(self) -> NDArray[np.float32]:
-        row = np.zeros(observation_size(self.game), np.float32)
-        self.game._observe(self._referee().state, self._seat, row.data)
-        return row
+        return observations(self.game, [self._referee().state], [self._seat]).ravel()
 
     def _deal(self) -> Referee:
         seed = int(self.np_random.integers(1 << 62))

@@ -1,7 +1,8 @@
 """Writes a seat's encoded view straight from the state. A test holds it equal to `encode`."""
 
-from typing import Any, Final
+from typing import Final
 
+from sixgun.games._rows import Rows
 from sixgun.games.gunslingers._data import (
     CARDS,
     HOLSTER_START,
@@ -39,34 +40,34 @@ _ROUND: Final = START["round"]
 _ROUNDS: Final = START["rounds"]
 
 
-def observe(state: GunslingersState, viewer: int, row: Any) -> None:
+def observe(state: GunslingersState, viewer: int, row: Rows) -> None:
     table, seats, rounds = state.table, state.seats, state.rounds
     for card in table.hands[viewer]:
-        row[_HAND + card - 1] = 1.0
+        row.mark(_HAND + card - 1)
     for card in table.pile:
-        row[_DISCARDS + card - 1] = 1.0
+        row.mark(_DISCARDS + card - 1)
     _cards(state, table.street, table.hidden, 0, viewer, False, row)
     for seat in range(seats):
         at = (seat - viewer) % seats
-        row[_SEATED + at] = 1.0
-        row[_HAND_SIZES + at] = len(table.hands[seat]) / _DECK
-        row[_POINTS + at] = state.points[seat] / (ROUND_POINTS * rounds)
+        row.mark(_SEATED + at)
+        row.put(_HAND_SIZES + at, len(table.hands[seat]) / _DECK)
+        row.put(_POINTS + at, state.points[seat] / (ROUND_POINTS * rounds))
         hidden = table.hidden >> HOLSTER_START[seat]
         _cards(state, table.holsters[seat], hidden, HOLSTER_START[at], viewer, at == 0, row)
         if seat in state.actors or seat in state.waiting:
-            row[_TO_ACT + at] = 1.0
-    row[_TURN_SEAT + (state.turn_seat - viewer) % seats] = 1.0
-    row[_OWN_SEAT + viewer] = 1.0
-    row[_PHASE + state.phase - 1] = 1.0
+            row.mark(_TO_ACT + at)
+    row.mark(_TURN_SEAT + (state.turn_seat - viewer) % seats)
+    row.mark(_OWN_SEAT + viewer)
+    row.mark(_PHASE + state.phase - 1)
     if state.resolving:
-        row[_RESOLVING + RANKS[state.resolving] - 2] = 1.0
+        row.mark(_RESOLVING + RANKS[state.resolving] - 2)
     if state.resolving_position != NONE:
-        row[_RESOLVING_POSITION + state.resolving_position] = 1.0
-    row[_EXTRA_TURNS] = state.extra_turns / 2
-    row[_DECK_SIZE] = len(table.deck) / _DECK
-    row[_TURNS_TAKEN] = state.turns_taken / TURN_LIMIT
-    row[_ROUND] = state.round / rounds
-    row[_ROUNDS] = rounds / MAX_ROUNDS
+        row.mark(_RESOLVING_POSITION + state.resolving_position)
+    row.put(_EXTRA_TURNS, state.extra_turns / 2)
+    row.put(_DECK_SIZE, len(table.deck) / _DECK)
+    row.put(_TURNS_TAKEN, state.turns_taken / TURN_LIMIT)
+    row.put(_ROUND, state.round / rounds)
+    row.put(_ROUNDS, rounds / MAX_ROUNDS)
 
 
 def _cards(
@@ -76,7 +77,7 @@ def _cards(
     place: int,
     viewer: int,
     own: bool,
-    row: Any,
+    row: Rows,
 ) -> None:
     """Write Main Street or a holster from `place` on. `hidden` has a bit for each of its cards."""
     for card in cards:
@@ -84,15 +85,15 @@ def _cards(
         if hidden & 1:
             seen_by = state.table.seen.get(card, 0)
             known = own or seen_by & (TURNED_DOWN | 1 << viewer) != 0
-            row[_SIDES + 3 * place + 1] = 1.0
+            row.mark(_SIDES + 3 * place + 1)
             if seen_by & TURNED_DOWN:
-                row[_SIDES + 3 * place + 2] = 1.0
+                row.mark(_SIDES + 3 * place + 2)
             for seat in range(state.seats if seen_by else 0):
                 if seen_by >> seat & 1:
-                    row[_PEEKS + MAX_SEATS * place + (seat - viewer) % state.seats] = 1.0
+                    row.mark(_PEEKS + MAX_SEATS * place + (seat - viewer) % state.seats)
         else:
-            row[_SIDES + 3 * place] = 1.0
+            row.mark(_SIDES + 3 * place)
         if known:
-            row[_CARDS + _DECK * place + card - 1] = 1.0
+            row.mark(_CARDS + _DECK * place + card - 1)
         hidden >>= 1
         place += 1

@@ -6,6 +6,7 @@ from typing import Any
 
 from sixgun.errors import BadSetup
 from sixgun.games._built_in_state import as_state
+from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.outlaws import _encoding, _flow, _moves, _sample, _text
@@ -69,5 +70,5 @@ class Outlaws(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def _observe(self, state: Any, seat: int, row: Any) -> None:
+    def _observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)

@@ -1,7 +1,8 @@
 """Writes a seat's encoded view straight from the state. A test holds it equal to `encode`."""
 
-from typing import Any, Final
+from typing import Final
 
+from sixgun.games._rows import Rows
 from sixgun.games.outlaws._data import (
     ALL_MONEY,
     ANTE,
@@ -56,17 +57,17 @@ _SPEED: Final = START["speed"]
 _WANTED: Final = START["wanted"]
 
 
-def observe(table: Table, viewer: int, row: Any) -> None:
+def observe(table: Table, viewer: int, row: Rows) -> None:
     seats = len(table.gangs)
-    row[_SEAT + viewer] = 1.0
-    row[_PHASE + table.phase - 1] = 1.0
-    row[_ROUNDS_LEFT] = min(table.max_rounds - table.round, HORIZON) / HORIZON
-    row[_BANK] = table.bank / ALL_MONEY
-    row[_POT] = table.pot / (MAX_SEATS * (ANTE + MAX_STAKE))
-    row[_STAKE] = table.stake / MAX_STAKE
-    row[_DEALER + (table.dealer - viewer) % seats] = 1.0
+    row.mark(_SEAT + viewer)
+    row.mark(_PHASE + table.phase - 1)
+    row.put(_ROUNDS_LEFT, min(table.max_rounds - table.round, HORIZON) / HORIZON)
+    row.put(_BANK, table.bank / ALL_MONEY)
+    row.put(_POT, table.pot / (MAX_SEATS * (ANTE + MAX_STAKE)))
+    row.put(_STAKE, table.stake / MAX_STAKE)
+    row.mark(_DEALER + (table.dealer - viewer) % seats)
     for seat in table.waiting:
-        row[_WAITING + (seat - viewer) % seats] = 1.0
+        row.mark(_WAITING + (seat - viewer) % seats)
     _poker_cards(table, viewer, row)
     _discards(table, row)
     _duel(table, viewer, row)
@@ -75,85 +76,88 @@ def observe(table: Table, viewer: int, row: Any) -> None:
             _seat(table, seat, (seat - viewer) % seats, row)
 
 
-def _poker_cards(table: Table, viewer: int, row: Any) -> None:
+def _poker_cards(table: Table, viewer: int, row: Rows) -> None:
     hand, unseen = table.hands[viewer], _ALL_CARDS & ~(1 << table.shared)
     if table.shared:
-        row[_SHARED + table.shared - _FIRST_CARD] = 1.0
+        row.mark(_SHARED + table.shared - _FIRST_CARD)
     for card in hand:
-        row[_CARDS + card - _FIRST_CARD] = 1.0
+        row.mark(_CARDS + card - _FIRST_CARD)
         unseen &= ~(1 << card)
     for card in table.set_aside[viewer]:
-        row[_SET_ASIDE + card - _FIRST_CARD] = 1.0
+        row.mark(_SET_ASIDE + card - _FIRST_CARD)
         unseen &= ~(1 << card)
     if table.phase != BET and len(table.contenders) > 1:
         for seat in table.contenders:
             for card in table.hands[seat]:
                 unseen &= ~(1 << card)
     if hand:
-        row[_STRENGTH] = strength(hand[0], hand[1], table.shared, unseen)
+        row.put(_STRENGTH, strength(hand[0], hand[1], table.shared, unseen))
 
 
-def _discards(table: Table, row: Any) -> None:
+def _discards(table: Table, row: Rows) -> None:
     counts = [0] * len(_COPIES)
     for reward in table.reward_discards:
         counts[reward] += 1
     for card in range(1, len(counts)):
-        if counts[card]:
-            row[_REWARD_DISCARDS + card - 1] = counts[card] / _COPIES[card]
+        row.put(_REWARD_DISCARDS + card - 1, counts[card] / _COPIES[card])
     for wanted in table.wanted_discards:
-        row[_WANTED_DISCARDS + wanted - 1] = 1.0
+        row.mark(_WANTED_DISCARDS + wanted - 1)
 
 
-def _duel(table: Table, viewer: int, row: Any) -> None:
+def _duel(table: Table, viewer: int, row: Rows) -> None:
     duel, first, outlaws = table.duel, ROW * viewer, len(table.speeds)
     if duel is not None and table.phase in (SHERIFF, DUEL):
-        row[_DUEL] = (duel.attacker.speed + duel.attacker.bonus) / TOP_DUEL_SPEED
-        row[_DUEL + 1] = (duel.defender.speed + duel.defender.bonus) / TOP_DUEL_SPEED
+        row.put(_DUEL, (duel.attacker.speed + duel.attacker.bonus) / TOP_DUEL_SPEED)
+        row.put(_DUEL + 1, (duel.defender.speed + duel.defender.bonus) / TOP_DUEL_SPEED)
         if table.phase == SHERIFF:
-            row[_DEFENDER + (duel.defender.outlaw - first) % outlaws] = 1.0
+            row.mark(_DEFENDER + (duel.defender.outlaw - first) % outlaws)
     if table.holdup is not None:
         robber, rival = table.holdup
-        row[_ATTACKER + (robber - first) % outlaws] = 1.0
-        row[_DEFENDER + (rival - first) % outlaws] = 1.0
+        row.mark(_ATTACKER + (robber - first) % outlaws)
+        row.mark(_DEFENDER + (rival - first) % outlaws)
 
 
-def _seat(table: Table, seat: int, at: int, row: Any) -> None:
+def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
     """Write a seat that is `at` places from the viewer."""
-    row[_IN + at] = 1.0
+    row.mark(_IN + at)
     if table.gangs[seat] == NO_GANG:
         return
-    row[_GANG + len(GANGS) * at + table.gangs[seat]] = 1.0
+    row.mark(_GANG + len(GANGS) * at + table.gangs[seat])
     if table.hands[seat] and seat not in table.contenders:
-        row[_FOLDED + at] = 1.0
-    row[_SWAPPED + at] = len(table.set_aside[seat])
-    row[_BET + at] = table.bets[seat] / MAX_STAKE
+        row.mark(_FOLDED + at)
+    row.put(_SWAPPED + at, len(table.set_aside[seat]))
+    row.put(_BET + at, table.bets[seat] / MAX_STAKE)
     for outlaw in table.living[seat]:
         slot, reward = ROW * at + outlaw % ROW, table.rewards[outlaw]
-        row[_ALIVE + slot] = 1.0
-        row[_MONEY + slot] = table.money[outlaw] / ALL_MONEY
+        row.mark(_ALIVE + slot)
+        row.put(_MONEY + slot, table.money[outlaw] / ALL_MONEY)
         if table.played[outlaw]:
-            row[_PLAYED + slot] = 1.0
+            row.mark(_PLAYED + slot)
         if table.playing[seat] == outlaw:
-            row[_PLAYING + slot] = 1.0
+            row.mark(_PLAYING + slot)
         if reward:
-            row[_HAS_REWARD + slot] = 1.0
+            row.mark(_HAS_REWARD + slot)
         if reward and at == 0:
-            row[_OWN_REWARDS + (len(_COPIES) - 1) * slot + reward - 1] = 1.0
+            row.mark(_OWN_REWARDS + (len(_COPIES) - 1) * slot + reward - 1)
         if table.speed_shown[outlaw]:
-            row[_SPEED_SHOWN + slot] = 1.0
+            row.mark(_SPEED_SHOWN + slot)
         if table.speed_shown[outlaw] or at == 0:
-            row[_SPEED + TOP_SPEED * slot + table.speeds[outlaw] - 1] = 1.0
+            row.mark(_SPEED + TOP_SPEED * slot + table.speeds[outlaw] - 1)
         else:
-            speeds = _unshown_speeds(table, seat)
-            for speed in speeds:
-                row[_SPEED + TOP_SPEED * slot + speed - 1] = speeds.count(speed) / len(speeds)
+            _guess_speed(table, seat, _SPEED + TOP_SPEED * slot, row)
         for wanted in table.wanted[outlaw]:
-            row[_WANTED + len(WANTED_DECK) * slot + wanted - 1] = 1.0
+            row.mark(_WANTED + len(WANTED_DECK) * slot + wanted - 1)
 
 
-def _unshown_speeds(table: Table, seat: int) -> list[int]:
-    speeds = list(GANGS[table.gangs[seat]])
+def _guess_speed(table: Table, seat: int, start: int, row: Rows) -> None:
+    """Write the chance of each speed, for an outlaw who has not shown one."""
+    gang = GANGS[table.gangs[seat]]
+    copies, unshown = [0] * TOP_SPEED, len(gang)
+    for speed in gang:
+        copies[speed - 1] += 1
     for outlaw in range(ROW * seat, ROW * seat + ROW):
         if table.speed_shown[outlaw]:
-            speeds.remove(table.speeds[outlaw])
-    return speeds
+            copies[table.speeds[outlaw] - 1] -= 1
+            unshown -= 1
+    for place in range(TOP_SPEED):
+        row.put(start + place, copies[place] / unshown)

@@ -1,5 +1,6 @@
 """How a hand fares against the hands that a rival could hold."""
 
+from functools import lru_cache
 from itertools import combinations
 from typing import Final
 
@@ -10,6 +11,7 @@ from sixgun.support.native import i64
 _WEAKER_AND_TIED: Final[dict[tuple[int, int, int], list[tuple[int, int]]]] = {}
 
 
+@lru_cache(maxsize=1 << 14)
 def strength(high: i64, low: i64, shared: i64, unseen: int) -> float:
     """The chance of beating two cards of the mask `unseen`. A tie is half."""
     halves: i64 = 0

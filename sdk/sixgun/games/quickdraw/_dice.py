@@ -75,6 +75,7 @@ SUITS: Final = tuple(
 RANKS: Final = tuple(
     face_mask(card for card in cards.DECK if cards.rank(card) == rank) for rank in range(2, 15)
 )
+_GROUPS: Final = SUITS + RANKS
 
 
 def _die_by_suit(bit: int) -> int:
@@ -94,4 +95,4 @@ def dice_by_suit(faces: i64) -> int:
 def is_matched(faces: int) -> bool:
     """Whether the faces share a suit or a rank, Jokers aside."""
     plain = faces & ~JOKERS
-    return any(plain & group == plain for group in SUITS + RANKS)
+    return any(plain & group == plain for group in _GROUPS)

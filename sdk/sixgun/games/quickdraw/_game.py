@@ -6,6 +6,7 @@ from typing import Any
 
 from sixgun.errors import BadSetup
 from sixgun.games._built_in_state import as_state
+from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.quickdraw import _encoding, _moves, _text
@@ -80,7 +81,7 @@ class Quickdraw(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def _observe(self, state: Any, seat: int, row: Any) -> None:
+    def _observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)
 
     def is_fair_online(self, options: Options) -> bool:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from sixgun.games import AnyGame
+from sixgun.games._rows import Rows
+from sixgun.support.native import i64
 
 
 def play_moves(states: list[Any], moves: list[int]) -> list[int]:
@@ -15,16 +17,22 @@ def play_moves(states: list[Any], moves: list[int]) -> list[int]:
     return ended
 
 
-def write_rows(game: AnyGame, states: list[Any], observations: Any, masks: Any) -> list[int]:
-    """Fill a row of each flat, zeroed buffer for each table, and return the seats to move."""
-    size, actions = len(observations) // len(states), len(masks) // len(states)
-    observe, seats = game._observe, []
+def write_observations(game: AnyGame, states: list[Any], seats: list[int], rows: Rows) -> None:
+    observe, size = game._observe, len(rows.ones) // len(states)
     for number, state in enumerate(states):
+        rows.start = number * size
+        observe(state, seats[number], rows)
+
+
+def seats_and_masks(states: list[Any], actions: i64) -> tuple[list[int], bytearray]:
+    """Return each table's seat to move, and its mask of legal actions, one after another."""
+    seats, masks = [], bytearray(len(states) * actions)
+    first: i64 = 0
+    for state in states:
         seat: int = state.actors[0]
         seats.append(seat)
-        observe(state, seat, observations[number * size : (number + 1) * size])
-        first = number * actions
-        move: int
+        move: i64
         for move in state.legal(seat):
             masks[first + move] = 1
-    return seats
+        first += actions
+    return seats, masks
