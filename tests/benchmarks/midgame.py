@@ -12,7 +12,7 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts.accounts import ensure_bot
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders
-from sixgun_server.store.matches import journal
+from sixgun_server.store.matches import journal, journal_pieces
 
 CLOCK = "10+30"
 PIECES_PER_COMMIT = 4
@@ -35,7 +35,7 @@ def stock(folder, bots, matches, rounds):
         timed += [(at + number / matches, each) for at, each in enumerate(pieces, -len(pieces))]
     pieces = [piece for _, piece in sorted(timed)]
     rows = [
-        ("main", number, "", journal.BATCH, b"".join(pieces[at : at + PIECES_PER_COMMIT]))
+        ("main", number, "", journal_pieces.BATCH, b"".join(pieces[at : at + PIECES_PER_COMMIT]))
         for number, at in enumerate(range(0, len(pieces), PIECES_PER_COMMIT), 1)
     ]
     database = Database.open(Path(folder))
@@ -73,8 +73,8 @@ def pieces_of(match_id, pair, rounds, rng):
         logged.append(referee.play(seat, rng.choice(referee.state.legal(seat))).logged)
     cut, ended_id = rng.randrange(1, len(logged)), rng.randbytes(8).hex()
     return [
-        *(journal.piece(ended_id, journal.RECORDS, data) for data in logged[cut:]),
-        journal.piece(ended_id, journal.ENDED, b""),
-        journal.piece(match_id, journal.SECRET, secret),
-        *(journal.piece(match_id, journal.RECORDS, data) for data in logged[:cut]),
+        *(journal_pieces.piece(ended_id, journal_pieces.RECORDS, data) for data in logged[cut:]),
+        journal_pieces.piece(ended_id, journal_pieces.ENDED, b""),
+        journal_pieces.piece(match_id, journal_pieces.SECRET, secret),
+        *(journal_pieces.piece(match_id, journal_pieces.RECORDS, data) for data in logged[:cut]),
     ]

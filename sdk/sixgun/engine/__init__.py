@@ -17,6 +17,7 @@ from sixgun.engine._records import (
 )
 from sixgun.engine._referee import TIMEOUTS_TO_FORFEIT, OpenTurn, Referee, Step, match_of, turn_of
 from sixgun.engine._replay import referee_for, replay
+from sixgun.engine._resume import resume
 from sixgun.engine._turn_encoder import encode_turn
 from sixgun.engine._versions import check_rules, game_of, options_of, same_options
 
@@ -40,6 +41,7 @@ __all__ = [
     "options_of",
     "referee_for",
     "replay",
+    "resume",
     "same_options",
     "turn_of",
     "unframe",

@@ -24,7 +24,8 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import JournalEntry, LadderWrites
+from sixgun_server.store.matches.journal import LadderWrites
+from sixgun_server.store.matches.journal_pieces import JournalEntry
 from sixgun_server.store.matches.suspensions import Suspension
 
 log = structlog.get_logger()
@@ -32,6 +33,14 @@ log = structlog.get_logger()
 QUICK_S = 0.001
 """While commits take less than this, a small one is made on the event loop."""
 _SMALL_BYTES = 2048
+_GATHER_S_PER_MATCH = 1e-6
+"""A commit costs more than a turn, so where many matches are live it waits for more moves.
+
+A turn takes about a hundred times this, so the wait adds a hundredth to a turn of every match.
+"""
+_LEAST_GATHER_S = 0.001
+"""The event loop's timers are no finer."""
+_MOST_GATHER_S = 0.005
 
 _Callback = tuple[Callable[..., object], tuple[Any, ...]]
 
@@ -130,6 +139,9 @@ class Committer:
     async def run(self) -> None:
         while True:
             await self._woken.wait()
+            live = sum(buffer.journal.live_matches for buffer in self._ready)
+            if (gather_s := live * _GATHER_S_PER_MATCH) >= _LEAST_GATHER_S:
+                await asyncio.sleep(min(gather_s, _MOST_GATHER_S))
             self._woken.clear()
             ready, self._ready = self._ready, set()
             taken = [(buffer, *buffer.take()) for buffer in ready if not buffer.abandoned]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import structlog
 
-from sixgun.engine import Referee
+from sixgun.engine import Referee, resume
 from sixgun.errors import NewerRules
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
@@ -41,7 +41,7 @@ from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
-from sixgun_server.store.matches.journal import JournalEntry
+from sixgun_server.store.matches.journal_pieces import JournalEntry
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
@@ -138,7 +138,7 @@ class LadderHost:
 
     def _restore(self, entry: JournalEntry) -> None:
         try:
-            referee = recovery.replayed(entry.log, entry.secret)
+            referee = resume(bytes(entry.log), entry.secret)
         except NewerRules as error:
             # It stays in the journal, for a newer server to resume it from.
             log.warning("not hosting a match of newer rules", match=entry.match_id, why=str(error))

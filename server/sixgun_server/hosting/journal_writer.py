@@ -4,15 +4,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from typing import Final
 
-from sixgun_server.store.matches.journal import (
+from sixgun_server.store.matches.journal import LadderWrites, Row
+from sixgun_server.store.matches.journal_pieces import (
     BATCH,
     ENDED,
     NOTE,
     RECORDS,
     SECRET,
     JournalEntry,
-    LadderWrites,
-    Row,
     piece,
 )
 
@@ -58,6 +57,10 @@ class JournalWriter:
         self._pieces: list[bytes] = []
         self._notes: list[Row] = []
         self._ended_notes: list[int] = []
+
+    @property
+    def live_matches(self) -> int:
+        return len(self._live)
 
     def begin(self, entry: JournalEntry) -> None:
         """Add a new match. Whoever calls `add_records` appends the same bytes to `entry.log`."""

@@ -24,7 +24,7 @@ from sixgun_server.store.db.leases import ClusterState, LeaseLost
 from sixgun_server.store.db.schema.cluster import nodes
 from sixgun_server.store.ladders import ladders as stored_ladders
 from sixgun_server.store.ladders import standings
-from sixgun_server.store.matches import journal
+from sixgun_server.store.matches import journal, journal_pieces
 from tests.server.cluster.helpers import come_back, hosted, ladders, member, running_cluster
 from tests.server.manual_bot import seat, until
 
@@ -86,7 +86,7 @@ async def settle(database, *held, write):
             committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"})
         )
         if write:
-            ledger.journal.begin(journal.JournalEntry("m"))
+            ledger.journal.begin(journal_pieces.JournalEntry("m"))
         ledger.after_commit(outcomes.update, {lease.ladder: "told"})
     running = asyncio.create_task(committer.run())
     await until(lambda: len(outcomes) == len(held))

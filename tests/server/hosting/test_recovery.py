@@ -13,7 +13,7 @@ from sixgun_server.callers import Caller
 from sixgun_server.errors import DatabaseAway, Refused
 from sixgun_server.hosting import commit
 from sixgun_server.store.db.schema import matches as schema
-from sixgun_server.store.matches import journal
+from sixgun_server.store.matches import journal, journal_pieces
 from tests import two_versions
 from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock
@@ -134,13 +134,13 @@ async def test_play_carries_on_from_the_journal_after_a_bad_commit(
 def damage(connection, match_id, kind):
     """Overwrite the match's secret, or the start of its log."""
     [entry] = [each for each in journal.load(connection, "main") if each.match_id == match_id]
-    good = entry.secret if kind == journal.SECRET else bytes(entry.log[:32])
+    good = entry.secret if kind == journal_pieces.SECRET else bytes(entry.log[:32])
     for row, data in connection.execute(select(schema.journal.c.row, schema.journal.c.data)).all():
         spoilt = data.replace(good, b"\x07" * 32)
         connection.execute(update(schema.journal).filter_by(row=row).values(data=spoilt))
 
 
-@pytest.mark.parametrize("kind", [journal.SECRET, journal.RECORDS])
+@pytest.mark.parametrize("kind", [journal_pieces.SECRET, journal_pieces.RECORDS])
 async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, kind):
     async with running_node(server_config) as here:
         spoilt, _ = await here.table("ann", "bob")
@@ -150,7 +150,7 @@ async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, ki
         await here.start()
         assert here.metric("matches_total", ladder="main", outcome="void") == 1
         await spoilt.connect(live_match_ids=[spoilt.match_id], concurrency=0)
-        if kind == journal.SECRET:
+        if kind == journal_pieces.SECRET:
             assert (await spoilt.expect("end")).ending.result.voided
         else:
             await spoilt.expect("lapse")

@@ -11,7 +11,7 @@ from sixgun_server.hosting.journal_writer import MOST_BYTES_PER_LIVE_BYTE, Journ
 from sixgun_server.store.db import leases
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.ladders import ladders
-from sixgun_server.store.matches import archive, journal
+from sixgun_server.store.matches import archive, journal, journal_pieces
 
 
 class Ladder:
@@ -26,7 +26,9 @@ class Ladder:
         self.writer = JournalWriter("main", last_row, entries, lambda: None)
 
     def begin(self, match_id):
-        self.live[match_id] = journal.JournalEntry(match_id, f"secret of {match_id}".encode())
+        self.live[match_id] = journal_pieces.JournalEntry(
+            match_id, f"secret of {match_id}".encode()
+        )
         self.writer.begin(self.live[match_id])
         self.move(match_id, b"header")
 
@@ -78,7 +80,7 @@ def test_every_commit_loads_as_the_live_matches_and_keeps_no_ended_matchs_notes(
                 add(rng.choice(list(ladder.live)), rng.randbytes(rng.randrange(1, 300)))
         ladder.commit()
         notes = sum(len(entry.notes) for entry in ladder.live.values())
-        assert ladder.total(size, schema.journal.c.kind == journal.NOTE) == notes
+        assert ladder.total(size, schema.journal.c.kind == journal_pieces.NOTE) == notes
         if rng.random() < 0.1:
             ladder.recover()
     for match_id in list(ladder.live):
@@ -103,12 +105,12 @@ def test_a_slow_match_does_not_keep_the_rows_of_the_matches_that_pass_it(databas
 
 def test_the_rows_of_schema_1_load_and_play_on_and_are_dropped(database):
     pieces = [
-        ("a", journal.SECRET, b"s"),
-        ("b", journal.SECRET, b"t"),
-        ("a", journal.RECORDS, b"1"),
-        ("b", journal.RECORDS, b"2"),
-        ("b", journal.NOTE, b"n"),
-        ("a", journal.RECORDS, b"3"),
+        ("a", journal_pieces.SECRET, b"s"),
+        ("b", journal_pieces.SECRET, b"t"),
+        ("a", journal_pieces.RECORDS, b"1"),
+        ("b", journal_pieces.RECORDS, b"2"),
+        ("b", journal_pieces.NOTE, b"n"),
+        ("a", journal_pieces.RECORDS, b"3"),
     ]
     rows = [("main", row, *each) for row, each in enumerate(pieces, 1)]
     database.transact(journal.write, [journal.LadderWrites("main", rows=rows)])

@@ -9,7 +9,7 @@ from structlog.testing import capture_logs
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.logging_setup import refusal_for
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.matches import journal
+from sixgun_server.store.matches import journal, journal_pieces
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def sqlite(tmp_path):
 def append(connection, row, data=b"x"):
     journal.write(
         connection,
-        [journal.LadderWrites("main", 0, [("main", row, f"m{row}", journal.SECRET, data)])],
+        [journal.LadderWrites("main", 0, [("main", row, f"m{row}", journal_pieces.SECRET, data)])],
     )
 
 

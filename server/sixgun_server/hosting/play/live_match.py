@@ -32,7 +32,7 @@ from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.matches.archive import final_summary, live_summary
 from sixgun_server.store.matches.events import EventIndex
-from sixgun_server.store.matches.journal import JournalEntry
+from sixgun_server.store.matches.journal_pieces import JournalEntry
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()

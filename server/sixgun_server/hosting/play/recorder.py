@@ -15,7 +15,7 @@ from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.store.accounts import storage
 from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.compression import GrowingGzip
-from sixgun_server.store.matches.journal import JournalEntry
+from sixgun_server.store.matches.journal_pieces import JournalEntry
 
 
 class Recorder:

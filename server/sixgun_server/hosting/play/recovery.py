@@ -1,4 +1,4 @@
-"""Getting a match back from what was stored of it."""
+"""What is done with stored matches that cannot be played on: damaged ones and finished ones."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from sixgun.engine import Referee, ending_for, frame, referee_for, replay, unframe
+from sixgun.engine import ending_for, frame, resume, unframe
 from sixgun.errors import BadLog
 from sixgun.match import parse_log
 from sixgun.v1.log_pb2 import Header, LogRecord, MatchResult, Voiding
@@ -15,23 +15,9 @@ from sixgun_server.hosting import messages
 from sixgun_server.hosting.play.recorder import notes_of
 from sixgun_server.store.matches import archive
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import JournalEntry
+from sixgun_server.store.matches.journal_pieces import JournalEntry
 
 _UNREPLAYABLE = "the server could not replay this match after a restart"
-
-
-def replayed(log: bytes | bytearray, secret: bytes) -> Referee:
-    """Return the referee as it stood after a log's last record. Raise if it does not replay."""
-    records = unframe(BytesIO(log))
-    referee = referee_for(next(records)[0].header, secret)
-    number = 0
-    for number, (record, stored) in enumerate(records, 1):
-        if not record.HasField("ending"):
-            replay(referee, record, stored, number)
-    if number == 0 or referee.forfeit_due() is not None:
-        raise BadLog("truncated: a record is missing")
-    referee.stepwise = False
-    return referee
 
 
 def voided(entry: JournalEntry, ladder: str, number: int, now_ms: int) -> Finished:
@@ -63,5 +49,5 @@ def missed_ending(connection: Connection, match_id: str, bot: str) -> bytes:
     seat = bots.index(bot)
     events: list[Any] = []
     with suppress(BadLog):
-        events = replayed(log.data, log.ending.secret).unseen(seat)
+        events = resume(log.data, log.ending.secret).unseen(seat)
     return messages.end(log.header, log.ending, seat, events)

@@ -8,7 +8,6 @@ rows still load.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from struct import Struct
 from typing import Final
 
 from sqlalchemy import Connection, func, select
@@ -17,24 +16,12 @@ from sixgun_server.store.db import leases, sqlite
 from sixgun_server.store.db.schema.matches import journal, matches
 from sixgun_server.store.matches import archive, suspensions
 from sixgun_server.store.matches.archive import Finished
+from sixgun_server.store.matches.journal_pieces import NOTE, Assembler, JournalEntry
 from sixgun_server.store.matches.suspensions import Suspension
-
-SECRET: Final = 1
-"""A match's secret. Its log begins here, and replaces any earlier pieces of it."""
-RECORDS: Final = 2
-"""The next bytes of a match's log."""
-NOTE: Final = 3
-"""A Notes message."""
-ENDED: Final = 4
-"""The match is archived, so its earlier pieces no longer count."""
-BATCH: Final = 5
-"""Pieces, end to end."""
 
 Row = tuple[str, int, str, int, bytes]
 """Ladder, row number, match id, kind and data."""
 
-_PIECE: Final = Struct("<BBI")
-"""A piece's kind, and the lengths of the match id and the data that follow."""
 _ROWS_PER_STATEMENT: Final = 1000
 _IDS_PER_QUERY: Final = 500
 
@@ -55,22 +42,6 @@ class LadderWrites:
     @property
     def is_empty(self) -> bool:
         return not (self.rows or self.dropped or self.finished or self.suspensions)
-
-
-@dataclass(slots=True)
-class JournalEntry:
-    match_id: str
-    secret: bytes = b""
-    log: bytearray = field(default_factory=bytearray)
-    notes: bytearray = field(default_factory=bytearray)
-    first_row: int = 0
-    note_rows: list[int] = field(default_factory=list)
-
-
-def piece(match_id: str, kind: int, data: bytes) -> bytes:
-    """Encode a part of a batch."""
-    name = match_id.encode()
-    return _PIECE.pack(kind, len(name), len(data)) + name + data
 
 
 def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
@@ -114,28 +85,12 @@ def last_row(connection: Connection, ladder: str) -> int:
 
 def load(connection: Connection, ladder: str) -> list[JournalEntry]:
     """Return a ladder's live matches, in the order of their first rows."""
-    live: dict[str, JournalEntry] = {}
-    notes: list[tuple[int, str, bytes]] = []
+    assembler = Assembler()
     query = select(journal.c.row, journal.c.match_id, journal.c.kind, journal.c.data)
     query = query.where(journal.c.ladder == ladder).order_by(journal.c.row)
-    for row, row_id, row_kind, body in connection.execute(query.execution_options(yield_per=500)):
-        for match_id, kind, data in (
-            _pieces(body) if row_kind == BATCH else [(row_id, row_kind, body)]
-        ):
-            if kind == RECORDS:
-                if match_id not in live:
-                    live[match_id] = JournalEntry(match_id, first_row=row)
-                live[match_id].log += data
-            elif kind == NOTE:
-                notes.append((row, match_id, data))
-            else:
-                live.pop(match_id, None)
-                if kind == SECRET:
-                    live[match_id] = JournalEntry(match_id, data, first_row=row)
-    for row, match_id, data in notes:
-        if entry := live.get(match_id):
-            entry.notes += data
-            entry.note_rows.append(row)
+    for row, match_id, kind, data in connection.execute(query.execution_options(yield_per=500)):
+        assembler.add(row, match_id, kind, data)
+    live = assembler.finish()
     # If a damaged batch has lost a match's ENDED, archiving it again would fail every commit.
     ids = list(live)
     for at in range(0, len(ids), _IDS_PER_QUERY):
@@ -143,16 +98,3 @@ def load(connection: Connection, ladder: str) -> list[JournalEntry]:
         for match_id in connection.scalars(select(matches.c.match_id).where(archived)):
             del live[match_id]
     return list(live.values())
-
-
-def _pieces(batch: bytes) -> list[tuple[str, int, bytes]]:
-    """Split a batch, as far as it is whole. A match that misses a piece does not replay."""
-    pieces, at = [], 0
-    while (id_at := at + _PIECE.size) <= len(batch):
-        kind, id_bytes, data_bytes = _PIECE.unpack_from(batch, at)
-        data_at = id_at + id_bytes
-        at = data_at + data_bytes
-        if at > len(batch) or kind not in (SECRET, RECORDS, ENDED):
-            break
-        pieces.append((batch[id_at:data_at].decode(errors="replace"), kind, batch[data_at:at]))
-    return pieces
