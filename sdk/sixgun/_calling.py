@@ -19,6 +19,7 @@ _CALLERS = (
     f"{Path(__file__).parent}{os.sep}",
     *(f"{Path(traceback.__file__).with_name(name)}{os.sep}" for name in ("asyncio", "concurrent")),
     "<frozen",
+    "sixgun/",  # A compiled module's frames have relative paths.
 )
 """Where the code that calls a bot lives. Its frames would only bury the bot's own."""
 

@@ -176,7 +176,7 @@ class ConcurrentRunner:
     def _returned(self, job: Job, call: _Call) -> None:
         if job.error is not None:
             self._fault(call.hook, call.matches[0], call.turns, job.error)
-            moves = [None] * len(call.turns)
+            moves: list[Any] = [None] * len(call.turns)
         else:
             moves = job.value if call.hook == "act_batch" else [job.value]
         for state, turn, move in zip(call.matches, call.turns, moves, strict=False):

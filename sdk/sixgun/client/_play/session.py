@@ -5,7 +5,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, Final, Protocol
 
 from sixgun._wire import FieldPrefix
 from sixgun.client._errors import ServerError
@@ -17,11 +17,12 @@ from sixgun.errors import BadBot, SixgunError
 from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
 from sixgun.runtime.match_state import known_events
+from sixgun.support.native import mypyc_attr
 from sixgun.v1 import _encode_play_service as encode
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.game_pb2 import GameAction
 
-_ANSWER_IN_A_FRAME = FieldPrefix(
+_ANSWER_IN_A_FRAME: Final = FieldPrefix(
     pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
 )
 
@@ -60,6 +61,7 @@ class _OpenTurn:
     """The move and its note, kept in case the connection drops before the server has them."""
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class PlaySession:
     def __init__(
         self,
