@@ -134,6 +134,8 @@ def _prepare_process(channel: Channel) -> None:
     def terminate(*_: object) -> NoReturn:
         raise _Terminated
 
+    # No collection, not even the one at exit, need look at what was imported before the bot.
+    gc.freeze()
     atexit.register(_flush_open_files)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, terminate)
