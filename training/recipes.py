@@ -40,7 +40,7 @@ RECIPES = {
         redeals=gunslingers_redeals,
         trace=0.8,
         entropy=0.003,
-        updates=60,
+        updates=160,
     ),
     "outlaws": Recipe(
         outlaws.GAME,
