@@ -51,6 +51,6 @@ RECIPES = {
         redeals=outlaws_redeals,
         trace=0.85,
         entropy=0.0008,
-        updates=80,
+        updates=300,
     ),
 }
