@@ -8,7 +8,7 @@ import pytest
 
 from sixgun.games import quickdraw
 from sixgun.v1.match_pb2 import Challenge
-from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Waiting
+from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Turn, Waiting
 from sixgun_server.callers import HOUSE, Caller
 from sixgun_server.errors import NotNow
 from sixgun_server.hosting.connections import lobby
@@ -117,6 +117,7 @@ async def test_sitting_on_offers_and_going_before_they_lapse_is_ignoring_them(
             await idle.connect()
             await idle.expect("offer")
             await keen.accept()
+            await keen.be_heard(Turn(match_id="none"))
             await here.clock.advance(PROMPT_S)
             await (idle.hang_up() if way_out == "hang up" else idle.send(leave={}))
             await keen.expect("lapse")
