@@ -38,6 +38,9 @@ def run(python, folder, game, matches):
     began, before = time.perf_counter(), _processor_seconds()
     # Both get cached bytecode, as an install has.
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/cache"}
+    if python != sys.executable:
+        # It may name a compiled copy of today's code, which the release must not import.
+        env.pop("PYTHONPATH", None)
     words = list(map(str, command))
     done = subprocess.run(words, cwd=folder, env=env, capture_output=True, check=True)
     seconds = time.perf_counter() - began
