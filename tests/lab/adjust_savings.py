@@ -10,7 +10,7 @@ import time
 from sixgun import analysis, games, lab
 from tests.lab.deal_savings import slipping
 
-DEALS = 120
+DEALS = 600
 
 
 def measure(game, rival):
