@@ -34,11 +34,11 @@ lint: $(VENV)/.dev
 # `peers` runs on the plain build first, and then everything on the compiled one.
 benchmarks: $(PEERS)/.ready
 	SIXGUN_COMPILE=0 $(PEERS)/bin/pip install --quiet --no-deps --force-reinstall .
-	$(if $(filter peers,$(BENCHMARKS)),OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m tests.benchmarks.peers)
+	$(if $(filter peers,$(BENCHMARKS)),OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.peers)
 	SIXGUN_COMPILE=1 $(PEERS)/bin/pip install --quiet --no-deps --force-reinstall .
 	$(PEERS)/bin/sixgun-server bench
 	for name in $(BENCHMARKS); do \
-		OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m tests.benchmarks.$$name || exit; \
+		OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.$$name || exit; \
 	done
 
 PROTOC = PATH="$(CURDIR)/$(GENERATOR)/bin:$$PATH" python -m grpc_tools.protoc -Iproto
@@ -63,7 +63,7 @@ $(GENERATOR)/.ready: tools/generator.txt
 	$(GENERATOR)/bin/pip install --quiet -r $<
 	touch $@
 
-$(PEERS)/.ready: pyproject.toml constraints.txt tests/benchmarks/requirements.txt
+$(PEERS)/.ready: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet -c constraints.txt '.[server]' -r tests/benchmarks/requirements.txt
+	$(PEERS)/bin/pip install --quiet -c constraints.txt '.[server]' -r benchmarks/requirements.txt
 	touch $@

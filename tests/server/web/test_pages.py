@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pytest
 
+from benchmarks.site import made_up
 from sixgun import games
 from sixgun.match import parse_log
 from sixgun_server import testing
@@ -18,7 +19,6 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.matches import archive
 from sixgun_server.store.tournaments import entries, tournaments
-from tests.benchmarks.site import made_up
 from tests.server.web.callers import UNPACED, Socket, get
 from tests.server.web.stock import finished, player, stock
 

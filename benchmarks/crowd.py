@@ -1,4 +1,4 @@
-"""A start after a crash, and then many slow bots: python -m tests.benchmarks.crowd"""
+"""A start after a crash, and then many slow bots: python -m benchmarks.crowd"""
 
 import argparse
 import asyncio
@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
+from benchmarks.midgame import ladder, stock
+from benchmarks.slow_bots import slow_bots, spread
+from benchmarks.watching import cpu_seconds, megabytes, stolen_seconds, turns_within
 from sixgun_server import testing
 from sixgun_server.bench.measuring import metric
-from tests.benchmarks.midgame import ladder, stock
-from tests.benchmarks.slow_bots import slow_bots, spread
-from tests.benchmarks.watching import cpu_seconds, megabytes, stolen_seconds, turns_within
 
 THINKING_S = (4, 6)
 TARGET_S = 0.05

@@ -1,4 +1,4 @@
-"""What ratings cost as the archive grows: python -m tests.benchmarks.ratings [SEATS [BOTS]]"""
+"""What ratings cost as the archive grows: python -m benchmarks.ratings [SEATS [BOTS]]"""
 
 import asyncio
 import resource

@@ -1,6 +1,6 @@
 """`champion` against `search`, on seeds and match counts that were fixed before any run.
 
-python -m tests.bots.champion_strength [GAME SEATS]
+python -m benchmarks.champion_strength [GAME SEATS]
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""How evenly many submitted bots share a few slots: python -m tests.benchmarks.slots [MATCHES]
+"""How evenly many submitted bots share a few slots: python -m benchmarks.slots [MATCHES]
 
 It counts matches, so a busy machine makes it slower and changes nothing else. The bots are `sed`
 scripts, to keep it short.

@@ -1,4 +1,4 @@
-"""Local play beside RLCard, and rollouts beside OpenSpiel: python -m tests.benchmarks.peers
+"""Local play beside RLCard, and rollouts beside OpenSpiel: python -m benchmarks.peers
 
 Each contender is a function that plays one whole game and returns how many moves it counts. They
 take turns on one core, so that a change in the machine's speed falls on all of them alike.

@@ -1,14 +1,14 @@
 """How many times fewer matches `--adjust` needs than repeated deals alone, and what it costs.
 
-python -m tests.lab.adjust_savings [GAME...]
+python -m benchmarks.adjust_savings [GAME...]
 """
 
 import statistics
 import sys
 import time
 
+from benchmarks.deal_savings import slipping
 from sixgun import analysis, games, lab
-from tests.lab.deal_savings import slipping
 
 DEALS = 600
 

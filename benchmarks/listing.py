@@ -1,6 +1,6 @@
 """Times one page of finished matches for many mixes of filters, on SQLite.
 
-python -m tests.benchmarks.listing [MATCHES]
+python -m benchmarks.listing [MATCHES]
 """
 
 import gc

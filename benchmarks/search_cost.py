@@ -1,4 +1,4 @@
-"""The CPU time of the search bot's decisions: python -m tests.bots.search_cost"""
+"""The CPU time of the search bot's decisions: python -m benchmarks.search_cost"""
 
 import time
 from statistics import mean

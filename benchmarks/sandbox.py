@@ -1,4 +1,4 @@
-"""What the sandbox costs a small Python bot: python -m tests.benchmarks.sandbox"""
+"""What the sandbox costs a small Python bot: python -m benchmarks.sandbox"""
 
 import statistics
 import tempfile

@@ -1,4 +1,4 @@
-"""How quickly the site answers with a large archive: python -m tests.benchmarks.site
+"""How quickly the site answers with a large archive: python -m benchmarks.site
 
 It stores made-up results, starts a real server on them, and times requests over loopback, one at a
 time, from sending to the last byte. It fails if a page's 95th percentile is over the target.

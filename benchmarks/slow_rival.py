@@ -1,4 +1,4 @@
-"""What a bot that uses its whole clock costs the others: python -m tests.benchmarks.slow_rival [S]
+"""What a bot that uses its whole clock costs the others: python -m benchmarks.slow_rival [S]
 
 Two ladders run side by side, each with four bots that take 50 ms a move. One also has a bot with
 concurrency 16 that answers 0.3 s before its time is up.

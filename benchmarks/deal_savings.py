@@ -1,4 +1,4 @@
-"""Measures what repeating deals saves: python -m tests.lab.deal_savings [MATCHES]"""
+"""Measures what repeating deals saves: python -m benchmarks.deal_savings [MATCHES]"""
 
 import sys
 from importlib.resources import files

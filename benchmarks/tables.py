@@ -1,14 +1,14 @@
-"""Stepping for learners, beside OpenSpiel: python -m tests.benchmarks.tables"""
+"""Stepping for learners, beside OpenSpiel: python -m benchmarks.tables"""
 
 from random import Random
 
 import numpy as np
 import pyspiel
 
+from benchmarks.peers import compare
 from sixgun import games
 from sixgun.lab.batch import Tables
 from sixgun.support.native import build_name
-from tests.benchmarks.peers import compare
 
 COUNT = 256
 

@@ -1,4 +1,4 @@
-"""Memory and start-up as finished matches pile up: python -m tests.benchmarks.history [MATCHES]
+"""Memory and start-up as finished matches pile up: python -m benchmarks.history [MATCHES]
 
 Two SDK bots play short matches, 256 at once, as fast as they can.
 """
@@ -7,14 +7,14 @@ import sys
 import time
 from statistics import median
 
+from benchmarks.watching import megabytes, restart_seconds
 from sixgun.games import AnyBot
 from sixgun_server import testing
 from sixgun_server.bench.bots import play_many
 from sixgun_server.bench.measuring import MATCHES_AT_ONCE, metric, playing
-from tests.benchmarks.watching import megabytes, restart_seconds
 
 LADDER = {"game": "gunslingers", "options": {"rounds": 1}, "house_bots": [], "matches_per_hour": 0}
-HASTY = "tests.benchmarks.history:Hasty"
+HASTY = "benchmarks.history:Hasty"
 READINGS = 10
 PATIENCE_S = 3600
 

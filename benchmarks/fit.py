@@ -1,4 +1,4 @@
-"""How the rating fit grows with the results: python -m tests.benchmarks.fit"""
+"""How the rating fit grows with the results: python -m benchmarks.fit"""
 
 import time
 

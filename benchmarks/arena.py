@@ -1,6 +1,6 @@
 """`sixgun arena` on file bots, beside the release, which ran them inside its workers.
 
-python -m tests.benchmarks.arena [SECONDS_A_RUN [ROUNDS]]
+python -m benchmarks.arena [SECONDS_A_RUN [ROUNDS]]
 """
 
 import json

@@ -1,4 +1,4 @@
-"""What a full house on the site costs the bots: python -m tests.benchmarks.audience
+"""What a full house on the site costs the bots: python -m benchmarks.audience
 
 The server has its default limits. The audience is in a process of its own, and comes from several
 loopback addresses, since one address alone is held to a fifth of the site's rate.
@@ -20,13 +20,13 @@ from urllib.parse import urlsplit
 import uvloop
 from websockets.asyncio.client import connect
 
+from benchmarks.midgame import ladder, stock
+from benchmarks.slow_bots import slow_bots, spread
+from benchmarks.watching import cpu_seconds, stolen_seconds
 from sixgun_server import testing
 from sixgun_server.children import Child
 from sixgun_server.config import Limits
 from sixgun_server.web.limiter import FULL_SPEED_ADDRESSES
-from tests.benchmarks.midgame import ladder, stock
-from tests.benchmarks.slow_bots import slow_bots, spread
-from tests.benchmarks.watching import cpu_seconds, stolen_seconds
 
 BOTS, MATCHES, ROUNDS = 100, 200, 10
 THINKING_S = (0.1, 0.3)
@@ -106,9 +106,7 @@ async def measure(server, tokens):
     async with slow_bots(server.address, tokens, MATCHES, THINKING_S) as crowd:
         await asyncio.sleep(SETTLING_S)
         print(f"With nobody on the site: {await timed(server, crowd)}", flush=True)
-        with Child(
-            "tests.benchmarks.audience:attend", urlsplit(server.http_url).netloc
-        ) as audience:
+        with Child("benchmarks.audience:attend", urlsplit(server.http_url).netloc) as audience:
             await asyncio.to_thread(audience.report)
             figures = await timed(server, crowd)
             counts = await asyncio.to_thread(audience.last_report)

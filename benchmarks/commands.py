@@ -1,4 +1,4 @@
-"""How long the commands take to show their help: python -m tests.benchmarks.commands"""
+"""How long the commands take to show their help: python -m benchmarks.commands"""
 
 import subprocess
 import sys
