@@ -117,7 +117,7 @@ async def measure(server, tokens):
 
 
 if __name__ == "__main__":
-    os.environ["PYTHONPATH"] = str(Path(__file__).parents[2])  # For the audience's process.
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # For the audience's process.
     with TemporaryDirectory() as folder:
         tokens, _ = stock(folder, BOTS, MATCHES, ROUNDS)
         with testing.server(data=folder, ladders={"main": ladder(ROUNDS)}) as server:
