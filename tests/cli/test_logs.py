@@ -158,12 +158,14 @@ def test_a_file_of_several_logs_shows_all_or_the_one_chosen(tmp_path):
     assert "choose one with --match" in refusal(tmp_path, "replay", "both.sglog", "--html", "a.htm")
 
 
-def test_replay_writes_a_page_with_the_notes(tmp_path):
+def test_a_page_holds_private_notes_only_when_asked(tmp_path):
     log = saved(tmp_path)
-    sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html")
+    done = sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html")
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert log.header.match_id in page
-    assert "thought 1.1" in page
+    assert log.header.match_id in page and "thought" not in page
+    assert "--notes puts them in" in done.stderr
+    sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html", "--notes")
+    assert "thought 1.1" in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
 def test_verify_names_each_bad_log_and_goes_on(tmp_path):
@@ -206,6 +208,7 @@ def test_a_log_saved_as_a_shard_reads_back(tmp_path):
         ("replay a.sglog --seat 0 --bot nobody", "unknown bot"),
         ("replay a.sglog --match zz", "no match whose id starts with 'zz'"),
         ("replay a.sglog --html a.sglog", "a file for the page"),
+        ("replay a.sglog --notes", "--notes needs --html"),
         ("verify a.sgnotes", "not a Sixgun match log"),
     ],
 )

@@ -77,6 +77,9 @@ def replay(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a page to open in a browser.")
     ] = None,
+    with_notes: Annotated[
+        bool, typer.Option("--notes", help="Put your bots' private notes in that page.")
+    ] = False,
     server: Server = None,
     ca: Ca = None,
 ) -> None:
@@ -90,11 +93,13 @@ def replay(
         raise BadSetup("--debug needs --bot and --turn")
     if html and (seat is not None or by_name):
         raise BadSetup("--html shows every seat: choose one on the page, not with a flag")
+    if with_notes and not html:
+        raise BadSetup("--notes needs --html: a replay in the terminal always shows your notes")
     bad: list[BadLog] = []
     voids: dict[str, str] = {}
     logs = _sound_logs(source, match, server, ca, bad, voids)
     if html:
-        _write_page(html, source, logs, voids)
+        _write_page(html, source, logs, voids, with_notes)
     totals = []
     seated = _by_name(logs, player, bot) if by_name else _at_seat(logs, seat)
     for number, (log, notes, place) in enumerate(seated):
@@ -181,22 +186,30 @@ def _sound_logs(
         raise BadSetup(f"{source} holds no match whose id starts with {match!r}")
 
 
-def _write_page(file: Path, source: str, logs: Iterator[_Noted], voids: dict[str, str]) -> None:
+def _write_page(
+    file: Path, source: str, logs: Iterator[_Noted], voids: dict[str, str], with_notes: bool
+) -> None:
     from sixgun.viewer import standalone_page
 
     if file.name.endswith((".sglog", ".sglog.gz")):
         raise BadSetup(f"--html takes a file for the page, such as match.html, not {file}")
     if (first := next(logs, None)) is None:
         return
+    log, notes = first
     if next(logs, None):
         raise BadSetup(
             f"{source} holds several matches: choose one with --match, "
-            f"such as --match {first[0].header.match_id}"
+            f"such as --match {log.header.match_id}"
         )
     file.parent.mkdir(parents=True, exist_ok=True)
-    page = standalone_page(*first, void_reason=voids.get(first[0].header.match_id))
+    void_reason = voids.get(log.header.match_id)
+    page = standalone_page(log, notes if with_notes else (), void_reason=void_reason)
     file.write_text(page, encoding="utf-8")
     print(f"Wrote {file}")
+    if notes and with_notes:
+        warn(f"Whoever gets the page can read your {counted(len(notes), 'note')}.")
+    elif notes:
+        warn("The page leaves out your bots' private notes: --notes puts them in.")
 
 
 def _check_place(log: "MatchLog", seat: int | None, turn: int | None) -> None:
