@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Final
 
-from sixgun.support.native import i64
-
 _LENGTH_DELIMITED: Final = 2
 _LONGEST_CACHED: Final = 4096
 _BYTES: Final = [bytes([number]) for number in range(256)]
@@ -66,44 +64,3 @@ class FieldPrefix:
         for tag in self._tags:
             prefix = tag + varint(len(prefix) + size) + prefix
         return prefix
-
-
-class FieldReader:
-    """Reads fields with one-byte tags, in the order of their numbers, as protobuf writes them.
-
-    A field that does not come next is taken to be unset. Reading past the end raises IndexError.
-    """
-
-    def __init__(self, data: bytes, at: i64) -> None:
-        self._data = data
-        self._at = at
-
-    def varint(self) -> i64:
-        """Read up to eight bytes, which is all that a machine integer is sure to hold."""
-        number: i64 = 0
-        shift: i64 = 0
-        while True:
-            byte: i64 = self._data[self._at]
-            self._at += 1
-            number |= (byte & 0x7F) << shift
-            shift += 7
-            if byte < 0x80 or shift == 56:
-                return number
-
-    def number(self, field: i64) -> i64:
-        return self.varint() if self._takes(field << 3) else 0
-
-    def enter(self, field: i64) -> i64:
-        """Go into a message field, and return its length."""
-        return self.varint() if self._takes(field << 3 | _LENGTH_DELIMITED) else 0
-
-    def body(self, field: i64) -> bytes:
-        size = self.enter(field)
-        self._at += size
-        return self._data[self._at - size : self._at]
-
-    def _takes(self, tag: i64) -> bool:
-        if self._data[self._at] != tag:
-            return False
-        self._at += 1
-        return True

@@ -1,14 +1,6 @@
 """What Prometheus scrapes. No label names a bot or a match, so the series stay few."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import accumulate
-from math import inf
-
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
-from prometheus_client.core import HistogramMetricFamily
-from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 _QUICK = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _THINKING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -18,40 +10,6 @@ _QUEUED = (0.1, 0.5, 1, 2.5, 5, 15, 30, 60, 120, 300, 900)
 OUTCOMES = ("played", "forfeit", "void")
 REFUSALS = ("stale", "illegal", "unknown_match", "invalid")
 SANDBOX_OUTCOMES = ("ok", "build_failed", "load_failed", "crashed", "stopped", "worker_failed")
-
-
-class Buckets:
-    __slots__ = ("_bounds", "counts", "total")
-
-    def __init__(self, bounds: tuple[float, ...]) -> None:
-        self._bounds = bounds
-        self.counts = [0] * len(bounds)
-        self.total = 0.0
-
-    def observe(self, seconds: float) -> None:
-        self.counts[bisect_left(self._bounds, seconds)] += 1
-        self.total += seconds
-
-
-class MoveHistogram(Collector):
-    """A histogram by ladder, cheap enough for every move: one thread adds, so it has no lock."""
-
-    def __init__(
-        self, name: str, about: str, bounds: tuple[float, ...], registry: CollectorRegistry
-    ) -> None:
-        self._name, self._about, self._bounds = f"sixgun_{name}", about, (*bounds, inf)
-        self._ladders: dict[str, Buckets] = {}
-        registry.register(self)
-
-    def labels(self, ladder: str) -> Buckets:
-        return self._ladders.setdefault(ladder, Buckets(self._bounds))
-
-    def collect(self) -> Iterator[HistogramMetricFamily]:
-        family = HistogramMetricFamily(self._name, self._about, labels=["ladder"])
-        for ladder, buckets in self._ladders.copy().items():
-            below = zip(map(floatToGoString, self._bounds), accumulate(buckets.counts), strict=True)
-            family.add_metric([ladder], list(below), buckets.total)
-        yield family
 
 
 class Metrics:
@@ -68,11 +26,11 @@ class Metrics:
         def gauge(name: str, about: str, *labels: str) -> Gauge:
             return Gauge(name, about, labels, "sixgun", registry=registry)
 
-        self.turn_latency = MoveHistogram(
-            "turn_latency_seconds", "From an answer read to the next turn sent.", _QUICK, registry
+        self.turn_latency = histogram(
+            "turn_latency_seconds", "From an answer read to the next turn sent.", _QUICK, "ladder"
         )
-        self.thinking = MoveHistogram(
-            "thinking_seconds", "From a turn queued to its answer read.", _THINKING, registry
+        self.thinking = histogram(
+            "thinking_seconds", "From a turn queued to its answer read.", _THINKING, "ladder"
         )
         self.match_duration = histogram(
             "match_duration_seconds", "From a match's start to its end.", _MATCH, "ladder"

@@ -8,7 +8,6 @@ from random import Random
 
 import pytest
 
-from sixgun.games._keyed_stream import Hmac
 from sixgun.games.chance import KeyedChance, RandomChance, commitment, turn_rng
 
 pytestmark = pytest.mark.quick
@@ -101,10 +100,3 @@ def test_every_order_is_as_likely():
 def test_a_turn_s_luck_comes_from_the_nonce_and_the_turn():
     seed = int(hmac.digest(NONCES[0], b"sixgun turn v112", "sha256").hex(), 16)
     assert turn_rng(NONCES[0], 12).random() == Random(seed).random()
-
-
-def test_the_keyed_hash_is_the_standard_one_for_keys_of_any_length():
-    for key in (b"", b"k", bytes(range(64)), bytes(range(65)), bytes(200)):
-        keyed = Hmac(key)
-        for message in (b"", b"round 1", bytes(100)):
-            assert keyed.digest(message) == hmac.digest(key, message, "sha256")

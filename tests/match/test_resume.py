@@ -1,4 +1,4 @@
-"""The shortcut that a starting server takes accepts and refuses just what a parser does."""
+"""A referee resumes from a log, and refuses a damaged one."""
 
 from random import Random
 
@@ -7,8 +7,7 @@ import pytest
 from sixgun import games
 from sixgun._wire import varint
 from sixgun.engine import Referee, frame, resume
-from sixgun.engine._resume import _play_answers, _resume
-from sixgun.errors import BadLog, SixgunError
+from sixgun.errors import SixgunError
 from sixgun.lab import play
 from sixgun.v1.log_pb2 import Decision, LogRecord, TimeControl
 
@@ -63,26 +62,18 @@ def test_a_match_resumes_where_it_stood(game):
     for seed in range(8):
         referee, log, secret = begun(game, seed)
         log += played(referee, Random(seed), 8 * seed, mishaps=0.15)
-        assert position(_resume(log, secret, parse_all=False)) == position(referee)
+        assert position(resume(log, secret)) == position(referee)
 
 
 @pytest.mark.parametrize("game", games.NAMES)
-def test_no_answer_needs_the_parser(game):
-    answers = played(begun(game, 1)[0], Random(1), 60, mishaps=0)
-    assert _play_answers(begun(game, 1)[0], answers, 0) == len(answers) > 0
-
-
-@pytest.mark.parametrize("game", games.NAMES)
-def test_damage_gets_the_parser_s_verdict(game):
+def test_damage_is_refused(game):
     referee, start, secret = begun(game, 2)
     rng, refused = Random(2), 0
     log = start + played(referee, rng, 12, mishaps=0.1)
     for _ in range(200):
         at = rng.randrange(len(start), len(log))
         damaged = log[:at] + rng.choice([b"", b"\xff" * 12, rng.randbytes(1) + log[at + 1 :]])
-        verdict = outcome(resume, damaged, secret)
-        assert verdict == outcome(_resume, damaged, secret, True)
-        refused += isinstance(verdict, str)
+        refused += isinstance(outcome(resume, damaged, secret), str)
     assert refused > 150
 
 
@@ -93,6 +84,4 @@ def test_a_record_with_its_fields_in_another_order_resumes():
     record.decision.ClearField("at_ms")
     body = record.SerializeToString() + LogRecord(decision=Decision(at_ms=5)).SerializeToString()
     log += varint(len(body)) + body
-    with pytest.raises(BadLog):
-        _resume(log, secret, parse_all=False)
     assert position(resume(log, secret)) == position(referee)

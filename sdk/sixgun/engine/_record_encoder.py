@@ -20,7 +20,6 @@ class RecordEncoder:
     def __init__(self, game: AnyGame) -> None:
         self._envelope = envelope = FieldPrefix(field_number(game))
         self._actions = [envelope.around(each.SerializeToString()) for each in game.all_actions()]
-        self.moves = {action: move for move, action in enumerate(self._actions)}
         """The id of each action, by its bytes in a decision."""
 
     def opening(self, events: list[EventForms[Any]]) -> bytes:

@@ -1,6 +1,6 @@
-"""The stream of a real match, and the keyed hash behind it, as docs/chance.md specifies them."""
+"""The stream of a real match, as docs/log-format.md specifies it."""
 
-import hashlib
+import hmac
 import struct
 from typing import Any, Final
 
@@ -10,40 +10,13 @@ _WORDS: Final = struct.Struct(">8I")
 _WORD_RANGE: Final = 1 << 32
 
 
-_BLOCK_BYTES: Final = 64
-_INNER_PAD: Final = bytes([byte ^ 0x36 for byte in range(256)])
-_OUTER_PAD: Final = bytes([byte ^ 0x5C for byte in range(256)])
-
-
-class Hmac:
-    """HMAC-SHA256 under one key. It hashes the key once, where `hmac.digest` does so every time."""
-
-    __slots__ = ("_inner", "_key", "_outer")
-
-    def __init__(self, key: bytes) -> None:
-        self._key = key
-        short = key if len(key) <= _BLOCK_BYTES else hashlib.sha256(key).digest()
-        block = short.ljust(_BLOCK_BYTES, b"\0")
-        self._inner = hashlib.sha256(block.translate(_INNER_PAD))
-        self._outer = hashlib.sha256(block.translate(_OUTER_PAD))
-
-    def digest(self, message: bytes) -> bytes:
-        inner, outer = self._inner.copy(), self._outer.copy()
-        inner.update(message)
-        outer.update(inner.digest())
-        return outer.digest()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Hmac, (self._key,)
-
-
 @mypyc_attr(serializable=True)
 class KeyedStream:
-    """A virtual subclass of `Stream`, for the reason that `BuiltInState` is one of `State`."""
+    """A virtual subclass of `Stream`, since a compiled class cannot inherit from a plain one."""
 
     __slots__ = ("_block", "_key", "_prefix", "_used", "_words")
 
-    def __init__(self, key: Hmac, prefix: bytes) -> None:
+    def __init__(self, key: bytes, prefix: bytes) -> None:
         self._key = key
         self._prefix = prefix
         self._block = 0
@@ -72,6 +45,6 @@ class KeyedStream:
         return twin
 
     def _next_block(self) -> None:
-        block = self._key.digest(self._prefix + self._block.to_bytes(8, "big"))
+        block = hmac.digest(self._key, self._prefix + self._block.to_bytes(8, "big"), "sha256")
         self._words, self._used = _WORDS.unpack(block), 0
         self._block += 1

@@ -1,21 +1,19 @@
-"""Where all luck comes from. docs/chance.md specifies the keyed streams byte for byte."""
+"""Where all luck comes from. docs/log-format.md specifies the keyed streams byte for byte."""
 
 import hashlib
+import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import partial
 from random import Random
 from typing import Any, cast
 
-from sixgun.games._keyed_stream import Hmac, KeyedStream
+from sixgun.games._keyed_stream import KeyedStream
 
 __all__ = ["Chance", "KeyedChance", "RandomChance", "Stream", "commitment", "turn_rng"]
 
 SECRET_BYTES = 32
 NONCE_BYTES = 32
-
-_seed_generator = super(Random, Random).seed
-_hmac_for = lru_cache(maxsize=1024)(Hmac)
 
 
 class Stream(ABC):
@@ -55,12 +53,7 @@ def commitment(secret: bytes) -> bytes:
 
 def turn_rng(nonce: bytes, turn_id: int) -> Random:
     """Return a bot's generator for one turn, which tells it nothing of the deal."""
-    seed = int.from_bytes(_hmac_for(bytes(nonce)).digest(b"sixgun turn v1%d" % turn_id))
-    # This is `Random(seed)`, without its two calls in Python: a bot may want one for every move.
-    rng = Random.__new__(Random)
-    _seed_generator(rng, seed)
-    rng.gauss_next = None  # type: ignore[attr-defined]
-    return rng
+    return Random(int.from_bytes(hmac.digest(nonce, b"sixgun turn v1%d" % turn_id, "sha256")))
 
 
 class KeyedChance(Chance):
@@ -69,7 +62,7 @@ class KeyedChance(Chance):
     __slots__ = ("_key",)
 
     def __init__(self, secret: bytes, nonces: Iterable[bytes]) -> None:
-        self._key = Hmac(Hmac(bytes(secret)).digest(b"sixgun chance v1" + b"".join(nonces)))
+        self._key = hmac.digest(secret, b"sixgun chance v1" + b"".join(nonces), "sha256")
 
     def stream(self, label: str) -> Stream:
         return cast("Stream", KeyedStream(self._key, label.encode() + b"\0"))

@@ -92,12 +92,16 @@ class Sanction(google.protobuf.message.Message):
         ACTION_VOID: Sanction._Action.ValueType  # 1
         ACTION_BAN: Sanction._Action.ValueType  # 2
         ACTION_UNBAN: Sanction._Action.ValueType  # 3
+        ACTION_ERASE: Sanction._Action.ValueType  # 4
+        """Its subject is the erased owner's pseudonym."""
 
     class Action(_Action, metaclass=_ActionEnumTypeWrapper): ...
     ACTION_UNSPECIFIED: Sanction.Action.ValueType  # 0
     ACTION_VOID: Sanction.Action.ValueType  # 1
     ACTION_BAN: Sanction.Action.ValueType  # 2
     ACTION_UNBAN: Sanction.Action.ValueType  # 3
+    ACTION_ERASE: Sanction.Action.ValueType  # 4
+    """Its subject is the erased owner's pseudonym."""
 
     NUMBER_FIELD_NUMBER: builtins.int
     TIME_FIELD_NUMBER: builtins.int

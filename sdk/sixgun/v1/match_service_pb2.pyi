@@ -63,7 +63,6 @@ class ListMatchesRequest(google.protobuf.message.Message):
     """The `next_page_token` of the page before, asked for with the same filters."""
     won: builtins.bool
     """These four test the seat that fits `owner` and `bot`, and no void or live match passes them.
-    An older server ignores them.
 
     The seat ranked first, alone. Needs `owner` or `bot`.
     """

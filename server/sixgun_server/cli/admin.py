@@ -177,7 +177,7 @@ def void(
 @commands.command()
 @online
 def sanctions(admin: "AdminClient", as_json: AsJson = False) -> None:
-    """List every void, ban and lifted ban."""
+    """List every void, ban, lifted ban and erasure."""
     rows = []
     for each in admin.sanctions():
         action = each.Action.Name(each.action).removeprefix("ACTION_").lower()

@@ -57,15 +57,13 @@ class Admission(Interceptor):
             return nullcontext()
         key = caller.owner or f"@{self.address(call.context)}"
         # Many people may share an address. So streams, which stay open, have a queue of their own,
-        # and so has each call that an author needs in order to register or connect.
+        # and so has registering with an invite.
         if call.kind == "stream_stream":
             return self._connecting(key)
         if call.kind != "unary_unary":
             return self._queue.call(f"stream {key}")
         if call.method == "Register" and self._auth.knows_invite(call.request.invite_code.strip()):
             key = f"invited {key}"
-        elif call.method == "GetLadder":  # Older SDKs send no token with it.
-            key = f"ladder {key}"
         return self._queue.query(key)
 
     @asynccontextmanager

@@ -52,10 +52,6 @@ class MatchServicer(MatchServiceServicer):
 
     async def GetNotes(self, request: pb.GetNotesRequest, context: Context) -> pb.GetNotesResponse:
         caller = await self._admission.caller(context)
-        if caller.admin:
-            # An admin may read no notes. The first release says so with an empty list.
-            await self._matches.finished(request.match_id)
-            return pb.GetNotesResponse()
         return pb.GetNotesResponse(notes=await self._matches.notes(caller, request.match_id))
 
     async def DownloadLogs(

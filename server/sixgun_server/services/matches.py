@@ -129,7 +129,7 @@ class MatchService:
 
     async def notes(self, caller: Caller, match_id: str) -> list[Note]:
         """Return the notes that the bots of the caller's owner wrote in a finished match."""
-        roles.OWNER_OR_BOT.require(caller)
+        roles.ANY_TOKEN.require(caller)
         return await self._db.read(history.notes, await self.finished(match_id), caller.owner)
 
     async def events(

@@ -54,8 +54,9 @@ async def test_nor_do_anonymous_queries(server_config, monkeypatch):
         await began.wait()
         async with refused("LIMIT", "calls_at_once"):
             await stranger.register("sg_invite_unknown", "eve", "eve")
-        assert (await stranger.ladder("main")).game == "gunslingers"
-        await here.connect((await stranger.register(code, "cal", "cal")).bot_token)
+        token = (await stranger.register(code, "cal", "cal")).bot_token
+        assert (await here.client(token).ladder("main")).game == "gunslingers"
+        await here.connect(token)
         go_on.set()
         await hog
 

@@ -15,7 +15,10 @@ from sixgun_server.store.db.location import locate
         ("postgresql://u:a%40b@[::1]:5/d", {"password": "a@b", "host": "::1", "port": "5"}),
         ("postgresql://u:p@h/d?application_name=a@b", {"application_name": "a@b"}),
         ("postgresql:///d?host=/run/postgresql", {"host": "/run/postgresql"}),
-        # libpq does not read these, and the first release did.
+        ("postgresql://h:5/d?application_name=a@b", {"host": "h", "application_name": "a@b"}),
+        ("postgresql://u:a?b=c@h/d?ssl=true", {"password": "a?b=c", "sslmode": "require"}),
+        ("postgresql://u@:5/d?host=::1", {"host": "::1", "port": "5"}),
+        # These are in SQLAlchemy's syntax.
         ("postgresql+psycopg://u:p@h/d", {"password": "p", "host": "h"}),
         ("postgresql://u:a/b+c=@h/d", {"password": "a/b+c=", "host": "h"}),
         ("postgresql://u:12/34@h/d", {"password": "12/34", "host": "h"}),

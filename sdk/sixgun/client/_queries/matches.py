@@ -79,8 +79,7 @@ class MatchCalls(Connection):
         if until is not None:
             request.until.FromDatetime(until.astimezone())
         for page in self._pages(self._match_service.ListMatches, request):
-            # An older server ignores the filters on the outcome.
-            yield from (match for match in page.matches if _has_outcome(match, request))
+            yield from page.matches
 
     def match(self, match_id: str) -> MatchSummary:
         """Return a match's summary, which has a `result` once the match is over."""
@@ -180,20 +179,3 @@ class MatchCalls(Connection):
         request = pb.DownloadLogsRequest(ladder=ladder, after_number=after, through_number=through)
         for response in self._stream(self._match_service.DownloadLogs, request):
             yield from response.logs
-
-
-def _has_outcome(match: MatchSummary, wanted: pb.ListMatchesRequest) -> bool:
-    if not (wanted.won or wanted.lost or wanted.forfeited or wanted.timed_out):
-        return True
-    # As on the server, "the house" stands for the owners house:random, house:search and so on.
-    owner = wanted.owner.lower().removeprefix("the ").removeprefix("a ")
-    winners = sum(seat.rank == 1 for seat in match.result.seats)
-    return not match.result.voided and any(
-        owner in ("", player.owner.lower(), player.owner.partition(":")[0])
-        and wanted.bot.lower() in ("", player.bot.lower())
-        and (not wanted.won or (seat.rank, winners) == (1, 1))
-        and (not wanted.lost or seat.rank > 1)
-        and (not wanted.forfeited or seat.forfeited)
-        and (not wanted.timed_out or seat.timeouts > 0)
-        for player, seat in zip(match.players, match.result.seats, strict=False)
-    )

@@ -1,4 +1,4 @@
-"""The append-only record of voids and bans."""
+"""The append-only record of voids, bans and erasures."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -15,6 +15,8 @@ from sixgun_server.store.db.schema.matches import matches
 from sixgun_server.times import wall_ms
 
 Kind = Literal["owner", "bot"]
+
+_SUBJECTS = {"match": "match_id", "owner": "owner", "bot": "bot", "erasure": "owner"}
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,11 @@ def last_affecting(connection: Connection, ladder: str, at_least: int = 0) -> in
 
 def page(connection: Connection, after: int, limit: int) -> list[Sanction]:
     found = []
-    # Without erasures, which the first release's `admin sanctions` would fail to print.
-    later = select(sanctions).where(sanctions.c.number > after, sanctions.c.kind != "erasure")
+    later = select(sanctions).where(sanctions.c.number > after)
     for row in connection.execute(later.order_by(sanctions.c.number).limit(limit)):
         action = Sanction.Action.Value(f"ACTION_{row.action.upper()}")
         entry = Sanction(number=row.number, action=action, reason=row.reason)
-        setattr(entry, "match_id" if row.kind == "match" else row.kind, row.subject)
+        setattr(entry, _SUBJECTS[row.kind], row.subject)
         entry.time.FromMilliseconds(row.at_ms)
         found.append(entry)
     return found
