@@ -61,7 +61,9 @@ def erase_from_matches(connection: Connection, owner: str) -> int:
         this = {"ladder": ladder, "number": number}
         stored = connection.execute(select(matches.c.summary).filter_by(**this)).scalar_one()
         summary = MatchSummary.FromString(stored)
-        theirs = connection.scalars(select(seats.c.seat).filter_by(**this, owner=owner)).all()
+        # With the owner in the query, SQLite would read the owner's whole index for each match.
+        seated = connection.execute(select(seats.c.seat, seats.c.owner).filter_by(**this))
+        theirs = [seat for seat, holder in seated if holder == owner]
         renamed = names.apply(summary).SerializeToString()
         connection.execute(update(matches).filter_by(**this).values(summary=renamed))
         for seat in theirs:
