@@ -86,7 +86,7 @@ def backup(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Save a running server's data in one file."""
-    from sixgun_server.store.maintenance.backup import check
+    from sixgun_server.store.db.backup_file import check
 
     if file.exists() and not (force and file.is_file()):
         raise BadSetup(f"{file} already exists: name a new file, or replace one with --force")
@@ -108,11 +108,12 @@ def restore(
 ) -> None:
     """Fill a new data folder or database from a backup."""
     from sixgun_server.config.file import load_config
+    from sixgun_server.store.db import backup_file
     from sixgun_server.store.db.database import Database
     from sixgun_server.store.maintenance import backup
 
     settings = load_config(config, data=data, database=database)
-    backup.check(file)
+    backup_file.check(file)
     with closing(Database.open(settings.data, settings.database)) as db:
         counts = db.transact(backup.restore, file)
     print(f"{_contents(counts)} restored.")
@@ -137,9 +138,9 @@ def move(
 ) -> None:
     """Copy a stopped server's SQLite database into PostgreSQL, live matches included."""
     from sixgun_server.config.file import load_config
+    from sixgun_server.store.db import copying
     from sixgun_server.store.db.database import Database
     from sixgun_server.store.db.location import SQLITE_FILE, locate
-    from sixgun_server.store.maintenance import copying
 
     settings = load_config(config, data=data, database=database)
     location = locate(settings.data, settings.database)
@@ -149,8 +150,8 @@ def move(
     if not source.is_file():
         raise BadSetup(f"there is no database {source}: name it with --config, --data or --from")
     with (
-        closing(Database.open_at(source)) as old,
-        closing(Database.open_at(location)) as new,
+        closing(Database.open_at(source, source.parent)) as old,
+        closing(Database.open_at(location, settings.data)) as new,
         copying.snapshot(old.engine) as rows,
     ):
         counts = new.transact(copying.write_all, copying.read_all(rows))
@@ -177,7 +178,7 @@ def rebuild(
     location = locate(settings.data, settings.database)
     if isinstance(location, Path) and not location.exists():
         raise BadSetup(f"there is no database {location}: name it with --config or --data")
-    with closing(Database.open_at(location)) as db:
+    with closing(Database.open_at(location, settings.data)) as db:
         report, bad = db.transact(_rebuild, settings, quick)
     print("\n".join(report))
     if bad:

@@ -10,10 +10,11 @@ from sixgun.match import parse_log
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.play_service_pb2 import Resign
 from sixgun_server.store.accounts import accounts, roster
+from sixgun_server.store.db import backup_file, copying
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema.matches import logs, matches, seats
 from sixgun_server.store.db.schema.standings import bot_records, standings
-from sixgun_server.store.maintenance import backup, copying
+from sixgun_server.store.maintenance import backup
 from sixgun_server.store.maintenance.rebuilding import rebuild_results
 from sixgun_server.store.matches import archive, journal
 from tests.server.nodes import command, refused, running_node
@@ -137,8 +138,8 @@ def test_a_snapshot_sees_one_moment_and_holds_up_no_writer(database, tmp_path):
 def test_a_backup_from_a_newer_release_is_refused(database, tmp_path, monkeypatch):
     monkeypatch.setattr(copying, "schema_version", lambda _: "999")
     file = tmp_path / "newer"
-    file.write_bytes(b"".join(backup.chunks(database.engine)))
-    with pytest.raises(backup.BadBackup, match="from a newer Sixgun"):
+    file.write_bytes(b"".join(backup_file.chunks(database.engine)))
+    with pytest.raises(backup_file.BadBackup, match="from a newer Sixgun"):
         database.transact(backup.restore, file)
     assert database.transact(roster.page, "", 10) == []
 
@@ -158,10 +159,10 @@ def test_a_backup_from_a_newer_release_is_refused(database, tmp_path, monkeypatc
 def test_a_spoilt_backup_is_named_as_such(database, tmp_path, spoil, complaint):
     database.transact(accounts.ensure_bot, "ann", "annie")
     file = tmp_path / "spoilt"
-    file.write_bytes(spoil(b"".join(backup.chunks(database.engine))))
-    with pytest.raises(backup.BadBackup, match=complaint):
-        backup.check(file)
+    file.write_bytes(spoil(b"".join(backup_file.chunks(database.engine))))
+    with pytest.raises(backup_file.BadBackup, match=complaint):
+        backup_file.check(file)
     with closing(Database.open(tmp_path / "new")) as new:
-        with pytest.raises(backup.BadBackup, match=complaint):
+        with pytest.raises(backup_file.BadBackup, match=complaint):
             new.transact(backup.restore, file)
         assert new.transact(roster.page, "", 10) == []

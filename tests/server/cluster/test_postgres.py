@@ -16,7 +16,7 @@ from sixgun_server.config import Cluster, Config
 from sixgun_server.config.file import load_config
 from sixgun_server.errors import CannotStart, DatabaseAway, Invalid
 from sixgun_server.store.accounts import accounts
-from sixgun_server.store.db import leases, revision
+from sixgun_server.store.db import backup_file, leases, revision
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema import metadata
 from sixgun_server.store.db.schema.accounts import owners
@@ -83,12 +83,12 @@ async def test_submissions_move_over_and_can_be_downloaded(server_config, tmp_pa
 async def test_nothing_is_restored_beside_a_running_node(server_config, database, tmp_path):
     file = tmp_path / "backup"
     with closing(Database.open(tmp_path / "old")) as old:
-        file.write_bytes(b"".join(backup.chunks(old.engine)))
+        file.write_bytes(b"".join(backup_file.chunks(old.engine)))
     async with running_cluster(server_config) as here:
         node = await here.start()
         with pytest.raises(leases.InUse, match="stop every node first"):
             await database.write(backup.restore, file)
-        backed_up = gzip.decompress(b"".join(backup.chunks(database.engine)))
+        backed_up = gzip.decompress(b"".join(backup_file.chunks(database.engine)))
         assert node.ownership.member.secret.encode() not in backed_up
 
 

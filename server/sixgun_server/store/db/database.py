@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from alembic import command
-from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import Connection
@@ -19,6 +17,7 @@ from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.store.db import sqlite
 from sixgun_server.store.db.executor import DbExecutor, cause_of
 from sixgun_server.store.db.location import Location, PostgresServer, locate
+from sixgun_server.store.db.migrating import upgrade
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -54,15 +53,16 @@ class Database:
     def open(cls, data: Path, database: str | None = None, lease_s: float | None = None) -> Self:
         """Open or create the database, and bring its schema up to date.
 
-        A node gives the length of its lease, which no write to PostgreSQL may then outlast.
+        The backup that precedes an upgrade goes in `data`. A node gives the length of its lease,
+        which no write to PostgreSQL may then outlast.
         """
-        return cls.open_at(locate(data, database), lease_s)
+        return cls.open_at(locate(data, database), data, lease_s)
 
     @classmethod
-    def open_at(cls, location: Location, lease_s: float | None = None) -> Self:
+    def open_at(cls, location: Location, data: Path, lease_s: float | None = None) -> Self:
         opened = cls(location, lease_s)
         try:
-            opened.transact(migrate)
+            opened.transact(upgrade, opened.engine, data)
         except BaseException as error:
             opened.close()
             if isinstance(error, CommandError):
@@ -137,14 +137,3 @@ def _lock_beside(file: Path) -> BaseFileLock:
     except OSError as error:
         raise CannotStart(f"cannot keep data in {file.parent}: {error.strerror}") from None
     return lock
-
-
-def migrate(connection: Connection, schema: str = "head") -> None:
-    """Upgrade the database to a schema. Raises CommandError if either is unknown."""
-    if connection.dialect.name == "postgresql":
-        from sixgun_server.store.db.postgres import prepare_to_migrate
-
-        prepare_to_migrate(connection)
-    config = AlembicConfig(attributes={"connection": connection})
-    config.set_main_option("script_location", "sixgun_server.store.db:migrations")
-    command.upgrade(config, schema)

@@ -95,4 +95,6 @@ def prepare_to_migrate(connection: Connection) -> None:
     if encoding not in ("UTF8", "SQL_ASCII"):
         raise CannotStart(f"the database's encoding is {encoding}: create it with UTF8")
     connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+    # It sits idle while another connection reads the backup.
+    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

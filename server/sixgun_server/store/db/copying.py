@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import Connection, Engine, MetaData, Table, delete, insert, select
+from sqlalchemy import Connection, Engine, MetaData, delete, insert, select
 
 from sixgun.errors import SixgunError
 from sixgun_server.store.db import leases
@@ -44,12 +44,16 @@ def schema_version(connection: Connection) -> str:
     return MigrationContext.configure(connection).get_current_revision() or ""
 
 
-def read_all(connection: Connection, leave_out: Container[Table] = ()) -> Iterator[Batch]:
+def read_all(connection: Connection, leave_out: Container[str] = ()) -> Iterator[Batch]:
     """Yield each table's rows after those that they refer to. Transient tables are left out."""
-    for table in metadata.sorted_tables:
-        if table not in leave_out and not table.info.get("transient"):
+    # The database may be of an earlier schema, with fewer tables and columns.
+    stored = MetaData()
+    stored.reflect(connection, only=lambda name, _: name in metadata.tables)
+    for table in stored.sorted_tables:
+        info = metadata.tables[table.name].info
+        if table.name not in leave_out and not info.get("transient"):
             columns = [str(column.name) for column in table.columns]
-            query = select(table).execution_options(yield_per=table.info.get("batch", _ROWS))
+            query = select(table).execution_options(yield_per=info.get("batch", _ROWS))
             with connection.execute(query) as result:
                 for rows in result.partitions():
                     yield Batch(str(table.name), columns, rows)
