@@ -6,7 +6,7 @@ BENCHMARKS ?= peers tables arena commands crowd history ratings fit sandbox slot
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 
-.PHONY: demo bytecode test test-quick release-check lint benchmarks proto proto-check
+.PHONY: demo bytecode test test-quick test-slow release-check lint benchmarks proto proto-check
 
 demo: $(VENV)/.server
 	$(VENV)/bin/sixgun-server demo $(ARGS)
@@ -16,10 +16,13 @@ bytecode: $(VENV)/.dev
 	$(VENV)/bin/python -m compileall -q sdk server bots
 
 test: bytecode
-	$(VENV)/bin/pytest -n 2 $(ARGS)
+	$(VENV)/bin/pytest -n 2 -m 'not slow' $(ARGS)
+
+test-slow: bytecode
+	$(VENV)/bin/pytest -n 2 -m slow $(ARGS)
 
 test-quick: bytecode
-	$(VENV)/bin/pytest -n 2 -m quick -k 'not postgres' $(ARGS)
+	$(VENV)/bin/pytest -n 2 -m 'quick and not slow' -k 'not postgres' $(ARGS)
 
 # Its first test also installs the release.
 release-check: bytecode $(GENERATOR)/.ready
