@@ -28,57 +28,61 @@ from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 from sixgun.v1 import match_pb2 as sixgun_dot_v1_dot_match__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esixgun/v1/ladder_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\x1a\x15sixgun/v1/match.proto\"\xd2\x02\n\x06Ladder\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\'\n\x07options\x18\x03 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12\r\n\x05seats\x18\x04 \x01(\r\x12,\n\x0ctime_control\x18\x05 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\r\n\x05rated\x18\x06 \x01(\x08\x12\x0e\n\x06paused\x18\x07 \x01(\x08\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\x12.\n\nclose_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10matches_per_hour\x18\n \x01(\r\x12\x12\n\nhouse_bots\x18\x0b \x03(\t\x12\x13\n\x0bpast_season\x18\x0c \x01(\x08\x12\x0c\n\x04\x62ots\x18\r \x01(\t\x12\x16\n\x0esubmitted_bots\x18\x0e \x03(\t\"\xc9\x03\n\x0bLeaderboard\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12(\n\x04rows\x18\x02 \x03(\x0b\x32\x1a.sixgun.v1.Leaderboard.Row\x12\x0f\n\x07matches\x18\x03 \x01(\x04\x12\x33\n\x0flast_match_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a\xb9\x02\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x0e\n\x06rating\x18\x05 \x01(\x01\x12\x0b\n\x03low\x18\x06 \x01(\x01\x12\x0c\n\x04high\x18\x07 \x01(\x01\x12\x0f\n\x07matches\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12)\n\x05newer\x18\n \x03(\x0b\x32\x1a.sixgun.v1.VersionStanding\x12\x12\n\x05score\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0eversions_tried\x18\x0c \x01(\r\x12\x10\n\x08inactive\x18\r \x01(\x08\x12\x33\n\x0flast_match_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_score\"\xa0\x02\n\x0fVersionStanding\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06rating\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07matches\x18\x05 \x01(\r\x12\x13\n\x0bprovisional\x18\x06 \x01(\x08\x12\x10\n\x08timeouts\x18\x07 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x08 \x01(\r\x12\x34\n\x10\x66irst_match_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0flast_match_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\x05score\x18\x0b \x01(\x01H\x00\x88\x01\x01\x42\x08\n\x06_score\"\xe5\x01\n\x0b\x42otStanding\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0c\n\x04rank\x18\x04 \x01(\r\x12\x0f\n\x07version\x18\x05 \x01(\t\x12,\n\x08versions\x18\x06 \x03(\x0b\x32\x1a.sixgun.v1.VersionStanding\x12\x0f\n\x07matches\x18\x07 \x01(\r\x12\x10\n\x08timeouts\x18\x08 \x01(\r\x12\x10\n\x08\x66orfeits\x18\t \x01(\r\x12\x16\n\x0eversions_tried\x18\n \x01(\r\x12\x10\n\x08inactive\x18\x0b \x01(\x08\"4\n\x0c\x42otStandings\x12$\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.BotStanding\"J\n\nHeadToHead\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\r\x12\x0c\n\x04ties\x18\x03 \x01(\r\x12\x0e\n\x06losses\x18\x04 \x01(\r\"\x84\x01\n\x0bRatingPoint\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\x0b\n\x03low\x18\x04 \x01(\x01\x12\x0c\n\x04high\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\"\x14\n\x12ListLaddersRequest\"9\n\x13ListLaddersResponse\x12\"\n\x07ladders\x18\x01 \x03(\x0b\x32\x11.sixgun.v1.Ladder\"\"\n\x10GetLadderRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\"6\n\x11GetLadderResponse\x12!\n\x06ladder\x18\x01 \x01(\x0b\x32\x11.sixgun.v1.Ladder\"\'\n\x15GetLeaderboardRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\"E\n\x16GetLeaderboardResponse\x12+\n\x0bleaderboard\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.Leaderboard\",\n\rGetBotRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"5\n\x0eGetBotResponse\x12#\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.BotStanding\"D\n\x14GetHeadToHeadRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\"?\n\x15GetHeadToHeadResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.HeadToHead\"6\n\x17GetRatingHistoryRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"B\n\x18GetRatingHistoryResponse\x12&\n\x06points\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.RatingPoint\"?\n\x14PlayChallengeRequest\x12\'\n\tchallenge\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.Challenge\"?\n\x15PlayChallengeResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary2\xc2\x04\n\rLadderService\x12L\n\x0bListLadders\x12\x1d.sixgun.v1.ListLaddersRequest\x1a\x1e.sixgun.v1.ListLaddersResponse\x12\x46\n\tGetLadder\x12\x1b.sixgun.v1.GetLadderRequest\x1a\x1c.sixgun.v1.GetLadderResponse\x12U\n\x0eGetLeaderboard\x12 .sixgun.v1.GetLeaderboardRequest\x1a!.sixgun.v1.GetLeaderboardResponse\x12=\n\x06GetBot\x12\x18.sixgun.v1.GetBotRequest\x1a\x19.sixgun.v1.GetBotResponse\x12R\n\rGetHeadToHead\x12\x1f.sixgun.v1.GetHeadToHeadRequest\x1a .sixgun.v1.GetHeadToHeadResponse\x12[\n\x10GetRatingHistory\x12\".sixgun.v1.GetRatingHistoryRequest\x1a#.sixgun.v1.GetRatingHistoryResponse\x12T\n\rPlayChallenge\x12\x1f.sixgun.v1.PlayChallengeRequest\x1a .sixgun.v1.PlayChallengeResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esixgun/v1/ladder_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\x1a\x15sixgun/v1/match.proto\"\xc9\x03\n\x06Ladder\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\'\n\x07options\x18\x03 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12\r\n\x05seats\x18\x04 \x01(\r\x12,\n\x0ctime_control\x18\x05 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\r\n\x05rated\x18\x06 \x01(\x08\x12\x0e\n\x06paused\x18\x07 \x01(\x08\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\x12.\n\nclose_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10matches_per_hour\x18\n \x01(\r\x12\x12\n\nhouse_bots\x18\x0b \x03(\t\x12\x13\n\x0bpast_season\x18\x0c \x01(\x08\x12\x0c\n\x04\x62ots\x18\r \x01(\t\x12\x16\n\x0esubmitted_bots\x18\x0e \x03(\t\x12>\n\x0f\x61\x63tive_versions\x18\x0f \x03(\x0b\x32%.sixgun.v1.Ladder.ActiveVersionsEntry\x1a\x35\n\x13\x41\x63tiveVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xc9\x03\n\x0bLeaderboard\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12(\n\x04rows\x18\x02 \x03(\x0b\x32\x1a.sixgun.v1.Leaderboard.Row\x12\x0f\n\x07matches\x18\x03 \x01(\x04\x12\x33\n\x0flast_match_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a\xb9\x02\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x0e\n\x06rating\x18\x05 \x01(\x01\x12\x0b\n\x03low\x18\x06 \x01(\x01\x12\x0c\n\x04high\x18\x07 \x01(\x01\x12\x0f\n\x07matches\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12)\n\x05newer\x18\n \x03(\x0b\x32\x1a.sixgun.v1.VersionStanding\x12\x12\n\x05score\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0eversions_tried\x18\x0c \x01(\r\x12\x10\n\x08inactive\x18\r \x01(\x08\x12\x33\n\x0flast_match_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_score\"\xa0\x02\n\x0fVersionStanding\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06rating\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07matches\x18\x05 \x01(\r\x12\x13\n\x0bprovisional\x18\x06 \x01(\x08\x12\x10\n\x08timeouts\x18\x07 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x08 \x01(\r\x12\x34\n\x10\x66irst_match_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0flast_match_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\x05score\x18\x0b \x01(\x01H\x00\x88\x01\x01\x42\x08\n\x06_score\"\xe5\x01\n\x0b\x42otStanding\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0c\n\x04rank\x18\x04 \x01(\r\x12\x0f\n\x07version\x18\x05 \x01(\t\x12,\n\x08versions\x18\x06 \x03(\x0b\x32\x1a.sixgun.v1.VersionStanding\x12\x0f\n\x07matches\x18\x07 \x01(\r\x12\x10\n\x08timeouts\x18\x08 \x01(\r\x12\x10\n\x08\x66orfeits\x18\t \x01(\r\x12\x16\n\x0eversions_tried\x18\n \x01(\r\x12\x10\n\x08inactive\x18\x0b \x01(\x08\"4\n\x0c\x42otStandings\x12$\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.BotStanding\"J\n\nHeadToHead\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\r\x12\x0c\n\x04ties\x18\x03 \x01(\r\x12\x0e\n\x06losses\x18\x04 \x01(\r\"\x84\x01\n\x0bRatingPoint\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\x0b\n\x03low\x18\x04 \x01(\x01\x12\x0c\n\x04high\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\"\x14\n\x12ListLaddersRequest\"9\n\x13ListLaddersResponse\x12\"\n\x07ladders\x18\x01 \x03(\x0b\x32\x11.sixgun.v1.Ladder\"\"\n\x10GetLadderRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\"6\n\x11GetLadderResponse\x12!\n\x06ladder\x18\x01 \x01(\x0b\x32\x11.sixgun.v1.Ladder\"\'\n\x15GetLeaderboardRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\"E\n\x16GetLeaderboardResponse\x12+\n\x0bleaderboard\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.Leaderboard\",\n\rGetBotRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"5\n\x0eGetBotResponse\x12#\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x16.sixgun.v1.BotStanding\"D\n\x14GetHeadToHeadRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\"?\n\x15GetHeadToHeadResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.HeadToHead\"6\n\x17GetRatingHistoryRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"B\n\x18GetRatingHistoryResponse\x12&\n\x06points\x18\x01 \x03(\x0b\x32\x16.sixgun.v1.RatingPoint\"?\n\x14PlayChallengeRequest\x12\'\n\tchallenge\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.Challenge\"?\n\x15PlayChallengeResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary2\xc2\x04\n\rLadderService\x12L\n\x0bListLadders\x12\x1d.sixgun.v1.ListLaddersRequest\x1a\x1e.sixgun.v1.ListLaddersResponse\x12\x46\n\tGetLadder\x12\x1b.sixgun.v1.GetLadderRequest\x1a\x1c.sixgun.v1.GetLadderResponse\x12U\n\x0eGetLeaderboard\x12 .sixgun.v1.GetLeaderboardRequest\x1a!.sixgun.v1.GetLeaderboardResponse\x12=\n\x06GetBot\x12\x18.sixgun.v1.GetBotRequest\x1a\x19.sixgun.v1.GetBotResponse\x12R\n\rGetHeadToHead\x12\x1f.sixgun.v1.GetHeadToHeadRequest\x1a .sixgun.v1.GetHeadToHeadResponse\x12[\n\x10GetRatingHistory\x12\".sixgun.v1.GetRatingHistoryRequest\x1a#.sixgun.v1.GetRatingHistoryResponse\x12T\n\rPlayChallenge\x12\x1f.sixgun.v1.PlayChallengeRequest\x1a .sixgun.v1.PlayChallengeResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.ladder_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_LADDER_ACTIVEVERSIONSENTRY']._loaded_options = None
+  _globals['_LADDER_ACTIVEVERSIONSENTRY']._serialized_options = b'8\001'
   _globals['_LADDER']._serialized_start=145
-  _globals['_LADDER']._serialized_end=483
-  _globals['_LEADERBOARD']._serialized_start=486
-  _globals['_LEADERBOARD']._serialized_end=943
-  _globals['_LEADERBOARD_ROW']._serialized_start=630
-  _globals['_LEADERBOARD_ROW']._serialized_end=943
-  _globals['_VERSIONSTANDING']._serialized_start=946
-  _globals['_VERSIONSTANDING']._serialized_end=1234
-  _globals['_BOTSTANDING']._serialized_start=1237
-  _globals['_BOTSTANDING']._serialized_end=1466
-  _globals['_BOTSTANDINGS']._serialized_start=1468
-  _globals['_BOTSTANDINGS']._serialized_end=1520
-  _globals['_HEADTOHEAD']._serialized_start=1522
-  _globals['_HEADTOHEAD']._serialized_end=1596
-  _globals['_RATINGPOINT']._serialized_start=1599
-  _globals['_RATINGPOINT']._serialized_end=1731
-  _globals['_LISTLADDERSREQUEST']._serialized_start=1733
-  _globals['_LISTLADDERSREQUEST']._serialized_end=1753
-  _globals['_LISTLADDERSRESPONSE']._serialized_start=1755
-  _globals['_LISTLADDERSRESPONSE']._serialized_end=1812
-  _globals['_GETLADDERREQUEST']._serialized_start=1814
-  _globals['_GETLADDERREQUEST']._serialized_end=1848
-  _globals['_GETLADDERRESPONSE']._serialized_start=1850
-  _globals['_GETLADDERRESPONSE']._serialized_end=1904
-  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1906
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1945
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1947
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=2016
-  _globals['_GETBOTREQUEST']._serialized_start=2018
-  _globals['_GETBOTREQUEST']._serialized_end=2062
-  _globals['_GETBOTRESPONSE']._serialized_start=2064
-  _globals['_GETBOTRESPONSE']._serialized_end=2117
-  _globals['_GETHEADTOHEADREQUEST']._serialized_start=2119
-  _globals['_GETHEADTOHEADREQUEST']._serialized_end=2187
-  _globals['_GETHEADTOHEADRESPONSE']._serialized_start=2189
-  _globals['_GETHEADTOHEADRESPONSE']._serialized_end=2252
-  _globals['_GETRATINGHISTORYREQUEST']._serialized_start=2254
-  _globals['_GETRATINGHISTORYREQUEST']._serialized_end=2308
-  _globals['_GETRATINGHISTORYRESPONSE']._serialized_start=2310
-  _globals['_GETRATINGHISTORYRESPONSE']._serialized_end=2376
-  _globals['_PLAYCHALLENGEREQUEST']._serialized_start=2378
-  _globals['_PLAYCHALLENGEREQUEST']._serialized_end=2441
-  _globals['_PLAYCHALLENGERESPONSE']._serialized_start=2443
-  _globals['_PLAYCHALLENGERESPONSE']._serialized_end=2506
-  _globals['_LADDERSERVICE']._serialized_start=2509
-  _globals['_LADDERSERVICE']._serialized_end=3087
+  _globals['_LADDER']._serialized_end=602
+  _globals['_LADDER_ACTIVEVERSIONSENTRY']._serialized_start=549
+  _globals['_LADDER_ACTIVEVERSIONSENTRY']._serialized_end=602
+  _globals['_LEADERBOARD']._serialized_start=605
+  _globals['_LEADERBOARD']._serialized_end=1062
+  _globals['_LEADERBOARD_ROW']._serialized_start=749
+  _globals['_LEADERBOARD_ROW']._serialized_end=1062
+  _globals['_VERSIONSTANDING']._serialized_start=1065
+  _globals['_VERSIONSTANDING']._serialized_end=1353
+  _globals['_BOTSTANDING']._serialized_start=1356
+  _globals['_BOTSTANDING']._serialized_end=1585
+  _globals['_BOTSTANDINGS']._serialized_start=1587
+  _globals['_BOTSTANDINGS']._serialized_end=1639
+  _globals['_HEADTOHEAD']._serialized_start=1641
+  _globals['_HEADTOHEAD']._serialized_end=1715
+  _globals['_RATINGPOINT']._serialized_start=1718
+  _globals['_RATINGPOINT']._serialized_end=1850
+  _globals['_LISTLADDERSREQUEST']._serialized_start=1852
+  _globals['_LISTLADDERSREQUEST']._serialized_end=1872
+  _globals['_LISTLADDERSRESPONSE']._serialized_start=1874
+  _globals['_LISTLADDERSRESPONSE']._serialized_end=1931
+  _globals['_GETLADDERREQUEST']._serialized_start=1933
+  _globals['_GETLADDERREQUEST']._serialized_end=1967
+  _globals['_GETLADDERRESPONSE']._serialized_start=1969
+  _globals['_GETLADDERRESPONSE']._serialized_end=2023
+  _globals['_GETLEADERBOARDREQUEST']._serialized_start=2025
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=2064
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=2066
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=2135
+  _globals['_GETBOTREQUEST']._serialized_start=2137
+  _globals['_GETBOTREQUEST']._serialized_end=2181
+  _globals['_GETBOTRESPONSE']._serialized_start=2183
+  _globals['_GETBOTRESPONSE']._serialized_end=2236
+  _globals['_GETHEADTOHEADREQUEST']._serialized_start=2238
+  _globals['_GETHEADTOHEADREQUEST']._serialized_end=2306
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_start=2308
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_end=2371
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_start=2373
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_end=2427
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_start=2429
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_end=2495
+  _globals['_PLAYCHALLENGEREQUEST']._serialized_start=2497
+  _globals['_PLAYCHALLENGEREQUEST']._serialized_end=2560
+  _globals['_PLAYCHALLENGERESPONSE']._serialized_start=2562
+  _globals['_PLAYCHALLENGERESPONSE']._serialized_end=2625
+  _globals['_LADDERSERVICE']._serialized_start=2628
+  _globals['_LADDERSERVICE']._serialized_end=3206
 # @@protoc_insertion_point(module_scope)

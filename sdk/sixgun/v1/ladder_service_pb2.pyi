@@ -20,6 +20,22 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 class Ladder(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class ActiveVersionsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     NAME_FIELD_NUMBER: builtins.int
     GAME_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
@@ -34,6 +50,7 @@ class Ladder(google.protobuf.message.Message):
     PAST_SEASON_FIELD_NUMBER: builtins.int
     BOTS_FIELD_NUMBER: builtins.int
     SUBMITTED_BOTS_FIELD_NUMBER: builtins.int
+    ACTIVE_VERSIONS_FIELD_NUMBER: builtins.int
     name: builtins.str
     game: builtins.str
     seats: builtins.int
@@ -64,6 +81,10 @@ class Ladder(google.protobuf.message.Message):
     def submitted_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The bots that have an active submission, in order of name."""
 
+    @property
+    def active_versions(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The active version of each of those bots."""
+
     def __init__(
         self,
         *,
@@ -81,9 +102,10 @@ class Ladder(google.protobuf.message.Message):
         past_season: builtins.bool = ...,
         bots: builtins.str = ...,
         submitted_bots: collections.abc.Iterable[builtins.str] | None = ...,
+        active_versions: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bots", b"bots", "close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "past_season", b"past_season", "paused", b"paused", "rated", b"rated", "seats", b"seats", "submitted_bots", b"submitted_bots", "time_control", b"time_control"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["active_versions", b"active_versions", "bots", b"bots", "close_time", b"close_time", "closed", b"closed", "game", b"game", "house_bots", b"house_bots", "matches_per_hour", b"matches_per_hour", "name", b"name", "options", b"options", "past_season", b"past_season", "paused", b"paused", "rated", b"rated", "seats", b"seats", "submitted_bots", b"submitted_bots", "time_control", b"time_control"]) -> None: ...
 
 global___Ladder = Ladder
 

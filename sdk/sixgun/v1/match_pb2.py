@@ -27,7 +27,7 @@ from sixgun.v1 import game_pb2 as sixgun_dot_v1_dot_game__pb2
 from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixgun/v1/match.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\"\xe4\x03\n\x0cMatchSummary\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12\x12\n\ntournament\x18\x03 \x01(\t\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\'\n\x07options\x18\x05 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12,\n\x0ctime_control\x18\x06 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\r\n\x05rated\x18\x07 \x01(\x08\x12\"\n\x07players\x18\x08 \x03(\x0b\x32\x11.sixgun.v1.Player\x12.\n\nstart_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x06result\x18\x0b \x01(\x0b\x32\x16.sixgun.v1.MatchResult\x12\x13\n\x0bvoid_reason\x18\x0c \x01(\t\x12\x11\n\tdecisions\x18\r \x01(\r\x12\x0e\n\x06number\x18\x0e \x01(\x04\x12\x12\n\nchallenger\x18\x0f \x01(\t\x12\x16\n\x0eunrated_reason\x18\x10 \x01(\t\x12\x0e\n\x06pruned\x18\x11 \x01(\x08\x12\x0c\n\x04\x64\x65\x61l\x18\x12 \x01(\r\"}\n\nLiveUpdate\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\x12$\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\x12!\n\x04view\x18\x03 \x01(\x0b\x32\x13.sixgun.v1.GameView\"\x91\x01\n\tChallenge\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\x12\'\n\x07options\x18\x03 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12,\n\x0ctime_control\x18\x04 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\x0f\n\x07matches\x18\x05 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixgun/v1/match.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\"\xe4\x03\n\x0cMatchSummary\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12\x12\n\ntournament\x18\x03 \x01(\t\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\'\n\x07options\x18\x05 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12,\n\x0ctime_control\x18\x06 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\r\n\x05rated\x18\x07 \x01(\x08\x12\"\n\x07players\x18\x08 \x03(\x0b\x32\x11.sixgun.v1.Player\x12.\n\nstart_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x06result\x18\x0b \x01(\x0b\x32\x16.sixgun.v1.MatchResult\x12\x13\n\x0bvoid_reason\x18\x0c \x01(\t\x12\x11\n\tdecisions\x18\r \x01(\r\x12\x0e\n\x06number\x18\x0e \x01(\x04\x12\x12\n\nchallenger\x18\x0f \x01(\t\x12\x16\n\x0eunrated_reason\x18\x10 \x01(\t\x12\x0e\n\x06pruned\x18\x11 \x01(\x08\x12\x0c\n\x04\x64\x65\x61l\x18\x12 \x01(\r\"\xaa\x01\n\nLiveUpdate\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\x12$\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\x12!\n\x04view\x18\x03 \x01(\x0b\x32\x13.sixgun.v1.GameView\x12+\n\rrecent_events\x18\x04 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\"\x91\x01\n\tChallenge\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\x12\'\n\x07options\x18\x03 \x01(\x0b\x32\x16.sixgun.v1.GameOptions\x12,\n\x0ctime_control\x18\x04 \x01(\x0b\x32\x16.sixgun.v1.TimeControl\x12\x0f\n\x07matches\x18\x05 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MATCHSUMMARY']._serialized_start=113
   _globals['_MATCHSUMMARY']._serialized_end=597
-  _globals['_LIVEUPDATE']._serialized_start=599
-  _globals['_LIVEUPDATE']._serialized_end=724
-  _globals['_CHALLENGE']._serialized_start=727
-  _globals['_CHALLENGE']._serialized_end=872
+  _globals['_LIVEUPDATE']._serialized_start=600
+  _globals['_LIVEUPDATE']._serialized_end=770
+  _globals['_CHALLENGE']._serialized_start=773
+  _globals['_CHALLENGE']._serialized_end=918
 # @@protoc_insertion_point(module_scope)

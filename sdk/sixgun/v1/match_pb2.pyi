@@ -111,6 +111,7 @@ class LiveUpdate(google.protobuf.message.Message):
     MATCH_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     VIEW_FIELD_NUMBER: builtins.int
+    RECENT_EVENTS_FIELD_NUMBER: builtins.int
     @property
     def match(self) -> global___MatchSummary:
         """In the first update, and with its result in the last."""
@@ -123,15 +124,20 @@ class LiveUpdate(google.protobuf.message.Message):
     def view(self) -> sixgun.v1.game_pb2.GameView:
         """The public view after those events."""
 
+    @property
+    def recent_events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[sixgun.v1.game_pb2.GameEvent]:
+        """In the first update: the last few events before it, in their public form."""
+
     def __init__(
         self,
         *,
         match: global___MatchSummary | None = ...,
         events: collections.abc.Iterable[sixgun.v1.game_pb2.GameEvent] | None = ...,
         view: sixgun.v1.game_pb2.GameView | None = ...,
+        recent_events: collections.abc.Iterable[sixgun.v1.game_pb2.GameEvent] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["match", b"match", "view", b"view"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["events", b"events", "match", b"match", "view", b"view"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["events", b"events", "match", b"match", "recent_events", b"recent_events", "view", b"view"]) -> None: ...
 
 global___LiveUpdate = LiveUpdate
 
