@@ -52,7 +52,9 @@ class MatchSummary(google.protobuf.message.Message):
     challenger: builtins.str
     """The owner who asked for the match, if it is part of a challenge. Set while it is live, too."""
     unrated_reason: builtins.str
-    """Why a match that began as a rated one does not count: a void, a ban, or the ladder's closing."""
+    """Why a rated match, or a tournament's, no longer counts: a void, a ban, the ladder's closing or
+    a disqualification.
+    """
     pruned: builtins.bool
     """The operator has deleted its log and notes, so it has no events or replay either."""
     deal: builtins.int

@@ -28,7 +28,7 @@ from sixgun.v1 import log_pb2 as sixgun_dot_v1_dot_log__pb2
 from sixgun.v1 import match_pb2 as sixgun_dot_v1_dot_match__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsixgun/v1/match_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\x1a\x15sixgun/v1/match.proto\"\x8f\x03\n\x12ListMatchesRequest\x12\x0c\n\x04live\x18\x01 \x01(\x08\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x12\n\ntournament\x18\x04 \x01(\t\x12\r\n\x05owner\x18\x05 \x01(\t\x12\x0b\n\x03\x62ot\x18\x06 \x01(\t\x12\x0f\n\x07version\x18\x07 \x01(\t\x12\x10\n\x08opponent\x18\x08 \x01(\t\x12\x12\n\x05rated\x18\t \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06voided\x18\n \x01(\x08H\x01\x88\x01\x01\x12)\n\x05since\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\r \x01(\r\x12\x12\n\npage_token\x18\x0e \x01(\t\x12\x0b\n\x03won\x18\x0f \x01(\x08\x12\x0c\n\x04lost\x18\x10 \x01(\x08\x12\x11\n\tforfeited\x18\x11 \x01(\x08\x12\x11\n\ttimed_out\x18\x12 \x01(\x08\x42\x08\n\x06_ratedB\t\n\x07_voided\"X\n\x13ListMatchesResponse\x12(\n\x07matches\x18\x01 \x03(\x0b\x32\x17.sixgun.v1.MatchSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\":\n\x10GetMatchResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"!\n\rGetLogRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x1f\n\x0eGetLogResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"Z\n\x11ListEventsRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04skip\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"S\n\x12ListEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\";\n\x12WatchMatchResponse\x12%\n\x06update\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.LiveUpdate\"#\n\x0fGetNotesRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"2\n\x10GetNotesResponse\x12\x1e\n\x05notes\x18\x01 \x03(\x0b\x32\x0f.sixgun.v1.Note\"k\n\x13\x44ownloadLogsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x14\n\x0c\x61\x66ter_number\x18\x02 \x01(\x04\x12\x1b\n\x0ethrough_number\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x11\n\x0f_through_number\"g\n\x14\x44ownloadLogsResponse\x12\"\n\x04logs\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.PackedLog\x12\x13\n\x0blast_number\x18\x02 \x01(\x04\x12\x16\n\x0epruned_through\x18\x03 \x01(\x04\")\n\tPackedLog\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0c\n\x04gzip\x18\x02 \x01(\x0c\x32\x92\x04\n\x0cMatchService\x12L\n\x0bListMatches\x12\x1d.sixgun.v1.ListMatchesRequest\x1a\x1e.sixgun.v1.ListMatchesResponse\x12\x43\n\x08GetMatch\x12\x1a.sixgun.v1.GetMatchRequest\x1a\x1b.sixgun.v1.GetMatchResponse\x12?\n\x06GetLog\x12\x18.sixgun.v1.GetLogRequest\x1a\x19.sixgun.v1.GetLogResponse0\x01\x12I\n\nListEvents\x12\x1c.sixgun.v1.ListEventsRequest\x1a\x1d.sixgun.v1.ListEventsResponse\x12K\n\nWatchMatch\x12\x1c.sixgun.v1.WatchMatchRequest\x1a\x1d.sixgun.v1.WatchMatchResponse0\x01\x12\x43\n\x08GetNotes\x12\x1a.sixgun.v1.GetNotesRequest\x1a\x1b.sixgun.v1.GetNotesResponse\x12Q\n\x0c\x44ownloadLogs\x12\x1e.sixgun.v1.DownloadLogsRequest\x1a\x1f.sixgun.v1.DownloadLogsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsixgun/v1/match_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sixgun/v1/game.proto\x1a\x13sixgun/v1/log.proto\x1a\x15sixgun/v1/match.proto\"\xbd\x03\n\x12ListMatchesRequest\x12\x0c\n\x04live\x18\x01 \x01(\x08\x12\x0e\n\x06ladder\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x12\n\ntournament\x18\x04 \x01(\t\x12\r\n\x05owner\x18\x05 \x01(\t\x12\x0b\n\x03\x62ot\x18\x06 \x01(\t\x12\x0f\n\x07version\x18\x07 \x01(\t\x12\x10\n\x08opponent\x18\x08 \x01(\t\x12\x12\n\x05rated\x18\t \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06voided\x18\n \x01(\x08H\x01\x88\x01\x01\x12)\n\x05since\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\r \x01(\r\x12\x12\n\npage_token\x18\x0e \x01(\t\x12\x0b\n\x03won\x18\x0f \x01(\x08\x12\x0c\n\x04lost\x18\x10 \x01(\x08\x12\x11\n\tforfeited\x18\x11 \x01(\x08\x12\x11\n\ttimed_out\x18\x12 \x01(\x08\x12\r\n\x05\x61head\x18\x13 \x01(\x08\x12\r\n\x05level\x18\x14 \x01(\x08\x12\x0e\n\x06\x62\x65hind\x18\x15 \x01(\x08\x42\x08\n\x06_ratedB\t\n\x07_voided\"X\n\x13ListMatchesResponse\x12(\n\x07matches\x18\x01 \x03(\x0b\x32\x17.sixgun.v1.MatchSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\":\n\x10GetMatchResponse\x12&\n\x05match\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.MatchSummary\"!\n\rGetLogRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x1f\n\x0eGetLogResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"Z\n\x11ListEventsRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04skip\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"S\n\x12ListEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.GameEvent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\";\n\x12WatchMatchResponse\x12%\n\x06update\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.LiveUpdate\"#\n\x0fGetNotesRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"2\n\x10GetNotesResponse\x12\x1e\n\x05notes\x18\x01 \x03(\x0b\x32\x0f.sixgun.v1.Note\"k\n\x13\x44ownloadLogsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x14\n\x0c\x61\x66ter_number\x18\x02 \x01(\x04\x12\x1b\n\x0ethrough_number\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x11\n\x0f_through_number\"g\n\x14\x44ownloadLogsResponse\x12\"\n\x04logs\x18\x01 \x03(\x0b\x32\x14.sixgun.v1.PackedLog\x12\x13\n\x0blast_number\x18\x02 \x01(\x04\x12\x16\n\x0epruned_through\x18\x03 \x01(\x04\")\n\tPackedLog\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0c\n\x04gzip\x18\x02 \x01(\x0c\x32\x92\x04\n\x0cMatchService\x12L\n\x0bListMatches\x12\x1d.sixgun.v1.ListMatchesRequest\x1a\x1e.sixgun.v1.ListMatchesResponse\x12\x43\n\x08GetMatch\x12\x1a.sixgun.v1.GetMatchRequest\x1a\x1b.sixgun.v1.GetMatchResponse\x12?\n\x06GetLog\x12\x18.sixgun.v1.GetLogRequest\x1a\x19.sixgun.v1.GetLogResponse0\x01\x12I\n\nListEvents\x12\x1c.sixgun.v1.ListEventsRequest\x1a\x1d.sixgun.v1.ListEventsResponse\x12K\n\nWatchMatch\x12\x1c.sixgun.v1.WatchMatchRequest\x1a\x1d.sixgun.v1.WatchMatchResponse0\x01\x12\x43\n\x08GetNotes\x12\x1a.sixgun.v1.GetNotesRequest\x1a\x1b.sixgun.v1.GetNotesResponse\x12Q\n\x0c\x44ownloadLogs\x12\x1e.sixgun.v1.DownloadLogsRequest\x1a\x1f.sixgun.v1.DownloadLogsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,35 +36,35 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.match_service_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LISTMATCHESREQUEST']._serialized_start=144
-  _globals['_LISTMATCHESREQUEST']._serialized_end=543
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=545
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=633
-  _globals['_GETMATCHREQUEST']._serialized_start=635
-  _globals['_GETMATCHREQUEST']._serialized_end=670
-  _globals['_GETMATCHRESPONSE']._serialized_start=672
-  _globals['_GETMATCHRESPONSE']._serialized_end=730
-  _globals['_GETLOGREQUEST']._serialized_start=732
-  _globals['_GETLOGREQUEST']._serialized_end=765
-  _globals['_GETLOGRESPONSE']._serialized_start=767
-  _globals['_GETLOGRESPONSE']._serialized_end=798
-  _globals['_LISTEVENTSREQUEST']._serialized_start=800
-  _globals['_LISTEVENTSREQUEST']._serialized_end=890
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=892
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=975
-  _globals['_WATCHMATCHREQUEST']._serialized_start=977
-  _globals['_WATCHMATCHREQUEST']._serialized_end=1014
-  _globals['_WATCHMATCHRESPONSE']._serialized_start=1016
-  _globals['_WATCHMATCHRESPONSE']._serialized_end=1075
-  _globals['_GETNOTESREQUEST']._serialized_start=1077
-  _globals['_GETNOTESREQUEST']._serialized_end=1112
-  _globals['_GETNOTESRESPONSE']._serialized_start=1114
-  _globals['_GETNOTESRESPONSE']._serialized_end=1164
-  _globals['_DOWNLOADLOGSREQUEST']._serialized_start=1166
-  _globals['_DOWNLOADLOGSREQUEST']._serialized_end=1273
-  _globals['_DOWNLOADLOGSRESPONSE']._serialized_start=1275
-  _globals['_DOWNLOADLOGSRESPONSE']._serialized_end=1378
-  _globals['_PACKEDLOG']._serialized_start=1380
-  _globals['_PACKEDLOG']._serialized_end=1421
-  _globals['_MATCHSERVICE']._serialized_start=1424
-  _globals['_MATCHSERVICE']._serialized_end=1954
+  _globals['_LISTMATCHESREQUEST']._serialized_end=589
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=591
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=679
+  _globals['_GETMATCHREQUEST']._serialized_start=681
+  _globals['_GETMATCHREQUEST']._serialized_end=716
+  _globals['_GETMATCHRESPONSE']._serialized_start=718
+  _globals['_GETMATCHRESPONSE']._serialized_end=776
+  _globals['_GETLOGREQUEST']._serialized_start=778
+  _globals['_GETLOGREQUEST']._serialized_end=811
+  _globals['_GETLOGRESPONSE']._serialized_start=813
+  _globals['_GETLOGRESPONSE']._serialized_end=844
+  _globals['_LISTEVENTSREQUEST']._serialized_start=846
+  _globals['_LISTEVENTSREQUEST']._serialized_end=936
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=938
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=1021
+  _globals['_WATCHMATCHREQUEST']._serialized_start=1023
+  _globals['_WATCHMATCHREQUEST']._serialized_end=1060
+  _globals['_WATCHMATCHRESPONSE']._serialized_start=1062
+  _globals['_WATCHMATCHRESPONSE']._serialized_end=1121
+  _globals['_GETNOTESREQUEST']._serialized_start=1123
+  _globals['_GETNOTESREQUEST']._serialized_end=1158
+  _globals['_GETNOTESRESPONSE']._serialized_start=1160
+  _globals['_GETNOTESRESPONSE']._serialized_end=1210
+  _globals['_DOWNLOADLOGSREQUEST']._serialized_start=1212
+  _globals['_DOWNLOADLOGSREQUEST']._serialized_end=1319
+  _globals['_DOWNLOADLOGSRESPONSE']._serialized_start=1321
+  _globals['_DOWNLOADLOGSRESPONSE']._serialized_end=1424
+  _globals['_PACKEDLOG']._serialized_start=1426
+  _globals['_PACKEDLOG']._serialized_end=1467
+  _globals['_MATCHSERVICE']._serialized_start=1470
+  _globals['_MATCHSERVICE']._serialized_end=2000
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,9 @@ class ListMatchesRequest(google.protobuf.message.Message):
     LOST_FIELD_NUMBER: builtins.int
     FORFEITED_FIELD_NUMBER: builtins.int
     TIMED_OUT_FIELD_NUMBER: builtins.int
+    AHEAD_FIELD_NUMBER: builtins.int
+    LEVEL_FIELD_NUMBER: builtins.int
+    BEHIND_FIELD_NUMBER: builtins.int
     live: builtins.bool
     """Live matches in place of finished ones."""
     ladder: builtins.str
@@ -71,6 +74,12 @@ class ListMatchesRequest(google.protobuf.message.Message):
     forfeited: builtins.bool
     timed_out: builtins.bool
     """At least one default move was played for the seat, because time ran out or its bot failed."""
+    ahead: builtins.bool
+    """The seat finished above, level with or below `opponent`, as head-to-head records count. Each
+    needs `opponent`, and `owner` or `bot`.
+    """
+    level: builtins.bool
+    behind: builtins.bool
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Ended at or after this time, to the millisecond; for live matches, started."""
@@ -100,9 +109,12 @@ class ListMatchesRequest(google.protobuf.message.Message):
         lost: builtins.bool = ...,
         forfeited: builtins.bool = ...,
         timed_out: builtins.bool = ...,
+        ahead: builtins.bool = ...,
+        level: builtins.bool = ...,
+        behind: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "rated", b"rated", "since", b"since", "until", b"until", "voided", b"voided"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "bot", b"bot", "forfeited", b"forfeited", "game", b"game", "ladder", b"ladder", "live", b"live", "lost", b"lost", "opponent", b"opponent", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "rated", b"rated", "since", b"since", "timed_out", b"timed_out", "tournament", b"tournament", "until", b"until", "version", b"version", "voided", b"voided", "won", b"won"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_rated", b"_rated", "_voided", b"_voided", "ahead", b"ahead", "behind", b"behind", "bot", b"bot", "forfeited", b"forfeited", "game", b"game", "ladder", b"ladder", "level", b"level", "live", b"live", "lost", b"lost", "opponent", b"opponent", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "rated", b"rated", "since", b"since", "timed_out", b"timed_out", "tournament", b"tournament", "until", b"until", "version", b"version", "voided", b"voided", "won", b"won"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_rated", b"_rated"]) -> typing.Literal["rated"] | None: ...
     @typing.overload

@@ -20,6 +20,7 @@ from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue, standings
+from sixgun_server.store.matches.stored_names import as_stored
 from sixgun_server.times import wall_ms
 
 T = TypeVar("T")
@@ -50,15 +51,16 @@ class LadderService:
 
     async def bot(self, ladder: str, bot: str) -> BotStanding:
         self.settings(ladder)
-        return await self._db.read(standings.bot_standing, ladder, bot)
+        return await self._db.read(standings.bot_standing, ladder, await self._as_stored(bot))
 
     async def head_to_head(self, ladder: str, bot: str, version: str) -> list[HeadToHead]:
         self.settings(ladder)
+        bot = await self._as_stored(bot)
         return await self._db.read(standings.head_to_head, ladder, bot, version)
 
     async def rating_history(self, ladder: str, bot: str) -> list[RatingPoint]:
         self.settings(ladder)
-        return await self._db.read(standings.rating_history, ladder, bot)
+        return await self._db.read(standings.rating_history, ladder, await self._as_stored(bot))
 
     async def connect(self, caller: Caller, hello: Hello) -> Link:
         """Record the bot's version, and open its stream on the ladder that it names."""
@@ -78,6 +80,10 @@ class LadderService:
             async with aclosing(ladder.challenge(caller, challenge)) as matches:
                 while match := await _unless(revoked, anext(matches, None)):
                     yield match
+
+    async def _as_stored(self, bot: str) -> str:
+        """Return a bot's name as it is stored. It may have been typed in any letter case."""
+        return await self._db.read(as_stored, "bot", bot) if bot.isprintable() else bot
 
     async def _record_version(self, bot: str, version: str) -> None:
         names.check_version(version)

@@ -13,7 +13,7 @@ from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.history import Filter
 from sixgun_server.store.matches.stored_names import as_stored
-from sixgun_server.store.matches.unrated import Unrated
+from sixgun_server.store.matches.unrated import Unrated, disqualified
 from sixgun_server.times import milliseconds
 
 _NAME_CHARACTERS = 200
@@ -26,6 +26,9 @@ def parse_filter(request: ListMatchesRequest, unrated: Unrated) -> Filter:
         raise Invalid("to filter by version, name the bot too")
     if (request.won or request.lost) and not (request.bot or request.owner):
         raise Invalid("to filter by who won or lost, name the bot or its owner too")
+    compared = request.ahead or request.level or request.behind
+    if compared and not (request.opponent and (request.bot or request.owner)):
+        raise Invalid("to filter by who finished ahead, name the bot or its owner, and an opponent")
     game = request.game and games.get(check_text("game", request.game).lower()).name
     bot, opponent = check_text("bot", request.bot), check_text("opponent", request.opponent)
     if not (bot or request.owner or request.forfeited or request.timed_out):
@@ -46,6 +49,9 @@ def parse_filter(request: ListMatchesRequest, unrated: Unrated) -> Filter:
         lost=request.lost,
         forfeited=request.forfeited,
         timed_out=request.timed_out,
+        ahead=request.ahead,
+        level=request.level,
+        behind=request.behind,
         unrated=unrated,
     )
 
@@ -62,13 +68,13 @@ def with_stored_names(connection: Connection, wanted: Filter) -> Filter:
 
 
 def read_unrated(connection: Connection, config: Config) -> Unrated:
-    """Read the bans and closings that keep matches out of the ratings."""
+    """Read the bans, closings and disqualifications that keep matches from counting."""
     closed_ms = {}
     for name, ladder in config.ladders.items():
         state = ladders.state(connection, name, ladder)
         if state.closed_ms is not None:
             closed_ms[name] = state.closed_ms
-    return Unrated(sanctions.banned_bots(connection), closed_ms)
+    return Unrated(sanctions.banned_bots(connection), closed_ms, disqualified(connection))
 
 
 def check_text(what: str, text: str) -> str:

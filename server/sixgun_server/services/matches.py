@@ -187,7 +187,7 @@ class MatchService:
                 after = batch[-1].number
 
     async def _unrated(self) -> Unrated:
-        """Return the bans and closings, reading them again only after a change."""
+        """Return what keeps matches from counting, reading it again only after a change."""
         revision = self._refresher.revision
         if self._unrated_at is None or self._unrated_at[0] != revision:
             self._unrated_at = revision, await self._db.read(read_unrated, self._config)

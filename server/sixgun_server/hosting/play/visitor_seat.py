@@ -12,9 +12,8 @@ from sixgun_server.callers import Caller
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.link import LocalLink
+from sixgun_server.store.matches.events import RECENT_EVENTS
 
-RECENT_EVENTS = 60
-"""How many events a visitor is sent again after a reconnection."""
 RACE_FACTOR = 3
 """In a race a house bot pauses this many times longer: a person must read, choose and click."""
 

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from sixgun.v1.ladder_service_pb2 import Ladder
 from sixgun_server.config import Config, LadderConfig
 from sixgun_server.errors import NotFound, NotNow
+from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.submissions import submissions
 
@@ -45,7 +46,10 @@ def ladder(connection: Connection, config: Config, name: str, now_ms: int) -> La
         bots=settings.bots,
     )
     if settings.takes_submissions:
-        described.submitted_bots.extend(sorted(submissions.playing(connection, name)))
+        active = submissions.active_versions(connection, name)
+        for bot in sorted(active.keys() - sanctions.banned_bots(connection)):
+            described.submitted_bots.append(bot)
+            described.active_versions[bot] = active[bot]
     if state.closed_ms is not None:
         described.close_time.FromMilliseconds(state.closed_ms)
     return described

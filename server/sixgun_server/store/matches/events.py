@@ -5,6 +5,7 @@ forged one could start reading in the middle of a record.
 """
 
 import gzip
+import sys
 from functools import lru_cache
 from io import BytesIO
 from typing import IO, cast
@@ -15,6 +16,8 @@ from sixgun.engine import events_seen_by, unframe
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun_server.store.matches import archive
 
+RECENT_EVENTS = 60
+"""How many earlier events a spectator is sent on joining, and a visitor on coming back."""
 _EVENTS_BETWEEN_OFFSETS = 100
 
 
@@ -41,6 +44,12 @@ class EventIndex:
                 break
             seen, offset = seen + len(events), offset + len(stored)
         return found[:limit]
+
+    def last(self, log: IO[bytes], viewer: int, limit: int) -> list[GameEvent]:
+        """Return the last `limit` events, as a seat or PUBLIC saw them."""
+        self.page(log, viewer, sys.maxsize, 1)  # Indexes the log up to its end.
+        start = max(0, max(self._offsets.copy()) - limit)
+        return self.page(log, viewer, start, sys.maxsize)[-limit:]
 
 
 def stored_page(

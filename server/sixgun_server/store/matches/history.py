@@ -39,12 +39,16 @@ class Filter:
     lost: bool = False
     forfeited: bool = False
     timed_out: bool = False
+    ahead: bool = False
+    level: bool = False
+    behind: bool = False
     unrated: Unrated = field(default_factory=Unrated)
     """What keeps a match from passing as `rated`."""
 
     @property
     def has_outcome(self) -> bool:
-        return self.won or self.lost or self.forfeited or self.timed_out
+        compared = self.ahead or self.level or self.behind
+        return compared or self.won or self.lost or self.forfeited or self.timed_out
 
     @property
     def owner_is_prefix(self) -> bool:
@@ -174,9 +178,12 @@ def _seat_tests(wanted: Filter) -> list[Condition]:
         tests.append((seats.c.owner + "").startswith(wanted.owner))
     else:
         tests += _equal(wanted, seats, "owner")
-    if wanted.opponent:
-        tests.append(another.where(other.c.bot + "" == wanted.opponent))
+    opponent = another.where(other.c.bot + "" == wanted.opponent)
     for asked, test in (
+        (bool(wanted.opponent), opponent),
+        (wanted.ahead, opponent.where(seats.c.rank < other.c.rank)),
+        (wanted.level, opponent.where(seats.c.rank == other.c.rank)),
+        (wanted.behind, opponent.where(seats.c.rank > other.c.rank)),
         (wanted.won, (seats.c.rank == 1) & ~another.where(other.c.rank == 1)),
         (wanted.lost, seats.c.rank > 1),
         (wanted.forfeited, seats.c.forfeited),

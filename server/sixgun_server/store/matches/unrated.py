@@ -1,4 +1,4 @@
-"""Which of the matches that began as rated still count, as a query and as a test of a summary.
+"""Which rated and tournament matches still count, as a query and as a test of a summary.
 
 The ratings leave out the same matches: see `ladders.standings.add_batch`.
 """
@@ -6,10 +6,11 @@ The ratings leave out the same matches: see `ladders.standings.add_batch`.
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, and_, exists, or_
+from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.store.db.schema.matches import matches, seats
+from sixgun_server.store.db.schema.standings import tournament_entries as entries
 from sixgun_server.times import wall_ms
 
 
@@ -18,10 +19,12 @@ class Unrated:
     banned_bots: Collection[str] = ()
     closed_ms: Mapping[str, int] = field(default_factory=dict)
     """When each ladder closed or will close, if ever."""
+    disqualified: Collection[tuple[str, str]] = ()
+    """Each is a tournament and a bot."""
 
     def correct(self, match: MatchSummary) -> MatchSummary:
         """Clear the summary's `rated` if the match does not count, and give the reason."""
-        if match.rated and (reason := self._reason(match)):
+        if (match.rated or match.tournament) and (reason := self._reason(match)):
             match.rated, match.unrated_reason = False, reason
         return match
 
@@ -42,7 +45,17 @@ class Unrated:
         for player in match.players:
             if player.bot in self.banned_bots:
                 return f"{player.bot} is banned"
+            if (match.tournament, player.bot) in self.disqualified:
+                return f"{player.bot} is disqualified"
+        if match.tournament:
+            return ""
         ended_ms = match.end_time.ToMilliseconds() if match.HasField("result") else wall_ms()
         if ended_ms > self.closed_ms.get(match.ladder, ended_ms):
             return "the ladder closed before it ended"
         return ""
+
+
+def disqualified(connection: Connection) -> set[tuple[str, str]]:
+    """Return each tournament and bot whose entry is disqualified."""
+    query = select(entries.c.tournament, entries.c.bot).where(entries.c.disqualified.is_not(None))
+    return set(connection.execute(query).tuples())
