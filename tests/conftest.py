@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+pytest_plugins = ["tests.databases"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def no_settings_of_the_user():

@@ -107,3 +107,8 @@ async def seat(bots):
         bot.start = await bot.expect("start")
         bot.match_id = bot.start.header.match_id
     return sorted(bots, key=lambda bot: bot.start.seat)
+
+
+async def outlast(turn):
+    """Let real time pass until a clock that kept running would have timed the turn out."""
+    await asyncio.sleep(turn.left_ms / 1000 + 0.1)

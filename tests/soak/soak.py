@@ -68,7 +68,7 @@ class _Run:
         self._server, self._wire, self._rng = server, wire, rng
         tokens = {name: server.add_bot(name) for name in [*_NAMES, *_SDK_LADDERS]}
         self.witnesses = [
-            Witness(name, tokens[name], wire.address, ladder, terms["game"], Random(rng.random()))
+            Witness(name, tokens[name], [wire.address], ladder, terms["game"], Random(rng.random()))
             for ladder, terms in LADDERS.items()
             for name in _NAMES[: 1 if terms["house_bots"] else terms.get("seats", 2)]
         ]

@@ -86,7 +86,7 @@ async def test_a_disk_that_fails_in_the_middle_of_writes_takes_back_nothing(tmp_
     rng = Random(1)
     with testing.server(ladders=ladders, data=tmp_path / "data") as server:
         bots = [
-            Witness(name, server.add_bot(name), server.address, "main", "gunslingers", rng, {})
+            Witness(name, server.add_bot(name), [server.address], "main", "gunslingers", rng, {})
             for name in ("ann", "bob")
         ]
         playing = asyncio.gather(*(bot.play() for bot in bots))

@@ -6,6 +6,7 @@ from tests.server.postgres import programs
 from tests.soak.outages.launch import Plan, lacking, launch
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_cluster_behind_nginx_loses_nothing_and_costs_no_forfeit():
     programs()

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.soak.soak import soak
 
 
+@pytest.mark.slow
 async def test_nothing_that_a_bot_was_told_is_lost_whatever_is_killed():
     counts = await soak(seed=1, kills=2, turns=300)
     assert counts["server kills"] == 2

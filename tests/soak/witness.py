@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import cycle
 
 import grpc
 
@@ -27,7 +28,8 @@ _ENDINGS = {"UNAVAILABLE", "CANCELLED"}
 
 
 class Witness:
-    def __init__(self, name, token, address, ladder, game, rng, mischief=_MISCHIEF):
+    def __init__(self, name, token, addresses, ladder, game, rng, mischief=_MISCHIEF):
+        """It dials the next of `addresses` each time, as behind a load balancer."""
         self.name, self.ladder = name, ladder
         self.heard = []
         self.sent = defaultdict(set)
@@ -36,10 +38,11 @@ class Witness:
         self.deeds = Counter()
         self.surprises = []
         self.concurrency = 2
-        self._token, self._address, self._game, self._rng = token, address, games.get(game), rng
+        self._token, self._game, self._rng = token, games.get(game), rng
+        self._addresses = cycle(addresses)
         self._mischief = mischief
         self._actions = list(self._game.all_actions())
-        self._live, self._forgotten = set(), set()
+        self.live, self._forgotten = set(), set()
         self._leaving = self._malformed = False
         self._stream = None
 
@@ -57,20 +60,20 @@ class Witness:
 
     def kill(self):
         """It comes back with no idea of which matches it was playing."""
-        self._forgotten |= self._live
-        self._live = set()
+        self._forgotten |= self.live
+        self.live = set()
         self._stream.cancel()
 
     def leave(self):
         self._leaving, self._mischief = True, {}
-        self._live |= self._forgotten
+        self.live |= self._forgotten
         self._stream.cancel()
 
     async def _play_one_stream(self):
         hello = {"ladder": self.ladder, "version": "1", "concurrency": self.concurrency}
-        hello |= {"live_match_ids": self._live, "match_limit": 0 if self._leaving else None}
+        hello |= {"live_match_ids": self.live, "match_limit": 0 if self._leaving else None}
         self._malformed = False
-        async with grpc.aio.insecure_channel(self._address, _OPTIONS) as channel:
+        async with grpc.aio.insecure_channel(next(self._addresses), _OPTIONS) as channel:
             call = channel.stream_stream("/sixgun.v1.PlayService/Play")(
                 metadata=[("authorization", f"Bearer {self._token}")]
             )
@@ -100,17 +103,17 @@ class Witness:
         match message.WhichOneof("kind"):
             case "offer":
                 match_id = message.offer.match_id
-                self._live.add(match_id)
+                self.live.add(match_id)
                 self.nonces[match_id] = self._rng.randbytes(32)
                 accept = _frame(accept={"match_id": match_id, "nonce": self.nonces[match_id]})
                 return accept * self._rng.choice([1, 1, 2])
             case "start":
-                self._live.add(message.start.header.match_id)
+                self.live.add(message.start.header.match_id)
             case "turn":
                 return self._answer(message.turn)
             case "lapse" | "end":
                 match_id = message.lapse.match_id or message.end.header.match_id
-                self._live.discard(match_id)
+                self.live.discard(match_id)
                 self._forgotten.discard(match_id)
         return b""
 

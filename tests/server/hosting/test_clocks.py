@@ -7,7 +7,7 @@ from sixgun.v1 import log_pb2
 from sixgun_server import testing
 from sixgun_server.hosting import clock
 from sixgun_server.hosting.grace import GRACE_S
-from tests.server.manual_bot import ManualBot, seat
+from tests.server.manual_bot import ManualBot, outlast, seat
 from tests.server.manual_clock import ManualClock
 from tests.server.nodes import running_node
 
@@ -66,8 +66,8 @@ async def test_an_absent_seat_has_grace_after_a_restart_and_then_its_clock_runs(
             assert (await second.skip_to("end")).ending.result.voided
 
 
-async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():
-    main = {"game": "quickdraw", "house_bots": [], "clock": "2+2"}
+async def test_stopping_the_process_for_longer_than_a_turn_costs_no_bot_any_time():
+    main = {"game": "quickdraw", "house_bots": [], "clock": "2+0.1"}
     with testing.server(ladders={"main": main}) as server:
         bots = [ManualBot(server.address, server.add_bot(name)) for name in ("ann", "bob")]
         first, second = await seat([await bot.connect() for bot in bots])
@@ -75,17 +75,17 @@ async def test_stopping_the_process_for_five_seconds_costs_no_bot_any_time():
         os.kill(server.pid, signal.SIGSTOP)
         try:
             await first.answer(turns[0])
-            await asyncio.sleep(5)
+            await outlast(turns[1])
         finally:
             os.kill(server.pid, signal.SIGCONT)
-        await asyncio.sleep(0.3)
+        await first.be_heard(turns[0])
         await second.answer(turns[1])
         await second.be_heard(turns[1])
         await first.send(resign={"match_id": first.match_id})
         await first.skip_to("end")
         with Client(server.address) as client:
             played = decisions(client.log(first.match_id))
-        assert [(d.cause, d.bank_left_us) for d in played] == [(log_pb2.CAUSE_BOT, 2_000_000)] * 2
+        assert [(d.cause, d.bank_left_us) for d in played] == [(log_pb2.CAUSE_BOT, 100_000)] * 2
         for bot in bots:
             await bot.hang_up()
 
