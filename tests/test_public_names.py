@@ -1,4 +1,4 @@
-"""A public name is promised for good, so none may come or go by accident."""
+"""A name is public only if the manual shows it."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import shown_names
+
 pytestmark = pytest.mark.quick
 
-PROMISED = Path(__file__).with_name("public_names.txt")
 INTERNAL = ("engine", "runtime", "sandbox", "support")
 """Interfaces between Sixgun's own packages, which are not promised to users."""
 
@@ -30,8 +31,9 @@ def public_names():
             yield f"{module.__name__}.{name}"
 
 
-def test_the_public_names_are_the_promised_ones():
-    assert sorted(public_names()) == PROMISED.read_text(encoding="utf-8").split()
+def test_the_manual_shows_every_public_name():
+    shown = shown_names(Path(__file__).parents[1])
+    assert [name for name in public_names() if name.rpartition(".")[2] not in shown] == []
 
 
 def test_each_internal_package_says_that_it_is_not_promised():

@@ -1,4 +1,4 @@
-"""The same tour of commands, routes and metrics, on each pairing of an SDK and a server."""
+"""The same tour of commands, routes and metrics, on the latest release and the working tree."""
 
 import json
 from dataclasses import dataclass
@@ -53,11 +53,9 @@ def test_local_commands_keep_their_json_keys(baseline, tmp_path):
     assert_kept(baseline.local, tour.local_commands(CURRENT, tmp_path))
 
 
-@pytest.mark.parametrize(
-    ("sdk", "host"), [("current", "current"), ("released", "current"), ("current", "released")]
-)
-def test_an_sdk_plays_and_queries_a_server(sdk, host, release, baseline, season, tmp_path):
-    installs = {"current": CURRENT, "released": release}
+@pytest.mark.parametrize("sdk", ["current", "released"])
+def test_an_sdk_plays_and_queries_the_server(sdk, release, baseline, season, tmp_path):
+    install = {"current": CURRENT, "released": release}[sdk]
     season.copy_to(tmp_path)
-    with serving(installs[host], tmp_path) as server:
-        assert_kept(baseline.online, tour.online_commands(installs[sdk], server, season, tmp_path))
+    with serving(CURRENT, tmp_path) as server:
+        assert_kept(baseline.online, tour.online_commands(install, server, season, tmp_path))

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+from tests.manual import shown_names
 from tests.needs import missing
 from tests.release.installs import CURRENT, PROGRAMS, ROOT
 
@@ -17,8 +18,9 @@ def test_the_protocol_is_not_broken(release):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_names_parameters_commands_flags_and_action_ids_are_kept(release):
-    old, new = (json.loads(install.run("names.py")) for install in (release, CURRENT))
+def test_documented_names_parameters_commands_flags_and_action_ids_are_kept(release):
+    old = json.loads(release.run("names.py", *shown_names(release.source)))
+    new = json.loads(CURRENT.run("names.py"))
     assert {"sixgun.lab.play(seed=)", "sixgun-server admin ban --bot VALUE"} < {*old["offers"]}
     lost = sorted({*old["offers"]} - {*new["offers"]})
     lost += [

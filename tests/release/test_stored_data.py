@@ -1,13 +1,23 @@
-"""What a release stored opens whole."""
+"""What any release stored opens whole."""
 
 from contextlib import ExitStack
 from copy import deepcopy
 
 import pytest
 
-from tests.release.installs import CURRENT
+from tests.release.installs import COMMITS, CURRENT, released
 from tests.release.season import history, play, play_season
 from tests.release.servers import database_flag, serving
+
+
+@pytest.fixture(scope="module", params=COMMITS)
+def release(request):
+    return released(request.param)
+
+
+@pytest.fixture(scope="module")
+def season(release, tmp_path_factory):
+    return play_season(release, tmp_path_factory.mktemp("season"))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -52,10 +62,19 @@ def test_a_database_opens_and_its_live_matches_finish(release, season, database,
         assert_same(season.history, history(release, server, season.tokens))
         play(CURRENT, server, season.tokens, "resume")
         matches = history(release, server, season.tokens)["matches"]
+    assert_it_can_go_back(release, season, tmp_path)
     for match_id in season.live:
         assert not matches[match_id]["summary"]["result"].get("voided")
         turns = [note["turnId"] for note in matches[match_id]["notes"]]
         assert turns == list(range(1, len(turns) + 1))
+
+
+def assert_it_can_go_back(release, season, folder):
+    """The release restores the backup that was saved before its database was upgraded."""
+    (saved,) = (folder / "data").glob("schema-*.sgbackup")
+    release.run("sixgun-server", "restore", saved, "--data", folder / "back/data")
+    with serving(release, folder / "back") as server:
+        assert_same(season.history, corrected(history(release, server, season.tokens)))
 
 
 def test_a_backup_restores(release, season, database, tmp_path):

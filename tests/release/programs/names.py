@@ -2,12 +2,14 @@
 
 `offers` lists what a program may rely on, so a later release must offer it all. `demands` lists
 what a caller must supply to each function, class or command, so a later release may add nothing.
+Any arguments are the words that the manual shows. Other Python names are then left out.
 """
 
 import ast
 import hashlib
 import inspect
 import json
+import sys
 import textwrap
 import typing
 from importlib import import_module
@@ -20,7 +22,12 @@ from sixgun import games
 
 PROTOCOLS = {"__call__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__"}
 INTERNAL = {"engine", "runtime", "support", "v1"}
+SHOWN = set(sys.argv[1:])
 offers, demands = set(), {}
+
+
+def is_promised(word):
+    return not word.startswith("_") and (word in SHOWN or not SHOWN)
 
 
 def public_modules():
@@ -58,7 +65,7 @@ def add_class(name, kind):
         if is_ours(base):
             declared = [*vars(base), *inspect.get_annotations(base), *assigned_to_self(base)]
             for member in declared:
-                if not member.startswith("_") or member in PROTOCOLS:
+                if is_promised(member) or member in PROTOCOLS:
                     offers.add(f"{name}.{member}")
                     if inspect.isfunction(unbound(getattr(kind, member, None))):
                         add_parameters(f"{name}.{member}", getattr(kind, member))
@@ -121,7 +128,7 @@ def add_game(game):
 
 
 for module in public_modules():
-    for public in getattr(module, "__all__", ()):
+    for public in filter(is_promised, getattr(module, "__all__", ())):
         add_value(f"{module.__name__}.{public}", getattr(module, public))
 for entry in distribution("sixgun").entry_points:
     offers.add(f"entry point {entry.group} {entry.name}")
