@@ -27,6 +27,7 @@ def answer(
     failed: bool = False,
     note: str = "",
     action_id: int | None = None,
+    spent_us: int = 0,
 ) -> bytes:
     _out = b""
     if match_id:
@@ -46,6 +47,8 @@ def answer(
         _out = _out + ((_TAG_42[_size] if _size < 128 else b"\x2a" + varint(_size)) + _body)
     if action_id is not None:
         _out = _out + (_TAG_48[action_id] if 0 <= action_id < 128 else b"\x30" + varint(action_id))
+    if spent_us:
+        _out = _out + (_TAG_56[spent_us] if 0 <= spent_us < 128 else b"\x38" + varint(spent_us))
     return _out
 
 

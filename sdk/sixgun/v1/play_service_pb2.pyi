@@ -171,6 +171,7 @@ class Hello(google.protobuf.message.Message):
     UNRATED_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
     IDS_ONLY_FIELD_NUMBER: builtins.int
+    KEEPS_CLOCK_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     version: builtins.str
     """Each version of a bot is rated apart."""
@@ -179,16 +180,16 @@ class Hello(google.protobuf.message.Message):
     match_limit: builtins.int
     """If set, the server offers this stream no more once it has started this many matches."""
     unrated: builtins.bool
-    """Take only challenges and other unrated matches. An older server ignores this, so check that
-    the Welcome repeats it before accepting an offer.
-    """
+    """Take only challenges and other unrated matches."""
     session: builtins.bytes
     """Optional: 16 random bytes, the same in every Hello of one process. A stream that is replaced
     by one of its own session is told to reconnect, since an old Hello can arrive late.
     """
     ids_only: builtins.bool
-    """Leave `legal` and `default_action` out of each Turn, which still has their ids. An older server
-    ignores this and does not read `Answer.action_id`, so answer by id only if the Welcome repeats it.
+    """Leave `legal` and `default_action` out of each Turn, which still has their ids."""
+    keeps_clock: builtins.bool
+    """Only for a worker, which alone can tell what time its bot really got: each Answer has
+    `spent_us`, and the worker answers `failed` when a turn's time is up.
     """
     @property
     def live_match_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -205,9 +206,10 @@ class Hello(google.protobuf.message.Message):
         unrated: builtins.bool = ...,
         session: builtins.bytes = ...,
         ids_only: builtins.bool = ...,
+        keeps_clock: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "match_limit", b"match_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ids_only", b"ids_only", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "session", b"session", "unrated", b"unrated", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_match_limit", b"_match_limit", "concurrency", b"concurrency", "ids_only", b"ids_only", "keeps_clock", b"keeps_clock", "ladder", b"ladder", "live_match_ids", b"live_match_ids", "match_limit", b"match_limit", "session", b"session", "unrated", b"unrated", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_match_limit", b"_match_limit"]) -> typing.Literal["match_limit"] | None: ...
 
 global___Hello = Hello
@@ -245,6 +247,7 @@ class Answer(google.protobuf.message.Message):
     FAILED_FIELD_NUMBER: builtins.int
     NOTE_FIELD_NUMBER: builtins.int
     ACTION_ID_FIELD_NUMBER: builtins.int
+    SPENT_US_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     turn_id: builtins.int
     failed: builtins.bool
@@ -253,6 +256,8 @@ class Answer(google.protobuf.message.Message):
     """Up to 1,000 characters, kept for the bot's owner alone."""
     action_id: builtins.int
     """One of the turn's `legal_ids`, in place of `action`. It is ignored if `action` is set."""
+    spent_us: builtins.int
+    """The time to charge for the turn. It is read only from a worker whose Hello has `keeps_clock`."""
     @property
     def action(self) -> sixgun.v1.game_pb2.GameAction:
         """One of the turn's legal actions."""
@@ -266,9 +271,10 @@ class Answer(google.protobuf.message.Message):
         failed: builtins.bool = ...,
         note: builtins.str = ...,
         action_id: builtins.int | None = ...,
+        spent_us: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_action_id", b"_action_id", "action", b"action", "action_id", b"action_id"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_action_id", b"_action_id", "action", b"action", "action_id", b"action_id", "failed", b"failed", "match_id", b"match_id", "note", b"note", "turn_id", b"turn_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_action_id", b"_action_id", "action", b"action", "action_id", b"action_id", "failed", b"failed", "match_id", b"match_id", "note", b"note", "spent_us", b"spent_us", "turn_id", b"turn_id"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_action_id", b"_action_id"]) -> typing.Literal["action_id"] | None: ...
 
 global___Answer = Answer
@@ -339,7 +345,7 @@ class Welcome(google.protobuf.message.Message):
     unrated: builtins.bool
     """The Hello asked for unrated matches only, and the server will offer no others."""
     heartbeat_ms: builtins.int
-    """How often the bot may send a Heartbeat. With 0, as from an older server, send none."""
+    """How often the bot may send a Heartbeat."""
     ids_only: builtins.bool
     """The Hello asked for moves as ids only, and will get them so."""
     def __init__(

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sixgun.v1 import worker_service_pb2 as sixgun_dot_v1_dot_worker__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/submission_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esixgun/v1/worker_service.proto\"\xca\x03\n\nSubmission\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12,\n\x06status\x18\x05 \x01(\x0e\x32\x1c.sixgun.v1.Submission.Status\x12/\n\x0bsubmit_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rarchive_bytes\x18\x07 \x01(\x04\x12\x16\n\x0e\x61rchive_sha256\x18\x08 \x01(\t\x12-\n\nvalidation\x18\t \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\x12\x0f\n\x07matches\x18\n \x01(\r\x12\x10\n\x08\x66\x61ilures\x18\x0b \x01(\r\x12\x19\n\x11peak_memory_bytes\x18\x0c \x01(\x04\x12\x13\n\x0bpeak_cpu_ms\x18\r \x01(\r\"o\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x11\n\rSTATUS_ACTIVE\x10\x02\x12\x11\n\rSTATUS_FAILED\x10\x03\x12\x13\n\x0fSTATUS_INACTIVE\x10\x04\"=\n\rSubmissionKey\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\"p\n\x03Run\x12\x0f\n\x07version\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x07outcome\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\"\xa2\x01\n\rSubmitRequest\x12\x31\n\x06header\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.SubmitRequest.HeaderH\x00\x12\x0e\n\x04\x64\x61ta\x18\x02 \x01(\x0cH\x00\x1a\x46\n\x06Header\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\x12\x15\n\rarchive_bytes\x18\x02 \x01(\x04\x42\x06\n\x04kind\";\n\x0eSubmitResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"\\\n\x16ListSubmissionsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"^\n\x17ListSubmissionsResponse\x12*\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x14GetSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"B\n\x15GetSubmissionResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"B\n\x19\x41\x63tivateSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"G\n\x1a\x41\x63tivateSubmissionResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"8\n\x19WithdrawSubmissionRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"\x1c\n\x1aWithdrawSubmissionResponse\"@\n\x17\x44\x65leteSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"\x1a\n\x18\x44\x65leteSubmissionResponse\"B\n\x19\x44ownloadSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"*\n\x1a\x44ownloadSubmissionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"n\n\x0fListRunsRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x13\n\x0bonly_failed\x18\x04 \x01(\x08\"0\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.sixgun.v1.Run\"\x13\n\x11GetRuntimeRequest\"\xcc\x01\n\x12GetRuntimeResponse\x12+\n\x08runtimes\x18\x01 \x03(\x0b\x32\x19.sixgun.v1.SandboxRuntime\x12(\n\x06limits\x18\x02 \x01(\x0b\x32\x18.sixgun.v1.SandboxLimits\x12\r\n\x05slots\x18\x03 \x01(\r\x12\x12\n\nbusy_slots\x18\x04 \x01(\r\x12\x15\n\rarchive_bytes\x18\x05 \x01(\x04\x12\x16\n\x0eunpacked_bytes\x18\x06 \x01(\x04\x12\r\n\x05\x66iles\x18\x07 \x01(\r2\x9a\x06\n\x11SubmissionService\x12?\n\x06Submit\x12\x18.sixgun.v1.SubmitRequest\x1a\x19.sixgun.v1.SubmitResponse(\x01\x12X\n\x0fListSubmissions\x12!.sixgun.v1.ListSubmissionsRequest\x1a\".sixgun.v1.ListSubmissionsResponse\x12R\n\rGetSubmission\x12\x1f.sixgun.v1.GetSubmissionRequest\x1a .sixgun.v1.GetSubmissionResponse\x12\x61\n\x12\x41\x63tivateSubmission\x12$.sixgun.v1.ActivateSubmissionRequest\x1a%.sixgun.v1.ActivateSubmissionResponse\x12\x61\n\x12WithdrawSubmission\x12$.sixgun.v1.WithdrawSubmissionRequest\x1a%.sixgun.v1.WithdrawSubmissionResponse\x12[\n\x10\x44\x65leteSubmission\x12\".sixgun.v1.DeleteSubmissionRequest\x1a#.sixgun.v1.DeleteSubmissionResponse\x12\x63\n\x12\x44ownloadSubmission\x12$.sixgun.v1.DownloadSubmissionRequest\x1a%.sixgun.v1.DownloadSubmissionResponse0\x01\x12\x43\n\x08ListRuns\x12\x1a.sixgun.v1.ListRunsRequest\x1a\x1b.sixgun.v1.ListRunsResponse\x12I\n\nGetRuntime\x12\x1c.sixgun.v1.GetRuntimeRequest\x1a\x1d.sixgun.v1.GetRuntimeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sixgun/v1/submission_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esixgun/v1/worker_service.proto\"\xeb\x03\n\nSubmission\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12,\n\x06status\x18\x05 \x01(\x0e\x32\x1c.sixgun.v1.Submission.Status\x12/\n\x0bsubmit_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rarchive_bytes\x18\x07 \x01(\x04\x12\x16\n\x0e\x61rchive_sha256\x18\x08 \x01(\t\x12-\n\nvalidation\x18\t \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\x12\x0f\n\x07matches\x18\n \x01(\r\x12\x10\n\x08\x66\x61ilures\x18\x0b \x01(\r\x12\x19\n\x11peak_memory_bytes\x18\x0c \x01(\x04\x12\x13\n\x0bpeak_cpu_ms\x18\r \x01(\r\x12\x0f\n\x07waiting\x18\x0e \x01(\t\x12\x0e\n\x06\x66inals\x18\x0f \x03(\t\"o\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x11\n\rSTATUS_ACTIVE\x10\x02\x12\x11\n\rSTATUS_FAILED\x10\x03\x12\x13\n\x0fSTATUS_INACTIVE\x10\x04\"=\n\rSubmissionKey\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\"p\n\x03Run\x12\x0f\n\x07version\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x07outcome\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.SandboxOutcome\"\xb1\x01\n\rSubmitRequest\x12\x31\n\x06header\x18\x01 \x01(\x0b\x32\x1f.sixgun.v1.SubmitRequest.HeaderH\x00\x12\x0e\n\x04\x64\x61ta\x18\x02 \x01(\x0cH\x00\x1aU\n\x06Header\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\x12\x15\n\rarchive_bytes\x18\x02 \x01(\x04\x12\r\n\x05owner\x18\x03 \x01(\tB\x06\n\x04kind\";\n\x0eSubmitResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"\\\n\x16ListSubmissionsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"^\n\x17ListSubmissionsResponse\x12*\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x15.sixgun.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x14GetSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"B\n\x15GetSubmissionResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"B\n\x19\x41\x63tivateSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"G\n\x1a\x41\x63tivateSubmissionResponse\x12)\n\nsubmission\x18\x01 \x01(\x0b\x32\x15.sixgun.v1.Submission\"8\n\x19WithdrawSubmissionRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"\x1c\n\x1aWithdrawSubmissionResponse\"@\n\x17\x44\x65leteSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"\x1a\n\x18\x44\x65leteSubmissionResponse\"B\n\x19\x44ownloadSubmissionRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\"*\n\x1a\x44ownloadSubmissionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"n\n\x0fListRunsRequest\x12%\n\x03key\x18\x01 \x01(\x0b\x32\x18.sixgun.v1.SubmissionKey\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x13\n\x0bonly_failed\x18\x04 \x01(\x08\"0\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.sixgun.v1.Run\"\x13\n\x11GetRuntimeRequest\"\xcc\x01\n\x12GetRuntimeResponse\x12+\n\x08runtimes\x18\x01 \x03(\x0b\x32\x19.sixgun.v1.SandboxRuntime\x12(\n\x06limits\x18\x02 \x01(\x0b\x32\x18.sixgun.v1.SandboxLimits\x12\r\n\x05slots\x18\x03 \x01(\r\x12\x12\n\nbusy_slots\x18\x04 \x01(\r\x12\x15\n\rarchive_bytes\x18\x05 \x01(\x04\x12\x16\n\x0eunpacked_bytes\x18\x06 \x01(\x04\x12\r\n\x05\x66iles\x18\x07 \x01(\r2\x9a\x06\n\x11SubmissionService\x12?\n\x06Submit\x12\x18.sixgun.v1.SubmitRequest\x1a\x19.sixgun.v1.SubmitResponse(\x01\x12X\n\x0fListSubmissions\x12!.sixgun.v1.ListSubmissionsRequest\x1a\".sixgun.v1.ListSubmissionsResponse\x12R\n\rGetSubmission\x12\x1f.sixgun.v1.GetSubmissionRequest\x1a .sixgun.v1.GetSubmissionResponse\x12\x61\n\x12\x41\x63tivateSubmission\x12$.sixgun.v1.ActivateSubmissionRequest\x1a%.sixgun.v1.ActivateSubmissionResponse\x12\x61\n\x12WithdrawSubmission\x12$.sixgun.v1.WithdrawSubmissionRequest\x1a%.sixgun.v1.WithdrawSubmissionResponse\x12[\n\x10\x44\x65leteSubmission\x12\".sixgun.v1.DeleteSubmissionRequest\x1a#.sixgun.v1.DeleteSubmissionResponse\x12\x63\n\x12\x44ownloadSubmission\x12$.sixgun.v1.DownloadSubmissionRequest\x1a%.sixgun.v1.DownloadSubmissionResponse0\x01\x12\x43\n\x08ListRuns\x12\x1a.sixgun.v1.ListRunsRequest\x1a\x1b.sixgun.v1.ListRunsResponse\x12I\n\nGetRuntime\x12\x1c.sixgun.v1.GetRuntimeRequest\x1a\x1d.sixgun.v1.GetRuntimeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,51 +34,51 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.submission_servic
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SUBMISSION']._serialized_start=115
-  _globals['_SUBMISSION']._serialized_end=573
-  _globals['_SUBMISSION_STATUS']._serialized_start=462
-  _globals['_SUBMISSION_STATUS']._serialized_end=573
-  _globals['_SUBMISSIONKEY']._serialized_start=575
-  _globals['_SUBMISSIONKEY']._serialized_end=636
-  _globals['_RUN']._serialized_start=638
-  _globals['_RUN']._serialized_end=750
-  _globals['_SUBMITREQUEST']._serialized_start=753
-  _globals['_SUBMITREQUEST']._serialized_end=915
-  _globals['_SUBMITREQUEST_HEADER']._serialized_start=837
-  _globals['_SUBMITREQUEST_HEADER']._serialized_end=907
-  _globals['_SUBMITRESPONSE']._serialized_start=917
-  _globals['_SUBMITRESPONSE']._serialized_end=976
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=978
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=1070
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=1072
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1166
-  _globals['_GETSUBMISSIONREQUEST']._serialized_start=1168
-  _globals['_GETSUBMISSIONREQUEST']._serialized_end=1229
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=1231
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=1297
-  _globals['_ACTIVATESUBMISSIONREQUEST']._serialized_start=1299
-  _globals['_ACTIVATESUBMISSIONREQUEST']._serialized_end=1365
-  _globals['_ACTIVATESUBMISSIONRESPONSE']._serialized_start=1367
-  _globals['_ACTIVATESUBMISSIONRESPONSE']._serialized_end=1438
-  _globals['_WITHDRAWSUBMISSIONREQUEST']._serialized_start=1440
-  _globals['_WITHDRAWSUBMISSIONREQUEST']._serialized_end=1496
-  _globals['_WITHDRAWSUBMISSIONRESPONSE']._serialized_start=1498
-  _globals['_WITHDRAWSUBMISSIONRESPONSE']._serialized_end=1526
-  _globals['_DELETESUBMISSIONREQUEST']._serialized_start=1528
-  _globals['_DELETESUBMISSIONREQUEST']._serialized_end=1592
-  _globals['_DELETESUBMISSIONRESPONSE']._serialized_start=1594
-  _globals['_DELETESUBMISSIONRESPONSE']._serialized_end=1620
-  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_start=1622
-  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_end=1688
-  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_start=1690
-  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_end=1732
-  _globals['_LISTRUNSREQUEST']._serialized_start=1734
-  _globals['_LISTRUNSREQUEST']._serialized_end=1844
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1846
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1894
-  _globals['_GETRUNTIMEREQUEST']._serialized_start=1896
-  _globals['_GETRUNTIMEREQUEST']._serialized_end=1915
-  _globals['_GETRUNTIMERESPONSE']._serialized_start=1918
-  _globals['_GETRUNTIMERESPONSE']._serialized_end=2122
-  _globals['_SUBMISSIONSERVICE']._serialized_start=2125
-  _globals['_SUBMISSIONSERVICE']._serialized_end=2919
+  _globals['_SUBMISSION']._serialized_end=606
+  _globals['_SUBMISSION_STATUS']._serialized_start=495
+  _globals['_SUBMISSION_STATUS']._serialized_end=606
+  _globals['_SUBMISSIONKEY']._serialized_start=608
+  _globals['_SUBMISSIONKEY']._serialized_end=669
+  _globals['_RUN']._serialized_start=671
+  _globals['_RUN']._serialized_end=783
+  _globals['_SUBMITREQUEST']._serialized_start=786
+  _globals['_SUBMITREQUEST']._serialized_end=963
+  _globals['_SUBMITREQUEST_HEADER']._serialized_start=870
+  _globals['_SUBMITREQUEST_HEADER']._serialized_end=955
+  _globals['_SUBMITRESPONSE']._serialized_start=965
+  _globals['_SUBMITRESPONSE']._serialized_end=1024
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=1026
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=1118
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=1120
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1214
+  _globals['_GETSUBMISSIONREQUEST']._serialized_start=1216
+  _globals['_GETSUBMISSIONREQUEST']._serialized_end=1277
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=1279
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=1345
+  _globals['_ACTIVATESUBMISSIONREQUEST']._serialized_start=1347
+  _globals['_ACTIVATESUBMISSIONREQUEST']._serialized_end=1413
+  _globals['_ACTIVATESUBMISSIONRESPONSE']._serialized_start=1415
+  _globals['_ACTIVATESUBMISSIONRESPONSE']._serialized_end=1486
+  _globals['_WITHDRAWSUBMISSIONREQUEST']._serialized_start=1488
+  _globals['_WITHDRAWSUBMISSIONREQUEST']._serialized_end=1544
+  _globals['_WITHDRAWSUBMISSIONRESPONSE']._serialized_start=1546
+  _globals['_WITHDRAWSUBMISSIONRESPONSE']._serialized_end=1574
+  _globals['_DELETESUBMISSIONREQUEST']._serialized_start=1576
+  _globals['_DELETESUBMISSIONREQUEST']._serialized_end=1640
+  _globals['_DELETESUBMISSIONRESPONSE']._serialized_start=1642
+  _globals['_DELETESUBMISSIONRESPONSE']._serialized_end=1668
+  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_start=1670
+  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_end=1736
+  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_start=1738
+  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_end=1780
+  _globals['_LISTRUNSREQUEST']._serialized_start=1782
+  _globals['_LISTRUNSREQUEST']._serialized_end=1892
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1894
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1942
+  _globals['_GETRUNTIMEREQUEST']._serialized_start=1944
+  _globals['_GETRUNTIMEREQUEST']._serialized_end=1963
+  _globals['_GETRUNTIMERESPONSE']._serialized_start=1966
+  _globals['_GETRUNTIMERESPONSE']._serialized_end=2170
+  _globals['_SUBMISSIONSERVICE']._serialized_start=2173
+  _globals['_SUBMISSIONSERVICE']._serialized_end=2967
 # @@protoc_insertion_point(module_scope)

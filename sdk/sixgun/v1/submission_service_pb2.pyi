@@ -41,7 +41,7 @@ class Submission(google.protobuf.message.Message):
         STATUS_FAILED: Submission._Status.ValueType  # 3
         """It did not build, load, or get through its validation match."""
         STATUS_INACTIVE: Submission._Status.ValueType  # 4
-        """It passed validation, and has been replaced or withdrawn."""
+        """It has been replaced or withdrawn. If that was before its validation, it has none."""
 
     class Status(_Status, metaclass=_StatusEnumTypeWrapper): ...
     STATUS_UNSPECIFIED: Submission.Status.ValueType  # 0
@@ -52,7 +52,7 @@ class Submission(google.protobuf.message.Message):
     STATUS_FAILED: Submission.Status.ValueType  # 3
     """It did not build, load, or get through its validation match."""
     STATUS_INACTIVE: Submission.Status.ValueType  # 4
-    """It passed validation, and has been replaced or withdrawn."""
+    """It has been replaced or withdrawn. If that was before its validation, it has none."""
 
     LADDER_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
@@ -67,6 +67,8 @@ class Submission(google.protobuf.message.Message):
     FAILURES_FIELD_NUMBER: builtins.int
     PEAK_MEMORY_BYTES_FIELD_NUMBER: builtins.int
     PEAK_CPU_MS_FIELD_NUMBER: builtins.int
+    WAITING_FIELD_NUMBER: builtins.int
+    FINALS_FIELD_NUMBER: builtins.int
     ladder: builtins.str
     bot: builtins.str
     owner: builtins.str
@@ -81,11 +83,17 @@ class Submission(google.protobuf.message.Message):
     peak_memory_bytes: builtins.int
     """The most in any one match, its validation included."""
     peak_cpu_ms: builtins.int
+    waiting: builtins.str
+    """Why it is not being validated or cannot play, and what ends the wait. Empty if nothing stops it."""
     @property
     def submit_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
     def validation(self) -> sixgun.v1.worker_service_pb2.SandboxOutcome:
         """Unset while it is pending. In a list, its `stderr` is left out."""
+
+    @property
+    def finals(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For each coming tournament of its ladder with a deadline, a sentence on what will play there."""
 
     def __init__(
         self,
@@ -103,9 +111,11 @@ class Submission(google.protobuf.message.Message):
         failures: builtins.int = ...,
         peak_memory_bytes: builtins.int = ...,
         peak_cpu_ms: builtins.int = ...,
+        waiting: builtins.str = ...,
+        finals: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["submit_time", b"submit_time", "validation", b"validation"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["archive_bytes", b"archive_bytes", "archive_sha256", b"archive_sha256", "bot", b"bot", "failures", b"failures", "ladder", b"ladder", "matches", b"matches", "owner", b"owner", "peak_cpu_ms", b"peak_cpu_ms", "peak_memory_bytes", b"peak_memory_bytes", "status", b"status", "submit_time", b"submit_time", "validation", b"validation", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive_bytes", b"archive_bytes", "archive_sha256", b"archive_sha256", "bot", b"bot", "failures", b"failures", "finals", b"finals", "ladder", b"ladder", "matches", b"matches", "owner", b"owner", "peak_cpu_ms", b"peak_cpu_ms", "peak_memory_bytes", b"peak_memory_bytes", "status", b"status", "submit_time", b"submit_time", "validation", b"validation", "version", b"version", "waiting", b"waiting"]) -> None: ...
 
 global___Submission = Submission
 
@@ -134,7 +144,7 @@ global___SubmissionKey = SubmissionKey
 
 @typing.final
 class Run(google.protobuf.message.Message):
-    """One sandbox's life: a match, or an attempt to start one."""
+    """A sandbox's match, or an attempt to start one."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -168,7 +178,10 @@ class SubmitRequest(google.protobuf.message.Message):
 
         KEY_FIELD_NUMBER: builtins.int
         ARCHIVE_BYTES_FIELD_NUMBER: builtins.int
+        OWNER_FIELD_NUMBER: builtins.int
         archive_bytes: builtins.int
+        owner: builtins.str
+        """With an admin's token, the owner for whom to submit."""
         @property
         def key(self) -> global___SubmissionKey:
             """With an owner's token, a bot of a new name is added. The version must be the archive's own."""
@@ -178,9 +191,10 @@ class SubmitRequest(google.protobuf.message.Message):
             *,
             key: global___SubmissionKey | None = ...,
             archive_bytes: builtins.int = ...,
+            owner: builtins.str = ...,
         ) -> None: ...
         def HasField(self, field_name: typing.Literal["key", b"key"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["archive_bytes", b"archive_bytes", "key", b"key"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["archive_bytes", b"archive_bytes", "key", b"key", "owner", b"owner"]) -> None: ...
 
     HEADER_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int

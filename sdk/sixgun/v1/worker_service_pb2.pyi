@@ -26,11 +26,28 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 class PollRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class GamesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     WORKER_ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     SLOTS_FIELD_NUMBER: builtins.int
     RUNTIME_FIELD_NUMBER: builtins.int
     ASSIGNMENT_IDS_FIELD_NUMBER: builtins.int
+    GAMES_FIELD_NUMBER: builtins.int
     worker_id: builtins.str
     """Random, and new each time that the worker starts. Several workers may share a token."""
     name: builtins.str
@@ -43,6 +60,12 @@ class PollRequest(google.protobuf.message.Message):
     def assignment_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Every assignment that it has been sent, until it has reported it or been told to stop it."""
 
+    @property
+    def games(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The version of each plug-in game that it has, by the game's name. A worker that has another
+        version than the server of a game that takes submissions, or none, is refused.
+        """
+
     def __init__(
         self,
         *,
@@ -51,9 +74,10 @@ class PollRequest(google.protobuf.message.Message):
         slots: builtins.int = ...,
         runtime: global___SandboxRuntime | None = ...,
         assignment_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        games: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["runtime", b"runtime"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assignment_ids", b"assignment_ids", "name", b"name", "runtime", b"runtime", "slots", b"slots", "worker_id", b"worker_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assignment_ids", b"assignment_ids", "games", b"games", "name", b"name", "runtime", b"runtime", "slots", b"slots", "worker_id", b"worker_id"]) -> None: ...
 
 global___PollRequest = PollRequest
 
@@ -87,7 +111,7 @@ global___PollResponse = PollResponse
 
 @typing.final
 class Assignment(google.protobuf.message.Message):
-    """A job for one slot: a validation, or one seat at one match."""
+    """A job for one slot: a validation, or one seat at a match or at a leg of a final."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -104,8 +128,8 @@ class Assignment(google.protobuf.message.Message):
         """
         KIND_SEAT: Assignment._Kind.ValueType  # 2
         """Unpack, build and load the bot, and open a PlayService stream with `token`. The Hello says
-        that it is ready. The worker accepts the first Offer, or carries on with the match of a
-        Start, and reports after that match's End. If the bot fails in it, the worker resigns.
+        that it is ready. The worker accepts each Offer, or carries on with the match of a Start,
+        and reports after the Goodbye. If the bot fails, it reports that, and the server resigns.
         """
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
@@ -116,8 +140,8 @@ class Assignment(google.protobuf.message.Message):
     """
     KIND_SEAT: Assignment.Kind.ValueType  # 2
     """Unpack, build and load the bot, and open a PlayService stream with `token`. The Hello says
-    that it is ready. The worker accepts the first Offer, or carries on with the match of a
-    Start, and reports after that match's End. If the bot fails in it, the worker resigns.
+    that it is ready. The worker accepts each Offer, or carries on with the match of a Start,
+    and reports after the Goodbye. If the bot fails, it reports that, and the server resigns.
     """
 
     ASSIGNMENT_ID_FIELD_NUMBER: builtins.int
@@ -132,6 +156,7 @@ class Assignment(google.protobuf.message.Message):
     SEATS_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     TIME_CONTROL_FIELD_NUMBER: builtins.int
+    VALIDATED_RUNTIMES_FIELD_NUMBER: builtins.int
     assignment_id: builtins.str
     kind: global___Assignment.Kind.ValueType
     token: builtins.str
@@ -150,6 +175,12 @@ class Assignment(google.protobuf.message.Message):
     def options(self) -> sixgun.v1.game_pb2.GameOptions: ...
     @property
     def time_control(self) -> sixgun.v1.log_pb2.TimeControl: ...
+    @property
+    def validated_runtimes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The fingerprints of the runtimes on which this version answers for its own failures: the one
+        that it was validated on, and any that the operator has accepted.
+        """
+
     def __init__(
         self,
         *,
@@ -165,9 +196,10 @@ class Assignment(google.protobuf.message.Message):
         seats: builtins.int = ...,
         options: sixgun.v1.game_pb2.GameOptions | None = ...,
         time_control: sixgun.v1.log_pb2.TimeControl | None = ...,
+        validated_runtimes: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits", "options", b"options", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["archive_sha256", b"archive_sha256", "assignment_id", b"assignment_id", "bot", b"bot", "game", b"game", "kind", b"kind", "ladder", b"ladder", "limits", b"limits", "options", b"options", "seats", b"seats", "time_control", b"time_control", "token", b"token", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive_sha256", b"archive_sha256", "assignment_id", b"assignment_id", "bot", b"bot", "game", b"game", "kind", b"kind", "ladder", b"ladder", "limits", b"limits", "options", b"options", "seats", b"seats", "time_control", b"time_control", "token", b"token", "validated_runtimes", b"validated_runtimes", "version", b"version"]) -> None: ...
 
 global___Assignment = Assignment
 
@@ -257,8 +289,12 @@ class SandboxRuntime(google.protobuf.message.Message):
     MACHINE_FIELD_NUMBER: builtins.int
     PROGRAMS_FIELD_NUMBER: builtins.int
     PACKAGES_FIELD_NUMBER: builtins.int
+    FINGERPRINT_FIELD_NUMBER: builtins.int
+    WHEEL_PLATFORMS_FIELD_NUMBER: builtins.int
     machine: builtins.str
     """Such as "x86_64"."""
+    fingerprint: builtins.str
+    """Equal on two workers only if a bot finds the same in both. Empty from an older worker."""
     @property
     def programs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """The version of each language's program, by its name: "python", "node", "g++"."""
@@ -267,14 +303,20 @@ class SandboxRuntime(google.protobuf.message.Message):
     def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """The version of each Python package, by its name."""
 
+    @property
+    def wheel_platforms(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The platform tags of the wheels that it can install, best first."""
+
     def __init__(
         self,
         *,
         machine: builtins.str = ...,
         programs: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        fingerprint: builtins.str = ...,
+        wheel_platforms: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["machine", b"machine", "packages", b"packages", "programs", b"programs"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["fingerprint", b"fingerprint", "machine", b"machine", "packages", b"packages", "programs", b"programs", "wheel_platforms", b"wheel_platforms"]) -> None: ...
 
 global___SandboxRuntime = SandboxRuntime
 
@@ -375,6 +417,29 @@ class SandboxOutcome(google.protobuf.message.Message):
     LIMIT_TIME: SandboxOutcome.Limit.ValueType  # 6
     """The time to build or to load."""
 
+    class _Cause:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _CauseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[SandboxOutcome._Cause.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        CAUSE_UNSPECIFIED: SandboxOutcome._Cause.ValueType  # 0
+        """The machine ran out of something, the worker was shut down, or our own code raised."""
+        CAUSE_OTHER_RUNTIME: SandboxOutcome._Cause.ValueType  # 1
+        """The bot failed on a runtime that it was not validated on."""
+        CAUSE_THIS_UPLOAD: SandboxOutcome._Cause.ValueType  # 2
+        """The worker failed on this upload, though it can run other bots."""
+
+    class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
+        """Why the bot is not to blame, with STATUS_WORKER_FAILED."""
+
+    CAUSE_UNSPECIFIED: SandboxOutcome.Cause.ValueType  # 0
+    """The machine ran out of something, the worker was shut down, or our own code raised."""
+    CAUSE_OTHER_RUNTIME: SandboxOutcome.Cause.ValueType  # 1
+    """The bot failed on a runtime that it was not validated on."""
+    CAUSE_THIS_UPLOAD: SandboxOutcome.Cause.ValueType  # 2
+    """The worker failed on this upload, though it can run other bots."""
+
     STATUS_FIELD_NUMBER: builtins.int
     LIMIT_FIELD_NUMBER: builtins.int
     DETAIL_FIELD_NUMBER: builtins.int
@@ -383,6 +448,8 @@ class SandboxOutcome(google.protobuf.message.Message):
     CPU_MS_FIELD_NUMBER: builtins.int
     LOAD_MS_FIELD_NUMBER: builtins.int
     MATCH_ID_FIELD_NUMBER: builtins.int
+    CAUSE_FIELD_NUMBER: builtins.int
+    RUNTIME_FIELD_NUMBER: builtins.int
     status: global___SandboxOutcome.Status.ValueType
     limit: global___SandboxOutcome.Limit.ValueType
     """The limit that it was stopped for, if any."""
@@ -396,6 +463,9 @@ class SandboxOutcome(google.protobuf.message.Message):
     """From the sandbox's start until the bot was ready."""
     match_id: builtins.str
     """Empty if no match began."""
+    cause: global___SandboxOutcome.Cause.ValueType
+    runtime: builtins.str
+    """The fingerprint of the runtime that it ran on."""
     def __init__(
         self,
         *,
@@ -407,8 +477,10 @@ class SandboxOutcome(google.protobuf.message.Message):
         cpu_ms: builtins.int = ...,
         load_ms: builtins.int = ...,
         match_id: builtins.str = ...,
+        cause: global___SandboxOutcome.Cause.ValueType = ...,
+        runtime: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cpu_ms", b"cpu_ms", "detail", b"detail", "limit", b"limit", "load_ms", b"load_ms", "match_id", b"match_id", "peak_memory_bytes", b"peak_memory_bytes", "status", b"status", "stderr", b"stderr"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cause", b"cause", "cpu_ms", b"cpu_ms", "detail", b"detail", "limit", b"limit", "load_ms", b"load_ms", "match_id", b"match_id", "peak_memory_bytes", b"peak_memory_bytes", "runtime", b"runtime", "status", b"status", "stderr", b"stderr"]) -> None: ...
 
 global___SandboxOutcome = SandboxOutcome
 
@@ -419,19 +491,25 @@ class ReportOutcomeRequest(google.protobuf.message.Message):
     WORKER_ID_FIELD_NUMBER: builtins.int
     ASSIGNMENT_ID_FIELD_NUMBER: builtins.int
     OUTCOME_FIELD_NUMBER: builtins.int
+    EARLIER_FIELD_NUMBER: builtins.int
     worker_id: builtins.str
     assignment_id: builtins.str
     @property
     def outcome(self) -> global___SandboxOutcome: ...
+    @property
+    def earlier(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SandboxOutcome]:
+        """In a leg, the matches before the one that `outcome` describes, oldest first."""
+
     def __init__(
         self,
         *,
         worker_id: builtins.str = ...,
         assignment_id: builtins.str = ...,
         outcome: global___SandboxOutcome | None = ...,
+        earlier: collections.abc.Iterable[global___SandboxOutcome] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outcome", b"outcome"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assignment_id", b"assignment_id", "outcome", b"outcome", "worker_id", b"worker_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assignment_id", b"assignment_id", "earlier", b"earlier", "outcome", b"outcome", "worker_id", b"worker_id"]) -> None: ...
 
 global___ReportOutcomeRequest = ReportOutcomeRequest
 
@@ -540,11 +618,14 @@ class ListWorkersResponse(google.protobuf.message.Message):
         TOKEN_NAME_FIELD_NUMBER: builtins.int
         SLOTS_FIELD_NUMBER: builtins.int
         BUSY_SLOTS_FIELD_NUMBER: builtins.int
+        RUNTIME_FIELD_NUMBER: builtins.int
         name: builtins.str
         token_name: builtins.str
         """Its token's name. Empty for a worker that a server runs itself."""
         slots: builtins.int
         busy_slots: builtins.int
+        runtime: builtins.str
+        """Its runtime's fingerprint."""
         def __init__(
             self,
             *,
@@ -552,23 +633,88 @@ class ListWorkersResponse(google.protobuf.message.Message):
             token_name: builtins.str = ...,
             slots: builtins.int = ...,
             busy_slots: builtins.int = ...,
+            runtime: builtins.str = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["busy_slots", b"busy_slots", "name", b"name", "slots", b"slots", "token_name", b"token_name"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["busy_slots", b"busy_slots", "name", b"name", "runtime", b"runtime", "slots", b"slots", "token_name", b"token_name"]) -> None: ...
+
+    @typing.final
+    class Wait(google.protobuf.message.Message):
+        """A version that cannot be validated or played, through no fault of its own."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        LADDER_FIELD_NUMBER: builtins.int
+        BOT_FIELD_NUMBER: builtins.int
+        VERSION_FIELD_NUMBER: builtins.int
+        REASON_FIELD_NUMBER: builtins.int
+        ladder: builtins.str
+        bot: builtins.str
+        version: builtins.str
+        reason: builtins.str
+        """For a person to read, with what ends the wait."""
+        def __init__(
+            self,
+            *,
+            ladder: builtins.str = ...,
+            bot: builtins.str = ...,
+            version: builtins.str = ...,
+            reason: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "reason", b"reason", "version", b"version"]) -> None: ...
 
     TOKENS_FIELD_NUMBER: builtins.int
     WORKERS_FIELD_NUMBER: builtins.int
+    WAITS_FIELD_NUMBER: builtins.int
     @property
     def tokens(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ListWorkersResponse.Token]: ...
     @property
     def workers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ListWorkersResponse.Worker]:
         """Those that are running now."""
 
+    @property
+    def waits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ListWorkersResponse.Wait]: ...
     def __init__(
         self,
         *,
         tokens: collections.abc.Iterable[global___ListWorkersResponse.Token] | None = ...,
         workers: collections.abc.Iterable[global___ListWorkersResponse.Worker] | None = ...,
+        waits: collections.abc.Iterable[global___ListWorkersResponse.Wait] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["tokens", b"tokens", "workers", b"workers"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tokens", b"tokens", "waits", b"waits", "workers", b"workers"]) -> None: ...
 
 global___ListWorkersResponse = ListWorkersResponse
+
+@typing.final
+class AcceptRuntimesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LADDER_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    ladder: builtins.str
+    """Each of these may be empty, for all."""
+    bot: builtins.str
+    def __init__(
+        self,
+        *,
+        ladder: builtins.str = ...,
+        bot: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder"]) -> None: ...
+
+global___AcceptRuntimesRequest = AcceptRuntimesRequest
+
+@typing.final
+class AcceptRuntimesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: builtins.int
+    versions: builtins.int
+    """How many versions were waiting."""
+    def __init__(
+        self,
+        *,
+        versions: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["versions", b"versions"]) -> None: ...
+
+global___AcceptRuntimesResponse = AcceptRuntimesResponse

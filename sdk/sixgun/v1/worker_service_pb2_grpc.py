@@ -66,6 +66,11 @@ class WorkerServiceStub(object):
                 request_serializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.FromString,
                 _registered_method=True)
+        self.AcceptRuntimes = channel.unary_unary(
+                '/sixgun.v1.WorkerService/AcceptRuntimes',
+                request_serializer=sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesResponse.FromString,
+                _registered_method=True)
 
 
 class WorkerServiceServicer(object):
@@ -97,7 +102,7 @@ class WorkerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CreateWorkerToken(self, request, context):
-        """These three need an admin token.
+        """These need an admin token.
         Makes a token, which any number of workers may share. It is good for the three calls above.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -113,6 +118,14 @@ class WorkerServiceServicer(object):
 
     def ListWorkers(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcceptRuntimes(self, request, context):
+        """Ends the wait of the bots that failed on a runtime that they were not validated on. They play
+        on the running workers' runtimes from now on, and a failure there is their own.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -149,6 +162,11 @@ def add_WorkerServiceServicer_to_server(servicer, server):
                     servicer.ListWorkers,
                     request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.SerializeToString,
+            ),
+            'AcceptRuntimes': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcceptRuntimes,
+                    request_deserializer=sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -315,6 +333,33 @@ class WorkerService(object):
             '/sixgun.v1.WorkerService/ListWorkers',
             sixgun_dot_v1_dot_worker__service__pb2.ListWorkersRequest.SerializeToString,
             sixgun_dot_v1_dot_worker__service__pb2.ListWorkersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcceptRuntimes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.WorkerService/AcceptRuntimes',
+            sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesRequest.SerializeToString,
+            sixgun_dot_v1_dot_worker__service__pb2.AcceptRuntimesResponse.FromString,
             options,
             channel_credentials,
             insecure,

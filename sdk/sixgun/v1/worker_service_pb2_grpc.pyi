@@ -48,7 +48,7 @@ class WorkerServiceStub:
         sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
         sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse,
     ]
-    """These three need an admin token.
+    """These need an admin token.
     Makes a token, which any number of workers may share. It is good for the three calls above.
     """
 
@@ -62,6 +62,14 @@ class WorkerServiceStub:
         sixgun.v1.worker_service_pb2.ListWorkersRequest,
         sixgun.v1.worker_service_pb2.ListWorkersResponse,
     ]
+
+    AcceptRuntimes: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.AcceptRuntimesRequest,
+        sixgun.v1.worker_service_pb2.AcceptRuntimesResponse,
+    ]
+    """Ends the wait of the bots that failed on a runtime that they were not validated on. They play
+    on the running workers' runtimes from now on, and a failure there is their own.
+    """
 
 class WorkerServiceAsyncStub:
     """Where workers get submitted bots to run. A worker keeps no state that matters, and any node can
@@ -93,7 +101,7 @@ class WorkerServiceAsyncStub:
         sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
         sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse,
     ]
-    """These three need an admin token.
+    """These need an admin token.
     Makes a token, which any number of workers may share. It is good for the three calls above.
     """
 
@@ -107,6 +115,14 @@ class WorkerServiceAsyncStub:
         sixgun.v1.worker_service_pb2.ListWorkersRequest,
         sixgun.v1.worker_service_pb2.ListWorkersResponse,
     ]
+
+    AcceptRuntimes: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.worker_service_pb2.AcceptRuntimesRequest,
+        sixgun.v1.worker_service_pb2.AcceptRuntimesResponse,
+    ]
+    """Ends the wait of the bots that failed on a runtime that they were not validated on. They play
+    on the running workers' runtimes from now on, and a failure there is their own.
+    """
 
 class WorkerServiceServicer(metaclass=abc.ABCMeta):
     """Where workers get submitted bots to run. A worker keeps no state that matters, and any node can
@@ -146,7 +162,7 @@ class WorkerServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.worker_service_pb2.CreateWorkerTokenRequest,
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.CreateWorkerTokenResponse]]:
-        """These three need an admin token.
+        """These need an admin token.
         Makes a token, which any number of workers may share. It is good for the three calls above.
         """
 
@@ -164,5 +180,15 @@ class WorkerServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.worker_service_pb2.ListWorkersRequest,
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.worker_service_pb2.ListWorkersResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.ListWorkersResponse]]: ...
+
+    @abc.abstractmethod
+    def AcceptRuntimes(
+        self,
+        request: sixgun.v1.worker_service_pb2.AcceptRuntimesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.worker_service_pb2.AcceptRuntimesResponse, collections.abc.Awaitable[sixgun.v1.worker_service_pb2.AcceptRuntimesResponse]]:
+        """Ends the wait of the bots that failed on a runtime that they were not validated on. They play
+        on the running workers' runtimes from now on, and a failure there is their own.
+        """
 
 def add_WorkerServiceServicer_to_server(servicer: WorkerServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

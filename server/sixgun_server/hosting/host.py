@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import structlog
 
-from sixgun.engine import Referee, resume
-from sixgun.errors import NewerRules
+from sixgun.engine import Referee
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
@@ -26,11 +25,11 @@ from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.match_index import MatchIndex
-from sixgun_server.hosting.play import recovery
 from sixgun_server.hosting.play.alarms import Alarms
 from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext, Outcome
 from sixgun_server.hosting.play.resumption import Resumer
 from sixgun_server.hosting.resources import HostResources
+from sixgun_server.hosting.restoring import Restorer, Stored, read_stored
 from sixgun_server.hosting.scheduling.offers import OpenOffer
 from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
 from sixgun_server.hosting.scheduling.scheduler import Scheduler
@@ -39,10 +38,8 @@ from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
-from sixgun_server.store.matches import archive, journal
 from sixgun_server.store.matches.archive import live_summary
 from sixgun_server.store.matches.journal_pieces import JournalEntry
-from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
 
@@ -59,18 +56,11 @@ class Activity(NamedTuple):
 class LadderHost:
     """A `LadderApi`. After a failed commit it closes, and a new one starts from the journal."""
 
-    def __init__(
-        self,
-        lease: Lease,
-        resources: HostResources,
-        recovered: list[JournalEntry],
-        last_row: int,
-        last_number: int,
-    ) -> None:
+    def __init__(self, lease: Lease, resources: HostResources, stored: Stored) -> None:
         config, db, clock = resources.config, resources.db, resources.clock
         self.lease = lease
         self.name = name = lease.ladder
-        self.began_after = last_number
+        self.began_after = stored.last_number
         """The number of the last match that was stored before this host began."""
         self.closed = False
         self.rater = Rater(db, name, config.ladders[name], lease.epoch)
@@ -80,7 +70,12 @@ class LadderHost:
         self._exhibition = resources.exhibition
         self._metrics = metrics = LadderMetrics(resources.metrics, name)
         self._commits = CommitBuffer(
-            resources.committer, lease, last_row, last_number, self.close, recovered
+            resources.committer,
+            lease,
+            stored.last_row,
+            stored.last_number,
+            self.close,
+            stored.entries,
         )
         self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
         self._sandboxes = sandboxes = Sandboxes(
@@ -102,6 +97,13 @@ class LadderHost:
             config.site.house_pause_seconds,
         )
         self._resumer = Resumer(self._matches, self._commits, db, clock)
+        self._restorer = Restorer(
+            self._context,
+            self._matches,
+            self._scheduler.match_recovered,
+            self._stored,
+            self._follow,
+        )
         self._listeners: set[ClosableQueue[Any]] = set()
         self._rating: asyncio.Task[None] | None = None
         self._next_round_at = 0.0
@@ -114,18 +116,14 @@ class LadderHost:
         """Replay the ladder's journal, and start hosting."""
         past = resources.config.ladders[lease.ladder].past_season
         await resources.db.write(ladders.set_retired, lease.ladder, past)
-        entries = await resources.db.read(journal.load, lease.ladder)
-        last_row = await resources.db.read(journal.last_row, lease.ladder)
-        last_number = await resources.db.read(archive.last_number, lease.ladder)
-        host = cls(lease, resources, entries, last_row, last_number)
+        stored = await read_stored(resources.db, lease.ladder)
+        host = cls(lease, resources, stored)
         try:
-            for entry in entries:
-                host._restore(entry)
-                await asyncio.sleep(0)
+            await host._restorer.restore(stored.entries)
             if past:
-                host._void_house_matches()
+                host._restorer.void_house_matches()
             if resources.db.shared:
-                host._excuse_all()
+                host._restorer.excuse_all()
             await host._scheduler.load_suspensions()
             await host._sandboxes.recover()
             await host.refresh()
@@ -136,40 +134,8 @@ class LadderHost:
         host._open()
         return host
 
-    def _restore(self, entry: JournalEntry) -> None:
-        try:
-            referee = resume(bytes(entry.log), entry.secret)
-        except NewerRules as error:
-            # It stays in the journal, for a newer server to resume it from.
-            log.warning("not hosting a match of newer rules", match=entry.match_id, why=str(error))
-        except Exception as error:
-            cause = where_raised(error)
-            log.error("voiding an unreplayable match", match=entry.match_id, error=cause)
-            finished = recovery.voided(entry, self.name, self._commits.next_number(), wall_ms())
-            self._commits.archive(finished)
-            self._commits.after_commit(self._stored, finished.summary)
-        else:
-            self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))
-            self._scheduler.match_recovered(referee.header)
-
-    def _excuse_all(self) -> None:
-        """Allow for bots that are stuck on the ladder's last node, whose loss a proxy can hide."""
-        for match in self._matches.by_id.values():
-            for bot in match.bots:
-                self.grace.excuse(bot)
-
-    def _void_house_matches(self) -> None:
-        for match in list(self._matches.by_id.values()):
-            if any(Caller(player.owner).is_house for player in match.header.players):
-                self._follow(
-                    match, match.void("its ladder was removed, and its house bots with it")
-                )
-
     def _open(self) -> None:
-        self.grace.grant_to_all()
-        for match in self._matches.by_id.values():
-            match.restart_clocks()
-        self._presence.expect(p for m in self._matches.by_id.values() for p in m.header.players)
+        self._restorer.start_clocks()
         self._clock.on_tick.append(self._tick)
         self._clock.on_stall.append(self.grace.grant_to_all)
         self._sandboxes.open(self._schedule_soon)

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from sixgun_server.ratings.matchmaking import PATIENCE_S, Candidate, Matchmaker
-from sixgun_server.ratings.seat_time import SeatTime
+from sixgun_server.hosting.scheduling.matchmaking import PATIENCE_S, Candidate, Matchmaker
+from sixgun_server.hosting.scheduling.seat_time import SeatTime
 
 
 def author(bot, room=1, waited_s=0.0, owner=None, **estimate):

@@ -8,8 +8,8 @@ import pytest
 
 from sixgun.v1.worker_service_pb2 import Assignment, PollRequest
 from sixgun_server.callers import LOCAL_WORKER
-from sixgun_server.ratings.matchmaking import Candidate
-from sixgun_server.ratings.shares import NEW_SHARE, Shares, stride
+from sixgun_server.hosting.scheduling.matchmaking import Candidate
+from sixgun_server.hosting.scheduling.shares import NEW_SHARE, Shares, stride
 from sixgun_server.store.submissions import assignments, workers
 from sixgun_server.store.submissions.assignments import Job, Priority, Reservation
 from tests.server.cluster.helpers import take_lease

@@ -38,6 +38,8 @@ class Fixture:
     """The version of each bot that is to play from a sandbox. The others are connected."""
     deal: Deal | None = None
     """None means a new one."""
+    later_deals: tuple[Deal, ...] = ()
+    """The rest of its leg: more deals for the same seating, played by the same processes."""
 
     @classmethod
     def of(cls, header: Header) -> Self:

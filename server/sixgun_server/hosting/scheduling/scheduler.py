@@ -25,13 +25,13 @@ from sixgun_server.hosting.scheduling.availability import Availability
 from sixgun_server.hosting.scheduling.bookings import Bookings, Fixture
 from sixgun_server.hosting.scheduling.challenges import OpenChallenge
 from sixgun_server.hosting.scheduling.hourly_cap import HourlyCap
+from sixgun_server.hosting.scheduling.matchmaking import Candidate, Matchmaker
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S, OpenOffer
 from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
+from sixgun_server.hosting.scheduling.seat_time import SeatTime
 from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.hosting.scheduling.submitted_tables import SubmittedTables
 from sixgun_server.hosting.scheduling.tournaments import Tournaments
-from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
-from sixgun_server.ratings.seat_time import SeatTime
 from sixgun_server.store.accounts import storage
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import suspensions

@@ -8,9 +8,9 @@ from sixgun_server.config import LadderConfig
 from sixgun_server.hosting.connections.lobby import Lobby
 from sixgun_server.hosting.scheduling.availability import Availability
 from sixgun_server.hosting.scheduling.bookings import Fixture
+from sixgun_server.hosting.scheduling.matchmaking import PATIENCE_S, Candidate
 from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
-from sixgun_server.ratings.matchmaking import PATIENCE_S, Candidate
-from sixgun_server.ratings.shares import Shares, stride
+from sixgun_server.hosting.scheduling.shares import Shares, stride
 from sixgun_server.store.submissions.assignments import Priority
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from random import Random
 
-from sixgun_server.ratings.matchmaking import Candidate, Matchmaker
+from sixgun_server.hosting.scheduling.matchmaking import Candidate, Matchmaker
 
 NEW_MATCHES = 30
 NEW_SHARE = 3
