@@ -7,8 +7,8 @@ import pytest
 
 from sixgun import analysis, games, lab
 from sixgun.analysis._models import model_of
-from sixgun.analysis._quickdraw import chances as quickdraw_chances
 from sixgun.games import gunslingers
+from sixgun.games.quickdraw.model import chances as quickdraw_chances
 
 
 @cache

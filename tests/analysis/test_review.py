@@ -5,6 +5,7 @@ import pytest
 
 from sixgun import analysis, games, lab
 from sixgun.analysis._models import model_of
+from sixgun.analysis._sure_losses import safe_best
 from sixgun.errors import BadSetup
 from sixgun.games import outlaws
 from sixgun_bots.champion import OutlawsChampion
@@ -51,7 +52,9 @@ def test_a_cost_is_the_same_in_any_world_that_the_seat_cannot_tell_apart(game):
         moment = moments[mistake.move]
         world = log.game.sample(moment.turn.view, Random(0))
         played = log.game.action_id(getattr(moment.decision.action, game))
-        assert model_of(log.game).best(world.view(1), world.legal(1), played)[1] == mistake.cost
+        assert (
+            safe_best(model_of(log.game), world.view(1), world.legal(1), played)[1] == mistake.cost
+        )
 
 
 def test_a_forfeit_ends_the_chances_and_its_default_moves_are_put_down_to_failing():

@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 
 from sixgun import analysis, games, lab
-from sixgun.analysis._files import arrays
-from sixgun.analysis._gunslingers.boards import PAIRS, Boards
 from sixgun.analysis._network import Groups, Network, floats
-from sixgun.analysis._outlaws import betting
-from sixgun.analysis._quickdraw.race import ROLL, Target, race
 from sixgun.games import outlaws, quickdraw
+from sixgun.games.gunslingers.model.boards import PAIRS, Boards
+from sixgun.games.outlaws.model import betting
+from sixgun.games.outlaws.model.files import arrays
+from sixgun.games.quickdraw.model.race import ROLL, Target, race
 from sixgun.poker import best_hand
-from training import selfplay
-from training.betting import Hand
-from training.exploiter import Exploiter
-from training.learner import gradient, new_network
-from training.quickdraw import solve
-from training.recipes import RECIPES
+from train_champion import selfplay
+from train_champion.betting import Hand
+from train_champion.exploiter import Exploiter
+from train_champion.learner import gradient, new_network
+from train_champion.quickdraw import solve
+from train_champion.recipes import RECIPES
 
 
 @pytest.mark.parametrize("name", games.NAMES)

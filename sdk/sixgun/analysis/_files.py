@@ -1,16 +1,22 @@
-"""The weights and tables that ship with Sixgun. The scripts in training/ write them."""
+"""Reads a model's weights and tables."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-FOLDER = Path(__file__).with_name("_data")
+Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
-@cache
-def arrays(name: str) -> dict[str, NDArray[Any]]:
-    with np.load(FOLDER / f"{name}.npz") as stored:
-        return dict(stored)
+def reader(folder: Path) -> Callable[[str], Arrays]:
+    """Return a function that loads the folder's NAME.npz, once."""
+
+    @cache
+    def arrays(name: str) -> Arrays:
+        with np.load(folder / f"{name}.npz") as stored:
+            return dict(stored)
+
+    return arrays

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from sixgun.analysis._files import arrays
+from sixgun.analysis._files import Arrays
 from sixgun.analysis._model import Model
 from sixgun.analysis._network import Floats, Groups, Network
 from sixgun.engine import options_of, unwrap
-from sixgun.games import State
+from sixgun.games import AnyGame, State
 from sixgun.games.chance import RandomChance
 from sixgun.match import MatchLog, Moment
 
@@ -48,17 +48,19 @@ class Draws(NamedTuple):
     """Whether one of them stands for all that leave the same scores, which saves time."""
 
 
-def stored_network(game: str, role: str) -> Network:
-    return Network(*(arrays(game)[f"{role}_{part}"].copy() for part in Network._fields))
+def stored_network(weights: Arrays, role: str) -> Network:
+    return Network(*(weights[f"{role}_{part}"].copy() for part in Network._fields))
 
 
 class LearnedModel(Model):
     opening_deals = 0
     """How many other deals the first is measured against. None, if it shows no seat anything."""
 
-    def __init__(self, name: str, features: Features) -> None:
+    def __init__(self, game: AnyGame, weights: Arrays, features: Features) -> None:
+        super().__init__(game)
         self._features = features
-        self._policy, self._critic = stored_network(name, "policy"), stored_network(name, "critic")
+        self._policy = stored_network(weights, "policy")
+        self._critic = stored_network(weights, "critic")
 
     @abstractmethod
     def is_mixed(self, view: Any) -> bool:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from sixgun.games import EVERYTHING, State
+from sixgun.games import EVERYTHING, AnyGame, State
 from sixgun.match import MatchLog, Moment
 
 MOST_LUCK = 2.0
@@ -12,6 +12,11 @@ MOST_LUCK = 2.0
 
 
 class Model(ABC):
+    """Estimates for one game. A game's package gives one from `load(game)` in its `model`."""
+
+    def __init__(self, game: AnyGame) -> None:
+        self.game = game
+
     @abstractmethod
     def policy(self, view: Any, legal: Sequence[int]) -> dict[int, float]:
         """The probability with which to play each move, from the seat's view alone."""
@@ -34,6 +39,17 @@ class Model(ABC):
 
         Given all that came before it, a swing has a mean of 0, however wrong the chances are.
         """
+
+    def horizon(self, view: Any) -> int | None:
+        """How many moves to play on after the seat's own to see whether that one surely loses.
+
+        It is -1 for the rest of the match, and None where no move can be a sure loss.
+        """
+        return None
+
+    def has_lost(self, state: State[Any], seat: int) -> bool:
+        """Whether the seat can no longer win or share the win."""
+        return not state.actors and state.ranks()[seat] > 1
 
     def chances_at(self, states: Sequence[State[Any]]) -> list[list[float]]:
         """Each seat's chance of winning from each state, which may be a finished one."""

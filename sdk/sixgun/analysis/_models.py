@@ -1,32 +1,27 @@
 """Each game's model, and the questions that it answers directly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sixgun.analysis._files import FOLDER
-from sixgun.analysis._gunslingers.model import GunslingersModel
 from sixgun.analysis._model import Model
-from sixgun.analysis._outlaws.model import OutlawsModel
-from sixgun.analysis._quickdraw.model import QuickdrawModel
+from sixgun.analysis._sure_losses import safe_policy
 from sixgun.errors import BadSetup
 from sixgun.games import AnyGame, AnyTurn, State
 from sixgun.match import MatchLog
 
-_MODELS: dict[tuple[str, int], Callable[[], Model]] = {
-    ("gunslingers", 1): GunslingersModel,
-    ("outlaws", 1): OutlawsModel,
-    ("quickdraw", 1): QuickdrawModel,
-}
-"""By game and version of its rules."""
-
 
 @cache
 def model_of(game: AnyGame) -> Model:
-    if (model := _MODELS.get((game.name, game.rules_version))) is None:
-        raise BadSetup(f"there is no analysis of {game.name} under rules {game.rules_version}")
-    return model()
+    """Load the model in a game's folder. Raises BadSetup if it has none for these rules."""
+    name = f"{import_module(type(game).__module__).__package__}.model"
+    if name == ".model" or find_spec(name) is None:
+        raise BadSetup(f"{game.name} has no model, which champion, --adjust and review need")
+    model: Model = import_module(name).load(game)
+    return model
 
 
 def prepare(game: AnyGame) -> None:
@@ -36,14 +31,16 @@ def prepare(game: AnyGame) -> None:
 
 def model_files(game: AnyGame) -> list[Path]:
     """The files that hold a game's weights or tables, for a bot's `files`."""
-    return sorted(FOLDER.glob(f"{game.name}*.npz"))
+    return sorted(
+        Path(import_module(type(game).__module__).__file__ or "").parent.glob("model/*.npz")
+    )
 
 
 def strategy(turn: AnyTurn) -> dict[int, float]:
     """The moves that `champion` would play, each with its probability. It reads only the view."""
     if len(turn.moves) == 1:
         return {turn.moves[0]: 1.0}
-    return model_of(turn.match.game).policy(turn.view, turn.moves)
+    return safe_policy(model_of(turn.match.game), turn.view, turn.moves)
 
 
 def luck(log: MatchLog) -> list[float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sixgun.analysis._model import Model, win_shares
 from sixgun.analysis._models import model_of
+from sixgun.analysis._sure_losses import safe_best
 from sixgun.engine import unwrap
 from sixgun.errors import BadSetup
 from sixgun.match import MatchLog, Moment
@@ -44,17 +45,21 @@ class Review:
     """The costliest first."""
 
 
-def review(log: MatchLog, seats: Iterable[int] | None = None) -> Review:
-    """Review a match. Only the decisions of `seats` are judged, by default those of every seat."""
+def review(log: MatchLog, seats: Iterable[int] | None = None, *, voided: bool = False) -> Review:
+    """Review a match. Only the decisions of `seats` are judged, by default those of every seat.
+
+    A log does not record that a server voided its match later, so `voided` must say so.
+    """
     count = len(log.header.players)
     judged = set(range(count) if seats is None else seats)
     for seat in judged.difference(range(count)):
         raise BadSetup(f"match {log.header.match_id} has seats 0 to {count - 1}, not {seat}")
     model, moments = model_of(log.game), list(log.moments())
-    shares = win_shares([seat.rank for seat in log.result.seats])
+    ranks = [seat.rank for seat in log.result.seats]
     chances = model.chances_at([moment._state for moment in moments])
     # A forfeit ends a match that the rules would have gone on with.
-    chances[-1] = shares or chances[-1]
+    chances[-1] = win_shares(ranks) or chances[-1]
+    shares = [] if voided else win_shares(ranks)
     mistakes = [
         mistake
         for number, moment in enumerate(moments)
@@ -73,7 +78,7 @@ def _judge(model: Model, number: int, moment: Moment, seats: set[int]) -> Mistak
         return None
     game = turn.match.game
     played = game.action_id(unwrap(game, decision.action))
-    better, cost = model.best(turn.view, turn.moves, played)
+    better, cost = safe_best(model, turn.view, turn.moves, played)
     if cost < _NEGLIGIBLE:
         return None
     answered = decision.cause == log_pb2.CAUSE_BOT

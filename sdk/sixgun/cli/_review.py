@@ -58,22 +58,23 @@ def review(
         complain(error)
 
     with json_output(as_json) as print_json:
-        found = iter(LogFinder(logs, server, refuse, ca))
+        finder = LogFinder(logs, server, refuse, ca)
+        found = ((log, finder.void_reason(log)) for log in finder)
         first = list(islice(found, 2))
         totals: dict[tuple[str, str], _Total] = defaultdict(lambda: _Total(top))
         matches, names = [], set()
-        for log in chain(first, found):
+        for log, void_reason in chain(first, found):
             players = [player.bot for player in log.header.players]
             names.update(players)
             seats = [
                 n for n, name in enumerate(players) if seat in (None, n) and bot in (None, name)
             ]
+            if not seats:
+                continue
             try:
-                reviewed = analysis.review(log, seats) if seats else None
+                reviewed = analysis.review(log, seats, voided=void_reason is not None)
             except BadLog as error:
                 refuse(error)
-                continue
-            if reviewed is None:
                 continue
             for number in seats:
                 totals[log.game.name, players[number]].add(log, number, reviewed)

@@ -5,16 +5,17 @@ from math import exp, sqrt
 from random import Random
 from typing import Any
 
-from sixgun.analysis._files import arrays
-from sixgun.analysis._gunslingers import moves
-from sixgun.analysis._gunslingers.choices import Choices
-from sixgun.analysis._gunslingers.standings import Standings
 from sixgun.analysis._learned import Draws, Features, LearnedModel
-from sixgun.games import State
+from sixgun.analysis._model import Model
+from sixgun.games import AnyGame, State
 from sixgun.games.gunslingers import Event, View
+from sixgun.games.gunslingers._data import ROUND_POINTS, TURN_LIMIT
 from sixgun.games.gunslingers._sample import redeals
+from sixgun.games.gunslingers.model import moves
+from sixgun.games.gunslingers.model.choices import Choices
+from sixgun.games.gunslingers.model.files import arrays
+from sixgun.games.gunslingers.model.standings import Standings
 
-_ROUND_POINTS = 60
 _KINDS = {
     moves.FLIP: "flipping",
     moves.HOLSTER: "holstering face down",
@@ -26,11 +27,15 @@ _KINDS = {
 }
 
 
+def load(game: AnyGame) -> Model:
+    return GunslingersModel(game)
+
+
 class GunslingersModel(LearnedModel):
     opening_deals = 16
 
-    def __init__(self) -> None:
-        super().__init__("gunslingers", Features(Choices, Standings))
+    def __init__(self, game: AnyGame) -> None:
+        super().__init__(game, arrays("gunslingers"), Features(Choices, Standings))
         arrays("gunslingers-hands")
 
     def is_mixed(self, view: View) -> bool:
@@ -42,6 +47,16 @@ class GunslingersModel(LearnedModel):
             wins = [each[view.seat] for each in _after_round(view)]
             cost *= wins[view.seat] - (sum(wins) - wins[view.seat]) / (len(wins) - 1)
         return better, cost
+
+    def horizon(self, view: View) -> int | None:
+        """Only a turn that ends the round can be a sure loss. Other seats may have to answer it."""
+        if view.turns_taken == TURN_LIMIT - 1:
+            return len(view.seats)
+        return 0 if sum(not place.face_up for place in view.street) == 1 else None
+
+    def has_lost(self, state: Any, seat: int) -> bool:
+        unplayed = state.rounds - state.round + bool(state.actors)
+        return bool(state.points[seat] + ROUND_POINTS * unplayed < max(state.points))
 
     def kind(self, view: View, move: int) -> str:
         made = moves.MOVES[move]
@@ -70,12 +85,12 @@ class GunslingersModel(LearnedModel):
 
 def _after_round(view: View) -> list[list[float]]:
     """By who wins this round, each seat's chance of the match if later rounds go to anyone."""
-    steepness = 1.6 / sqrt(view.options.rounds - view.round + 0.01)
-    won = [seat.points / _ROUND_POINTS for seat in view.seats]
+    left = view.options.rounds - view.round
+    steepness = 1.6 / sqrt(left + 0.01)
     chances = []
-    for winner in range(len(won)):
-        odds = [
-            exp(steepness * (each + (seat == winner) - max(won))) for seat, each in enumerate(won)
-        ]
+    for winner in range(len(view.seats)):
+        points = [seat.points + ROUND_POINTS * (at == winner) for at, seat in enumerate(view.seats)]
+        behind = [(max(points) - each) / ROUND_POINTS for each in points]
+        odds = [exp(-steepness * rounds) * (rounds <= left) for rounds in behind]
         chances.append([each / sum(odds) for each in odds])
     return chances

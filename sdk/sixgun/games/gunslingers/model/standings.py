@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sixgun.analysis._gunslingers.boards import (
+from sixgun.analysis._network import Groups, floats, one_hot
+from sixgun.games.gunslingers import View
+from sixgun.games.gunslingers.model.boards import (
     ALONE,
     EMPTY,
     HOLDS,
@@ -15,8 +17,6 @@ from sixgun.analysis._gunslingers.boards import (
     best_first,
     unseen_mask,
 )
-from sixgun.analysis._network import Groups, floats, one_hot
-from sixgun.games.gunslingers import View
 
 _BOARDS = 40
 _HOT = one_hot(7)

@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from sixgun import cards
-from sixgun.analysis._files import FOLDER
-from sixgun.analysis._gunslingers.boards import JOKER, rank_numbers
+from sixgun.games.gunslingers.model.boards import JOKER, rank_numbers
+from sixgun.games.gunslingers.model.files import FOLDER
 from sixgun.poker import best_hand
 
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sixgun.analysis._gunslingers import moves as kinds
-from sixgun.analysis._gunslingers.boards import (
+from sixgun.analysis._network import Floats, Groups, Ints, floats, one_hot
+from sixgun.games.gunslingers import View
+from sixgun.games.gunslingers.model import moves as kinds
+from sixgun.games.gunslingers.model.boards import (
     ALONE,
     EMPTY,
     FIRST,
@@ -25,9 +27,7 @@ from sixgun.analysis._gunslingers.boards import (
     best_first,
     unseen_mask,
 )
-from sixgun.analysis._gunslingers.moves import MOVES, NONE
-from sixgun.analysis._network import Floats, Groups, Ints, floats, one_hot
-from sixgun.games.gunslingers import View
+from sixgun.games.gunslingers.model.moves import MOVES, NONE
 
 _HOT = one_hot(7)
 _KIND = np.eye(kinds.KINDS, dtype=np.float32)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from sixgun.analysis._model import Model
-from sixgun.analysis._quickdraw import chances, choices
-from sixgun.analysis._quickdraw.race import race
+from sixgun.games import AnyGame
 from sixgun.games.quickdraw import GAME, GUNSLINGERS, View, locks_needed
+from sixgun.games.quickdraw.model import chances, choices
+from sixgun.games.quickdraw.model.race import race
 from sixgun.match import MatchLog, Moment
 
 _KINDS = {
@@ -18,8 +19,13 @@ _KINDS = {
 }
 
 
+def load(game: AnyGame) -> Model:
+    return QuickdrawModel(game)
+
+
 class QuickdrawModel(Model):
-    def __init__(self) -> None:
+    def __init__(self, game: AnyGame) -> None:
+        super().__init__(game)
         for number in GUNSLINGERS:
             race(number)
 

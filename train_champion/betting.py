@@ -6,9 +6,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sixgun.analysis._files import FOLDER
-from sixgun.analysis._outlaws.betting import CHIP, FOLD, HANDS, LINES, PARTS, SHARED, Line, answers
-from sixgun.analysis._outlaws.gangs import hand_order
+from sixgun.games.outlaws.model.betting import (
+    CHIP,
+    FOLD,
+    HANDS,
+    LINES,
+    PARTS,
+    SHARED,
+    Line,
+    answers,
+)
+from sixgun.games.outlaws.model.files import FOLDER
+from sixgun.games.outlaws.model.gangs import hand_order
 
 Array: TypeAlias = NDArray[Any]
 Strategy: TypeAlias = dict[Line, Array]

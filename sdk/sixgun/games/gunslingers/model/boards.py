@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sixgun import cards
-from sixgun.analysis._files import arrays
 from sixgun.analysis._network import Ints
+from sixgun.games.gunslingers.model.files import arrays
 
 JOKER = 14
 RANKS = [0, *(cards.rank(card) - 1 for card in cards.DECK[:52]), JOKER, JOKER]

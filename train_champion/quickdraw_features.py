@@ -9,8 +9,8 @@ from math import log
 import numpy as np
 
 from sixgun.analysis._network import Groups, floats
-from sixgun.analysis._quickdraw import chances, choices
 from sixgun.games.quickdraw import ACTION_DECK, GAME, GUNSLINGERS, Action, View
+from sixgun.games.quickdraw.model import chances, choices
 
 _KINDS = [field.name for field in Action.DESCRIPTOR.fields]
 _CARDS = sorted(set(ACTION_DECK))

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sixgun import cards
-from sixgun.analysis._files import FOLDER
-from sixgun.analysis._quickdraw.choices import DUCKED
-from sixgun.analysis._quickdraw.race import ROLL, Target, rough_rolls
 from sixgun.games.quickdraw import DICE, GUNSLINGERS
+from sixgun.games.quickdraw.model.choices import DUCKED
+from sixgun.games.quickdraw.model.files import FOLDER
+from sixgun.games.quickdraw.model.race import ROLL, Target, rough_rolls
 
 Array: TypeAlias = NDArray[Any]
 

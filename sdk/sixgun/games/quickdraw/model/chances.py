@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sixgun.analysis._files import arrays
-from sixgun.analysis._quickdraw.race import Doubles, race
 from sixgun.games.quickdraw import (
     BUTTERFINGERS,
     DICE,
@@ -17,6 +15,8 @@ from sixgun.games.quickdraw import (
     Event,
     View,
 )
+from sixgun.games.quickdraw.model.files import arrays
+from sixgun.games.quickdraw.model.race import Doubles, race
 
 _HEAD_START, _BUTTERFINGERS, _FAN = 0.5, 0.25, 0.2
 """Roughly what a card in hand adds to the log-odds of a match with one duel left."""

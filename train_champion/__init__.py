@@ -1,4 +1,4 @@
-"""The scripts that make the weights and tables of sixgun.analysis. See docs/champion.md."""
+"""Trains `champion`: writes the weights and tables in each game's model. See docs/champion.md."""
 
 import os
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sixgun.analysis._gunslingers.boards import RANKS
 from sixgun.games.gunslingers import GAME, Action
+from sixgun.games.gunslingers.model.boards import RANKS
 
 # Holstering a 2 to 6 face up, and playing a 7 to Ace, are kinds 1 to 13: the card's rank.
 FOUR, EIGHT, NINE, TEN, JACK, QUEEN, ACE = 3, 7, 8, 9, 10, 11, 13

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sixgun.analysis._network import Groups, floats, one_hot
-from sixgun.analysis._outlaws.gangs import Town, hand_order, strength
 from sixgun.games.outlaws import View
+from sixgun.games.outlaws.model.gangs import Town, hand_order, strength
 
 _HOT = one_hot(10)
 _NONE = [0.0] * 10

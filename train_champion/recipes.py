@@ -3,15 +3,15 @@
 from functools import partial
 from random import Random
 
-from sixgun.analysis._gunslingers import choices as gunslingers_choices
-from sixgun.analysis._gunslingers import standings as gunslingers_standings
 from sixgun.analysis._learned import Draws, Features
-from sixgun.analysis._outlaws import choices as outlaws_choices
-from sixgun.analysis._outlaws import standings as outlaws_standings
 from sixgun.games import gunslingers, outlaws
 from sixgun.games.gunslingers._sample import redeals as gunslingers_redeals
+from sixgun.games.gunslingers.model import choices as gunslingers_choices
+from sixgun.games.gunslingers.model import standings as gunslingers_standings
 from sixgun.games.outlaws._sample import redeals as outlaws_redeals
-from training.selfplay import Recipe
+from sixgun.games.outlaws.model import choices as outlaws_choices
+from sixgun.games.outlaws.model import standings as outlaws_standings
+from train_champion.selfplay import Recipe
 
 
 def _sometimes_short(rng: Random) -> dict[str, int]:

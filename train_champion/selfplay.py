@@ -16,7 +16,7 @@ from sixgun.analysis._model import win_shares
 from sixgun.analysis._network import Floats, Groups, Ints, floats
 from sixgun.games import EVERYTHING, AnyGame, State
 from sixgun.games.chance import RandomChance
-from training.learner import Learner, new_network
+from train_champion.learner import Learner, new_network
 
 STEPS = 32
 """The decisions at each table between one update and the next."""

@@ -1,18 +1,19 @@
-"""python -m training GAME: make that game's weights or tables again, in place."""
+"""python -m train_champion GAME: make that game's weights or tables again, in place."""
 
 import argparse
 import time
+from pathlib import Path
 
 import numpy as np
 
-from sixgun.analysis._files import FOLDER
-from training import betting, hands, quickdraw
-from training.recipes import RECIPES
-from training.selfplay import SelfPlay
+from sixgun import analysis, games
+from train_champion import betting, hands, quickdraw
+from train_champion.recipes import RECIPES
+from train_champion.selfplay import SelfPlay
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m train_champion", description=__doc__)
     parser.add_argument("game", choices=[*RECIPES, "quickdraw"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
@@ -27,7 +28,11 @@ def main() -> None:
         else:
             betting.write()
         _learn(arguments.game, arguments.seed, arguments.updates)
-    print(f"Wrote to {FOLDER} after {time.process_time():.0f} s of processor time")
+    print(f"Wrote to {_folder(arguments.game)} after {time.process_time():.0f} s of processor time")
+
+
+def _folder(game: str) -> Path:
+    return analysis.model_files(games.get(game))[0].parent
 
 
 def _learn(game: str, seed: int, updates: int | None) -> None:
@@ -36,7 +41,7 @@ def _learn(game: str, seed: int, updates: int | None) -> None:
     for _ in range(updates or recipe.updates):
         play.update()
         print(f"update {play.updates}: {play.matches:,} matches, {time.process_time():.0f} s")
-    np.savez(FOLDER / f"{game}.npz", **play.weights())
+    np.savez(_folder(game) / f"{game}.npz", **play.weights())
 
 
 if __name__ == "__main__":

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import comb
 
-from sixgun.analysis._files import arrays
-from sixgun.analysis._quickdraw.race import Doubles, race
 from sixgun.games import quickdraw
 from sixgun.games.quickdraw import BUTTERFINGERS, FAN_THE_HAMMER, GAME, HEAD_START, Action, View
+from sixgun.games.quickdraw.model.files import arrays
+from sixgun.games.quickdraw.model.race import Doubles, race
 
 DUCKED = 0.4
 """How often a card that is played on a rival is taken to meet a Duck."""
@@ -25,6 +25,8 @@ def values(view: View, legal: Sequence[int], also: int | None = None) -> dict[in
         # All three must be killed in any order. The hardest goes first only to settle the tie.
         return {move: 1e-6 * race(_ACTIONS[move].pick.gunslinger).length for move in legal}
     duel = _Duel(view)
+    if _is_last_chance(view):
+        return {move: duel.last_chance(move) for move in legal}
     if asked == View.QUESTION_LOCK:
         return {move: duel.lock(_DICE[move]) for move in legal}
     found = duel.rerolls(legal, also) if asked == View.QUESTION_MOVE else {}
@@ -32,6 +34,13 @@ def values(view: View, legal: Sequence[int], also: int | None = None) -> dict[in
         if _KINDS[move] != "reroll":
             found[move] = duel.other(_ACTIONS[move])
     return found
+
+
+def _is_last_chance(view: View) -> bool:
+    """Whether the seat is behind, with time for at most this roll and one lock before the limit."""
+    mine, theirs = view.seats[view.seat], view.seats[1 - view.seat]
+    left = {View.QUESTION_MOVE: 2, View.QUESTION_LOCK: 1}.get(mine.asked)
+    return mine.gunslingers_left < theirs.gunslingers_left and view.limit - view.elapsed == left
 
 
 class _Duel:
@@ -94,6 +103,15 @@ class _Duel:
             duels = (self.mine.gunslingers_left + self.theirs.gunslingers_left) / 1.5
             return -self._threat(BUTTERFINGERS) / duels - 1e-6 * len(dice)
         return -1e-6 * len(dice)
+
+    def last_chance(self, move: int) -> float:
+        """Only a whole hand, at once, can still tie the match."""
+        tie = 0.5 * (self.theirs.gunslingers_left - self.mine.gunslingers_left == 1)
+        if _KINDS[move] == "lock":
+            return tie * (len(_DICE[move]) == quickdraw.locks_needed(self.view))
+        if _KINDS[move] != "reroll":
+            return tie * float(self.here[0])
+        return tie * float(self.race.spread(self.faces, _DICE[move])[0])
 
     def _stall(self) -> float:
         """What is lost by leaving a hand unlocked as the rival locks its own."""

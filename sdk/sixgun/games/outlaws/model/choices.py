@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sixgun.analysis._network import Groups, floats, one_hot
-from sixgun.analysis._outlaws.gangs import NO_OUTLAW, Town, odds, strength, strength_after_swap
-from sixgun.analysis._outlaws.standings import duel_features, seat_features, table_features
 from sixgun.games.outlaws import GAME, Action, View
+from sixgun.games.outlaws.model.gangs import NO_OUTLAW, Town, odds, strength, strength_after_swap
+from sixgun.games.outlaws.model.standings import duel_features, seat_features, table_features
 
 _REWARD_PRICE = 30
 _NONE = [0.0] * 16

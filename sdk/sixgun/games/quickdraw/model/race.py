@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sixgun import cards
-from sixgun.analysis._files import arrays
 from sixgun.games.quickdraw import DICE, GUNSLINGERS
+from sixgun.games.quickdraw.model.files import arrays
 
 Doubles: TypeAlias = NDArray[np.float64]
 

@@ -4,13 +4,13 @@ A line is the stake, in chips, after each answer so far, with FOLD for a fold. T
 the shared card's rank, by hand with the shared suit as clubs, and by the line that a bet leads to.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from sixgun import cards
-from sixgun.analysis._files import arrays
 from sixgun.cards import Card
 from sixgun.games.outlaws import GAME, POKER_DECK, Action, View
+from sixgun.games.outlaws.model.files import arrays
 
 Line = tuple[int, ...]
 
@@ -45,12 +45,13 @@ HANDS: list[list[tuple[Card, Card]]] = [
 ]
 
 
-def is_solved(view: View) -> bool:
-    """Whether two seats are betting, and neither can be put out by the hand."""
+def is_solved(view: View, legal: Sequence[int]) -> bool:
+    """Whether two seats are betting, neither can be put out by it, and any bet may be made."""
     if view.phase != View.PHASE_BET:
         return False
     dealt = [seat for seat in view.seats if seat.cards]
-    return len(dealt) == 2 and all(seat.money + seat.bet + CHIP >= _SAFE for seat in dealt)
+    safe = all(seat.money + seat.bet + CHIP >= _SAFE for seat in dealt)
+    return len(dealt) == 2 and safe and solution(view).keys() <= set(legal)
 
 
 def solution(view: View) -> dict[int, tuple[float, float]]:

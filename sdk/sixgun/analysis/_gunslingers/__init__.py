@@ -1,1 +1,0 @@
-"""What the networks for Monster Gunslingers are told of a table."""

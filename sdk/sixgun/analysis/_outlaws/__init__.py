@@ -1,1 +1,0 @@
-"""What the networks for 25 Outlaws are told of a table."""

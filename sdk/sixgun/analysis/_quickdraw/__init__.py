@@ -1,1 +1,0 @@
-"""Quick Draw by tables: the race for each target, and the timing of cards."""
