@@ -33,6 +33,8 @@ class Project:
     toml: BotToml | None = None
     bundled: bool = False
     """It runs in the caller's process: it ships with Sixgun, or is in the caller's own script."""
+    untrusted: bool = False
+    """It is other people's code, such as a downloaded submission, and runs only in a sandbox."""
 
     @property
     def is_program(self) -> bool:
@@ -130,7 +132,7 @@ def _is_python(name: str) -> bool:
 def _folder_project(bot: str, path: Path) -> Project:
     folder = path.resolve()
     params: Params = {}
-    if (folder / MANIFEST).is_file():
+    if packed := (folder / MANIFEST).is_file():
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             params = dict(manifest["params"])
@@ -141,7 +143,8 @@ def _folder_project(bot: str, path: Path) -> Project:
                     root=str(folder),
                     import_path=tuple(str(folder / name) for name in layout["import_path"]),
                 )
-                return Project(bot, entry, params, (folder / layout["source"]).parent)
+                beside = (folder / layout["source"]).parent
+                return Project(bot, entry, params, beside, untrusted=True)
         except (ValueError, LookupError, TypeError, RecursionError):
             raise BadBot(f"{path / MANIFEST} is damaged") from None
     if not (folder / FILE_NAME).exists():
@@ -151,7 +154,7 @@ def _folder_project(bot: str, path: Path) -> Project:
         )
     toml = read_bot_toml(path / FILE_NAME)
     if toml.run:
-        return Project(bot, None, params, folder, toml)
+        return Project(bot, None, params, folder, toml, untrusted=packed)
     python = _python_entry(toml.bot, path)
     if python is None:
         raise BadBot(
@@ -159,4 +162,4 @@ def _folder_project(bot: str, path: Path) -> Project:
             f"not {toml.bot!r}; for another language, use run"
         )
     python = replace(python, root=str(folder), import_path=(str(folder),))
-    return Project(bot, python, params, folder, toml)
+    return Project(bot, python, params, folder, toml, untrusted=packed)
