@@ -19,12 +19,18 @@ THINKING_S = (4, 6)
 TARGET_S = 0.05
 
 
-async def measure(server, tokens, matches, settling_s, seconds):
+async def measure(server, began, tokens, matches, settling_s, seconds):
     def readings():
         turns = turns_within(server, TARGET_S), turns_within(server, "+Inf")
         return cpu_seconds(server), stolen_seconds(), *turns
 
     async with slow_bots(server.address, tokens, matches, THINKING_S) as crowd:
+        while "all matches are back" not in server.log():
+            await asyncio.sleep(0.2)
+        print(
+            f"After the start: the first turn in {crowd.first_turn_at - began:.1f} s, "
+            f"and every match back in {time.perf_counter() - began:.1f} s"
+        )
         print(f"While settling: {spread(await crowd.time_turns(settling_s))}", flush=True)
         before = await asyncio.to_thread(readings)
         latencies = await crowd.time_turns(seconds)
@@ -59,15 +65,9 @@ def main():
         tokens, rows = stock(folder, given.bots, given.matches, given.rounds)
         began = time.perf_counter()
         with testing.server(data=folder, ladders={"main": ladder(given.rounds)}) as server:
-            seconds = time.perf_counter() - began
-            time.sleep(0.5)
-            live = metric(server, "sixgun_live_matches", "main")
-            print(
-                f"Recovered {live:,.0f} matches from {rows:,} rows in {seconds:.1f} s", flush=True
-            )
-            uvloop.run(
-                measure(server, tokens, given.matches, given.settling_seconds, given.seconds)
-            )
+            print(f"Serving {rows:,} rows after {time.perf_counter() - began:.1f} s", flush=True)
+            timing = given.settling_seconds, given.seconds
+            uvloop.run(measure(server, began, tokens, given.matches, *timing))
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ class Crowd:
         self.dialling = asyncio.Semaphore(8)
         self.answered_at = {}
         self.latencies = []
+        self.first_turn_at = None
 
     async def time_turns(self, seconds):
         """From each answer to the next turn of its match."""
@@ -79,7 +80,7 @@ class Crowd:
             self.answered_at.pop(message.end.header.match_id, None)
 
     def think(self, outbox, turn, now):
-        match_id = turn.match_id
+        match_id, self.first_turn_at = turn.match_id, self.first_turn_at or now
         if answered_at := self.answered_at.pop(match_id, None):
             self.latencies.append(now - answered_at)
         move = self.rng.choice(turn.legal_ids)

@@ -13,9 +13,12 @@ class Grace:
         self._everyone_until = 0.0
         self._until: dict[str, float] = {}
         self._excused: set[str] = set()
+        self.is_held = False
 
     def until(self, bot: str) -> float:
         """Return the time from which the bot's clocks run at the soonest."""
+        if self.is_held:
+            return self._clock.now() + GRACE_S
         return self._until.get(bot, self._everyone_until)
 
     def grant(self, bot: str) -> None:
@@ -24,6 +27,15 @@ class Grace:
     def grant_to_all(self) -> None:
         self._everyone_until = self._clock.now() + GRACE_S
         self._until.clear()
+
+    def hold(self) -> None:
+        """Let no clock run until `release`."""
+        self.is_held = True
+
+    def release(self) -> None:
+        """End a hold, and start everyone's grace."""
+        self.is_held = False
+        self.grant_to_all()
 
     def excuse(self, bot: str) -> None:
         """Until the bot is next heard, have its matches voided when its time runs out."""

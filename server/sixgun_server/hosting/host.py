@@ -24,12 +24,17 @@ from sixgun_server.hosting.connections.lobby import Lobby
 from sixgun_server.hosting.connections.presence import Presence
 from sixgun_server.hosting.grace import Grace
 from sixgun_server.hosting.lease import Lease
-from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.play.alarms import Alarms
 from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext, Outcome
-from sixgun_server.hosting.play.resumption import Resumer
 from sixgun_server.hosting.resources import HostResources
-from sixgun_server.hosting.restoring import Restorer, Stored, read_stored
+from sixgun_server.hosting.restoring import (
+    DormantMatch,
+    HostedMatches,
+    Restorer,
+    Stored,
+    read_stored,
+)
+from sixgun_server.hosting.resumption import Resumer
 from sixgun_server.hosting.scheduling.offers import OpenOffer
 from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
 from sixgun_server.hosting.scheduling.scheduler import Scheduler
@@ -38,7 +43,7 @@ from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
-from sixgun_server.store.matches.archive import live_summary
+from sixgun_server.store.matches.archive import Finished, live_summary
 from sixgun_server.store.matches.journal_pieces import JournalEntry
 
 log = structlog.get_logger()
@@ -84,7 +89,7 @@ class LadderHost:
         self._scheduler = Scheduler(
             resources, self._commits, self._lobby, grace, presence, sandboxes, self.rater.estimate
         )
-        self._matches = MatchIndex[LiveMatch]()
+        self._matches = HostedMatches()
         self._context = MatchContext(
             self._commits,
             clock,
@@ -96,16 +101,12 @@ class LadderHost:
             resources.quota,
             config.site.house_pause_seconds,
         )
-        self._resumer = Resumer(self._matches, self._commits, db, clock)
         self._restorer = Restorer(
-            self._context,
-            self._matches,
-            self._scheduler.match_recovered,
-            self._stored,
-            self._follow,
+            self._context, self._matches, self._scheduler.match_recovered, self._end_unreplayable
         )
+        self._resumer = Resumer(self._matches, self._restorer, self._commits, db, clock)
         self._listeners: set[ClosableQueue[Any]] = set()
-        self._rating: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[None]] = []
         self._next_round_at = 0.0
         self._round_due = False
 
@@ -113,15 +114,16 @@ class LadderHost:
 
     @classmethod
     async def recover(cls, lease: Lease, resources: HostResources) -> Self:
-        """Replay the ladder's journal, and start hosting."""
+        """Read the ladder's journal, and start hosting. Its matches are replayed meanwhile."""
         past = resources.config.ladders[lease.ladder].past_season
         await resources.db.write(ladders.set_retired, lease.ladder, past)
         stored = await read_stored(resources.db, lease.ladder)
         host = cls(lease, resources, stored)
         try:
-            await host._restorer.restore(stored.entries)
+            for damaged in host._restorer.add(stored.entries):
+                host._commits.after_commit(host._stored, damaged.summary)
             if past:
-                host._restorer.void_house_matches()
+                host._void_house_matches()
             if resources.db.shared:
                 host._restorer.excuse_all()
             await host._scheduler.load_suspensions()
@@ -134,12 +136,24 @@ class LadderHost:
         host._open()
         return host
 
+    def _void_house_matches(self) -> None:
+        """Void the matches of a past season that need house bots, which it no longer has."""
+        for each in list(self._matches.by_id.values()):
+            needs_house = any(Caller(player.owner).is_house for player in each.header.players)
+            if needs_house and (match := self._restorer.live(each.id)):
+                reason = "its ladder was removed, and its house bots with it"
+                self._follow(match, match.void(reason))
+
+    async def _replay(self) -> None:
+        with self._restarting_on_error():
+            await self._restorer.replay_all()
+
     def _open(self) -> None:
-        self._restorer.start_clocks()
+        self._restorer.hold_clocks()
         self._clock.on_tick.append(self._tick)
         self._clock.on_stall.append(self.grace.grant_to_all)
         self._sandboxes.open(self._schedule_soon)
-        self._rating = asyncio.create_task(self.rater.run())
+        self._tasks = [asyncio.create_task(each) for each in (self._replay(), self.rater.run())]
         self._metrics.hosted.set(1)
         log.info("hosting", ladder=self.name, live_matches=len(self._matches))
 
@@ -167,8 +181,9 @@ class LadderHost:
             return
         self.closed = True
         self._commits.abandon()
-        if self._rating is not None:
-            self._rating.cancel()
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
             self._clock.on_tick.remove(self._tick)
             self._clock.on_stall.remove(self.grace.grant_to_all)
         self._matches.clear()
@@ -262,13 +277,13 @@ class LadderHost:
             self._scheduler.remove_challenge(opened)
 
     async def void(self, match_id: str, reason: str) -> bool:
-        if match := self._matches.by_id.get(match_id):
+        if match := self._restorer.live(match_id):
             self._follow(match, match.void(reason))
         await self._commits.wait_committed()
         return match is not None
 
     async def _live(self, match_id: str) -> LiveMatch:
-        if match := self._matches.by_id.get(match_id):
+        if match := self._restorer.live(match_id):
             return match
         await self._commits.wait_committed()
         raise NotFound(f"there is no live match {match_id!r}")
@@ -308,8 +323,8 @@ class LadderHost:
         return False
 
     def _match_of(self, connection: Connection, match_id: str, turn_id: int) -> LiveMatch | None:
-        match = self._matches.by_id.get(match_id)
-        if match is not None and connection.caller.bot in match.bots:
+        is_seated = match_id in self._matches.of(connection.caller.bot)
+        if is_seated and (match := self._restorer.live(match_id)):
             return match
         detail = "this bot has no such live match"
         connection.refuse(match_id, turn_id, Refusal.REASON_UNKNOWN_MATCH, detail)
@@ -370,6 +385,12 @@ class LadderHost:
         self._dismiss_finished(match.bots)
         self._schedule_soon()
 
+    def _end_unreplayable(self, match: DormantMatch, voided: Finished) -> None:
+        self._scheduler.match_ended(voided.summary, self._clock.now(), [0.0] * len(match.bots))
+        self._commits.after_commit(self._stored, voided.summary)
+        for bot in match.bots:
+            self._resumer.add_missed(bot, match.id)
+
     def _stored(self, summary: MatchSummary) -> None:
         self._scheduler.match_stored(summary)
         self.rater.notify()
@@ -414,7 +435,7 @@ class LadderHost:
             if round_is_due:
                 self._presence.check()
             for match_id, bot in self._context.alarms.take_due(until):
-                if match := self._matches.by_id.get(match_id):
+                if match := self._restorer.live(match_id):
                     self._follow(match, match.check_clock(bot, until))
             self._lapsed(self._scheduler.lapse_overdue(until))
             self._metrics.live_matches.set(len(self._matches))
@@ -443,7 +464,7 @@ class LadderHost:
 
     def _follow_sandboxes(self) -> None:
         for match_id, bot, void_reason in self._sandboxes.advance(self._scheduler.is_wanted):
-            if match := self._matches.by_id.get(match_id):
+            if match := self._restorer.live(match_id):
                 self._follow(match, match.void(void_reason) if void_reason else match.resign(bot))
         for connection, refusal in self._sandboxes.unwelcome():
             bot = connection.caller.bot

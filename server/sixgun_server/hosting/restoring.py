@@ -1,23 +1,22 @@
 """Brings a ladder's live matches back from its journal, for a new host."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from io import BytesIO
 from typing import NamedTuple
 
 import structlog
 
-from sixgun.engine import resume
-from sixgun.errors import NewerRules
+from sixgun.engine import check_rules, resume, unframe
+from sixgun.errors import BadLog, NewerRules
 from sixgun.v1.log_pb2 import Header
-from sixgun.v1.match_pb2 import MatchSummary
-from sixgun_server.callers import Caller
 from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.play import recovery
-from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext, Outcome
+from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.matches import archive, journal
+from sixgun_server.store.matches.archive import Finished
 from sixgun_server.store.matches.journal_pieces import JournalEntry
 from sixgun_server.times import wall_ms
 
@@ -40,26 +39,54 @@ async def read_stored(db: Database, ladder: str) -> Stored:
     )
 
 
-@dataclass(frozen=True, slots=True)
+class DormantMatch:
+    """A live match that has yet to be replayed."""
+
+    def __init__(self, header: Header, entry: JournalEntry) -> None:
+        self.id, self.header, self.entry = entry.match_id, header, entry
+        self.bots = tuple(player.bot for player in header.players)
+
+
+HostedMatches = MatchIndex[LiveMatch | DormantMatch]
+
+
 class Restorer:
-    _context: MatchContext
-    _matches: MatchIndex[LiveMatch]
-    _on_recovered: Callable[[Header], None]
-    _on_stored: Callable[[MatchSummary], None]
-    _follow: Callable[[LiveMatch, Outcome], object]
+    """Replays each match when it is first needed, and the rest in the background."""
 
-    async def restore(self, entries: list[JournalEntry]) -> None:
-        """Replay each match. One that does not replay is voided alone."""
+    def __init__(
+        self,
+        context: MatchContext,
+        matches: HostedMatches,
+        on_recovered: Callable[[Header], None],
+        on_voided: Callable[[DormantMatch, Finished], None],
+    ) -> None:
+        self._context = context
+        self._matches = matches
+        self._on_recovered = on_recovered
+        self._on_voided = on_voided
+        self._replaying = asyncio.Lock()
+
+    def add(self, entries: list[JournalEntry]) -> list[Finished]:
+        """List the matches that we can referee. Return those without a sound header, voided."""
+        damaged, checked = [], set()
         for entry in entries:
-            self._restore(entry)
-            await asyncio.sleep(0)
-
-    def void_house_matches(self) -> None:
-        """Void the matches of a past season that need house bots, which it no longer has."""
-        for match in list(self._matches.by_id.values()):
-            if any(Caller(player.owner).is_house for player in match.header.players):
-                reason = "its ladder was removed, and its house bots with it"
-                self._follow(match, match.void(reason))
+            try:
+                header = next(unframe(BytesIO(entry.log)))[0].header
+                if header.match_id != entry.match_id:
+                    raise BadLog("altered: the header is of another match")
+                if (terms := _terms(header)) not in checked:
+                    check_rules(header)
+                    checked.add(terms)
+            except NewerRules as error:
+                # It stays in the journal, for a newer server to resume it from.
+                why = str(error)
+                log.warning("not hosting a match of newer rules", match=entry.match_id, why=why)
+            except Exception as error:
+                damaged.append(self._void(entry, error))
+            else:
+                self._matches.add(entry.match_id, DormantMatch(header, entry))
+                self._on_recovered(header)
+        return damaged
 
     def excuse_all(self) -> None:
         """Allow for bots that are stuck on the ladder's last node, whose loss a proxy can hide."""
@@ -67,27 +94,58 @@ class Restorer:
             for bot in match.bots:
                 self._context.grace.excuse(bot)
 
-    def start_clocks(self) -> None:
-        """Start the restored matches' clocks, with time for their bots to come back."""
-        matches = self._matches.by_id.values()
+    def hold_clocks(self) -> None:
+        """Let no clock run until `replay_all` ends, and then bots have time to come back."""
+        matches = self._matches.by_id
         self._context.grace.grant_to_all()
-        for match in matches:
-            match.restart_clocks()
-        self._context.presence.expect(each for match in matches for each in match.header.players)
+        self._context.presence.expect(p for each in matches.values() for p in each.header.players)
+        if matches:
+            self._context.grace.hold()
 
-    def _restore(self, entry: JournalEntry) -> None:
-        commits = self._context.commits
+    def live(self, match_id: str) -> LiveMatch | None:
+        """Return a live match, after replaying it if need be. One that does not replay is void."""
+        match = self._matches.by_id.get(match_id)
+        if not isinstance(match, DormantMatch):
+            return match
         try:
-            referee = resume(bytes(entry.log), entry.secret)
-        except NewerRules as error:
-            # It stays in the journal, for a newer server to resume it from.
-            log.warning("not hosting a match of newer rules", match=entry.match_id, why=str(error))
+            referee = resume(bytes(match.entry.log), match.entry.secret)
         except Exception as error:
-            cause = where_raised(error)
-            log.error("voiding an unreplayable match", match=entry.match_id, error=cause)
-            finished = recovery.voided(entry, commits.ladder, commits.next_number(), wall_ms())
-            commits.archive(finished)
-            commits.after_commit(self._on_stored, finished.summary)
-        else:
-            self._matches.add(entry.match_id, LiveMatch(self._context, referee, entry))
-            self._on_recovered(referee.header)
+            self._matches.remove(match_id)
+            self._on_voided(match, self._void(match.entry, error))
+            return None
+        replayed = LiveMatch(self._context, referee, match.entry)
+        self._matches.add(match_id, replayed)
+        replayed.restart_clocks()
+        return replayed
+
+    async def replay(self, match_ids: Iterable[str]) -> None:
+        """Replay these matches. Callers take turns, so the loop does one at a time."""
+        dormant = [each for each in match_ids if self._is_dormant(each)]
+        if dormant:
+            async with self._replaying:
+                for match_id in filter(self._is_dormant, dormant):
+                    self.live(match_id)
+                    await asyncio.sleep(0)
+
+    async def replay_all(self) -> None:
+        for match_id in list(self._matches.by_id):
+            await self.replay([match_id])
+        if self._context.grace.is_held:
+            self._context.grace.release()
+            log.info("all matches are back", ladder=self._context.commits.ladder)
+
+    def _is_dormant(self, match_id: str) -> bool:
+        return isinstance(self._matches.by_id.get(match_id), DormantMatch)
+
+    def _void(self, entry: JournalEntry, error: Exception) -> Finished:
+        log.error("voiding an unreplayable match", match=entry.match_id, error=where_raised(error))
+        commits = self._context.commits
+        finished = recovery.voided(entry, commits.ladder, commits.next_number(), wall_ms())
+        commits.archive(finished)
+        return finished
+
+
+def _terms(header: Header) -> tuple[object, ...]:
+    """Return all that `check_rules` reads, which most of a ladder's matches share."""
+    options = header.options.SerializeToString()
+    return header.format_version, header.game, header.rules_version, options, len(header.players)

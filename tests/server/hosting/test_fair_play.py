@@ -11,9 +11,10 @@ from sixgun.v1.match_pb2 import Challenge
 from sixgun.v1.play_service_pb2 import Hello, PlayRequest, Refusal, Turn, Waiting
 from sixgun_server.callers import HOUSE, Caller
 from sixgun_server.errors import NotNow
+from sixgun_server.hosting import resumption
 from sixgun_server.hosting.connections import lobby
 from sixgun_server.hosting.grace import GRACE_S
-from sixgun_server.hosting.play import recovery, resumption
+from sixgun_server.hosting.play import recovery
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S
 from sixgun_server.hosting.scheduling.scheduler import HOLD_S
 from sixgun_server.store.tournaments import entries, tournaments

@@ -12,6 +12,7 @@ from sixgun.v1.play_service_pb2 import Goodbye
 from sixgun_server.callers import Caller
 from sixgun_server.errors import DatabaseAway, Refused
 from sixgun_server.hosting import commit
+from sixgun_server.hosting.restoring import Restorer
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.matches import journal, journal_pieces
 from tests import two_versions
@@ -148,7 +149,7 @@ async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, ki
         await here.node.db.write(damage, spoilt.match_id, kind)
         await here.stop()
         await here.start()
-        assert here.metric("matches_total", ladder="main", outcome="void") == 1
+        await until(lambda: here.metric("matches_total", ladder="main", outcome="void") == 1)
         await spoilt.connect(live_match_ids=[spoilt.match_id], concurrency=0)
         if kind == journal_pieces.SECRET:
             assert (await spoilt.expect("end")).ending.result.voided
@@ -160,6 +161,43 @@ async def test_a_match_that_cannot_be_replayed_is_voided_alone(server_config, ki
         await come_back(second)
         end, _ = await asyncio.gather(first.play_out(), second.play_out())
         assert not end.ending.result.voided
+
+
+async def test_a_bot_s_matches_come_back_first_and_no_clock_runs_until_all_have(
+    server_config, monkeypatch
+):
+    go_on, replay_all = asyncio.Event(), Restorer.replay_all
+
+    async def delayed(restorer):
+        await go_on.wait()
+        await replay_all(restorer)
+
+    async with running_node(server_config, play_clock=ManualClock(), clock="1+0") as here:
+        spoilt, _ = await here.table("ann", "bob")
+        first, second = await here.table("cal", "dot")
+        absent, _ = await here.table("eve", "fay")
+        await here.node.db.write(damage, spoilt.match_id, journal_pieces.SECRET)
+        await here.stop()
+        monkeypatch.setattr(Restorer, "replay_all", delayed)
+        await here.start()
+        assert len(await here.admin.matches(live=True)) == 3
+
+        await spoilt.connect(live_match_ids=[spoilt.match_id], concurrency=0)
+        assert (await spoilt.expect("end")).ending.result.voided
+        await come_back(first)
+        turn = await first.expect("turn")
+        await here.clock.advance(600)
+        await first.answer(turn)
+        await come_back(second)
+        end, _ = await asyncio.gather(first.play_out(), second.play_out())
+        assert [seat.timeouts for seat in end.ending.result.seats] == [0, 0]
+
+        go_on.set()
+        await until(lambda: not here.host().grace.is_held)
+        await come_back(absent)
+        await absent.be_heard(await absent.expect("turn"))
+        await here.clock.advance(1.1)
+        assert here.metric("timeouts_total", ladder="main") == 1
 
 
 async def test_a_fault_in_the_rules_voids_its_match_and_logs_no_card(

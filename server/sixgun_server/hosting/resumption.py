@@ -13,9 +13,8 @@ from sixgun_server.hosting import messages
 from sixgun_server.hosting.clock import PlayClock
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
-from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.play import recovery
-from sixgun_server.hosting.play.live_match import LiveMatch
+from sixgun_server.hosting.restoring import HostedMatches, Restorer
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.matches import history
@@ -31,13 +30,21 @@ MS_PER_DECISION = 0.2
 
 class Resumer:
     def __init__(
-        self, matches: MatchIndex[LiveMatch], commits: CommitBuffer, db: Database, clock: PlayClock
+        self,
+        matches: HostedMatches,
+        restorer: Restorer,
+        commits: CommitBuffer,
+        db: Database,
+        clock: PlayClock,
     ) -> None:
         self._matches = matches
+        self._restorer = restorer
         self._commits = commits
         self._db = db
         self._clock = clock
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._missed: dict[str, list[str]] = {}
+        """The ended matches that each resuming bot has yet to hear of."""
         self._work_ms = RateLimit(per_second=1000, burst=4000, clock=clock.now)
 
     def start(
@@ -46,14 +53,21 @@ class Resumer:
         """`claimed` has the ids of the matches that the bot believes to be live."""
         live = self._matches.of(connection.caller.bot)
         missed = [match_id for match_id in dict.fromkeys(claimed) if match_id not in live]
+        self._missed[connection.caller.bot] = missed
         resuming = self._resume(connection, list(live), missed, done)
         self._tasks[connection.caller.bot] = asyncio.create_task(resuming)
+
+    def add_missed(self, bot: str, match_id: str) -> None:
+        """Tell a resuming bot of a match that has ended before it could be resumed."""
+        if bot in self._missed:
+            self._missed[bot].append(match_id)
 
     def is_resuming(self, bot: str) -> bool:
         return bot in self._tasks
 
     def cancel(self, bot: str) -> None:
         if task := self._tasks.pop(bot, None):
+            del self._missed[bot]
             task.cancel()
 
     async def _resume(
@@ -65,8 +79,9 @@ class Resumer:
             if live:
                 await self._throttle(bot, len(live) * MS_PER_MATCH)
             for at in range(0, len(live), _RESUMED_AT_ONCE):
-                for match_id in live[at : at + _RESUMED_AT_ONCE]:
-                    if match := self._matches.by_id.get(match_id):
+                await self._restorer.replay(some := live[at : at + _RESUMED_AT_ONCE])
+                for match_id in some:
+                    if match := self._restorer.live(match_id):
                         match.resume(connection)
                 await self._commits.wait_committed()
                 await link.wait_until_drained()
@@ -79,7 +94,7 @@ class Resumer:
             log.error("resuming failed", bot=bot, error=where_raised(error))
             link.close(Refused("the server failed; its log says where"))
         if not link.closed:
-            del self._tasks[bot]
+            del self._tasks[bot], self._missed[bot]
             done()
 
     async def _missed_ending(self, bot: str, match_id: str) -> bytes:
