@@ -11,8 +11,8 @@ from sixgun.errors import SixgunError
 from sixgun_server.app.node import Node
 from sixgun_server.config import Config
 from sixgun_server.hosting.resources import Exhibition
+from sixgun_server.job_process import prepare_for_job_processes
 from sixgun_server.loops import new_event_loop
-from sixgun_server.web.worker import prepare_for_workers
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def run_node(
             raise SixgunError("the server stopped after an error of its own; its log says where")
         return outcome
 
-    prepare_for_workers()
+    prepare_for_job_processes()
     # A commit waits for the GIL after each statement, and by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
     # Even the smallest collection visits the open turn of every live match, which stops play, and

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from contextlib import suppress
 from math import inf
 
@@ -12,6 +11,7 @@ from sqlalchemy import Connection
 
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import DatabaseAway
+from sixgun_server.job_process import JobProcess
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.ratings.board import Board, estimates
 from sixgun_server.ratings.fit import PRIOR_SD
@@ -25,6 +25,8 @@ REST_S = 2.0
 """The least time between refits."""
 # A slow refit earns a longer rest, so that ratings take at most a tenth of one core.
 _REST_PER_SECOND_FITTING = 9
+VERSIONS_FITTED_HERE = 50
+"""So few take milliseconds, which is not worth the memory of another process."""
 _BOTS_PER_WRITE = 20
 _INACTIVITY_CHECK_S = 60.0
 
@@ -43,11 +45,18 @@ class Rater:
         self._refitting = asyncio.Lock()
         self._counted: tuple[store.Exclusions, ResultTotals] | None = None
         self._estimates: dict[tuple[str, str], tuple[float, float]] = {}
+        self._fitter = JobProcess()
         self._fitting_s = 0.0
         # Since when a change has waited for the next refit, and for the one under way.
         self._queued_at = self._pending_at = inf
 
     async def run(self) -> None:
+        try:
+            await self._keep_up()
+        finally:
+            await self._fitter.close()
+
+    async def _keep_up(self) -> None:
         while True:
             self._stale.clear()
             self._fitting_s = 0
@@ -113,7 +122,7 @@ class Rater:
     async def _publish(self, totals: ResultTotals, since: int, goal: store.Position) -> None:
         db, ladder = self._db, self._ladder
         active_since = await db.read(store.active_since_ms, ladder, self._config, wall_ms())
-        board = await asyncio.to_thread(self._fit, totals, active_since, asyncio.current_task())
+        board = await self._fit(totals, active_since)
         changed = board.played_after(since)
         for start in range(0, len(changed), _BOTS_PER_WRITE):
             names = changed[start : start + _BOTS_PER_WRITE]
@@ -125,16 +134,14 @@ class Rater:
         leases.fence(connection, {self._ladder: self._epoch})
         save(connection, *args)
 
-    def _fit(
-        self, totals: ResultTotals, active_since_ms: int, waiting: asyncio.Task[object] | None
-    ) -> Board:
-        def checkpoint() -> None:
-            # A stopping server waits for this thread.
-            if waiting is not None and waiting.done():
-                raise CancelledError
-
-        began = time.thread_time()
-        board = Board(self._ladder, totals, active_since_ms, checkpoint)
-        self._estimates = estimates(board.bots)
-        self._fitting_s = time.thread_time() - began
+    async def _fit(self, totals: ResultTotals, active_since_ms: int) -> Board:
+        is_small = len(totals.versions) <= VERSIONS_FITTED_HERE
+        run = asyncio.to_thread if is_small else self._fitter.run
+        board, self._fitting_s = await run(_timed_fit, self._ladder, totals, active_since_ms)
+        self._estimates = await asyncio.to_thread(estimates, board.bots)
         return board
+
+
+def _timed_fit(ladder: str, totals: ResultTotals, active_since_ms: int) -> tuple[Board, float]:
+    began = time.thread_time()
+    return Board(ladder, totals, active_since_ms), time.thread_time() - began

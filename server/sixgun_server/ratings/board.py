@@ -1,6 +1,6 @@
 """Turns result totals into the leaderboard, and each bot's standing, records and history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,11 +47,10 @@ class Board:
         ladder: str,
         totals: ResultTotals,
         active_since_ms: int = 0,
-        checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
         self._versions = versions = totals.versions
         self._pairs = totals.by_pair.pairs()
-        fitted = fit(totals.by_pair, len(versions), checkpoint)
+        fitted = fit(totals.by_pair, len(versions))
         ratings, errors = fitted.ratings.tolist(), fitted.errors.tolist()
 
         self._players: dict[str, list[int]] = {}

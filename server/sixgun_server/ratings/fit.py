@@ -4,7 +4,6 @@ Strengths are in natural log-odds here, and in Elo points outside.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,13 +35,13 @@ class Fit:
     """The standard error of each."""
 
 
-def fit(by_pair: PairTotals, players: int, checkpoint: Callable[[], None] = lambda: None) -> Fit:
-    """Rate every player. `checkpoint` is called now and then, and may raise to stop the fit."""
+def fit(by_pair: PairTotals, players: int) -> Fit:
+    """Rate every player."""
     if not players:
         return Fit(np.zeros(0), np.zeros(0))
     model = _Model(by_pair.pairs(), players, by_pair.seats)
     strengths = model.most_likely()
-    return Fit(_ELO * strengths, _ELO * np.sqrt(model.variances(strengths, checkpoint)))
+    return Fit(_ELO * strengths, _ELO * np.sqrt(model.variances(strengths)))
 
 
 class _Model:
@@ -77,7 +76,7 @@ class _Model:
             strengths = strengths + step
         return strengths - float(self._shares @ strengths)
 
-    def variances(self, strengths: Floats, checkpoint: Callable[[], None]) -> Floats:
+    def variances(self, strengths: Floats) -> Floats:
         """Return the variance of each strength's distance from the pool's mean."""
         chance = expit(self._lead(strengths))
         information = self._information(chance)
@@ -89,7 +88,7 @@ class _Model:
         bread = self._with_prior(information)
         if self._players <= _MOST_PLAYERS_EXACT:
             return variances.exact(bread, meat, self._shares)
-        return variances.sampled(bread, meat, self._shares, checkpoint)
+        return variances.sampled(bread, meat, self._shares)
 
     def _scatter(self, chance: Floats) -> Floats:
         """Return each pair's squared residuals, scaled up as clustering by match requires.

@@ -3,7 +3,6 @@
 H (`bread`) and B (`meat`) are each the Laplacian of the pairs that met, plus the prior's precision.
 """
 
-from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -26,7 +25,7 @@ def exact(bread: Matrix, meat: Matrix, shares: Floats) -> Floats:
     return variances
 
 
-def sampled(bread: Matrix, meat: Matrix, shares: Floats, checkpoint: Callable[[], None]) -> Floats:
+def sampled(bread: Matrix, meat: Matrix, shares: Floats) -> Floats:
     """Estimate the variances in time that grows with the pairs.
 
     A player's error is that of its own results, whose variance is known, plus the mean error of
@@ -42,7 +41,7 @@ def sampled(bread: Matrix, meat: Matrix, shares: Floats, checkpoint: Callable[[]
         keys = _split_mix(keys)
         bits = np.unpackbits(keys.astype("<u2").view(np.uint8)).reshape(-1, _SAMPLES_PER_PASS)
         noise = np.asarray(factor @ (2.0 * bits - 1))
-        errors = _solve(bread, noise, checkpoint)
+        errors = _solve(bread, noise)
         own = noise / precision[:, None]
         from_others = errors - shares @ errors - (1 - shares[:, None]) * own
         inherited += np.mean(from_others**2, axis=1)
@@ -70,7 +69,7 @@ def _split_mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return mixed
 
 
-def _solve(matrix: Matrix, columns: Floats, checkpoint: Callable[[], None]) -> Floats:
+def _solve(matrix: Matrix, columns: Floats) -> Floats:
     """Solve by preconditioned conjugate gradients. Unlike SciPy's, it takes many columns a pass."""
     scaling = 1 / matrix.diagonal()[:, None]
     solution, residual = np.zeros_like(columns), columns.copy()
@@ -78,7 +77,6 @@ def _solve(matrix: Matrix, columns: Floats, checkpoint: Callable[[], None]) -> F
     size = np.einsum("ij,ij->j", residual, direction)
     small_enough = size.sum() * _TOLERANCE**2
     while size.sum() > small_enough:
-        checkpoint()
         image = np.asarray(matrix @ direction)
         step = size / np.einsum("ij,ij->j", direction, image)
         solution += step * direction

@@ -12,8 +12,8 @@ from starlette.responses import Response
 from sixgun_server.access.addresses import address_of
 from sixgun_server.config import Config
 from sixgun_server.errors import Invalid
+from sixgun_server.job_process import JobProcess
 from sixgun_server.web import rendering
-from sixgun_server.web.worker import Worker
 
 Q = TypeVar("Q", bound=Message)
 
@@ -27,8 +27,8 @@ class Responder:
     def __init__(self, config: Config) -> None:
         self._config = config
         # Two workers, so that a page never waits behind a long replay.
-        self.page_worker = Worker()
-        self.replay_worker = Worker()
+        self.page_worker = JobProcess()
+        self.replay_worker = JobProcess()
 
     async def close(self) -> None:
         await self.page_worker.close()
@@ -54,7 +54,7 @@ class Responder:
 
 
 async def respond(
-    request: Request, worker: Worker, media_type: str, job: Callable[..., str], *args: Any
+    request: Request, worker: JobProcess, media_type: str, job: Callable[..., str], *args: Any
 ) -> Response:
     zipped = takes_gzip(request)
     data = await worker.run(rendering.body, zipped, job, *args)

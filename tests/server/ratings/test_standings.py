@@ -71,6 +71,15 @@ async def test_a_ladder_with_no_matches_has_an_empty_board(ladder):
     assert ladder.rater.estimate("ann", "1") == (0, 350)
 
 
+async def test_a_fit_in_another_process_gives_the_same_standings(database, monkeypatch):
+    here, there = Ladder(database, "here"), Ladder(database, "there")
+    expected = await here.play(random_tables(60, 2))
+    monkeypatch.setattr(rating, "VERSIONS_FITTED_HERE", 0)
+    monkeypatch.setattr(Board, "__init__", None)
+    assert ratings(await there.play(random_tables(60, 2))) == ratings(expected)
+    assert there.records("a") == here.records("a") != []
+
+
 async def test_a_row_shows_the_latest_settled_version_with_newer_ones_beside_it(ladder):
     await ladder.play([("bob", "ann@old")] * SETTLED_MATCHES)
     await ladder.play([("ann@good", "bob")] * SETTLED_MATCHES)

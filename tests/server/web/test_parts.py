@@ -7,16 +7,17 @@ import pytest
 from cachetools import LRUCache
 
 from sixgun.v1.ladder_service_pb2 import RatingPoint
+from sixgun_server import job_process
 from sixgun_server.config import LadderConfig, Limits
 from sixgun_server.errors import OverLimit, Refused, Unavailable
-from sixgun_server.web import charts, replays, worker
+from sixgun_server.web import charts, replays
 from sixgun_server.web.limiter import SiteLimiter
 from tests.server.web.stock import finished, player
 
 
 @pytest.fixture
 async def pool():
-    started = worker.Worker()
+    started = job_process.JobProcess()
     yield started
     await started.close()
 
@@ -46,15 +47,15 @@ async def test_a_failed_job_keeps_its_message_to_itself(pool):
 
 async def test_a_job_that_runs_too_long_is_stopped(pool, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(Unavailable):
-        patched.setattr(worker, "LONGEST_JOB_S", 0.1)
+        patched.setattr(job_process, "LONGEST_JOB_S", 0.1)
         await pool.run(time.sleep, 600)
     assert await pool.run(abs, -2) == 2
 
 
 async def test_a_workers_queue_is_bounded_and_answers_in_order(pool):
-    jobs = (pool.run(abs, -number) for number in range(worker.MOST_WAITING + 1))
+    jobs = (pool.run(abs, -number) for number in range(job_process.MOST_WAITING + 1))
     *answers, last = await asyncio.gather(*jobs, return_exceptions=True)
-    assert answers == list(range(worker.MOST_WAITING)) and isinstance(last, Unavailable)
+    assert answers == list(range(job_process.MOST_WAITING)) and isinstance(last, Unavailable)
 
 
 async def test_an_address_past_its_rate_waits_while_another_is_served():

@@ -1,4 +1,4 @@
-"""A process that does the site's heavy work, where it cannot take the GIL from play."""
+"""A process for heavy work, such as pages and rating fits, that must not take play's GIL."""
 
 import asyncio
 import os
@@ -34,7 +34,7 @@ class _JobFailed(Exception):
     """Stands for an exception whose message could hold a card."""
 
 
-class Worker:
+class JobProcess:
     """Runs jobs one at a time, in order. It starts at its first job, and again after it dies."""
 
     def __init__(self) -> None:
@@ -45,18 +45,18 @@ class Worker:
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a job that can be pickled. If the caller is cancelled, its result is dropped."""
         if self._waiting >= MOST_WAITING:
-            raise Unavailable("the site is busy; try again shortly")
+            raise Unavailable("the server is busy; try again shortly")
         self._waiting += 1
         try:
             async with self._busy, asyncio.timeout(LONGEST_JOB_S):
                 return await asyncio.wrap_future(self._submit(partial(job, *args, **kwargs)))
         except _JobFailed as error:
-            log.error("a job of the site failed", error=str(error))
+            log.error("a job failed", error=str(error))
             raise Refused("the server failed; its log says where") from None
         except (BrokenProcessPool, TimeoutError) as error:
-            log.error("a worker of the site was lost", error=type(error).__name__)
+            log.error("a job process was lost", error=type(error).__name__)
             await self.close()
-            raise Unavailable("the site could not finish that; try again shortly") from None
+            raise Unavailable("the server could not finish that; try again shortly") from None
         finally:
             self._waiting -= 1
 
@@ -77,7 +77,7 @@ class Worker:
         return self._pool.submit(_run_job, job)
 
 
-def prepare_for_workers() -> None:
+def prepare_for_job_processes() -> None:
     """Set the interpreter options that multiprocessing passes on to its processes."""
     # The working folder may hold a bot called random.py.
     os.environ["PYTHONSAFEPATH"] = "1"
