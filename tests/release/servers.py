@@ -67,14 +67,14 @@ class Server:
 
 
 @contextmanager
-def serving(install, folder, database=None, program="sixgun-server"):
+def serving(install, folder, database=None, program="sixgun-server", config=_CONFIG):
     """Run a server whose data is in `folder`/data, and stop it with SIGTERM."""
-    config, log = folder / "sixgun.toml", folder / "server.log"
-    config.write_text(_CONFIG)
+    file, log = folder / "sixgun.toml", folder / "server.log"
+    file.write_text(config)
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         port, http_port = a.getsockname()[1], b.getsockname()[1]
     flags = ["--port", port, "--http-port", http_port, *database_flag(database)]
-    command = install.command(program, "serve", "--config", config, "--data", "data", *flags)
+    command = install.command(program, "serve", "--config", file, "--data", "data", *flags)
     server = Server(f"127.0.0.1:{port}", f"127.0.0.1:{http_port}", folder / "data")
 
     def ready():

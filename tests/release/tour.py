@@ -52,6 +52,9 @@ def local_commands(install, folder):
     commands = Commands(install, folder)
     for command in ("sixgun arena", "sixgun compare"):
         commands.json(command, "gunslingers faulty.py random --matches 4 --seed 1 --workers 1")
+    commands.json("sixgun league", "gunslingers faulty.py random --matches 4 --seed 1 --workers 1")
+    commands.run("sixgun play gunslingers random random --seed 1 --log played.sglog")
+    commands.json("sixgun review", "played.sglog")
     commands.json("sixgun-server demo", "--matches 3")
     return commands.keys
 
