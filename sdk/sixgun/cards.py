@@ -76,10 +76,15 @@ def suit(card: int) -> int | None:
 
 
 def parse(text: str) -> list[Card]:
-    """Read cards such as "As 10h Td K♦ X1", in any letter case, between spaces or commas."""
-    cards = []
+    """Read cards such as "As 10h Td K♦ X1", in any letter case, between spaces or commas.
+
+    "Joker" is X1, or X2 if X1 has been named.
+    """
+    cards: list[Card] = []
     for word in text.replace(",", " ").split():
         name = word.upper().translate(_SPELLING).replace("T", "10")
+        if name == "JOKER":
+            name = "X2" if JOKERS[0] in cards else "X1"
         if name not in _BY_NAME:
             raise ValueError(f"{word!r} is not a card: write one like As, 10h, K♦ or X1")
         cards.append(_BY_NAME[name])
@@ -91,3 +96,9 @@ def show(cards: int | Iterable[int]) -> str:
     if isinstance(cards, int):
         return _NAMES[cards]
     return " ".join(_NAMES[card] for card in cards)
+
+
+def words(cards: int | Iterable[int]) -> str:
+    """Write cards as `show` does, but for a person to read: X1 and X2 are both "Joker"."""
+    each = [cards] if isinstance(cards, int) else cards
+    return " ".join("Joker" if is_joker(card) else _NAMES[card] for card in each)

@@ -82,7 +82,7 @@ def test_a_best_response_wins_under_20_cents_a_hand_from_the_solved_betting(rank
 def test_the_solved_betting_offers_the_legal_bets_and_knows_the_hand_in_any_suit():
     checked = 0
     for turn in lab.turns("outlaws", count=1500, bot="random"):
-        if betting.is_solved(turn.view):
+        if betting.is_solved(turn.view, range(outlaws.GAME.action_count)):
             solved = betting.solution(turn.view)
             assert set(solved) == {move for move in turn.moves if 8 <= move <= 14}
             strength = outlaws.hand_strength(turn.view)

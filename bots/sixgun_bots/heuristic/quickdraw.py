@@ -29,7 +29,7 @@ def _hinder(view: View) -> Action | None:
     mine, theirs = view.seats[view.seat], view.seats[1 - view.seat]
     if theirs.wait or quickdraw.locks_needed(view, 1 - view.seat) > 1:
         return None
-    if quickdraw.BUTTERFINGERS in mine.cards:
+    if quickdraw.BUTTERFINGERS in mine.cards and theirs.locked:
         return Action(butterfingers=Action.Butterfingers(die=theirs.locked[0]))
     if quickdraw.HEAD_START in mine.cards:
         return Action(head_start=Action.HeadStart())

@@ -33,7 +33,7 @@ class OutlawsGuide(Guide[View]):
         view, turn = self.view, self.turn
         legal = dict(zip(turn.moves, turn.legal, strict=True))
         if view.phase == View.PHASE_DRAFT:
-            return [min(legal, key=lambda m: _GANGS_BEST_FIRST.index(legal[m].pick_gang.gang))]
+            return [max(legal, key=lambda move: _merit(view, legal[move].pick_gang.gang))]
         usual = Outlaw().act(turn)
         if view.phase == View.PHASE_PICK or usual.HasField("use_card"):
             return [GAME.action_id(usual)]
@@ -95,6 +95,14 @@ class OutlawsGuide(Guide[View]):
             return super().worth(world)
         powers = [_power(seat) for seat in world.view(EVERYTHING).seats]
         return powers[self.seat] / sum(powers)
+
+
+def _merit(view: View, gang: int) -> float:
+    """Orders the gangs. A variant's go by `_power`'s terms for speed, over all their rows."""
+    gangs = outlaws.card_tables(view).gangs
+    if gangs == outlaws.GANGS:
+        return -_GANGS_BEST_FIRST.index(gang)
+    return sum(0.137 * sum(row) + 0.32 * max(row) for row in combinations(gangs[gang], 3))
 
 
 def _promise(view: View, action: Action) -> float:

@@ -42,6 +42,7 @@ _TAG_152: Final = one_byte_fields(152)
 _TAG_154: Final = one_byte_fields(154)
 _TAG_162: Final = one_byte_fields(162)
 _TAG_170: Final = one_byte_fields(170)
+_TAG_178: Final = one_byte_fields(178)
 
 
 def event_bet(
@@ -361,6 +362,7 @@ def view(
     wanted_deck_size: int = 0,
     wanted_discards: Sequence[int] = (),
     betting: Sequence[bytes] = (),
+    tables: bytes | None = None,
 ) -> bytes:
     _out = b""
     if seat is not None:
@@ -417,6 +419,9 @@ def view(
     for _item in betting:
         _size = len(_item)
         _out = _out + ((_TAG_170[_size] if _size < 128 else b"\xaa\x01" + varint(_size)) + _item)
+    if tables is not None:
+        _size = len(tables)
+        _out = _out + ((_TAG_178[_size] if _size < 128 else b"\xb2\x01" + varint(_size)) + tables)
     return _out
 
 
@@ -613,6 +618,37 @@ def view_showdown_hand(
         _out = _out + (_TAG_24[category] if 0 <= category < 128 else b"\x18" + varint(category))
     if won:
         _out = _out + (_TAG_32[won] if 0 <= won < 128 else b"\x20" + varint(won))
+    return _out
+
+
+def view_tables(
+    gangs: Sequence[bytes] = (),
+    sheriff_speeds: Sequence[int] = (),
+    reward_counts: Sequence[int] = (),
+) -> bytes:
+    _out = b""
+    for _item in gangs:
+        _size = len(_item)
+        _out = _out + ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _item)
+    if sheriff_speeds:
+        _body = packed(sheriff_speeds)
+        _size = len(_body)
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _body)
+    if reward_counts:
+        _body = packed(reward_counts)
+        _size = len(_body)
+        _out = _out + ((_TAG_26[_size] if _size < 128 else b"\x1a" + varint(_size)) + _body)
+    return _out
+
+
+def view_tables_gang(
+    speeds: Sequence[int] = (),
+) -> bytes:
+    _out = b""
+    if speeds:
+        _body = packed(speeds)
+        _size = len(_body)
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     return _out
 
 

@@ -260,6 +260,7 @@ def view(
     limit: int = 0,
     pending: Sequence[bytes] = (),
     last_duel: bytes | None = None,
+    tables: bytes | None = None,
 ) -> bytes:
     _out = b""
     if seat is not None:
@@ -284,6 +285,9 @@ def view(
     if last_duel is not None:
         _size = len(last_duel)
         _out = _out + ((_TAG_74[_size] if _size < 128 else b"\x4a" + varint(_size)) + last_duel)
+    if tables is not None:
+        _size = len(tables)
+        _out = _out + ((_TAG_82[_size] if _size < 128 else b"\x52" + varint(_size)) + tables)
     return _out
 
 
@@ -411,4 +415,29 @@ def view_seat(
         _out = _out + ((_TAG_98[_size] if _size < 128 else b"\x62" + varint(_size)) + sealed)
     if gunslingers_left:
         _out = _out + (_TAG_104[gunslingers_left] if 0 <= gunslingers_left < 128 else b"\x68" + varint(gunslingers_left))
+    return _out
+
+
+def view_tables(
+    dice: Sequence[bytes] = (),
+    gunslingers: Sequence[bytes] = (),
+) -> bytes:
+    _out = b""
+    for _item in dice:
+        _size = len(_item)
+        _out = _out + ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _item)
+    for _item in gunslingers:
+        _size = len(_item)
+        _out = _out + ((_TAG_18[_size] if _size < 128 else b"\x12" + varint(_size)) + _item)
+    return _out
+
+
+def view_tables_die(
+    faces: Sequence[int] = (),
+) -> bytes:
+    _out = b""
+    if faces:
+        _body = bytes(faces)
+        _size = len(_body)
+        _out = ((_TAG_10[_size] if _size < 128 else b"\x0a" + varint(_size)) + _body)
     return _out

@@ -533,6 +533,52 @@ class OutlawsView(google.protobuf.message.Message):
         def HasField(self, field_name: typing.Literal["attacker", b"attacker", "defender", b"defender"]) -> builtins.bool: ...
         def ClearField(self, field_name: typing.Literal["attacker", b"attacker", "defender", b"defender", "outcome", b"outcome", "round", b"round", "wanted", b"wanted"]) -> None: ...
 
+    @typing.final
+    class Tables(google.protobuf.message.Message):
+        """What is printed on a variant's cards."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        @typing.final
+        class Gang(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+            SPEEDS_FIELD_NUMBER: builtins.int
+            @property
+            def speeds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+                """From low to high."""
+
+            def __init__(
+                self,
+                *,
+                speeds: collections.abc.Iterable[builtins.int] | None = ...,
+            ) -> None: ...
+            def ClearField(self, field_name: typing.Literal["speeds", b"speeds"]) -> None: ...
+
+        GANGS_FIELD_NUMBER: builtins.int
+        SHERIFF_SPEEDS_FIELD_NUMBER: builtins.int
+        REWARD_COUNTS_FIELD_NUMBER: builtins.int
+        @property
+        def gangs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Tables.Gang]:
+            """From gang 0."""
+
+        @property
+        def sheriff_speeds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """For each Wanted, from value 1."""
+
+        @property
+        def reward_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """How many of each Reward the deck has, from value 1."""
+
+        def __init__(
+            self,
+            *,
+            gangs: collections.abc.Iterable[global___OutlawsView.Tables.Gang] | None = ...,
+            sheriff_speeds: collections.abc.Iterable[builtins.int] | None = ...,
+            reward_counts: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["gangs", b"gangs", "reward_counts", b"reward_counts", "sheriff_speeds", b"sheriff_speeds"]) -> None: ...
+
     SEAT_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     SEATS_FIELD_NUMBER: builtins.int
@@ -554,6 +600,7 @@ class OutlawsView(google.protobuf.message.Message):
     WANTED_DECK_SIZE_FIELD_NUMBER: builtins.int
     WANTED_DISCARDS_FIELD_NUMBER: builtins.int
     BETTING_FIELD_NUMBER: builtins.int
+    TABLES_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """Your seat. Unset in the public view, and in the view that shows everything."""
     phase: global___OutlawsView.Phase.ValueType
@@ -607,6 +654,10 @@ class OutlawsView(google.protobuf.message.Message):
     def betting(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OutlawsView.Bet]:
         """This round's checks, calls, raises and folds, the oldest first."""
 
+    @property
+    def tables(self) -> global___OutlawsView.Tables:
+        """Set in every view of a variant, and unset where the cards are those of the rules page."""
+
     def __init__(
         self,
         *,
@@ -631,9 +682,10 @@ class OutlawsView(google.protobuf.message.Message):
         wanted_deck_size: builtins.int = ...,
         wanted_discards: collections.abc.Iterable[global___OutlawsView.Wanted.ValueType] | None = ...,
         betting: collections.abc.Iterable[global___OutlawsView.Bet] | None = ...,
+        tables: global___OutlawsView.Tables | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "duel", b"duel", "holdup", b"holdup", "options", b"options", "seat", b"seat", "showdown", b"showdown"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "bank", b"bank", "betting", b"betting", "dealer", b"dealer", "duel", b"duel", "holdup", b"holdup", "options", b"options", "phase", b"phase", "pot", b"pot", "reward_deck_size", b"reward_deck_size", "reward_discards", b"reward_discards", "reward_rebuilds", b"reward_rebuilds", "round", b"round", "seat", b"seat", "seats", b"seats", "shared", b"shared", "showdown", b"showdown", "stake", b"stake", "waiting", b"waiting", "wanted_deck_size", b"wanted_deck_size", "wanted_discards", b"wanted_discards"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "duel", b"duel", "holdup", b"holdup", "options", b"options", "seat", b"seat", "showdown", b"showdown", "tables", b"tables"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_actor", b"_actor", "_seat", b"_seat", "actor", b"actor", "bank", b"bank", "betting", b"betting", "dealer", b"dealer", "duel", b"duel", "holdup", b"holdup", "options", b"options", "phase", b"phase", "pot", b"pot", "reward_deck_size", b"reward_deck_size", "reward_discards", b"reward_discards", "reward_rebuilds", b"reward_rebuilds", "round", b"round", "seat", b"seat", "seats", b"seats", "shared", b"shared", "showdown", b"showdown", "stake", b"stake", "tables", b"tables", "waiting", b"waiting", "wanted_deck_size", b"wanted_deck_size", "wanted_discards", b"wanted_discards"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_actor", b"_actor"]) -> typing.Literal["actor"] | None: ...
     @typing.overload

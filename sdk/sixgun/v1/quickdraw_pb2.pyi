@@ -184,7 +184,7 @@ class QuickdrawView(google.protobuf.message.Message):
         """1 to 12, or 0 when it is not known to you."""
         @property
         def hand(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]:
-            """The four or five cards that the other seat must lock to kill it. Empty when not known."""
+            """The cards that the other seat must lock to kill it. Empty when not known."""
 
         def __init__(
             self,
@@ -361,6 +361,44 @@ class QuickdrawView(google.protobuf.message.Message):
         def HasField(self, field_name: typing.Literal["last_reroll", b"last_reroll", "out", b"out", "sealed", b"sealed"]) -> builtins.bool: ...
         def ClearField(self, field_name: typing.Literal["asked", b"asked", "cards", b"cards", "dead", b"dead", "faces", b"faces", "fan", b"fan", "gunslingers_left", b"gunslingers_left", "last_reroll", b"last_reroll", "locked", b"locked", "out", b"out", "played", b"played", "reserve", b"reserve", "sealed", b"sealed", "wait", b"wait"]) -> None: ...
 
+    @typing.final
+    class Tables(google.protobuf.message.Message):
+        """What is printed on a variant's dice and cards."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        @typing.final
+        class Die(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+            FACES_FIELD_NUMBER: builtins.int
+            @property
+            def faces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[sixgun.v1.cards_pb2.Card.ValueType]: ...
+            def __init__(
+                self,
+                *,
+                faces: collections.abc.Iterable[sixgun.v1.cards_pb2.Card.ValueType] | None = ...,
+            ) -> None: ...
+            def ClearField(self, field_name: typing.Literal["faces", b"faces"]) -> None: ...
+
+        DICE_FIELD_NUMBER: builtins.int
+        GUNSLINGERS_FIELD_NUMBER: builtins.int
+        @property
+        def dice(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Tables.Die]:
+            """From die 0."""
+
+        @property
+        def gunslingers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuickdrawView.Gunslinger]:
+            """From number 1."""
+
+        def __init__(
+            self,
+            *,
+            dice: collections.abc.Iterable[global___QuickdrawView.Tables.Die] | None = ...,
+            gunslingers: collections.abc.Iterable[global___QuickdrawView.Gunslinger] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dice", b"dice", "gunslingers", b"gunslingers"]) -> None: ...
+
     SEAT_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     SEATS_FIELD_NUMBER: builtins.int
@@ -370,6 +408,7 @@ class QuickdrawView(google.protobuf.message.Message):
     LIMIT_FIELD_NUMBER: builtins.int
     PENDING_FIELD_NUMBER: builtins.int
     LAST_DUEL_FIELD_NUMBER: builtins.int
+    TABLES_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """Your seat. Unset for a viewer who holds none."""
     phase: global___QuickdrawView.Phase.ValueType
@@ -395,6 +434,10 @@ class QuickdrawView(google.protobuf.message.Message):
     def last_duel(self) -> global___QuickdrawView.Outcome:
         """Unset until a duel has ended."""
 
+    @property
+    def tables(self) -> global___QuickdrawView.Tables:
+        """Set in every view of a variant, and unset where the dice and hands are those of the rules page."""
+
     def __init__(
         self,
         *,
@@ -407,9 +450,10 @@ class QuickdrawView(google.protobuf.message.Message):
         limit: builtins.int = ...,
         pending: collections.abc.Iterable[global___QuickdrawView.Play] | None = ...,
         last_duel: global___QuickdrawView.Outcome | None = ...,
+        tables: global___QuickdrawView.Tables | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_seat", b"_seat", "last_duel", b"last_duel", "options", b"options", "seat", b"seat"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seat", b"_seat", "duel", b"duel", "elapsed", b"elapsed", "last_duel", b"last_duel", "limit", b"limit", "options", b"options", "pending", b"pending", "phase", b"phase", "seat", b"seat", "seats", b"seats"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_seat", b"_seat", "last_duel", b"last_duel", "options", b"options", "seat", b"seat", "tables", b"tables"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_seat", b"_seat", "duel", b"duel", "elapsed", b"elapsed", "last_duel", b"last_duel", "limit", b"limit", "options", b"options", "pending", b"pending", "phase", b"phase", "seat", b"seat", "seats", b"seats", "tables", b"tables"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_seat", b"_seat"]) -> typing.Literal["seat"] | None: ...
 
 global___QuickdrawView = QuickdrawView

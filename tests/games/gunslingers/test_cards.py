@@ -35,7 +35,7 @@ def test_low_cards_go_face_up_high_cards_are_played_and_jokers_do_neither():
         "holster 2♥ face up",
         "holster K♥ face down",
         "play K♥",
-        "holster X1 face down",
+        "holster Joker face down",
     ]
 
 
@@ -214,9 +214,9 @@ def test_main_street_replaces_a_joker_and_then_its_twin_face_up():
     table = Scene("", "", street="[X1] [5d] [9h] [Jc] [Ks]", deck="X2 Qd 3c")
     table.play(0, "flip street 0")
     assert table.told(0) == [
-        "Seat 0 flips street 0: X1.",
-        "X1 leaves street 0 for X2.",
-        "X2 leaves street 0 for Q♦.",
+        "Seat 0 flips street 0: Joker.",
+        "Joker leaves street 0 for Joker.",
+        "Joker leaves street 0 for Q♦.",
         "Seat 0 draws 3♣.",
     ]
     assert (table.street(1), table.pile) == ("Q♦ [??] [??] [??] [??]", "X1 X2")

@@ -149,10 +149,10 @@ def test_after_200_turns_extra_ones_included_main_street_turns_up_from_the_left(
     table.play(0, "holster 3♥ face down")
     assert table.told(1)[1:-1] == [
         "The round has reached its turn limit.",
-        "Street 1 turns up: X1.",
-        "X1 leaves street 1 for Q♦.",
-        "Street 3 turns up: X2.",
-        "X2 leaves street 3 for 3♣.",
+        "Street 1 turns up: Joker.",
+        "Joker leaves street 1 for Q♦.",
+        "Street 3 turns up: Joker.",
+        "Joker leaves street 3 for 3♣.",
     ]
     assert (table.hand(0), table.to_act, table.state.scores()) == ("", [], [60, 0])
 

@@ -64,7 +64,7 @@ def test_matched_rerolls_agree_with_trying_every_set():
                 matched = any(len(set(map(part, plain))) <= 1 for part in (cards.rank, cards.suit))
                 assert _dice.is_matched(_dice.face_mask(faces[n] for n in group)) == matched
                 expected += [group] * matched
-        moves = _moves.matched_rerolls(_dice.face_mask(faces.values()))
+        moves = _moves.matched_rerolls(_dice.STANDARD, _dice.face_mask(faces.values()))
         assert sorted(tuple(GAME.action(move).reroll.dice) for move in moves) == sorted(expected)
 
 

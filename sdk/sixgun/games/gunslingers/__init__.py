@@ -12,6 +12,7 @@ from sixgun.games.gunslingers._aids import (
 )
 from sixgun.games.gunslingers._data import CARD_RULES, HAND_SIZES, Action, Event, Options, View
 from sixgun.games.gunslingers._game import GAME
+from sixgun.games.gunslingers._position import position
 
 __all__ = [
     "CARD_RULES",
@@ -28,6 +29,7 @@ __all__ = [
     "hand_strength",
     "holster_after",
     "known_cards",
+    "position",
     "unseen_cards",
     "win_chance",
 ]

@@ -1,9 +1,7 @@
 """What each move and each card does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from sixgun.cards import ACE, JACK, KING, QUEEN
 from sixgun.games.gunslingers._data import (
@@ -14,68 +12,66 @@ from sixgun.games.gunslingers._data import (
     REVEAL,
     SURRENDER,
 )
+from sixgun.games.gunslingers._match import MatchState
 from sixgun.games.gunslingers._moves import MOVES, NONE, Kind, Move
 
-if TYPE_CHECKING:
-    from sixgun.games.gunslingers._state import GunslingersState as State
-
-Rule = Callable[["State", int, Move], None]
+Rule = Callable[[MatchState, int, Move], None]
 
 
-def draw_two(state: State, seat: int, move: Move) -> None:
+def draw_two(state: MatchState, seat: int, move: Move) -> None:
     state.table.draw(seat, 2)
 
 
-def others_discard(state: State, seat: int, move: Move) -> None:
+def others_discard(state: MatchState, seat: int, move: Move) -> None:
     hands = state.table.hands
     state.ask(DISCARD, move, [other for other in state.after(seat) if hands[other]])
 
 
-def replace_street_card(state: State, seat: int, move: Move) -> None:
+def replace_street_card(state: MatchState, seat: int, move: Move) -> None:
     state.table.replace(move.place, face_up=False)
 
 
-def others_reveal(state: State, seat: int, move: Move) -> None:
+def others_reveal(state: MatchState, seat: int, move: Move) -> None:
     hidden = state.table.hidden
     hiding = [other for other in state.after(seat) if hidden & HOLSTER[other]]
     state.ask(REVEAL, move, hiding)
 
 
-def peek_in_holster(state: State, seat: int, move: Move) -> None:
+def peek_in_holster(state: MatchState, seat: int, move: Move) -> None:
     state.table.peek(seat, move.place)
 
 
-def draw_two_discard_one(state: State, seat: int, move: Move) -> None:
+def draw_two_discard_one(state: MatchState, seat: int, move: Move) -> None:
     state.table.draw(seat, 2)
     state.ask(DISCARD, move, [seat] if state.table.hands[seat] else [])
 
 
-def trade_with_street(state: State, seat: int, move: Move) -> None:
+def trade_with_street(state: MatchState, seat: int, move: Move) -> None:
     state.table.swap(seat, move.own, move.place)
 
 
-def hide_and_draw(state: State, seat: int, move: Move) -> None:
+def hide_and_draw(state: MatchState, seat: int, move: Move) -> None:
     state.table.turn_down(move.place)
     state.table.draw(seat, 1)
 
 
-def peek_and_draw(state: State, seat: int, move: Move) -> None:
+def peek_and_draw(state: MatchState, seat: int, move: Move) -> None:
     state.table.peek(seat, move.place)
     state.table.draw(seat, 1)
 
 
-def all_surrender(state: State, seat: int, move: Move) -> None:
+def all_surrender(state: MatchState, seat: int, move: Move) -> None:
     holsters = state.table.holsters
     armed = [each for each in (seat, *state.after(seat)) if holsters[each]]
     state.ask(SURRENDER, move, armed)
 
 
-def peek_then_choose(state: State, seat: int, move: Move) -> None:
+def peek_then_choose(state: MatchState, seat: int, move: Move) -> None:
     state.table.peek(seat, move.place)
     state.ask(KEEP_OR_REPLACE, move, [seat])
 
 
-def take_two_more_turns(state: State, seat: int, move: Move) -> None:
+def take_two_more_turns(state: MatchState, seat: int, move: Move) -> None:
     # The end of the Ace's own turn counts one off.
     state.extra_turns = 3
 
@@ -97,12 +93,12 @@ _CARD_RULES: Final[dict[int, Rule]] = {
 }
 
 
-def flip(state: State, seat: int, move: Move) -> None:
+def flip(state: MatchState, seat: int, move: Move) -> None:
     state.table.flip(seat, move.place)
     state.table.draw(seat, 1)
 
 
-def play(state: State, seat: int, move: Move) -> None:
+def play(state: MatchState, seat: int, move: Move) -> None:
     table, card = state.table, move.card
     table.hands[seat].remove(card)
     state.in_play = card
@@ -111,38 +107,38 @@ def play(state: State, seat: int, move: Move) -> None:
     _CARD_RULES[RANKS[card]](state, seat, move)
 
 
-def holster_face_down(state: State, seat: int, move: Move) -> None:
+def holster_face_down(state: MatchState, seat: int, move: Move) -> None:
     if move.own != NONE:
         state.table.discard_from_holster(seat, move.own)
     state.table.holster(seat, move.card, face_up=False)
 
 
-def holster_face_up(state: State, seat: int, move: Move) -> None:
+def holster_face_up(state: MatchState, seat: int, move: Move) -> None:
     if move.own != NONE:
         state.table.discard_from_holster(seat, move.own)
     state.table.holster(seat, move.card, face_up=True)
     _CARD_RULES[RANKS[move.card]](state, seat, move)
 
 
-def discard(state: State, seat: int, move: Move) -> None:
+def discard(state: MatchState, seat: int, move: Move) -> None:
     state.table.discard_from_hand(seat, move.card)
 
 
-def reveal(state: State, seat: int, move: Move) -> None:
+def reveal(state: MatchState, seat: int, move: Move) -> None:
     state.table.reveal(seat, move.own)
 
 
-def surrender(state: State, seat: int, move: Move) -> None:
+def surrender(state: MatchState, seat: int, move: Move) -> None:
     state.table.discard_from_holster(seat, move.own)
 
 
-def keep(state: State, seat: int, move: Move) -> None:
+def keep(state: MatchState, seat: int, move: Move) -> None:
     if state.table.tell is not None:
         state.table.tell.kept(seat, state.resolving_position)
     state.table.draw(seat, 1)
 
 
-def replace(state: State, seat: int, move: Move) -> None:
+def replace(state: MatchState, seat: int, move: Move) -> None:
     state.table.replace(state.resolving_position, face_up=False)
     state.table.draw(seat, 1)
 

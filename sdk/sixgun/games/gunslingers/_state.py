@@ -1,13 +1,10 @@
-"""A match: whose turn it is, who must answer, and when a round ends."""
+"""A match that can be played: the course of turns, answers and rounds."""
 
 from collections.abc import Sequence
 from random import Random
-from typing import Any, Final
+from typing import Any
 
-from sixgun.games._built_in_state import BuiltInState
-from sixgun.games.chance import Chance
 from sixgun.games.gunslingers._data import (
-    HAND_SIZES,
     OVER,
     REVEAL,
     STREET,
@@ -18,7 +15,8 @@ from sixgun.games.gunslingers._data import (
     bits,
 )
 from sixgun.games.gunslingers._legal import answers, turn_moves
-from sixgun.games.gunslingers._moves import MOVES, NONE, Move
+from sixgun.games.gunslingers._match import MatchState
+from sixgun.games.gunslingers._moves import MOVES, NONE
 from sixgun.games.gunslingers._narrator import Narrator
 from sixgun.games.gunslingers._rules import RULES
 from sixgun.games.gunslingers._showdown import Showdown
@@ -26,52 +24,10 @@ from sixgun.games.gunslingers._table import Table
 from sixgun.games.gunslingers._view import encode_view
 from sixgun.support.native import i64, mypyc_attr
 
-_AFTER: Final = {
-    seats: [(*range(seat + 1, seats), *range(seat)) for seat in range(seats)]
-    for seats in HAND_SIZES
-}
-
 
 @mypyc_attr(serializable=True)
-class GunslingersState(BuiltInState):
-    __slots__ = (
-        "_legal",
-        "chance",
-        "extra_turns",
-        "in_play",
-        "phase",
-        "points",
-        "resolving",
-        "resolving_position",
-        "round",
-        "rounds",
-        "seats",
-        "showdown",
-        "table",
-        "turn_seat",
-        "turns_taken",
-        "waiting",
-    )
-
-    table: Table
-
-    def __init__(self, rounds: int, seats: int, chance: Chance) -> None:
-        """A match with no table yet: `start_round` deals one."""
-        self.rounds = rounds
-        self.seats = seats
-        self.chance = chance
-        self.points = [0] * seats
-        self.showdown: Showdown | None = None
-        self.round = self.turn_seat = self.turns_taken = self.extra_turns = 0
-        self.phase: View.Phase.ValueType = TURN
-        self.waiting: list[int] = []
-        """The seats that must answer after the one that is being asked."""
-        self.in_play = 0
-        """A card that has been played, and goes on the pile when the turn ends."""
-        self.resolving = 0
-        self.resolving_position: int = NONE
-        self._legal: Sequence[int] = ()
-        """The actor's moves, once they have been asked for."""
+class GunslingersState(MatchState):
+    __slots__ = ()
 
     def legal(self, seat: i64) -> Sequence[int]:
         if seat not in self.actors:
@@ -113,17 +69,6 @@ class GunslingersState(BuiltInState):
         twin.resolving = self.resolving
         twin.resolving_position = self.resolving_position
         return twin
-
-    def after(self, seat: i64) -> Sequence[int]:
-        """The other seats, in the order of play."""
-        return _AFTER[self.seats][seat]
-
-    def ask(self, phase: View.Phase.ValueType, cause: Move, seats: list[int]) -> None:
-        """Hold the turn open until each of these seats has answered."""
-        self.phase = phase
-        self.resolving = cause.card
-        self.resolving_position = cause.place
-        self.waiting = seats
 
     def start_round(self, tell: Narrator | None) -> None:
         self.turn_seat = self.round % self.seats

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sixgun.cards import DECK, show
+from sixgun.cards import DECK, JOKERS, words
 from sixgun.games.gunslingers._data import Action, Event, View
 from sixgun.poker import best_hand
 
@@ -25,7 +25,7 @@ def describe_view(view: View) -> str:
             f"Seat {number}{you}: holster {_laid_out(seat.holster) or 'empty'}; "
             f"hand {_cards(seat.hand)}; {seat.points} points"
         )
-    lines.append(f"Deck: {_count(view.deck_size)}. Discards: {show(view.discards) or 'none'}")
+    lines.append(f"Deck: {_count(view.deck_size)}. Discards: {words(view.discards) or 'none'}")
     return "\n".join(lines)
 
 
@@ -67,10 +67,10 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
         case "flipped":
             flipped = event.flipped
             if not flipped.HasField("seat"):
-                return f"Street {flipped.position} turns up: {show(flipped.card)}."
-            return f"{names[flipped.seat]} flips street {flipped.position}: {show(flipped.card)}."
+                return f"Street {flipped.position} turns up: {words(flipped.card)}."
+            return f"{names[flipped.seat]} flips street {flipped.position}: {words(flipped.card)}."
         case "played":
-            return f"{names[event.played.seat]} plays {show(event.played.card)}."
+            return f"{names[event.played.seat]} plays {words(event.played.card)}."
         case "holstered":
             holstered = event.holstered
             side = "up" if holstered.face_up else "down"
@@ -80,30 +80,30 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
             source = "its hand"
             if discarded.HasField("holster_position"):
                 source = f"holster {discarded.holster_position}"
-            return f"{names[discarded.seat]} discards {show(discarded.card)} from {source}."
+            return f"{names[discarded.seat]} discards {words(discarded.card)} from {source}."
         case "revealed":
             shown = event.revealed
-            return f"{names[shown.seat]} turns up holster {shown.position}: {show(shown.card)}."
+            return f"{names[shown.seat]} turns up holster {shown.position}: {words(shown.card)}."
         case "peeked":
             peeked, target = event.peeked, event.peeked.target
             place = f"street {target.street}"
             if target.HasField("seat"):
                 place = f"{names[target.seat]}'s holster {target.holster}"
-            sight = f" and sees {show(peeked.card)}" if peeked.card else ""
+            sight = f" and sees {words(peeked.card)}" if peeked.card else ""
             return f"{names[peeked.seat]} looks at {place}{sight}."
         case "replaced":
             replaced = event.replaced
-            new = show(replaced.replacement) if replaced.replacement else "a face-down card"
-            return f"{show(replaced.discarded)} leaves street {replaced.position} for {new}."
+            new = words(replaced.replacement) if replaced.replacement else "a face-down card"
+            return f"{words(replaced.discarded)} leaves street {replaced.position} for {new}."
         case "swapped":
             swap = event.swapped
             return (
-                f"{names[swap.seat]} trades {show(swap.given)} in holster {swap.holster_position} "
-                f"for {show(swap.taken)} on street {swap.street_position}."
+                f"{names[swap.seat]} trades {words(swap.given)} in holster {swap.holster_position} "
+                f"for {words(swap.taken)} on street {swap.street_position}."
             )
         case "turned_down":
             down = event.turned_down
-            return f"{show(down.card)} on street {down.position} is turned face down."
+            return f"{words(down.card)} on street {down.position} is turned face down."
         case "kept":
             return f"{names[event.kept.seat]} keeps street {event.kept.position}."
         case "reshuffled":
@@ -116,11 +116,11 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
 
 
 def _showdown(showdown: View.Showdown, names: Sequence[str]) -> str:
-    sentences = [f"Showdown on {show(showdown.street)}."]
+    sentences = [f"Showdown on {words(showdown.street)}."]
     for name, hand in zip(names, showdown.hands, strict=False):
         value = best_hand([*showdown.street, *hand.holster])
         prize = f" and takes {hand.points} points" if hand.points else ""
-        sentences.append(f"{name} shows {show(hand.holster) or 'nothing'} for {value}{prize}.")
+        sentences.append(f"{name} shows {words(hand.holster) or 'nothing'} for {value}{prize}.")
     return " ".join(sentences)
 
 
@@ -132,7 +132,7 @@ def _status(view: View) -> str:
         extra = f" (extra turn {3 - view.extra_turns} of 2)" if view.extra_turns else ""
         return f"{turn} to move{extra}"
     place = f" street {view.resolving_position}" if view.HasField("resolving_position") else ""
-    return f"{turn} to {_ASKED[view.phase]}{place} for {show(view.resolving)}"
+    return f"{turn} to {_ASKED[view.phase]}{place} for {words(view.resolving)}"
 
 
 def _aim(target: Action.Target) -> str:
@@ -148,16 +148,20 @@ def _aim(target: Action.Target) -> str:
 
 def _laid_out(places: Iterable[View.TableCard]) -> str:
     """A face-down card stands in brackets."""
-    return " ".join(show(each.card) if each.face_up else f"[{show(each.card)}]" for each in places)
+    return " ".join(
+        words(each.card) if each.face_up else f"[{words(each.card)}]" for each in places
+    )
 
 
 def _card(card: int) -> str:
     """A bot may put any number in an action, and the refusal has to quote it."""
-    return show(card) if 0 <= card <= len(DECK) else f"card {card}"
+    if card == JOKERS[1]:
+        return "Joker #2"  # No two actions may read alike.
+    return words(card) if 0 <= card <= len(DECK) else f"card {card}"
 
 
 def _cards(cards: Sequence[int]) -> str:
-    return show(cards) if any(cards) else _count(len(cards))
+    return words(cards) if any(cards) else _count(len(cards))
 
 
 def _count(cards: int) -> str:

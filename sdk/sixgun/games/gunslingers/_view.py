@@ -1,25 +1,21 @@
 """What one viewer knows of a state."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from sixgun.games._event_forms import EVERYTHING, PUBLIC
 from sixgun.games.gunslingers._data import CARDS, HOLSTER_START, TURNED_DOWN, bits
+from sixgun.games.gunslingers._match import MatchState
 from sixgun.games.gunslingers._moves import NONE
 from sixgun.games.gunslingers._table import Table
 from sixgun.support.native import i64
 from sixgun.v1 import _encode_gunslingers as encode
-
-if TYPE_CHECKING:
-    from sixgun.games.gunslingers._state import GunslingersState
 
 # Most cards on the table look like one of these. Card 0 is one that the viewer does not know.
 _FACE_UP: Final = [encode.view_table_card(card, face_up=True) for card in (0, *CARDS)]
 _FACE_DOWN: Final = [encode.view_table_card(card, face_up=False) for card in (0, *CARDS)]
 
 
-def encode_view(state: GunslingersState, viewer: i64) -> bytes:
+def encode_view(state: MatchState, viewer: i64) -> bytes:
     if not (0 <= viewer < state.seats or viewer in (PUBLIC, EVERYTHING)):
         raise ValueError(f"a table of {state.seats} has no seat {viewer}")
     table = state.table
@@ -43,7 +39,7 @@ def encode_view(state: GunslingersState, viewer: i64) -> bytes:
     )
 
 
-def _seat(state: GunslingersState, seat: i64, viewer: i64) -> bytes:
+def _seat(state: MatchState, seat: i64, viewer: i64) -> bytes:
     table = state.table
     hand, holster, own = table.hands[seat], table.holsters[seat], viewer in (seat, EVERYTHING)
     return encode.view_seat(

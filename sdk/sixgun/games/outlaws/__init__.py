@@ -3,7 +3,6 @@
 from typing import TypeAlias
 
 from sixgun.games import bot
-from sixgun.games.game import Game
 from sixgun.games.outlaws._aids import (
     duel_odds,
     fight_odds,
@@ -20,8 +19,10 @@ from sixgun.games.outlaws._data import (
     SHERIFF_SPEEDS,
     WANTED_FOR,
 )
-from sixgun.games.outlaws._game import Outlaws as _Outlaws
+from sixgun.games.outlaws._game import GAME
 from sixgun.games.outlaws._hands import HandValue, hand_value
+from sixgun.games.outlaws._position import position
+from sixgun.games.outlaws._variants import card_tables
 from sixgun.v1 import outlaws_pb2
 
 __all__ = [
@@ -41,10 +42,12 @@ __all__ = [
     "Result",
     "Turn",
     "View",
+    "card_tables",
     "duel_odds",
     "fight_odds",
     "hand_strength",
     "hand_value",
+    "position",
     "possible_speeds",
     "unseen_cards",
     "unseen_rewards",
@@ -57,8 +60,6 @@ Event: TypeAlias = outlaws_pb2.OutlawsEvent
 Turn: TypeAlias = bot.Turn[Options, View, Action, Event]
 Match: TypeAlias = bot.Match[Options]
 Result: TypeAlias = bot.Result[Event]
-
-GAME: Game[Options, View, Action, Event] = _Outlaws()
 
 
 class Bot(bot.Bot[Options, View, Action, Event]):

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
-from sixgun.games.outlaws._data import GANGS, POKER_DECK, REWARD_DECK, ROW, Reward
+from sixgun.games.outlaws._data import POKER_DECK, ROW, Reward
 from sixgun.games.outlaws._strength import strength
+from sixgun.games.outlaws._variants import card_tables
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 T = TypeVar("T", bound=int)
@@ -35,7 +36,8 @@ def unseen_speeds(view: View, seat: int) -> list[int]:
     gang = view.seats[seat]
     if not gang.HasField("gang"):
         return []
-    return without(GANGS[gang.gang], [*gang.put_away, *(outlaw.speed for outlaw in gang.outlaws)])
+    speeds = card_tables(view).gangs[gang.gang]
+    return without(speeds, [*gang.put_away, *(outlaw.speed for outlaw in gang.outlaws)])
 
 
 def possible_speeds(view: View, seat: int, outlaw: int) -> list[int]:
@@ -51,7 +53,7 @@ def possible_speeds(view: View, seat: int, outlaw: int) -> list[int]:
 def unseen_rewards(view: View) -> list[Reward]:
     """The reward cards in the deck or face down with other seats, sorted."""
     held = [outlaw.reward for seat in view.seats for outlaw in seat.outlaws]
-    return without(REWARD_DECK, [*view.reward_discards, *held])
+    return without(card_tables(view).reward_deck, [*view.reward_discards, *held])
 
 
 @cache

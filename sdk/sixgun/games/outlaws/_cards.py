@@ -25,7 +25,7 @@ def shuffled(table: Table, label: str, cards: Iterable[T]) -> list[T]:
 
 
 def buy_reward(table: Table, outlaw: int) -> None:
-    # At most 15 of the 25 cards are held, so there is always one to draw.
+    # Every deck has a card for each outlaw, so there is always one to draw.
     if not table.reward_deck:
         table.reward_rebuilds += 1
         label = f"rewards/{table.reward_rebuilds}"

@@ -15,7 +15,7 @@ from sixgun.games.outlaws._data import (
     CHIP,
     DUEL_BONUSES,
     FAST_HORSE,
-    GANGS,
+    MAX_SEATS,
     MAX_STAKE,
     PARDON,
     REWARD_PRICE,
@@ -39,7 +39,7 @@ _FOLD_CALL_OR_RAISE: Final = {
 
 
 def gangs(table: Table, seat: int) -> Moves:
-    return tuple([move.PICK_GANG + gang for gang in range(len(GANGS)) if gang not in table.gangs])
+    return tuple([move.PICK_GANG + gang for gang in range(MAX_SEATS) if gang not in table.gangs])
 
 
 def players(table: Table, seat: int) -> Moves:

@@ -4,7 +4,7 @@ from typing import Final
 
 from sixgun.games._built_in_state import draw_below
 from sixgun.games.outlaws._cards import discard_reward, discard_wanted, show_reward
-from sixgun.games.outlaws._data import DUEL_BONUSES, ROW, SHERIFF_SPEEDS, Wanted
+from sixgun.games.outlaws._data import DUEL_BONUSES, ROW, Wanted
 from sixgun.games.outlaws._records import NOBODY, Duel, Side
 from sixgun.games.outlaws._table import Table
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
@@ -34,7 +34,7 @@ def face_rival(table: Table, robber: int, rival: int) -> None:
 def face_sheriff(table: Table, outlaw: int, wanted: Wanted) -> None:
     table.wanted[outlaw] = tuple(card for card in table.wanted[outlaw] if card != wanted)
     table.wanted_discards += (wanted,)
-    sheriff = Side(NOBODY, SHERIFF_SPEEDS[wanted])
+    sheriff = Side(NOBODY, table.tables.sheriff_speeds[wanted])
     _begin(table, Duel(table.round, sheriff, _step_out(table, outlaw), wanted))
 
 

@@ -12,15 +12,15 @@ from sixgun.games.outlaws._data import (
     MAX_SEATS,
     MAX_STAKE,
     POKER_DECK,
-    REWARD_COUNTS,
     ROW,
     SHERIFF,
+    TOP_DUEL_SPEED,
+    TOP_SPEED,
 )
+from sixgun.games.outlaws._variants import card_tables
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 _OUTLAWS = MAX_SEATS * ROW
-TOP_SPEED = 6
-TOP_DUEL_SPEED = 9
 HORIZON = 100
 
 LAYOUT = (
@@ -91,8 +91,8 @@ def encode(view: View) -> list[float]:
     if own.cards and view.HasField("seat"):
         put("strength", 0, hand_strength(view))
     discards = list(view.reward_discards)
-    for card, count in REWARD_COUNTS.items():
-        put("reward_discards", card - 1, discards.count(card) / count)
+    for card, count in card_tables(view).reward_counts.items():
+        put("reward_discards", card - 1, discards.count(card) / (count or 1))
     for wanted in view.wanted_discards:
         put_enum("wanted_discards", 10, wanted)
     for place, outlaw in enumerate(own.outlaws):

@@ -19,13 +19,11 @@ from sixgun.games.outlaws._data import (
     DRAFT,
     DUEL,
     FAST_HORSE,
-    GANGS,
     HOLDUP,
     MONEY_TO_STAY,
     OVER,
     PARDON,
     PICK,
-    REWARD_DECK,
     ROW,
     SHERIFF,
     STARTING_MONEY,
@@ -39,7 +37,7 @@ from sixgun.games.outlaws._table import Table
 
 
 def set_up(table: Table) -> None:
-    table.reward_deck = cards.shuffled(table, "rewards/0", REWARD_DECK)
+    table.reward_deck = cards.shuffled(table, "rewards/0", table.tables.reward_deck)
     table.wanted_deck = cards.shuffled(table, "wanted/0", WANTED_DECK)
     _next_draft(table, table.order)
 
@@ -54,7 +52,7 @@ def _next_draft(table: Table, seats: tuple[int, ...]) -> None:
 
 def pick_gang(table: Table, seat: int, move: int) -> None:
     gang, first = move - moves.PICK_GANG, ROW * seat
-    speeds = cards.shuffled(table, f"gang/{seat}", GANGS[gang])
+    speeds = cards.shuffled(table, f"gang/{seat}", table.tables.gangs[gang])
     table.gangs[seat] = gang
     table.speeds[first : first + ROW] = speeds[:ROW]
     table.put_away[seat] = tuple(sorted(speeds[ROW:]))

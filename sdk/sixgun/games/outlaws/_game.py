@@ -10,7 +10,7 @@ from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.outlaws import _encoding, _flow, _moves, _sample, _text
-from sixgun.games.outlaws._data import DEFAULT_ROUNDS, MAX_ROUNDS, MAX_SEATS
+from sixgun.games.outlaws._data import DEFAULT_ROUNDS, MAX_ROUNDS, MAX_SEATS, STANDARD
 from sixgun.games.outlaws._narrator import Narrator
 from sixgun.games.outlaws._observation import observe
 from sixgun.games.outlaws._state import OutlawsState
@@ -32,6 +32,7 @@ class Outlaws(Game[Options, View, Action, Event]):
     view_type = View
     action_type = Action
     event_type = Event
+    tables = STANDARD
 
     def settle(self, options: Options) -> Options:
         rounds = options.max_rounds if options.HasField("max_rounds") else DEFAULT_ROUNDS
@@ -43,7 +44,7 @@ class Outlaws(Game[Options, View, Action, Event]):
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
     ) -> State[View]:
         self.check_seats(seats)
-        table = OutlawsState(int(seats), options.max_rounds, chance)
+        table = OutlawsState(self.tables, int(seats), options.max_rounds, chance)
         if story is not None:
             table.narrator = Narrator(story, Event)
         _flow.set_up(table)
@@ -59,10 +60,10 @@ class Outlaws(Game[Options, View, Action, Event]):
         return _text.describe_view(view)
 
     def describe_action(self, action: Action) -> str:
-        return _text.describe_action(action)
+        return _text.describe_action(action, self.tables)
 
     def describe_event(self, event: Event, names: Sequence[str]) -> str:
-        return _text.describe_event(event, names)
+        return _text.describe_event(event, names, self.tables)
 
     def layout(self) -> Sequence[Feature]:
         return _encoding.LAYOUT
@@ -72,3 +73,6 @@ class Outlaws(Game[Options, View, Action, Event]):
 
     def _observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)
+
+
+GAME = Outlaws()

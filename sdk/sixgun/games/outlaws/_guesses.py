@@ -4,15 +4,15 @@ from typing import NoReturn
 
 from sixgun.cards import show
 from sixgun.errors import BadSetup
-from sixgun.games.outlaws._data import GANGS, POKER_DECK, REWARD_COUNTS
+from sixgun.games.outlaws._data import POKER_DECK, CardTables
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 
-def check_guesses(view: View) -> None:
+def check_guesses(view: View, tables: CardTables) -> None:
     _check_poker_cards(view)
-    _check_rewards(view)
+    _check_rewards(view, tables)
     for number, seat in enumerate(view.seats):
-        _check_speeds(number, seat)
+        _check_speeds(number, seat, tables)
 
 
 def _check_poker_cards(view: View) -> None:
@@ -26,23 +26,22 @@ def _check_poker_cards(view: View) -> None:
             _refuse(f"it has {show(card)} in two places")
 
 
-def _check_rewards(view: View) -> None:
+def _check_rewards(view: View, tables: CardTables) -> None:
+    counts = tables.reward_counts
     holders = [outlaw for seat in view.seats for outlaw in seat.outlaws if outlaw.reward]
     placed = [*view.reward_discards[:], *(outlaw.reward for outlaw in holders)]
     for outlaw in holders:
         card, name = outlaw.reward, View.Reward.Name
-        if card in REWARD_COUNTS and placed.count(card) > REWARD_COUNTS[card]:
-            _refuse(
-                f"it has {placed.count(card)} of {name(card)}, and the deck {REWARD_COUNTS[card]}"
-            )
+        if card in counts and placed.count(card) > counts[card]:
+            _refuse(f"it has {placed.count(card)} of {name(card)}, and the deck {counts[card]}")
         if among := outlaw.reward_among[:]:
             held = [other.reward for other in holders if other.reward_deck == outlaw.reward_deck]
             if held.count(card) > among.count(card):
                 _refuse(f"it gives {name(card)} to an outlaw whose reward_among rules that out")
 
 
-def _check_speeds(number: int, seat: View.Seat) -> None:
-    speeds = GANGS[seat.gang]
+def _check_speeds(number: int, seat: View.Seat, tables: CardTables) -> None:
+    speeds = tables.gangs[seat.gang]
     placed = [*seat.put_away[:], *(outlaw.speed for outlaw in seat.outlaws)]
     for speed in filter(None, placed):
         if placed.count(speed) > speeds.count(speed):

@@ -5,7 +5,6 @@ from typing import Final
 
 from sixgun.games.outlaws._data import (
     CHIP,
-    GANGS,
     MAX_SEATS,
     MAX_STAKE,
     REWARD_COUNTS,
@@ -30,7 +29,7 @@ HOLD_UP: Final = 45  # + 3 * the rival's number + the robber's place
 
 def all_actions() -> Iterator[Action]:
     places = range(ROW)
-    for gang in range(len(GANGS)):
+    for gang in range(MAX_SEATS):
         yield Action(pick_gang=Action.PickGang(gang=gang))
     for place in places:
         yield Action(pick_outlaw=Action.PickOutlaw(outlaw=place))

@@ -8,22 +8,23 @@ from sixgun.games.outlaws._data import (
     ANTE,
     BET,
     DUEL,
-    GANGS,
     MAX_SEATS,
     MAX_STAKE,
     POKER_DECK,
     REWARD_COUNTS,
     ROW,
     SHERIFF,
+    TOP_DUEL_SPEED,
+    TOP_SPEED,
     WANTED_DECK,
 )
-from sixgun.games.outlaws._encoding import HORIZON, START, TOP_DUEL_SPEED, TOP_SPEED
+from sixgun.games.outlaws._encoding import HORIZON, START
 from sixgun.games.outlaws._strength import strength
 from sixgun.games.outlaws._table import NO_GANG, Table
 
 _FIRST_CARD: Final = int(POKER_DECK[0])
 _ALL_CARDS: Final = sum([1 << card for card in POKER_DECK])
-_COPIES: Final = [0, *REWARD_COUNTS.values()]
+_REWARDS: Final = len(REWARD_COUNTS)
 _SEAT: Final = START["seat"]
 _PHASE: Final = START["phase"]
 _ROUNDS_LEFT: Final = START["rounds_left"]
@@ -95,11 +96,9 @@ def _poker_cards(table: Table, viewer: int, row: Rows) -> None:
 
 
 def _discards(table: Table, row: Rows) -> None:
-    counts = [0] * len(_COPIES)
-    for reward in table.reward_discards:
-        counts[reward] += 1
-    for card in range(1, len(counts)):
-        row.put(_REWARD_DISCARDS + card - 1, counts[card] / _COPIES[card])
+    discards, copies = table.reward_discards, table.tables.reward_counts
+    for reward in discards:
+        row.put(_REWARD_DISCARDS + reward - 1, discards.count(reward) / copies[reward])
     for wanted in table.wanted_discards:
         row.mark(_WANTED_DISCARDS + wanted - 1)
 
@@ -122,7 +121,7 @@ def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
     row.mark(_IN + at)
     if table.gangs[seat] == NO_GANG:
         return
-    row.mark(_GANG + len(GANGS) * at + table.gangs[seat])
+    row.mark(_GANG + MAX_SEATS * at + table.gangs[seat])
     if table.hands[seat] and seat not in table.contenders:
         row.mark(_FOLDED + at)
     row.put(_SWAPPED + at, len(table.set_aside[seat]))
@@ -138,7 +137,7 @@ def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
         if reward:
             row.mark(_HAS_REWARD + slot)
         if reward and at == 0:
-            row.mark(_OWN_REWARDS + (len(_COPIES) - 1) * slot + reward - 1)
+            row.mark(_OWN_REWARDS + _REWARDS * slot + reward - 1)
         if table.speed_shown[outlaw]:
             row.mark(_SPEED_SHOWN + slot)
         if table.speed_shown[outlaw] or at == 0:
@@ -151,7 +150,7 @@ def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
 
 def _guess_speed(table: Table, seat: int, start: int, row: Rows) -> None:
     """Write the chance of each speed, for an outlaw who has not shown one."""
-    gang = GANGS[table.gangs[seat]]
+    gang = table.tables.gangs[table.gangs[seat]]
     copies, unshown = [0] * TOP_SPEED, len(gang)
     for speed in gang:
         copies[speed - 1] += 1

@@ -12,14 +12,16 @@ from sixgun.games.outlaws._poker import higher_first
 from sixgun.games.outlaws._records import number, read_duel, read_showdown
 from sixgun.games.outlaws._state import OutlawsState
 from sixgun.games.outlaws._table import Table
+from sixgun.games.outlaws._variants import card_tables
 from sixgun.games.state import State
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 
 def sample(view: View, rng: Random) -> OutlawsState:
-    check_guesses(view)
+    tables = card_tables(view)
+    check_guesses(view, tables)
     chance = RandomChance(rng)
-    table = OutlawsState(len(view.seats), view.options.max_rounds, chance)
+    table = OutlawsState(tables, len(view.seats), view.options.max_rounds, chance)
     _copy_what_is_public(table, view)
     for seat in range(len(view.seats)):
         if view.seats[seat].HasField("gang"):

@@ -12,6 +12,7 @@ from sixgun.games.outlaws._data import (
     MAX_ROUNDS,
     NO_REWARD,
     ROW,
+    CardTables,
     Phase,
     Reward,
     Wanted,
@@ -33,7 +34,7 @@ class Table(BuiltInState):
     """
 
     __slots__ = (
-        *("chance", "narrator", "max_rounds", "phase", "moves", "waiting"),
+        *("tables", "chance", "narrator", "max_rounds", "phase", "moves", "waiting"),
         *("round", "dealer", "order", "bank", "holdup", "duel", "showdown"),
         *("gangs", "put_away", "living", "out_in_round"),
         *("speeds", "speed_shown", "money", "played", "wanted", "rewards", "drawn_from"),
@@ -42,7 +43,8 @@ class Table(BuiltInState):
         *("wanted_deck", "wanted_discards", "wanted_rebuilds"),
     )
 
-    def __init__(self, seats: int, max_rounds: int, chance: Chance) -> None:
+    def __init__(self, tables: CardTables, seats: int, max_rounds: int, chance: Chance) -> None:
+        self.tables = tables
         self.chance = chance
         self.narrator: Narrator | None = None
         self.max_rounds = max_rounds
@@ -114,6 +116,7 @@ class Table(BuiltInState):
 
     def copy_into(self, twin: "Table") -> None:
         """Set every field of a table that has none yet."""
+        twin.tables = self.tables
         twin.chance = self.chance
         twin.narrator = None
         twin.max_rounds = self.max_rounds

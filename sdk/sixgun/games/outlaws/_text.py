@@ -4,31 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from sixgun.cards import show
 from sixgun.games.outlaws import _data as data
-from sixgun.games.outlaws._data import Reward, Wanted
+from sixgun.games.outlaws._data import CardTables, Reward, Wanted
+from sixgun.games.outlaws._variants import card_tables
 from sixgun.v1.outlaws_pb2 import OutlawsAction as Action
 from sixgun.v1.outlaws_pb2 import OutlawsEvent as Event
 from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
-_REWARDS = {
-    data.HAIR_TRIGGER: "Hair Trigger",
-    data.STEADY_HAND: "Steady Hand",
-    data.DEAD_EYE: "Dead Eye",
-    data.FAST_HORSE: "Fast Horse",
-    data.PARDON: "Pardon",
-    data.UP_THE_SLEEVE: "Up the Sleeve",
-    data.BANK_JOB: "Bank Job",
-}
-_WANTED = dict(
-    zip(
-        data.WANTED_DECK,
-        (
-            f"{colour} {rank}"
-            for rank in ("10", "Jack", "Queen", "King", "Ace")
-            for colour in ("black", "red")
-        ),
-        strict=True,
-    )
-)
 _CATEGORIES = {
     View.CATEGORY_HIGH_CARD: "high card",
     View.CATEGORY_PAIR: "a pair",
@@ -70,10 +51,10 @@ def describe_view(view: View) -> str:
     return "\n".join(lines)
 
 
-def describe_action(action: Action) -> str:
+def describe_action(action: Action, tables: CardTables) -> str:
     match action.WhichOneof("kind"):
         case "pick_gang":
-            return f"pick {_gang(action.pick_gang.gang)}"
+            return f"pick {_gang(action.pick_gang.gang, tables)}"
         case "pick_outlaw":
             return f"play the hand with outlaw {action.pick_outlaw.outlaw}"
         case "call":
@@ -96,11 +77,11 @@ def describe_action(action: Action) -> str:
             return kind or "no action"
 
 
-def describe_event(event: Event, names: Sequence[str]) -> str:
+def describe_event(event: Event, names: Sequence[str], tables: CardTables) -> str:
     match event.WhichOneof("kind"):
         case "gang_picked":
             picked = event.gang_picked
-            text = f"{names[picked.seat]} picks {_gang(picked.gang)}"
+            text = f"{names[picked.seat]} picks {_gang(picked.gang, tables)}"
             if any(picked.speeds):
                 text += f", stands {_speeds(picked.speeds)} in a row"
                 text += f" and puts away {_speeds(picked.put_away)}"
@@ -173,7 +154,7 @@ def _seat_lines(view: View, number: int) -> list[str]:
         return [f"{name}: no gang yet"]
     facts = _facts(
         (seat.rank, f"rank {seat.rank}"),
-        (True, _gang(seat.gang)),
+        (True, _gang(seat.gang, card_tables(view))),
         (seat.out_in_round, f"out in round {seat.out_in_round}"),
         (not seat.out_in_round, f"${seat.money}"),
         (number == view.dealer, "dealer"),
@@ -201,8 +182,8 @@ def _facts(*facts: tuple[object, str]) -> str:
     return ", ".join(text for holds, text in facts if holds)
 
 
-def _gang(gang: int) -> str:
-    speeds = f" ({_speeds(data.GANGS[gang])})" if gang < len(data.GANGS) else ""
+def _gang(gang: int, tables: CardTables) -> str:
+    speeds = f" ({_speeds(tables.gangs[gang])})" if gang < len(tables.gangs) else ""
     return f"gang {gang}{speeds}"
 
 
@@ -211,11 +192,11 @@ def _speeds(speeds: Iterable[int]) -> str:
 
 
 def _reward(card: Reward) -> str:
-    return _REWARDS.get(card, "a reward card")
+    return data.REWARD_NAMES.get(card, "a reward card")
 
 
 def _wanted(cards: Iterable[Wanted]) -> str:
-    return ", ".join(_WANTED.get(card, "?") for card in cards)
+    return ", ".join(data.WANTED_NAMES.get(card, "?") for card in cards)
 
 
 def _who(who: View.Who, names: Sequence[str]) -> str:

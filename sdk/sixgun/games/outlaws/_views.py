@@ -32,6 +32,7 @@ def encode_view(table: Table, viewer: i64) -> bytes:
         wanted_deck_size=len(table.wanted_deck),
         wanted_discards=table.wanted_discards,
         betting=[encode.view_bet(seat, kind, stake) for seat, kind, stake in table.betting],
+        tables=table.tables.encoded,
     )
 
 

@@ -24,6 +24,8 @@ from sixgun.games.quickdraw._data import (
     HEAD_START,
 )
 from sixgun.games.quickdraw._game import GAME
+from sixgun.games.quickdraw._position import position
+from sixgun.games.quickdraw._variants import card_tables
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawEvent as Event
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
@@ -46,11 +48,13 @@ __all__ = [
     "Result",
     "Turn",
     "View",
+    "card_tables",
     "helpful_faces",
     "is_foul",
     "lock",
     "locks_needed",
     "matching_groups",
+    "position",
     "reroll",
     "target",
     "unseen_action_cards",

@@ -10,15 +10,10 @@ from sixgun import cards
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
 from sixgun.games.quickdraw import _dice
-from sixgun.games.quickdraw._data import ACTION_DECK, DICE, GUNSLINGERS, ActionCard
+from sixgun.games.quickdraw._data import ACTION_DECK, GUNSLINGERS, ActionCard
+from sixgun.games.quickdraw._variants import card_tables
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
-
-# By gunslinger, then by die. Number 0 stands for no gunslinger.
-_HELP = {
-    number: [tuple(face for face in faces if face in hand + cards.JOKERS) for faces in DICE]
-    for number, hand in GUNSLINGERS.items()
-} | {0: [() for _ in DICE]}
 
 
 def lock(dice: Iterable[int]) -> Action:
@@ -34,7 +29,7 @@ def reroll(dice: Iterable[int]) -> Action:
 def target(view: View, seat: int | None = None) -> list[Card]:
     """The hand that the seat races to lock. Empty while its opponent has no gunslinger out."""
     _, theirs = _sides(view, seat)
-    return list(GUNSLINGERS.get(theirs.out.number, ()))
+    return list(card_tables(view).gunslingers.get(theirs.out.number, ()))
 
 
 def locks_needed(view: View, seat: int | None = None) -> int:
@@ -47,7 +42,7 @@ def helpful_faces(view: View, seat: int | None = None) -> dict[int, tuple[Card, 
     """The unlocked dice that can help, each with the one or two faces it could be locked on."""
     mine, theirs = _sides(view, seat)
     locked = set(mine.locked)
-    by_die = enumerate(_HELP[theirs.out.number])
+    by_die = enumerate(card_tables(view).helpful[theirs.out.number])
     return {die: faces for die, faces in by_die if faces and die not in locked}
 
 

@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from sixgun.games.quickdraw import _events as events
-from sixgun.games.quickdraw._dice import FACES
 from sixgun.games.quickdraw._moves import CALL_FOUL, LOCK, PLAY_HEAD_START, REROLL
 from sixgun.games.quickdraw._seat import NOTHING, TO_CALL, TO_DUCK, TO_LOCK, TO_MOVE
 from sixgun.games.quickdraw._table import Table
@@ -39,8 +38,9 @@ class Beats(Table):
             return
         if a.wait and b.wait:
             self._cancel_waits()
-        a_locks = not a.wait and a.shown & a.wanted & ~FACES[a.locked]
-        b_locks = not b.wait and b.shown & b.wanted & ~FACES[b.locked]
+        faces = a.tables.faces
+        a_locks = not a.wait and a.shown & a.wanted & ~faces[a.locked]
+        b_locks = not b.wait and b.shown & b.wanted & ~faces[b.locked]
         if a_locks or b_locks:
             self.ask(TO_LOCK if a_locks else NOTHING, TO_LOCK if b_locks else NOTHING)
         else:
@@ -80,7 +80,7 @@ class Beats(Table):
     def _standoff(self) -> None:
         self.last_duel = STANDOFF
         if self.story is not None:
-            self.story.tell(events.duel_ended(STANDOFF))
+            self.story.tell(events.duel_ended(STANDOFF, self.tables))
         self._begin_duel()
 
     def _reveal_moves(self) -> None:

@@ -22,6 +22,8 @@ DICE: Final[tuple[tuple[Card, ...], ...]] = tuple(
     )
 )
 """The six faces of each die."""
+SIDES: Final = 6
+LONGEST_HAND: Final = 5
 
 _HANDS: Final = (
     "Ts Js Qs Ks As",

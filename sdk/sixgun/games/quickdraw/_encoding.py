@@ -66,7 +66,7 @@ def _side(view: View, seat: int) -> list[float]:
         *_marks(54, side.faces, first=1),
         *_marks(9, side.locked, first=0),
         *_marks(9, (d for d, face in enumerate(side.faces) if face in helpful.get(d, ())), first=0),
-        *(len(helpful.get(die, ())) / 2 for die in range(9)),
+        *(min(len(helpful.get(die, ())), 2) / 2 for die in range(9)),
         locks_needed(view, seat) / 5,
         *_marks(12, [side.out.number], first=1),
         *_marks(12, (one.number for one in side.reserve), first=1),

@@ -3,35 +3,35 @@
 from collections.abc import Sequence
 
 from sixgun.games.quickdraw import _views as views
-from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, faces_of
+from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, CardTables
 from sixgun.games.quickdraw._moves import card_of
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.v1 import _encode_quickdraw as encode
 
 
 def dealt(seat: Seat, *, known: bool) -> bytes:
-    gunslingers = views.gunslingers(seat.reserve, known)
+    gunslingers = views.gunslingers(seat.tables, seat.reserve, known)
     return encode.event_dealt(seat.number, gunslingers, views.action_cards(seat.cards, known))
 
 
 def picked(seat: Seat) -> bytes:
-    return encode.event_picked(seat.number, views.GUNSLINGER[seat.out])
+    return encode.event_picked(seat.number, seat.tables.encoded_gunslingers[seat.out])
 
 
 def rolled(seat: Seat, duel: int) -> bytes:
-    return encode.event_rolled(seat.number, duel, faces_of(seat.shown, ALL_DICE))
+    return encode.event_rolled(seat.number, duel, seat.showing(ALL_DICE))
 
 
 def locked(seat: Seat, dice: int) -> bytes:
-    return encode.event_locked(seat.number, NUMBERS[dice], faces_of(seat.shown, dice))
+    return encode.event_locked(seat.number, NUMBERS[dice], seat.showing(dice))
 
 
 def rerolled(seat: Seat) -> bytes:
     return encode.event_rerolled(
         seat=seat.number,
         dice=NUMBERS[seat.rerolled],
-        before=faces_of(seat.before, seat.rerolled),
-        after=faces_of(seat.shown, seat.rerolled),
+        before=seat.showed(),
+        after=seat.showing(seat.rerolled),
         fanned=seat.fanned,
     )
 
@@ -49,12 +49,12 @@ def delayed(seat: Seat) -> bytes:
 
 
 def fumbled(seat: Seat, die: int, shown_before: int) -> bytes:
-    [before], [after] = faces_of(shown_before, 1 << die), faces_of(seat.shown, 1 << die)
+    [before], [after] = seat.tables.faces_of(shown_before, 1 << die), seat.showing(1 << die)
     return encode.event_fumbled(seat.number, die, before, after)
 
 
 def foul_called(caller: Seat, accused: Seat, right: bool) -> bytes:
-    dice, before = NUMBERS[accused.rerolled], faces_of(accused.before, accused.rerolled)
+    dice, before = NUMBERS[accused.rerolled], accused.showed()
     return encode.event_foul_called(caller.number, right, dice, before)
 
 
@@ -62,8 +62,8 @@ def let_go(seat: Seat) -> bytes:
     return encode.event_let_go(seat.number)
 
 
-def duel_ended(outcome: views.Outcome) -> bytes:
-    return encode.event_duel_ended(outcome.encoded())
+def duel_ended(outcome: views.Outcome, tables: CardTables) -> bytes:
+    return encode.event_duel_ended(outcome.encoded(tables))
 
 
 def match_ended(scores: Sequence[int]) -> bytes:

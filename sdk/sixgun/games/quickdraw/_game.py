@@ -11,6 +11,7 @@ from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.quickdraw import _encoding, _moves, _text
 from sixgun.games.quickdraw._beats import Beats
+from sixgun.games.quickdraw._dice import STANDARD
 from sixgun.games.quickdraw._live import Live
 from sixgun.games.quickdraw._observation import observe
 from sixgun.games.quickdraw._sample import sample
@@ -36,6 +37,7 @@ class Quickdraw(Game[Options, View, Action, Event]):
     view_type = View
     action_type = Action
     event_type = Event
+    tables = STANDARD
 
     def settle(self, options: Options) -> Options:
         if options.pace not in Options.Pace.values():
@@ -52,7 +54,8 @@ class Quickdraw(Game[Options, View, Action, Event]):
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
     ) -> State[View]:
         self.check_seats(seats)
-        table = _PACES[options.pace](options, (Seat(0), Seat(1)), chance, story)
+        sides = Seat(0, self.tables), Seat(1, self.tables)
+        table = _PACES[options.pace](options, sides, chance, story)
         table.deal()
         return as_state(table)
 
@@ -70,7 +73,7 @@ class Quickdraw(Game[Options, View, Action, Event]):
         return _text.describe_view(view)
 
     def describe_action(self, action: Action) -> str:
-        return _text.describe_action(action)
+        return _text.describe_action(action, self.tables)
 
     def describe_event(self, event: Event, names: Sequence[str]) -> str:
         return _text.describe_event(event, names)

@@ -15,8 +15,7 @@ from sixgun.games.quickdraw._data import (
 from sixgun.games.quickdraw._dice import (
     ALL_DICE,
     NUMBERS,
-    dice_by_suit,
-    dice_showing,
+    CardTables,
     subsets,
 )
 from sixgun.support.native import i64
@@ -63,9 +62,10 @@ def card_plays(cards: tuple[ActionCard, ...], their_locks: int) -> Moves:
 
 
 @cache
-def locks(faces: int, room: int) -> Moves:
+def locks(tables: CardTables, faces: int, room: int) -> Moves:
     """Every way to lock at most `room` of the dice that show these faces."""
-    return tuple(LOCK + dice for dice in subsets(dice_showing(faces)) if dice.bit_count() <= room)
+    showing = tables.dice_showing(faces)
+    return tuple(LOCK + dice for dice in subsets(showing) if dice.bit_count() <= room)
 
 
 @cache
@@ -73,13 +73,13 @@ def any_rerolls(dice: int) -> Moves:
     return tuple(_REROLLS[part] for part in subsets(dice)[1:])
 
 
-def matched_rerolls(faces: i64) -> Moves:
+def matched_rerolls(tables: CardTables, faces: i64) -> Moves:
     """Every set of the dice showing these faces that shares a suit or a rank, each set once.
 
     Two cards never share both suit and rank, so the sets by suit and by rank do not overlap.
     """
-    of_a_suit, of_a_rank, of_jokers = _tables(faces >> _FIRST_JOKER)
-    dice = dice_by_suit(faces)
+    of_a_suit, of_a_rank, of_jokers = _rerolls(tables, faces >> _FIRST_JOKER)
+    dice = tables.dice_by_suit(faces)
     moves = of_a_suit[dice & ALL_DICE] + of_a_suit[dice >> 9 & ALL_DICE]
     moves = moves + (of_a_suit[dice >> 18 & ALL_DICE] + of_a_suit[dice >> 27])
     # A rank is four bits of the faces. Compare each with the bits 1, 2 and 3 above it in its rank.
@@ -101,16 +101,17 @@ _REROLLS: Final = [REROLL + dice for dice in range(ALL_DICE + 1)]
 
 
 @cache
-def _tables(jokers: int) -> tuple[list[Moves], list[Moves], Moves]:
+def _rerolls(tables: CardTables, jokers: int) -> tuple[list[Moves], list[Moves], Moves]:
     """The re-rolls when these Jokers show: of one suit by its dice, of one rank, and of Jokers.
 
     A rank's index is 16 times its place, plus four bits for its cards. A lone card, with or
     without Jokers, is listed under its suit.
     """
-    wild = dice_showing(jokers << _FIRST_JOKER)
+    wild = tables.dice_showing(jokers << _FIRST_JOKER)
     of_a_suit = [_groups(dice, wild, 1) for dice in range(ALL_DICE + 1)]
     ranks = [cards << shift for shift in range(0, _FIRST_JOKER, 4) for cards in range(16)]
-    return of_a_suit, [_groups(dice_showing(faces), wild, 2) for faces in ranks], any_rerolls(wild)
+    of_a_rank = [_groups(tables.dice_showing(faces), wild, 2) for faces in ranks]
+    return of_a_suit, of_a_rank, any_rerolls(wild)
 
 
 def _groups(dice: int, wild: int, fewest: int) -> Moves:

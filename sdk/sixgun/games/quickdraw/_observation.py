@@ -4,18 +4,12 @@ from typing import Final
 
 from sixgun.games._rows import Rows
 from sixgun.games.quickdraw import _moves as moves
-from sixgun.games.quickdraw._data import BUTTERFINGERS, DICE, GUNSLINGERS, HAND_SIZE
-from sixgun.games.quickdraw._dice import ALL_DICE, FACES, NUMBERS, WANTED, faces_of, is_matched
+from sixgun.games.quickdraw._data import BUTTERFINGERS, HAND_SIZE
+from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, is_matched
 from sixgun.games.quickdraw._encoding import LONGEST_WAIT, START
 from sixgun.games.quickdraw._live import Live
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
-
-_HELPFUL_FACES: Final = {
-    number: [(FACES[1 << die] & wanted).bit_count() for die in range(len(DICE))]
-    for number, wanted in [(0, 0), *WANTED.items()]
-}
-"""By the gunslinger that is the target, and then by die. Number 0 is no gunslinger."""
 
 _SEAT: Final = START["seat"]
 _OPTIONS: Final = START["options"]
@@ -65,26 +59,28 @@ def observe(table: Table, viewer: int, row: Rows) -> None:
 
 
 def _dice(seat: Seat, target: int, at: int, row: Rows) -> None:
-    wanted = WANTED[target] if target else 0
-    for die, helpful in enumerate(_HELPFUL_FACES[target]):
+    tables = seat.tables
+    lockable, faces = seat.shown & tables.wanted[target], tables.faces
+    for die, helpful in enumerate(tables.helpful[target]):
         if seat.locked >> die & 1:
             row.mark(at + _LOCKED + die)
         elif helpful:
-            row.put(at + _HELPFUL + die, helpful / 2)
-            if seat.shown & wanted & FACES[1 << die]:
+            row.put(at + _HELPFUL + die, 1.0 if len(helpful) > 1 else 0.5)
+            if lockable & faces[1 << die]:
                 row.mark(at + _LOCKABLE + die)
     if target:
-        row.put(at + _NEEDED, max(0, len(GUNSLINGERS[target]) - len(NUMBERS[seat.locked])) / 5)
+        needed = len(tables.gunslingers[target]) - len(NUMBERS[seat.locked])
+        row.put(at + _NEEDED, max(0, needed) / 5)
     if seat.shown:
-        for face in faces_of(seat.shown, ALL_DICE):
+        for face in seat.showing(ALL_DICE):
             row.mark(at + _FACES + face - 1)
     if seat.rerolled:
-        for face in faces_of(seat.before, seat.rerolled):
+        for face in seat.showed():
             row.mark(at + _BEFORE + face - 1)
         row.put(at + _REROLL, seat.fanned)
         row.put(at + _REROLL + 1, seat.open_to_call)
         row.put(
-            at + _REROLL + 2, not (seat.fanned or is_matched(seat.before & FACES[seat.rerolled]))
+            at + _REROLL + 2, not (seat.fanned or is_matched(seat.before & faces[seat.rerolled]))
         )
 
 

@@ -7,9 +7,10 @@ from sixgun.games.chance import RandomChance
 from sixgun.games.quickdraw import _moves as moves
 from sixgun.games.quickdraw._aids import unseen_action_cards, unseen_gunslingers
 from sixgun.games.quickdraw._data import ACTION_DECK, FAN_THE_HAMMER, GUNSLINGERS, HEAD_START
-from sixgun.games.quickdraw._dice import dice_mask, dice_showing, face_mask
+from sixgun.games.quickdraw._dice import CardTables, dice_mask, face_mask
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
+from sixgun.games.quickdraw._variants import card_tables
 from sixgun.games.quickdraw._views import STANDOFF, Outcome
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
@@ -24,7 +25,8 @@ def sample(pace: type[Table], view: View, rng: Random) -> Table:
     chance.shuffle(gunslingers)
     chance.shuffle(cards)
 
-    seats = Seat(0), Seat(1)
+    tables = card_tables(view)
+    seats = Seat(0, tables), Seat(1, tables)
     for seat, side in zip(seats, view.seats, strict=True):
         seat.reserve = tuple(sorted(one.number or gunslingers.pop() for one in side.reserve))
         seat.cards = tuple(sorted(card or cards.pop() for card in side.cards))
@@ -38,7 +40,7 @@ def sample(pace: type[Table], view: View, rng: Random) -> Table:
     table = pace(options, seats, chance, None)
     table.duel, table.elapsed = view.duel, view.elapsed
     table.pending = tuple((play.seat, _move_of(play)) for play in view.pending)
-    table.last_duel = _outcome(view.last_duel) if view.HasField("last_duel") else None
+    table.last_duel = _outcome(view.last_duel, tables) if view.HasField("last_duel") else None
     table.ask(view.seats[0].asked, view.seats[1].asked)
     return table
 
@@ -81,8 +83,8 @@ def _move_of(play: View.Play) -> int:
     return moves.PLAY_FAN if play.card == FAN_THE_HAMMER else moves.PLAY_BUTTERFINGERS + play.die
 
 
-def _outcome(duel: View.Outcome) -> Outcome:
+def _outcome(duel: View.Outcome, tables: CardTables) -> Outcome:
     if not duel.HasField("winner"):
         return STANDOFF
     shot = face_mask(duel.shot)
-    return Outcome(duel.winner, duel.fallen.number, shot, dice_showing(shot))
+    return Outcome(duel.winner, duel.fallen.number, shot, tables.dice_showing(shot))

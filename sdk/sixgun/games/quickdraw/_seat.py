@@ -3,8 +3,8 @@
 from typing import Final, TypeAlias
 
 from sixgun.games.chance import Stream
-from sixgun.games.quickdraw._data import GUNSLINGERS, ActionCard
-from sixgun.games.quickdraw._dice import FACES, WANTED
+from sixgun.games.quickdraw._data import ActionCard
+from sixgun.games.quickdraw._dice import CardTables
 from sixgun.games.quickdraw._moves import Moves
 from sixgun.support.native import i64, mypyc_attr
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
@@ -44,12 +44,14 @@ class Seat:
         "reserve",
         "sealed",
         "shown",
+        "tables",
         "wait",
         "wanted",
     )
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, tables: CardTables) -> None:
         self.number = number
+        self.tables = tables
         self.luck: Stream  # each duel brings its own
 
         self.reserve: tuple[int, ...] = ()
@@ -77,11 +79,19 @@ class Seat:
         self.fanned = self.open_to_call = False
 
     def aim_at(self, gunslinger: int) -> None:
-        self.wanted = WANTED[gunslinger]
-        self.needed = len(GUNSLINGERS[gunslinger])
+        self.wanted = self.tables.wanted[gunslinger]
+        self.needed = len(self.tables.gunslingers[gunslinger])
 
     def unlocked_faces(self) -> int:
-        return self.shown & ~FACES[self.locked]
+        return self.shown & ~self.tables.faces[self.locked]
+
+    def showing(self, dice: int) -> list[int]:
+        """What each of these dice shows, lowest number first."""
+        return self.tables.faces_of(self.shown, dice)
+
+    def showed(self) -> list[int]:
+        """What the dice of the latest re-roll showed before it."""
+        return self.tables.faces_of(self.before, self.rerolled)
 
     def is_complete(self) -> bool:
         return self.locked.bit_count() == self.needed
@@ -96,7 +106,7 @@ class Seat:
 
     def copy(self) -> "Seat":
         twin = Seat.__new__(Seat)
-        twin.number = self.number
+        twin.number, twin.tables = self.number, self.tables
         if self.shown:
             twin.luck = self.luck.copy()
         twin.reserve, twin.out, twin.dead = self.reserve, self.out, self.dead

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Final
 
 from sixgun.games._built_in_state import BuiltInState, draw_below
 from sixgun.games._story_writer import StoryWriter
 from sixgun.games.chance import Chance
 from sixgun.games.quickdraw import _events as events
 from sixgun.games.quickdraw import _moves as moves
+from sixgun.games.quickdraw import _views as views
 from sixgun.games.quickdraw._data import ACTION_DECK, DUCK, GUNSLINGERS, HAND_SIZE
-from sixgun.games.quickdraw._dice import ALL_DICE, FACES, NUMBERS, is_matched, roll
+from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, is_matched
 from sixgun.games.quickdraw._seat import (
     NOTHING,
     TO_CALL,
@@ -22,12 +23,17 @@ from sixgun.games.quickdraw._seat import (
     Question,
     Seat,
 )
-from sixgun.games.quickdraw._views import Outcome, encode_view
+from sixgun.games.quickdraw._views import Outcome
 from sixgun.games.story import Story
 from sixgun.support.native import i64, mypyc_attr
+from sixgun.v1 import _encode_quickdraw as encode
 from sixgun.v1.quickdraw_pb2 import QuickdrawEvent as Event
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
+
+_PICK: Final = View.PHASE_PICK
+_DUEL: Final = View.PHASE_DUEL
+_OVER: Final = View.PHASE_OVER
 
 
 @mypyc_attr(serializable=True)
@@ -44,6 +50,7 @@ class Table(BuiltInState):
         "pending",
         "seats",
         "story",
+        "tables",
     )
 
     limit: ClassVar[int]
@@ -54,6 +61,7 @@ class Table(BuiltInState):
         self.options = options
         self.fouls_called = options.fouls == Options.FOULS_CALLED
         self.seats = seats
+        self.tables = seats[0].tables
         self.chance = chance
         self.story = None if story is None else StoryWriter(story, Event)
         self.duel = self.elapsed = 0
@@ -67,16 +75,28 @@ class Table(BuiltInState):
     def default(self, seat: i64) -> int:
         mine = self.seats[seat]
         if mine.asked == TO_MOVE:
-            return moves.largest(moves.matched_rerolls(mine.unlocked_faces()))
+            return moves.largest(moves.matched_rerolls(self.tables, mine.unlocked_faces()))
         if mine.asked == TO_LOCK:
             return moves.largest(mine.moves)
         return mine.moves[0]
 
     def view(self, viewer: i64) -> View:
-        return View.FromString(encode_view(self, viewer))
+        return View.FromString(self._serialised_view(viewer))
 
     def _serialised_view(self, viewer: i64) -> bytes:
-        return encode_view(self, viewer)
+        a, b = self.seats
+        return encode.view(
+            seat=viewer if viewer >= 0 else None,
+            options=self.options.SerializeToString(),
+            seats=[views.side(a, viewer), views.side(b, viewer)],
+            phase=_OVER if not self.actors else _DUEL if a.out and b.out else _PICK,
+            duel=self.duel,
+            elapsed=self.elapsed,
+            limit=self.limit,
+            pending=[views.play(seat, move) for seat, move in self.pending] if self.pending else (),
+            last_duel=None if self.last_duel is None else self.last_duel.encoded(self.tables),
+            tables=self.tables.encoded,
+        )
 
     def scores(self) -> Sequence[int]:
         return [seat.gunslingers_left() for seat in self.seats]
@@ -86,7 +106,7 @@ class Table(BuiltInState):
         twin = pace.__new__(pace)
         twin.options, twin.fouls_called = self.options, self.fouls_called
         twin.seats = self.seats[0].copy(), self.seats[1].copy()
-        twin.chance, twin.story = self.chance, None
+        twin.tables, twin.chance, twin.story = self.tables, self.chance, None
         twin.duel, twin.elapsed = self.duel, self.elapsed
         twin.pending, twin.last_duel, twin.actors = self.pending, self.last_duel, self.actors
         return twin
@@ -116,19 +136,19 @@ class Table(BuiltInState):
             self.actors = (1,) if second else ()
 
     def _choices(self, seat: Seat, rival: Seat) -> moves.Moves:
-        asked = seat.asked
+        asked, tables = seat.asked, self.tables
         if asked == TO_MOVE:
             if seat.fan or self.fouls_called:
                 choices = moves.any_rerolls(ALL_DICE ^ seat.locked)
             else:
-                choices = moves.matched_rerolls(seat.shown & ~FACES[seat.locked])
+                choices = moves.matched_rerolls(tables, seat.shown & ~tables.faces[seat.locked])
             if seat.cards:
                 choices = choices + moves.card_plays(seat.cards, rival.locked)
             # In beats, calls have a step of their own, and none is left open for the Move.
             return (*choices, moves.CALL_FOUL) if rival.open_to_call else choices
         if asked == TO_LOCK:
-            lockable = seat.shown & seat.wanted & ~FACES[seat.locked]
-            return moves.locks(lockable, seat.needed - seat.locked.bit_count())
+            lockable = seat.shown & seat.wanted & ~tables.faces[seat.locked]
+            return moves.locks(tables, lockable, seat.needed - seat.locked.bit_count())
         if asked == TO_CALL:
             return moves.LET_GO, moves.CALL_FOUL
         if asked == TO_DUCK:
@@ -191,7 +211,7 @@ class Table(BuiltInState):
             seat.clear()
             seat.aim_at(self.seats[1 - seat.number].out)
             seat.luck = self.chance.stream(f"duel {self.duel} seat {seat.number}")
-            seat.shown = roll(0, ALL_DICE, seat.luck)
+            seat.shown = self.tables.roll(0, ALL_DICE, seat.luck)
             if self.story is not None:
                 self.story.tell(events.rolled(seat, self.duel))
 
@@ -202,7 +222,7 @@ class Table(BuiltInState):
         loser.out = 0
         winner.open_to_call = loser.open_to_call = False
         if self.story is not None:
-            self.story.tell(events.duel_ended(self.last_duel))
+            self.story.tell(events.duel_ended(self.last_duel, self.tables))
 
     # Dice
 
@@ -212,17 +232,17 @@ class Table(BuiltInState):
             self.story.tell(events.locked(seat, dice))
 
     def _reroll(self, seat: Seat, dice: int) -> None:
-        seat.rerolled, seat.before = dice, seat.shown & FACES[dice]
+        seat.rerolled, seat.before = dice, seat.shown & self.tables.faces[dice]
         seat.fanned, seat.fan = seat.fan, False
         seat.open_to_call = self.fouls_called
-        seat.shown = roll(seat.shown, dice, seat.luck)
+        seat.shown = self.tables.roll(seat.shown, dice, seat.luck)
         if self.story is not None:
             self.story.tell(events.rerolled(seat))
 
     def _fumble(self, seat: Seat, die: int) -> None:
         before = seat.shown
         seat.locked &= ~(1 << die)
-        seat.shown = roll(before, 1 << die, seat.luck)
+        seat.shown = self.tables.roll(before, 1 << die, seat.luck)
         if self.story is not None:
             self.story.tell(events.fumbled(seat, die, before))
 
@@ -308,7 +328,8 @@ class Table(BuiltInState):
         return right
 
     def _punish_foul(self, offender: Seat) -> None:
-        offender.shown = offender.shown & ~FACES[offender.rerolled] | offender.before
+        fouled = self.tables.faces[offender.rerolled]
+        offender.shown = offender.shown & ~fouled | offender.before
         offender.locked &= ~offender.rerolled
         self._delay(offender, 1)
         unlocked = NUMBERS[ALL_DICE ^ offender.locked]

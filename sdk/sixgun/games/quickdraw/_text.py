@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from sixgun.cards import show
+from sixgun.cards import words
 from sixgun.games.quickdraw._data import (
     BUTTERFINGERS,
     DUCK,
     FAN_THE_HAMMER,
-    GUNSLINGERS,
     HEAD_START,
     ActionCard,
 )
+from sixgun.games.quickdraw._dice import CardTables
+from sixgun.games.quickdraw._variants import card_tables
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
 from sixgun.v1.quickdraw_pb2 import QuickdrawEvent as Event
 from sixgun.v1.quickdraw_pb2 import QuickdrawOptions as Options
 from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
 
-_CARDS = {
+CARD_NAMES = {
     HEAD_START: "Head Start",
     BUTTERFINGERS: "Butterfingers",
     FAN_THE_HAMMER: "Fan the Hammer",
@@ -46,7 +47,8 @@ def describe_view(view: View) -> str:
     for number, side in enumerate(view.seats):
         you = " (you)" if view.HasField("seat") and view.seat == number else ""
         lines.append(f"Seat {number}{you}: {', '.join(_status(side))}")
-        lines += (f"  {label:<8}{text}" for label, text in _rows(side, view.seats[1 - number]))
+        rows = _rows(side, view.seats[1 - number], card_tables(view))
+        lines += (f"  {label:<8}{text}" for label, text in rows)
     lines += (f"Pending: seat {play.seat}'s {_play(play)}" for play in view.pending)
     return "\n".join(lines)
 
@@ -61,29 +63,30 @@ def _status(side: View.Seat) -> list[str]:
     return [note for note in notes if note]
 
 
-def _rows(side: View.Seat, rival: View.Seat) -> list[tuple[str, str]]:
+def _rows(side: View.Seat, rival: View.Seat, tables: CardTables) -> list[tuple[str, str]]:
     dice = [
-        f"[{die}:{show(face)}]" if die in side.locked else f"{die}:{show(face)}"
+        f"[{die}:{words(face)}]" if die in side.locked else f"{die}:{words(face)}"
         for die, face in enumerate(side.faces)
     ]
     reroll = side.last_reroll
     fanned = " under a Fan" if reroll.fanned else ""
     rows = (
-        ("target", show(rival.out.hand)),
+        ("target", words(rival.out.hand)),
         ("dice", " ".join(dice)),
-        ("rolled", f"{_dice(reroll.dice)} from {show(reroll.before)}{fanned}" * bool(reroll.dice)),
-        ("reserve", ", ".join(_gunslinger(one.number) for one in side.reserve)),
+        ("rolled", f"{_dice(reroll.dice)} from {words(reroll.before)}{fanned}" * bool(reroll.dice)),
+        ("reserve", ", ".join(_gunslinger(one) for one in side.reserve)),
         ("cards", ", ".join(map(_card, side.cards))),
         ("played", ", ".join(map(_card, side.played))),
-        ("sealed", describe_action(side.sealed) if side.HasField("sealed") else ""),
+        ("sealed", describe_action(side.sealed, tables) if side.HasField("sealed") else ""),
     )
     return [(label, text) for label, text in rows if text]
 
 
-def describe_action(action: Action) -> str:
+def describe_action(action: Action, tables: CardTables) -> str:
     match kind := action.WhichOneof("kind"):
         case "pick":
-            return f"pick gunslinger {_gunslinger(action.pick.gunslinger)}"
+            number = action.pick.gunslinger
+            return f"pick gunslinger {number} ({words(tables.gunslingers.get(number, [0]))})"
         case "lock":
             return f"lock {_dice(action.lock.dice)}"
         case "reroll":
@@ -98,17 +101,17 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
         case "dealt":
             return f"{names[event.dealt.seat]} is dealt {_deal(event.dealt)}."
         case "picked":
-            gunslinger = _gunslinger(event.picked.gunslinger.number)
+            gunslinger = _gunslinger(event.picked.gunslinger)
             return f"{names[event.picked.seat]} sends out gunslinger {gunslinger}."
         case "rolled":
             rolled = event.rolled
-            return f"{names[rolled.seat]} rolls {show(rolled.faces)} to begin duel {rolled.duel}."
+            return f"{names[rolled.seat]} rolls {words(rolled.faces)} to begin duel {rolled.duel}."
         case "locked":
-            return f"{names[event.locked.seat]} locks {show(event.locked.faces) or 'nothing'}."
+            return f"{names[event.locked.seat]} locks {words(event.locked.faces) or 'nothing'}."
         case "rerolled":
             roll = event.rerolled
             verb = "fans" if roll.fanned else "re-rolls"
-            return f"{names[roll.seat]} {verb} {show(roll.before)} and gets {show(roll.after)}."
+            return f"{names[roll.seat]} {verb} {words(roll.before)} and gets {words(roll.after)}."
         case "played":
             return f"{names[event.played.seat]} plays {_play(event.played)}."
         case "answered":
@@ -118,12 +121,12 @@ def describe_event(event: Event, names: Sequence[str]) -> str:
             return f"{names[event.delayed.seat]} must wait {_count(event.delayed.wait, 'roll')}."
         case "fumbled":
             slip = event.fumbled
-            change = f"{show(slip.before)} to {show(slip.after)}"
+            change = f"{words(slip.before)} to {words(slip.after)}"
             return f"{names[slip.seat]} fumbles die {slip.die}, which rolls from {change}."
         case "foul_called":
             call = event.foul_called
             verdict = "rightly: those dice go back" if call.right else "wrongly"
-            return f"{names[call.seat]} calls a foul on {show(call.before)}, {verdict}."
+            return f"{names[call.seat]} calls a foul on {words(call.before)}, {verdict}."
         case "let_go":
             return f"{names[event.let_go.seat]} calls no foul."
         case "duel_ended":
@@ -140,14 +143,14 @@ def _deal(dealt: Event.Dealt) -> str:
         cards = f" and {_count(len(dealt.cards), 'action card')}" if dealt.cards else ""
         return _count(len(dealt.gunslingers), "gunslinger") + cards
     cards = f" and the cards {', '.join(map(_card, dealt.cards))}" if dealt.cards else ""
-    return f"gunslingers {', '.join(_gunslinger(one.number) for one in dealt.gunslingers)}{cards}"
+    return f"gunslingers {', '.join(_gunslinger(one) for one in dealt.gunslingers)}{cards}"
 
 
 def _duel_ended(duel: View.Outcome, names: Sequence[str]) -> str:
     if not duel.HasField("winner"):
         return "Both finish at once, and nobody dies."
-    fallen = _gunslinger(duel.fallen.number)
-    return f"Bang! {names[duel.winner]} kills gunslinger {fallen} with {show(duel.shot)}."
+    fallen = _gunslinger(duel.fallen)
+    return f"Bang! {names[duel.winner]} kills gunslinger {fallen} with {words(duel.shot)}."
 
 
 def _play(play: View.Play) -> str:
@@ -155,11 +158,11 @@ def _play(play: View.Play) -> str:
 
 
 def _card(card: ActionCard) -> str:
-    return _CARDS.get(card, "??")
+    return CARD_NAMES.get(card, "??")
 
 
-def _gunslinger(number: int) -> str:
-    return f"{number} ({show(GUNSLINGERS.get(number, [0]))})" if number else "??"
+def _gunslinger(one: View.Gunslinger) -> str:
+    return f"{one.number} ({words(one.hand)})" if one.number else "??"
 
 
 def _dice(dice: Sequence[int]) -> str:

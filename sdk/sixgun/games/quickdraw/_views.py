@@ -1,21 +1,15 @@
-"""What each viewer sees of the table."""
-
-from __future__ import annotations
+"""The parts of a view, as each viewer sees them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from sixgun.games._event_forms import EVERYTHING
 from sixgun.games.quickdraw import _moves as moves
-from sixgun.games.quickdraw._data import BUTTERFINGERS, GUNSLINGERS, ActionCard
-from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, faces_of
+from sixgun.games.quickdraw._data import BUTTERFINGERS, ActionCard
+from sixgun.games.quickdraw._dice import ALL_DICE, NUMBERS, CardTables
 from sixgun.games.quickdraw._seat import UNSEALED, Seat
 from sixgun.support.native import i64, mypyc_attr
 from sixgun.v1 import _encode_quickdraw as encode
-from sixgun.v1.quickdraw_pb2 import QuickdrawView as View
-
-if TYPE_CHECKING:
-    from sixgun.games.quickdraw._table import Table
 
 
 @mypyc_attr(serializable=True)
@@ -30,47 +24,26 @@ class Outcome:
         self.shown = shown
         self.locked = locked
 
-    def encoded(self) -> bytes:
+    def encoded(self, tables: CardTables) -> bytes:
         if self.winner is None:
             return b""
-        shot = faces_of(self.shown, self.locked)
-        return encode.view_outcome(self.winner, GUNSLINGER[self.fallen], shot)
+        shot = tables.faces_of(self.shown, self.locked)
+        return encode.view_outcome(self.winner, tables.encoded_gunslingers[self.fallen], shot)
 
 
 STANDOFF: Final = Outcome(None, 0, 0, 0)
-GUNSLINGER: Final = [b"", *[encode.view_gunslinger(n, hand) for n, hand in GUNSLINGERS.items()]]
-"""Each gunslinger's message, by its number. Number 0 is one that is not known."""
-
-_PICK: Final = View.PHASE_PICK
-_DUEL: Final = View.PHASE_DUEL
-_OVER: Final = View.PHASE_OVER
 _ACTIONS: Final = [action.SerializeToString() for action in moves.all_actions()]
 
 
-def encode_view(table: Table, viewer: i64) -> bytes:
-    a, b = table.seats
-    return encode.view(
-        seat=viewer if viewer >= 0 else None,
-        options=table.options.SerializeToString(),
-        seats=[_seat(a, viewer), _seat(b, viewer)],
-        phase=_OVER if not table.actors else _DUEL if a.out and b.out else _PICK,
-        duel=table.duel,
-        elapsed=table.elapsed,
-        limit=table.limit,
-        pending=[play(seat, move) for seat, move in table.pending] if table.pending else (),
-        last_duel=None if table.last_duel is None else table.last_duel.encoded(),
-    )
-
-
-def _seat(seat: Seat, viewer: i64) -> bytes:
+def side(seat: Seat, viewer: i64) -> bytes:
     known = viewer in (seat.number, EVERYTHING)
     sealed = viewer == seat.number and seat.sealed != UNSEALED
     return encode.view_seat(
-        faces=faces_of(seat.shown, ALL_DICE) if seat.shown else (),
+        faces=seat.showing(ALL_DICE) if seat.shown else (),
         locked=NUMBERS[seat.locked],
-        out=GUNSLINGER[seat.out] if seat.out else None,
-        reserve=gunslingers(seat.reserve, known),
-        dead=gunslingers(seat.dead, True),
+        out=seat.tables.encoded_gunslingers[seat.out] if seat.out else None,
+        reserve=gunslingers(seat.tables, seat.reserve, known),
+        dead=gunslingers(seat.tables, seat.dead, True),
         cards=action_cards(seat.cards, known),
         played=seat.played,
         wait=seat.wait,
@@ -83,12 +56,13 @@ def _seat(seat: Seat, viewer: i64) -> bytes:
 
 
 def _last_reroll(seat: Seat) -> bytes:
-    before = faces_of(seat.before, seat.rerolled)
+    before = seat.showed()
     return encode.view_reroll(NUMBERS[seat.rerolled], before, seat.fanned, seat.open_to_call)
 
 
-def gunslingers(numbers: tuple[int, ...], known: bool) -> list[bytes]:
-    return [GUNSLINGER[number] for number in numbers] if known else [GUNSLINGER[0]] * len(numbers)
+def gunslingers(tables: CardTables, numbers: tuple[int, ...], known: bool) -> list[bytes]:
+    encoded = tables.encoded_gunslingers
+    return [encoded[number] for number in numbers] if known else [encoded[0]] * len(numbers)
 
 
 def action_cards(cards: tuple[ActionCard, ...], known: bool) -> Sequence[int]:
