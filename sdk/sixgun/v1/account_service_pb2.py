@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fsixgun/v1/account_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x01\n\x0cOwnerAccount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12#\n\x04\x62ots\x18\x04 \x03(\x0b\x32\x15.sixgun.v1.BotAccount\x12\x11\n\tinvite_id\x18\x05 \x01(\t\"\x85\x01\n\nBotAccount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12\x10\n\x08versions\x18\x04 \x01(\r\x12\x16\n\x0enewest_version\x18\x05 \x01(\t\"B\n\x0fRegisterRequest\x12\x13\n\x0binvite_code\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\":\n\x10RegisterResponse\x12\x13\n\x0bowner_token\x18\x01 \x01(\t\x12\x11\n\tbot_token\x18\x02 \x01(\t\"\x0f\n\rWhoAmIRequest\"T\n\x0eWhoAmIResponse\x12&\n\x05owner\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.OwnerAccount\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05\x61\x64min\x18\x03 \x01(\x08\"\x1c\n\rAddBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\"\x1f\n\x0e\x41\x64\x64\x42otResponse\x12\r\n\x05token\x18\x01 \x01(\t\"!\n\x12RotateTokenRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\"1\n\x13RotateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t2\xa1\x02\n\x0e\x41\x63\x63ountService\x12\x43\n\x08Register\x12\x1a.sixgun.v1.RegisterRequest\x1a\x1b.sixgun.v1.RegisterResponse\x12=\n\x06WhoAmI\x12\x18.sixgun.v1.WhoAmIRequest\x1a\x19.sixgun.v1.WhoAmIResponse\x12=\n\x06\x41\x64\x64\x42ot\x12\x18.sixgun.v1.AddBotRequest\x1a\x19.sixgun.v1.AddBotResponse\x12L\n\x0bRotateToken\x12\x1d.sixgun.v1.RotateTokenRequest\x1a\x1e.sixgun.v1.RotateTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fsixgun/v1/account_service.proto\x12\tsixgun.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x01\n\x0cOwnerAccount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12#\n\x04\x62ots\x18\x04 \x03(\x0b\x32\x15.sixgun.v1.BotAccount\x12\x11\n\tinvite_id\x18\x05 \x01(\t\"\x85\x01\n\nBotAccount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12\x10\n\x08versions\x18\x04 \x01(\r\x12\x16\n\x0enewest_version\x18\x05 \x01(\t\"B\n\x0fRegisterRequest\x12\x13\n\x0binvite_code\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\"P\n\x10RegisterResponse\x12\x13\n\x0bowner_token\x18\x01 \x01(\t\x12\x11\n\tbot_token\x18\x02 \x01(\t\x12\x14\n\x0cjoined_owner\x18\x03 \x01(\t\"\x0f\n\rWhoAmIRequest\"T\n\x0eWhoAmIResponse\x12&\n\x05owner\x18\x01 \x01(\x0b\x32\x17.sixgun.v1.OwnerAccount\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05\x61\x64min\x18\x03 \x01(\x08\"\x1c\n\rAddBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\"\x1f\n\x0e\x41\x64\x64\x42otResponse\x12\r\n\x05token\x18\x01 \x01(\t\"!\n\x12RotateTokenRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\"1\n\x13RotateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t2\xa1\x02\n\x0e\x41\x63\x63ountService\x12\x43\n\x08Register\x12\x1a.sixgun.v1.RegisterRequest\x1a\x1b.sixgun.v1.RegisterResponse\x12=\n\x06WhoAmI\x12\x18.sixgun.v1.WhoAmIRequest\x1a\x19.sixgun.v1.WhoAmIResponse\x12=\n\x06\x41\x64\x64\x42ot\x12\x18.sixgun.v1.AddBotRequest\x1a\x19.sixgun.v1.AddBotResponse\x12L\n\x0bRotateToken\x12\x1d.sixgun.v1.RotateTokenRequest\x1a\x1e.sixgun.v1.RotateTokenResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,19 +39,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REGISTERREQUEST']._serialized_start=367
   _globals['_REGISTERREQUEST']._serialized_end=433
   _globals['_REGISTERRESPONSE']._serialized_start=435
-  _globals['_REGISTERRESPONSE']._serialized_end=493
-  _globals['_WHOAMIREQUEST']._serialized_start=495
-  _globals['_WHOAMIREQUEST']._serialized_end=510
-  _globals['_WHOAMIRESPONSE']._serialized_start=512
-  _globals['_WHOAMIRESPONSE']._serialized_end=596
-  _globals['_ADDBOTREQUEST']._serialized_start=598
-  _globals['_ADDBOTREQUEST']._serialized_end=626
-  _globals['_ADDBOTRESPONSE']._serialized_start=628
-  _globals['_ADDBOTRESPONSE']._serialized_end=659
-  _globals['_ROTATETOKENREQUEST']._serialized_start=661
-  _globals['_ROTATETOKENREQUEST']._serialized_end=694
-  _globals['_ROTATETOKENRESPONSE']._serialized_start=696
-  _globals['_ROTATETOKENRESPONSE']._serialized_end=745
-  _globals['_ACCOUNTSERVICE']._serialized_start=748
-  _globals['_ACCOUNTSERVICE']._serialized_end=1037
+  _globals['_REGISTERRESPONSE']._serialized_end=515
+  _globals['_WHOAMIREQUEST']._serialized_start=517
+  _globals['_WHOAMIREQUEST']._serialized_end=532
+  _globals['_WHOAMIRESPONSE']._serialized_start=534
+  _globals['_WHOAMIRESPONSE']._serialized_end=618
+  _globals['_ADDBOTREQUEST']._serialized_start=620
+  _globals['_ADDBOTREQUEST']._serialized_end=648
+  _globals['_ADDBOTRESPONSE']._serialized_start=650
+  _globals['_ADDBOTRESPONSE']._serialized_end=681
+  _globals['_ROTATETOKENREQUEST']._serialized_start=683
+  _globals['_ROTATETOKENREQUEST']._serialized_end=716
+  _globals['_ROTATETOKENRESPONSE']._serialized_start=718
+  _globals['_ROTATETOKENRESPONSE']._serialized_end=767
+  _globals['_ACCOUNTSERVICE']._serialized_start=770
+  _globals['_ACCOUNTSERVICE']._serialized_end=1059
 # @@protoc_insertion_point(module_scope)

@@ -108,16 +108,22 @@ class RegisterResponse(google.protobuf.message.Message):
 
     OWNER_TOKEN_FIELD_NUMBER: builtins.int
     BOT_TOKEN_FIELD_NUMBER: builtins.int
+    JOINED_OWNER_FIELD_NUMBER: builtins.int
     owner_token: builtins.str
     bot_token: builtins.str
     """Empty if no bot was named."""
+    joined_owner: builtins.str
+    """Set if the invite is a teammate's: the owner that the team has already, which the token is for.
+    The names in the request are then unused, and there is no bot's token.
+    """
     def __init__(
         self,
         *,
         owner_token: builtins.str = ...,
         bot_token: builtins.str = ...,
+        joined_owner: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot_token", b"bot_token", "owner_token", b"owner_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot_token", b"bot_token", "joined_owner", b"joined_owner", "owner_token", b"owner_token"]) -> None: ...
 
 global___RegisterResponse = RegisterResponse
 

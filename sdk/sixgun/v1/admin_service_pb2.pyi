@@ -249,6 +249,177 @@ class RevokeInviteResponse(google.protobuf.message.Message):
 global___RevokeInviteResponse = RevokeInviteResponse
 
 @typing.final
+class Student(google.protobuf.message.Message):
+    """A row of a class list."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Cell(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        COLUMN_FIELD_NUMBER: builtins.int
+        TEXT_FIELD_NUMBER: builtins.int
+        column: builtins.str
+        text: builtins.str
+        def __init__(
+            self,
+            *,
+            column: builtins.str = ...,
+            text: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["column", b"column", "text", b"text"]) -> None: ...
+
+    ID_FIELD_NUMBER: builtins.int
+    TEAM_FIELD_NUMBER: builtins.int
+    CELLS_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """Letter case and leading zeros do not tell two ids apart."""
+    team: builtins.str
+    """Students of one team share an owner. Unset leaves a known student's team as it is."""
+    @property
+    def cells(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Student.Cell]:
+        """The whole row."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        team: builtins.str | None = ...,
+        cells: collections.abc.Iterable[global___Student.Cell] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_team", b"_team", "team", b"team"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_team", b"_team", "cells", b"cells", "id", b"id", "team", b"team"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_team", b"_team"]) -> typing.Literal["team"] | None: ...
+
+global___Student = Student
+
+@typing.final
+class ImportRosterRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STUDENTS_FIELD_NUMBER: builtins.int
+    @property
+    def students(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Student]: ...
+    def __init__(
+        self,
+        *,
+        students: collections.abc.Iterable[global___Student] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["students", b"students"]) -> None: ...
+
+global___ImportRosterRequest = ImportRosterRequest
+
+@typing.final
+class ImportRosterResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INVITES_FIELD_NUMBER: builtins.int
+    ADDED_FIELD_NUMBER: builtins.int
+    WARNINGS_FIELD_NUMBER: builtins.int
+    added: builtins.int
+    @property
+    def invites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Each student's code, in the request's order. It stays the same unless it is revoked unused."""
+
+    @property
+    def warnings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """A sentence for each student whose account no longer agrees with their team."""
+
+    def __init__(
+        self,
+        *,
+        invites: collections.abc.Iterable[builtins.str] | None = ...,
+        added: builtins.int = ...,
+        warnings: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["added", b"added", "invites", b"invites", "warnings", b"warnings"]) -> None: ...
+
+global___ImportRosterResponse = ImportRosterResponse
+
+@typing.final
+class ReportRosterRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    tournament: builtins.str
+    """Empty reports on each student's latest submission to any ladder."""
+    def __init__(
+        self,
+        *,
+        tournament: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___ReportRosterRequest = ReportRosterRequest
+
+@typing.final
+class ReportRosterResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STUDENT_FIELD_NUMBER: builtins.int
+    OWNER_FIELD_NUMBER: builtins.int
+    STATUS_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    RANK_FIELD_NUMBER: builtins.int
+    WIN_SHARE_FIELD_NUMBER: builtins.int
+    FORFEITS_FIELD_NUMBER: builtins.int
+    owner: builtins.str
+    """Set once the student or a teammate has registered."""
+    status: builtins.str
+    """"not registered", "nothing submitted", "validating", "failed", "withdrawn", "banned" or
+    "active". For a tournament, "entered" or "played" stand for the last, and there are also
+    "late", "disqualified", "not entered" and "no room".
+    """
+    version: builtins.str
+    rank: builtins.int
+    """These are 0 until it has played in the tournament."""
+    win_share: builtins.float
+    forfeits: builtins.int
+    @property
+    def student(self) -> global___Student: ...
+    def __init__(
+        self,
+        *,
+        student: global___Student | None = ...,
+        owner: builtins.str = ...,
+        status: builtins.str = ...,
+        version: builtins.str = ...,
+        rank: builtins.int = ...,
+        win_share: builtins.float = ...,
+        forfeits: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["student", b"student"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["forfeits", b"forfeits", "owner", b"owner", "rank", b"rank", "status", b"status", "student", b"student", "version", b"version", "win_share", b"win_share"]) -> None: ...
+
+global___ReportRosterResponse = ReportRosterResponse
+
+@typing.final
+class RemoveStudentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___RemoveStudentRequest = RemoveStudentRequest
+
+@typing.final
+class RemoveStudentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___RemoveStudentResponse = RemoveStudentResponse
+
+@typing.final
 class CreateOwnerRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -51,6 +51,21 @@ class AdminServiceStub(object):
                 request_serializer=sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteResponse.FromString,
                 _registered_method=True)
+        self.ImportRoster = channel.unary_unary(
+                '/sixgun.v1.AdminService/ImportRoster',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.ImportRosterRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.ImportRosterResponse.FromString,
+                _registered_method=True)
+        self.ReportRoster = channel.unary_stream(
+                '/sixgun.v1.AdminService/ReportRoster',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.ReportRosterRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.ReportRosterResponse.FromString,
+                _registered_method=True)
+        self.RemoveStudent = channel.unary_unary(
+                '/sixgun.v1.AdminService/RemoveStudent',
+                request_serializer=sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentResponse.FromString,
+                _registered_method=True)
         self.CreateOwner = channel.unary_unary(
                 '/sixgun.v1.AdminService/CreateOwner',
                 request_serializer=sixgun_dot_v1_dot_admin__service__pb2.CreateOwnerRequest.SerializeToString,
@@ -153,6 +168,27 @@ class AdminServiceServicer(object):
 
     def RevokeInvite(self, request, context):
         """Owners who have already used it stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportRoster(self, request, context):
+        """Adds students to the roster, each with a personal invite, and updates those who are in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportRoster(self, request, context):
+        """How every student in the roster stands, in the order of importing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveStudent(self, request, context):
+        """Deletes a student's row, invite and token. Their owner stays.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -285,6 +321,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RevokeInvite,
                     request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteResponse.SerializeToString,
+            ),
+            'ImportRoster': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportRoster,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.ImportRosterRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.ImportRosterResponse.SerializeToString,
+            ),
+            'ReportRoster': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReportRoster,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.ReportRosterRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.ReportRosterResponse.SerializeToString,
+            ),
+            'RemoveStudent': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveStudent,
+                    request_deserializer=sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentResponse.SerializeToString,
             ),
             'CreateOwner': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateOwner,
@@ -450,6 +501,87 @@ class AdminService(object):
             '/sixgun.v1.AdminService/RevokeInvite',
             sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteRequest.SerializeToString,
             sixgun_dot_v1_dot_admin__service__pb2.RevokeInviteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportRoster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.AdminService/ImportRoster',
+            sixgun_dot_v1_dot_admin__service__pb2.ImportRosterRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.ImportRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportRoster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sixgun.v1.AdminService/ReportRoster',
+            sixgun_dot_v1_dot_admin__service__pb2.ReportRosterRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.ReportRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveStudent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.AdminService/RemoveStudent',
+            sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentRequest.SerializeToString,
+            sixgun_dot_v1_dot_admin__service__pb2.RemoveStudentResponse.FromString,
             options,
             channel_credentials,
             insecure,

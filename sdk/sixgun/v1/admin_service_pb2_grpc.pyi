@@ -40,6 +40,24 @@ class AdminServiceStub:
     ]
     """Owners who have already used it stay."""
 
+    ImportRoster: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.admin_service_pb2.ImportRosterRequest,
+        sixgun.v1.admin_service_pb2.ImportRosterResponse,
+    ]
+    """Adds students to the roster, each with a personal invite, and updates those who are in it."""
+
+    ReportRoster: grpc.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.ReportRosterRequest,
+        sixgun.v1.admin_service_pb2.ReportRosterResponse,
+    ]
+    """How every student in the roster stands, in the order of importing."""
+
+    RemoveStudent: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.admin_service_pb2.RemoveStudentRequest,
+        sixgun.v1.admin_service_pb2.RemoveStudentResponse,
+    ]
+    """Deletes a student's row, invite and token. Their owner stays."""
+
     CreateOwner: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.admin_service_pb2.CreateOwnerRequest,
         sixgun.v1.admin_service_pb2.CreateOwnerResponse,
@@ -156,6 +174,24 @@ class AdminServiceAsyncStub:
         sixgun.v1.admin_service_pb2.RevokeInviteResponse,
     ]
     """Owners who have already used it stay."""
+
+    ImportRoster: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.admin_service_pb2.ImportRosterRequest,
+        sixgun.v1.admin_service_pb2.ImportRosterResponse,
+    ]
+    """Adds students to the roster, each with a personal invite, and updates those who are in it."""
+
+    ReportRoster: grpc.aio.UnaryStreamMultiCallable[
+        sixgun.v1.admin_service_pb2.ReportRosterRequest,
+        sixgun.v1.admin_service_pb2.ReportRosterResponse,
+    ]
+    """How every student in the roster stands, in the order of importing."""
+
+    RemoveStudent: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.admin_service_pb2.RemoveStudentRequest,
+        sixgun.v1.admin_service_pb2.RemoveStudentResponse,
+    ]
+    """Deletes a student's row, invite and token. Their owner stays."""
 
     CreateOwner: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.admin_service_pb2.CreateOwnerRequest,
@@ -279,6 +315,30 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.admin_service_pb2.RevokeInviteResponse, collections.abc.Awaitable[sixgun.v1.admin_service_pb2.RevokeInviteResponse]]:
         """Owners who have already used it stay."""
+
+    @abc.abstractmethod
+    def ImportRoster(
+        self,
+        request: sixgun.v1.admin_service_pb2.ImportRosterRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.admin_service_pb2.ImportRosterResponse, collections.abc.Awaitable[sixgun.v1.admin_service_pb2.ImportRosterResponse]]:
+        """Adds students to the roster, each with a personal invite, and updates those who are in it."""
+
+    @abc.abstractmethod
+    def ReportRoster(
+        self,
+        request: sixgun.v1.admin_service_pb2.ReportRosterRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[sixgun.v1.admin_service_pb2.ReportRosterResponse], collections.abc.AsyncIterator[sixgun.v1.admin_service_pb2.ReportRosterResponse]]:
+        """How every student in the roster stands, in the order of importing."""
+
+    @abc.abstractmethod
+    def RemoveStudent(
+        self,
+        request: sixgun.v1.admin_service_pb2.RemoveStudentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.admin_service_pb2.RemoveStudentResponse, collections.abc.Awaitable[sixgun.v1.admin_service_pb2.RemoveStudentResponse]]:
+        """Deletes a student's row, invite and token. Their owner stays."""
 
     @abc.abstractmethod
     def CreateOwner(

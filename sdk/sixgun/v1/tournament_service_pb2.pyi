@@ -62,6 +62,10 @@ class Tournament(google.protobuf.message.Message):
     BUDGET_FIELD_NUMBER: builtins.int
     DEADLINE_FIELD_NUMBER: builtins.int
     FINAL_FIELD_NUMBER: builtins.int
+    STAGES_FIELD_NUMBER: builtins.int
+    STAGE_FIELD_NUMBER: builtins.int
+    AUTOMATIC_ENTRY_FIELD_NUMBER: builtins.int
+    REPLAY_OF_FIELD_NUMBER: builtins.int
     name: builtins.str
     ladder: builtins.str
     """Its matches use this ladder's game and options."""
@@ -74,6 +78,14 @@ class Tournament(google.protobuf.message.Message):
     """The most matches in all, in place of a full round robin. Otherwise 0."""
     final: builtins.bool
     """Only submitted bots play, and each deal is played from every seat."""
+    stages: builtins.int
+    """How many stages it has, as things stand. Each stage keeps the better part of the field."""
+    stage: builtins.int
+    """The stage that it has reached, from 1."""
+    automatic_entry: builtins.bool
+    """Every owner with an active submission is entered, unless they withdraw."""
+    replay_of: builtins.str
+    """The tournament whose entries and frozen versions it plays again."""
     @property
     def open_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -103,9 +115,13 @@ class Tournament(google.protobuf.message.Message):
         budget: builtins.int = ...,
         deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         final: builtins.bool = ...,
+        stages: builtins.int = ...,
+        stage: builtins.int = ...,
+        automatic_entry: builtins.bool = ...,
+        replay_of: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "open_time", b"open_time", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "entries", b"entries", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "seats", b"seats", "state", b"state", "time_control", b"time_control"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["automatic_entry", b"automatic_entry", "budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "entries", b"entries", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "replay_of", b"replay_of", "seats", b"seats", "stage", b"stage", "stages", b"stages", "state", b"state", "time_control", b"time_control"]) -> None: ...
 
 global___Tournament = Tournament
 
@@ -132,8 +148,13 @@ class TournamentStandings(google.protobuf.message.Message):
         HIGH_FIELD_NUMBER: builtins.int
         VERSION_FIELD_NUMBER: builtins.int
         SUBMITTED_FIELD_NUMBER: builtins.int
+        STAGE_FIELD_NUMBER: builtins.int
+        RATING_FIELD_NUMBER: builtins.int
+        FORFEITS_FIELD_NUMBER: builtins.int
         rank: builtins.int
-        """By points for each scheduled match. Level entries share a rank, and the next is skipped: 1, 1, 3."""
+        """By points for each scheduled match, or with stages by `stage` and then `rating`. Level
+        entries share a rank, and the next is skipped: 1, 1, 3.
+        """
         bot: builtins.str
         owner: builtins.str
         points: builtins.float
@@ -151,6 +172,12 @@ class TournamentStandings(google.protobuf.message.Message):
         """The version that plays, as things stand. Empty if any may, or if it has none yet."""
         submitted: builtins.bool
         """Whether the server runs it."""
+        stage: builtins.int
+        """The last stage that it has reached, from 1."""
+        rating: builtins.float
+        """Only with stages: its strength in Elo points from the field's mean, allowing for whom it met."""
+        forfeits: builtins.int
+        """How many of its matches it forfeited."""
         def __init__(
             self,
             *,
@@ -167,29 +194,39 @@ class TournamentStandings(google.protobuf.message.Message):
             high: builtins.float = ...,
             version: builtins.str = ...,
             submitted: builtins.bool = ...,
+            stage: builtins.int = ...,
+            rating: builtins.float | None = ...,
+            forfeits: builtins.int = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["bot", b"bot", "high", b"high", "losses", b"losses", "low", b"low", "owner", b"owner", "points", b"points", "rank", b"rank", "submitted", b"submitted", "ties", b"ties", "unplayed", b"unplayed", "version", b"version", "win_share", b"win_share", "wins", b"wins"]) -> None: ...
+        def HasField(self, field_name: typing.Literal["_rating", b"_rating", "rating", b"rating"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_rating", b"_rating", "bot", b"bot", "forfeits", b"forfeits", "high", b"high", "losses", b"losses", "low", b"low", "owner", b"owner", "points", b"points", "rank", b"rank", "rating", b"rating", "stage", b"stage", "submitted", b"submitted", "ties", b"ties", "unplayed", b"unplayed", "version", b"version", "win_share", b"win_share", "wins", b"wins"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_rating", b"_rating"]) -> typing.Literal["rating"] | None: ...
 
     @typing.final
     class Excluded(google.protobuf.message.Message):
-        """An entry that is disqualified, or that had no version at the deadline."""
+        """An entry that is disqualified or withdrawn, or that had no version at the deadline."""
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         BOT_FIELD_NUMBER: builtins.int
         OWNER_FIELD_NUMBER: builtins.int
         REASON_FIELD_NUMBER: builtins.int
+        VERSION_FIELD_NUMBER: builtins.int
         bot: builtins.str
         owner: builtins.str
         reason: builtins.str
+        """Such as "its upload came after the deadline"."""
+        version: builtins.str
+        """Its frozen version, if it has one."""
         def __init__(
             self,
             *,
             bot: builtins.str = ...,
             owner: builtins.str = ...,
             reason: builtins.str = ...,
+            version: builtins.str = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner", "reason", b"reason"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot", "owner", b"owner", "reason", b"reason", "version", b"version"]) -> None: ...
 
     @typing.final
     class Pairing(google.protobuf.message.Message):
@@ -222,6 +259,14 @@ class TournamentStandings(google.protobuf.message.Message):
     ROWS_FIELD_NUMBER: builtins.int
     PAIRINGS_FIELD_NUMBER: builtins.int
     EXCLUDED_FIELD_NUMBER: builtins.int
+    VERDICT_FIELD_NUMBER: builtins.int
+    WINNER_IS_CLEAR_FIELD_NUMBER: builtins.int
+    WAITING_FIELD_NUMBER: builtins.int
+    STAGE_SIZES_FIELD_NUMBER: builtins.int
+    verdict: builtins.str
+    """Once it has closed, a sentence on whether the winner is clear of the runner-up."""
+    winner_is_clear: builtins.bool
+    """Whether luck is unlikely to explain the winner's lead, at 95% confidence."""
     @property
     def tournament(self) -> global___Tournament: ...
     @property
@@ -236,6 +281,14 @@ class TournamentStandings(google.protobuf.message.Message):
     def excluded(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TournamentStandings.Excluded]:
         """These have no row, and their matches do not count."""
 
+    @property
+    def waiting(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """A sentence for each thing that holds up play, with what ends the wait."""
+
+    @property
+    def stage_sizes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """How many entries each stage is for."""
+
     def __init__(
         self,
         *,
@@ -243,9 +296,13 @@ class TournamentStandings(google.protobuf.message.Message):
         rows: collections.abc.Iterable[global___TournamentStandings.Row] | None = ...,
         pairings: collections.abc.Iterable[global___TournamentStandings.Pairing] | None = ...,
         excluded: collections.abc.Iterable[global___TournamentStandings.Excluded] | None = ...,
+        verdict: builtins.str = ...,
+        winner_is_clear: builtins.bool = ...,
+        waiting: collections.abc.Iterable[builtins.str] | None = ...,
+        stage_sizes: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["excluded", b"excluded", "pairings", b"pairings", "rows", b"rows", "tournament", b"tournament"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["excluded", b"excluded", "pairings", b"pairings", "rows", b"rows", "stage_sizes", b"stage_sizes", "tournament", b"tournament", "verdict", b"verdict", "waiting", b"waiting", "winner_is_clear", b"winner_is_clear"]) -> None: ...
 
 global___TournamentStandings = TournamentStandings
 
@@ -261,6 +318,9 @@ class CreateTournamentRequest(google.protobuf.message.Message):
     BUDGET_FIELD_NUMBER: builtins.int
     DEADLINE_FIELD_NUMBER: builtins.int
     FINAL_FIELD_NUMBER: builtins.int
+    STAGES_FIELD_NUMBER: builtins.int
+    REPLAY_OF_FIELD_NUMBER: builtins.int
+    TOP_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Up to 32 ASCII letters, digits, hyphens and underscores."""
     ladder: builtins.str
@@ -270,6 +330,14 @@ class CreateTournamentRequest(google.protobuf.message.Message):
     """Up to 100,000, in place of `matches_per_pairing`."""
     final: builtins.bool
     """Implied on a ladder that takes only submitted bots."""
+    stages: builtins.int
+    """For a final with a budget. 0 leaves it to the server, which uses stages above 8 entries."""
+    replay_of: builtins.str
+    """An earlier tournament, whose submitted entries play again at their frozen versions, on new
+    deals. The ladder defaults to its ladder, and the size to its size. There is no deadline.
+    """
+    top: builtins.int
+    """With `replay_of`, only the entries up to this rank. 0 means all."""
     @property
     def open_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Unset means at the deadline, or now if there is none."""
@@ -293,9 +361,12 @@ class CreateTournamentRequest(google.protobuf.message.Message):
         budget: builtins.int = ...,
         deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         final: builtins.bool = ...,
+        stages: builtins.int = ...,
+        replay_of: builtins.str = ...,
+        top: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "open_time", b"open_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "close_time", b"close_time", "deadline", b"deadline", "final", b"final", "ladder", b"ladder", "matches_per_pairing", b"matches_per_pairing", "name", b"name", "open_time", b"open_time", "replay_of", b"replay_of", "stages", b"stages", "top", b"top"]) -> None: ...
 
 global___CreateTournamentRequest = CreateTournamentRequest
 
@@ -355,7 +426,10 @@ class ExtendTournamentRequest(google.protobuf.message.Message):
     TOURNAMENT_FIELD_NUMBER: builtins.int
     DEADLINE_FIELD_NUMBER: builtins.int
     CLOSE_TIME_FIELD_NUMBER: builtins.int
+    OWNER_FIELD_NUMBER: builtins.int
     tournament: builtins.str
+    owner: builtins.str
+    """If set, the deadline is this owner's alone. A bot's name or an id in the roster will do."""
     @property
     def deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Possible until the tournament opens. An earlier opening moves to the new deadline."""
@@ -370,9 +444,10 @@ class ExtendTournamentRequest(google.protobuf.message.Message):
         tournament: builtins.str = ...,
         deadline: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         close_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        owner: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "tournament", b"tournament"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["close_time", b"close_time", "deadline", b"deadline", "owner", b"owner", "tournament", b"tournament"]) -> None: ...
 
 global___ExtendTournamentRequest = ExtendTournamentRequest
 
@@ -392,6 +467,38 @@ class ExtendTournamentResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
 
 global___ExtendTournamentResponse = ExtendTournamentResponse
+
+@typing.final
+class StartTournamentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    tournament: builtins.str
+    def __init__(
+        self,
+        *,
+        tournament: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___StartTournamentRequest = StartTournamentRequest
+
+@typing.final
+class StartTournamentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___StartTournamentResponse = StartTournamentResponse
 
 @typing.final
 class DisqualifyEntryRequest(google.protobuf.message.Message):

@@ -51,6 +51,11 @@ class TournamentServiceStub(object):
                 request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.SerializeToString,
                 response_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.FromString,
                 _registered_method=True)
+        self.StartTournament = channel.unary_unary(
+                '/sixgun.v1.TournamentService/StartTournament',
+                request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentRequest.SerializeToString,
+                response_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentResponse.FromString,
+                _registered_method=True)
         self.DisqualifyEntry = channel.unary_unary(
                 '/sixgun.v1.TournamentService/DisqualifyEntry',
                 request_serializer=sixgun_dot_v1_dot_tournament__service__pb2.DisqualifyEntryRequest.SerializeToString,
@@ -98,7 +103,15 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ExtendTournament(self, request, context):
-        """Takes an admin's token. It moves the entry deadline or the close to a later time.
+        """Takes an admin's token. It moves the close, the entry deadline or one owner's to a later time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartTournament(self, request, context):
+        """Takes an admin's token. Once every deadline has passed, it opens the tournament at once, and
+        does not wait for uploads that are still to be validated.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +126,7 @@ class TournamentServiceServicer(object):
 
     def EnterTournament(self, request, context):
         """Takes an owner's token. An owner has one entry, made before the deadline or else the close.
+        An admin's token enters any owner's bot, even after the deadline, until play begins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -154,6 +168,11 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.ExtendTournament,
                     request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.FromString,
                     response_serializer=sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.SerializeToString,
+            ),
+            'StartTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartTournament,
+                    request_deserializer=sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentRequest.FromString,
+                    response_serializer=sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentResponse.SerializeToString,
             ),
             'DisqualifyEntry': grpc.unary_unary_rpc_method_handler(
                     servicer.DisqualifyEntry,
@@ -264,6 +283,33 @@ class TournamentService(object):
             '/sixgun.v1.TournamentService/ExtendTournament',
             sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentRequest.SerializeToString,
             sixgun_dot_v1_dot_tournament__service__pb2.ExtendTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sixgun.v1.TournamentService/StartTournament',
+            sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentRequest.SerializeToString,
+            sixgun_dot_v1_dot_tournament__service__pb2.StartTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,7 +39,15 @@ class TournamentServiceStub:
         sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
         sixgun.v1.tournament_service_pb2.ExtendTournamentResponse,
     ]
-    """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+    """Takes an admin's token. It moves the close, the entry deadline or one owner's to a later time."""
+
+    StartTournament: grpc.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.StartTournamentRequest,
+        sixgun.v1.tournament_service_pb2.StartTournamentResponse,
+    ]
+    """Takes an admin's token. Once every deadline has passed, it opens the tournament at once, and
+    does not wait for uploads that are still to be validated.
+    """
 
     DisqualifyEntry: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.DisqualifyEntryRequest,
@@ -51,7 +59,9 @@ class TournamentServiceStub:
         sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         sixgun.v1.tournament_service_pb2.EnterTournamentResponse,
     ]
-    """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
+    """Takes an owner's token. An owner has one entry, made before the deadline or else the close.
+    An admin's token enters any owner's bot, even after the deadline, until play begins.
+    """
 
     WithdrawFromTournament: grpc.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.WithdrawFromTournamentRequest,
@@ -90,7 +100,15 @@ class TournamentServiceAsyncStub:
         sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
         sixgun.v1.tournament_service_pb2.ExtendTournamentResponse,
     ]
-    """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+    """Takes an admin's token. It moves the close, the entry deadline or one owner's to a later time."""
+
+    StartTournament: grpc.aio.UnaryUnaryMultiCallable[
+        sixgun.v1.tournament_service_pb2.StartTournamentRequest,
+        sixgun.v1.tournament_service_pb2.StartTournamentResponse,
+    ]
+    """Takes an admin's token. Once every deadline has passed, it opens the tournament at once, and
+    does not wait for uploads that are still to be validated.
+    """
 
     DisqualifyEntry: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.DisqualifyEntryRequest,
@@ -102,7 +120,9 @@ class TournamentServiceAsyncStub:
         sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         sixgun.v1.tournament_service_pb2.EnterTournamentResponse,
     ]
-    """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
+    """Takes an owner's token. An owner has one entry, made before the deadline or else the close.
+    An admin's token enters any owner's bot, even after the deadline, until play begins.
+    """
 
     WithdrawFromTournament: grpc.aio.UnaryUnaryMultiCallable[
         sixgun.v1.tournament_service_pb2.WithdrawFromTournamentRequest,
@@ -147,7 +167,17 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.tournament_service_pb2.ExtendTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.tournament_service_pb2.ExtendTournamentResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.ExtendTournamentResponse]]:
-        """Takes an admin's token. It moves the entry deadline or the close to a later time."""
+        """Takes an admin's token. It moves the close, the entry deadline or one owner's to a later time."""
+
+    @abc.abstractmethod
+    def StartTournament(
+        self,
+        request: sixgun.v1.tournament_service_pb2.StartTournamentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[sixgun.v1.tournament_service_pb2.StartTournamentResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.StartTournamentResponse]]:
+        """Takes an admin's token. Once every deadline has passed, it opens the tournament at once, and
+        does not wait for uploads that are still to be validated.
+        """
 
     @abc.abstractmethod
     def DisqualifyEntry(
@@ -163,7 +193,9 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: sixgun.v1.tournament_service_pb2.EnterTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[sixgun.v1.tournament_service_pb2.EnterTournamentResponse, collections.abc.Awaitable[sixgun.v1.tournament_service_pb2.EnterTournamentResponse]]:
-        """Takes an owner's token. An owner has one entry, made before the deadline or else the close."""
+        """Takes an owner's token. An owner has one entry, made before the deadline or else the close.
+        An admin's token enters any owner's bot, even after the deadline, until play begins.
+        """
 
     @abc.abstractmethod
     def WithdrawFromTournament(

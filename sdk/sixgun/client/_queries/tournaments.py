@@ -67,10 +67,7 @@ class TournamentCalls(Connection):
             close_time=_timestamp(closes),
             deadline=_timestamp(deadline),
         )
-        created = self._call(self._tournaments.CreateTournament, request).tournament
-        if deadline is not None and not created.HasField("deadline"):
-            raise BadSetup(f"this server is too old for deadlines, and made {name} without one")
-        return created
+        return self._call(self._tournaments.CreateTournament, request).tournament
 
     def extend_tournament(
         self, tournament: str, *, deadline: datetime | None = None, closes: datetime | None = None
