@@ -58,4 +58,4 @@ class Unrated:
 def disqualified(connection: Connection) -> set[tuple[str, str]]:
     """Return each tournament and bot whose entry is disqualified."""
     query = select(entries.c.tournament, entries.c.bot).where(entries.c.disqualified.is_not(None))
-    return {(first, second) for first, second in connection.execute(query)}
+    return {(tournament, bot) for tournament, bot in connection.execute(query)}
