@@ -93,5 +93,5 @@ class Second(WithOption):
 def install(monkeypatch, release):
     """Make `games.get(NAME)` give this release until the test ends, and return the game."""
     game = release()
-    monkeypatch.setitem(games._loaded, NAME, game)
+    monkeypatch.setitem(games._registry.loaded, NAME, game)
     return game

@@ -158,7 +158,8 @@ def indent(lines: list[str]) -> list[str]:
 
 def main(folder: Path) -> None:
     sys.path.insert(0, str(folder))
-    games = import_module("sixgun.v1.game_pb2").GameView.DESCRIPTOR.fields_by_name
+    fields = import_module("sixgun.v1.game_pb2").GameView.DESCRIPTOR.fields
+    games = [field.name for field in fields if field.message_type]
     wanted = {game: [f"{game.title()}View", f"{game.title()}Event"] for game in games}
     for name, messages in (wanted | OTHER_MESSAGES).items():
         module, protobuf = Module(name), import_module(f"sixgun.v1.{name}_pb2")

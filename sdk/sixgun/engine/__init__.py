@@ -4,7 +4,7 @@ This is an interface between Sixgun's own packages. It is not promised to users,
 any release: read logs with `sixgun.match`, and play with `sixgun.lab`.
 """
 
-from sixgun.engine._envelopes import game_name_in, unwrap, wrap
+from sixgun.engine._envelopes import from_json, game_name_in, holds, to_json, unwrap, wrap
 from sixgun.engine._logged_events import events_seen_by
 from sixgun.engine._records import (
     FORMAT_VERSION,
@@ -35,14 +35,17 @@ __all__ = [
     "ending_for",
     "events_seen_by",
     "frame",
+    "from_json",
     "game_name_in",
     "game_of",
+    "holds",
     "match_of",
     "options_of",
     "referee_for",
     "replay",
     "resume",
     "same_options",
+    "to_json",
     "turn_of",
     "unframe",
     "unwrap",

@@ -133,7 +133,13 @@ class Referee:
         return self._advance(step, at_ms)
 
     def resign(self, seat: int, at_ms: int = 0) -> Step:
-        """Forfeit a seat. It does nothing if the seat has forfeited or the match is over."""
+        """Forfeit a seat, unless it has forfeited or is out, or the match is over."""
+        if self.result is None and self.state.is_out(seat):
+            return Step()
+        return self.replay_resignation(seat, at_ms)
+
+    def replay_resignation(self, seat: int, at_ms: int) -> Step:
+        """Forfeit even a seat that is out, as some stored logs do."""
         step = Step()
         if self.result is not None or seat in self._forfeited:
             return step

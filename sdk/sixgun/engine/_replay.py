@@ -43,7 +43,7 @@ def _feed(referee: Referee, record: LogRecord, number: int) -> Step:
     if (seat := referee.forfeit_due()) is not None:
         return referee.stand_in(seat, decision.at_ms, Step())
     if kind == "resignation" and record.resignation.seat < len(referee.header.players):
-        return referee.resign(record.resignation.seat, record.resignation.at_ms)
+        return referee.replay_resignation(record.resignation.seat, record.resignation.at_ms)
     if kind != "decision" or decision.seat not in referee.turns:
         raise BadLog("it is out of turn")
     if decision.cause == log_pb2.CAUSE_TIMEOUT:

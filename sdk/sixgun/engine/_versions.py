@@ -6,10 +6,10 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from sixgun import games
-from sixgun.engine._envelopes import game_name_in, unwrap
+from sixgun.engine._envelopes import game_name_in, holds, unwrap
 from sixgun.engine._records import FORMAT_VERSION
 from sixgun.errors import BadLog, BadSetup, NewerRules
-from sixgun.games import AnyGame
+from sixgun.games import AnyGame, UnknownGame
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.log_pb2 import Header
 
@@ -34,17 +34,18 @@ def options_of(game: AnyGame, envelope: GameOptions) -> Any:
         return stored.FromString(stored.SerializeToString())
 
 
-def same_options(one: GameOptions, other: GameOptions) -> bool:
+def same_options(one: GameOptions, other: GameOptions, game: AnyGame | None = None) -> bool:
     """Whether two envelopes set up the same game, though one may be older than an option."""
-    name = game_name_in(one)
-    if not name or name != game_name_in(other):
+    if game is None and not game_name_in(one):
         return False
-    game = games.get(name)
+    game = game or games.get(game_name_in(one))
+    if not (holds(game, one) and holds(game, other)):
+        return False
     return bool(options_of(game, one) == options_of(game, other))
 
 
 def check_rules(header: Header) -> None:
-    """Raise NewerRules if only a newer Sixgun can referee this match, or BadLog if none can."""
+    """Raise NewerRules if this match needs an upgrade or a plug-in, or BadLog if it is unsound."""
     if header.format_version > FORMAT_VERSION:
         raise NewerRules(f"written in log format {header.format_version}: upgrade Sixgun")
     try:
@@ -63,11 +64,13 @@ def check_rules(header: Header) -> None:
             )
         game.check_seats(len(header.players))
         settled = game.settle(stored)
+    except UnknownGame as error:
+        raise NewerRules(str(error)) from None
     except BadSetup as error:
         raise BadLog(str(error)) from None
     # An option that is absent was added after the match was played, and takes its default.
     changed = any(getattr(settled, field.name) != value for field, value in stored.ListFields())
-    if changed or game_name_in(header.options) != game.name:
+    if changed or not holds(game, header.options):
         raise BadLog(f"altered: the options are not those of a {game.name} match")
 
 

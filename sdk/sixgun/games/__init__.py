@@ -1,9 +1,9 @@
 """The games, and the interface that they share."""
 
-from importlib import import_module
+from typing import TYPE_CHECKING
 
-from sixgun.errors import BadSetup
-from sixgun.games.bot import AnyBot, AnyTurn, Bot, Match, Result, Turn
+from sixgun.games._registry import Package, UnknownGame, fingerprint, get, names, package_of
+from sixgun.games.bot import AnyBot, AnyTurn, Bot, Match, Result, Turn, turn_at
 from sixgun.games.game import AnyGame, Feature, Game
 from sixgun.games.state import State
 from sixgun.games.story import EVERYTHING, PUBLIC
@@ -19,23 +19,24 @@ __all__ = [
     "Feature",
     "Game",
     "Match",
+    "Package",
     "Result",
     "State",
     "Turn",
+    "UnknownGame",
+    "fingerprint",
     "get",
+    "package_of",
+    "turn_at",
 ]
 
-NAMES = ("gunslingers", "outlaws", "quickdraw")
-"""The registry: each name is a package here with a `GAME`, and a field in each envelope."""
+if TYPE_CHECKING:
+    NAMES: tuple[str, ...]
+    """The installed games, Sixgun's own first."""
+else:
 
-
-_loaded: dict[str, AnyGame] = {}
-
-
-def get(name: str) -> AnyGame:
-    """Return the game with this name, under its newest rules. Raises BadSetup if there is none."""
-    if name not in _loaded:
-        if name not in NAMES:
-            raise BadSetup(f"unknown game {name!r}; the games are {', '.join(NAMES)}")
-        _loaded[name] = import_module(f"{__name__}.{name}").GAME
-    return _loaded[name]
+    def __getattr__(name: str) -> object:
+        # Listing the games reads every installed package's metadata, which a bot never needs.
+        if name == "NAMES":
+            return names()
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -14,7 +14,7 @@ from sixgun.support.native import i64, mypyc_attr
 
 
 @mypyc_attr(serializable=True)
-class BuiltInState:
+class BuiltInState(State[Any]):
     __slots__ = ("actors",)
 
     actors: tuple[int, ...]
@@ -50,6 +50,3 @@ def draw_below(luck: Any, bound: i64) -> i64:
 def as_state(state: BuiltInState) -> State[Any]:
     """Return the same object, under the type that the rest of Sixgun knows."""
     return cast("State[Any]", state)
-
-
-State.register(BuiltInState)

@@ -21,7 +21,7 @@ def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
     for key, value in values.items():
         field = fields.get(key.strip().lower().replace("-", "_"))
         if field is None:
-            raise BadSetup(f"{game} has no option {key!r}; it has {', '.join(fields)}")
+            raise BadSetup(f"{game} has no option {key!r}; it has {', '.join(fields) or 'none'}")
         text = str(value).strip().lower()
         if re.fullmatch(r"\d{1,3}(,\d{3})+", text):  # As the limits are shown: 1,000.
             text = text.replace(",", "")
@@ -36,6 +36,23 @@ def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
                 f"option {field.name} takes a whole number within its range, not {value!r}"
             ) from None
     return options
+
+
+def settle_options(
+    game: str, options: M, defaults: Mapping[str, object], ranges: Mapping[str, range]
+) -> M:
+    """Return the defaults, overridden by the options that are set, if all are within range."""
+    settled = parse_options(game, type(options), defaults)
+    settled.MergeFrom(options)
+    settled.DiscardUnknownFields()
+    for field, value in settled.ListFields():
+        if field.enum_type and value not in field.enum_type.values_by_number:
+            words = ", ".join(_words(field) or ())
+            raise BadSetup(f"option {field.name} is one of {words}, not {value}")
+    for name, allowed in ranges.items():
+        if (value := getattr(settled, name)) not in allowed:
+            raise BadSetup(f"option {name} is from {allowed[0]} to {allowed[-1]}, not {value}")
+    return settled
 
 
 def option_words(options: Message) -> dict[str, str]:
@@ -54,8 +71,7 @@ def _words(field: Any) -> dict[str, int] | None:
         return _SWITCH
     if field.enum_type is None:
         return None
-    prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
-    return {
-        value.name.removeprefix(prefix).lower(): value.number
-        for value in field.enum_type.values[1:]
-    }
+    values = list(field.enum_type.values)
+    has_no_choice = values[0].name.endswith("UNSPECIFIED")
+    prefix = values.pop(0).name.removesuffix("UNSPECIFIED") if has_no_choice else ""
+    return {value.name.removeprefix(prefix).lower(): value.number for value in values}

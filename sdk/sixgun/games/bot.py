@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Generic, TypeVar, overload
 
 from google.protobuf.message import Message
 
-from sixgun.errors import IllegalAction
-from sixgun.games.chance import turn_rng
+from sixgun.errors import BadBot, IllegalAction
+from sixgun.games.chance import NONCE_BYTES, turn_rng
 from sixgun.games.game import AnyGame
 from sixgun.games.state import State
 from sixgun.v1.log_pb2 import MatchResult, Player, TimeControl
 
-__all__ = ["NOTE_LIMIT", "AnyBot", "AnyTurn", "Bot", "Match", "Result", "Turn"]
+__all__ = ["NOTE_LIMIT", "AnyBot", "AnyTurn", "Bot", "Match", "Result", "Turn", "turn_at"]
 
 NOTE_LIMIT = 1000
 """The characters of notes that are kept for one turn."""
@@ -73,10 +73,11 @@ class Result(Generic[E]):
 class _Actions(Sequence[A]):
     """Builds only the messages that are looked at: a turn may offer hundreds."""
 
-    __slots__ = ("_action", "_moves")
+    __slots__ = ("_action", "_game", "_moves")
 
-    def __init__(self, action: Callable[[int], A], moves: Sequence[int]) -> None:
-        self._action = action
+    def __init__(self, game: AnyGame, moves: Sequence[int]) -> None:
+        self._game = game
+        self._action: Callable[[int], A] = game.action
         self._moves = moves
 
     def __len__(self) -> int:
@@ -98,7 +99,7 @@ class _Actions(Sequence[A]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return f"[{'; '.join(map(str, self))}]"
+        return f"[{'; '.join(map(self._game.describe_action, self))}]"
 
 
 class Turn(Generic[O, V, A, E]):
@@ -135,7 +136,7 @@ class Turn(Generic[O, V, A, E]):
 
     @property
     def legal(self) -> Sequence[A]:
-        return _Actions(self.match.game.action, self.moves)
+        return _Actions(self.match.game, self.moves)
 
     @property
     def default(self) -> A:
@@ -184,8 +185,11 @@ class Turn(Generic[O, V, A, E]):
         self.notes = (f"{self.notes}\n{line}" if self.notes else line)[:NOTE_LIMIT]
 
     def __str__(self) -> str:
-        choices = "\n".join(f"  {action}" for action in self.legal)
-        return f"{self.view}\nTurn {self.id} of seat {self.match.seat}:\n{choices}"
+        """Describe the view, and then each choice after its id, which `action` takes."""
+        game = self.match.game
+        lines = [game.describe_view(self.view), f"Turn {self.id} of seat {self.match.seat}:"]
+        lines += (f"  {move}: {game.describe_action(self.action(move))}" for move in self.moves)
+        return "\n".join(lines)
 
 
 class Bot(Generic[O, V, A, E]):
@@ -195,6 +199,12 @@ class Bot(Generic[O, V, A, E]):
     """None for a bot that plays any game."""
     files: ClassVar[Sequence[str]] = ()
     """Files, folders and globs that count towards the bot's version, relative to its own file."""
+
+    @classmethod
+    def check_game(cls, game: AnyGame) -> None:
+        """Raise BadBot or BadSetup if the bot cannot play this game. It may play variants."""
+        if cls.game is not None and cls.game.name not in (game.name, game.base_name):
+            raise BadBot(f"it plays {cls.game.name}, not {game.name}")
 
     @classmethod
     def setup(cls) -> Awaitable[None] | None:
@@ -220,6 +230,29 @@ class Bot(Generic[O, V, A, E]):
 
 AnyBot = Bot[Any, Any, Any, Any]
 AnyTurn = Turn[Any, Any, Any, Any]
+
+
+def turn_at(
+    game: AnyGame, state: State[Any], seat: int | None = None, *, options: Any = None, seed: int = 0
+) -> AnyTurn:
+    """Return the turn that a seat has in a state, for a test. The default is the first actor.
+
+    The turn has no events and no clock, and `seed` fixes its `rng`.
+    """
+    if not state.actors:
+        raise IllegalAction("the game is over, so no seat has a turn")
+    seat = state.actors[0] if seat is None else seat
+    if seat not in state.actors:
+        waiting = " and ".join(map(str, state.actors))
+        raise IllegalAction(f"seat {seat} has no turn there: the game waits for seat {waiting}")
+    view = state.view(seat)
+    if not isinstance(options, Message):
+        shown = getattr(view, "options", None)
+        in_view = options is None and isinstance(shown, game.options_type)
+        options = game.settle(shown) if in_view else game.options(options)
+    players = [Player(bot=f"Seat {each}") for each in range(len(state.scores()))]
+    match = Match("position", game, options, seat, players, None, seed.to_bytes(NONCE_BYTES))
+    return Turn(match, 1, view, tuple(state.legal(seat)), state.default(seat), ())
 
 
 def overrides(bot: type[AnyBot], hook: str) -> bool:

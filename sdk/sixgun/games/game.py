@@ -1,23 +1,28 @@
 """What a game provides, so that nothing else needs to know one game from another."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from random import Random
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
 from sixgun.errors import BadSetup, MalformedAction
-from sixgun.games._options import option_words, parse_options
+from sixgun.games import _default_text
+from sixgun.games._options import option_words, parse_options, settle_options
 from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.state import State
 from sixgun.games.story import Story
 
 __all__ = ["AnyGame", "Feature", "Game"]
+
+Part = Literal["sample", "layout", "encode"]
 
 O = TypeVar("O", bound=Message)  # noqa: E741
 V = TypeVar("V", bound=Message)
@@ -44,58 +49,133 @@ _ACTION_BYTES = 256
 
 
 class Game(ABC, Generic[O, V, A, E]):
+    """A game must set `name`, `seats` and its message types, and write the abstract methods."""
+
     name: str
-    """As commands take it. It is also the game's field in each envelope."""
+    """As commands take it, and as its entry point is called."""
     title: str
+    """As people read it. The default is the name with capitals."""
     seats: range
-    score_unit: str
-    rules_version: int
+    score_unit: str = "points"
+    rules_version: int = 1
     """The rules that this object plays: the newest, unless it came from `at_version`."""
-    options_type: type[O]
+    options_type: type[O] = Empty  # type: ignore[assignment]
     view_type: type[V]
     action_type: type[A]
     event_type: type[E]
+    default_options: Mapping[str, object] = {}
+    """The value of each option that is not given, as a person would type it."""
+    option_ranges: Mapping[str, range] = {}
+    """The values that each number option may take."""
+    length_options: Sequence[str] = ()
+    """The options that a match's length is proportional to, such as a number of rounds."""
+    install: str = ""
+    """What entrants give to `pip install` to get a plug-in, such as the address of its wheel."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if isinstance(vars(cls).get("name"), str) and "title" not in vars(cls):
+            cls.title = cls.name.replace("_", " ").replace("-", " ").title()
 
     def __init__(self) -> None:
-        # print() gives the readable form, and repr() keeps protobuf's text format.
-        for kind in (self.view_type, self.action_type, self.event_type):
-            kind.__str__ = lambda message: self.describe(message)  # type: ignore[method-assign,arg-type]
-
-    @abstractmethod
-    def settle(self, options: O) -> O:
-        """Return a copy of the options with defaults filled in. Raises BadSetup for a bad value."""
+        if type(self).__module__.startswith("sixgun.") and "__str__" not in vars(self.view_type):
+            self.print_in_words()
 
     @abstractmethod
     def start(self, options: O, seats: int, chance: Chance, story: Story[E] | None) -> State[V]:
         """Deal a match under settled options. The state adds its events to `story`, if given."""
 
     @abstractmethod
-    def sample(self, view: V, rng: Random) -> State[V]:
-        """Return a playable state that agrees with a seat's view, with random hidden cards."""
-
-    @abstractmethod
     def all_actions(self) -> Iterable[A]:
         """Yield every action in order of id. Ids are fixed for good: new actions go at the end."""
 
-    @abstractmethod
-    def describe_view(self, view: V) -> str:
-        """Describe the table in a few lines."""
+    def settle(self, options: O) -> O:
+        """Return a copy of the options with defaults filled in. Raises BadSetup for a bad value."""
+        return settle_options(self.name, options, self.default_options, self.option_ranges)
 
-    @abstractmethod
-    def describe_action(self, action: A) -> str:
-        """Return an imperative phrase that tells this action from all others."""
+    def sample(self, view: V, rng: Random) -> State[V]:
+        """Return a playable state that agrees with a seat's view, with random hidden cards."""
+        raise self._missing(["sample"], "search")
 
-    @abstractmethod
-    def describe_event(self, event: E, names: Sequence[str]) -> str:
-        """Return a sentence that calls the seats by `names`, or "" for an unknown kind of event."""
-
-    @abstractmethod
     def layout(self) -> Sequence[Feature]:
         """List the parts of an encoded view, in order. It is the same for all seat counts."""
+        raise self._missing(["layout"], "training")
 
-    @abstractmethod
     def encode(self, view: V) -> list[float]:
         """Encode a seat's view as numbers from 0 to 1."""
+        raise self._missing(["encode"], "training")
+
+    def describe_view(self, view: V) -> str:
+        """Describe the table in a few lines."""
+        return _default_text.view_text(view)
+
+    def describe_action(self, action: A) -> str:
+        """Return an imperative phrase that tells this action from all others."""
+        return _default_text.phrase(action) or "pass"
+
+    def describe_event(self, event: E, names: Sequence[str]) -> str:
+        """Return a sentence that calls the seats by `names`, or "" for an unknown kind of event."""
+        return _default_text.phrase(event, names)
+
+    def reveals(self, event: E) -> bool:
+        """Whether an event rightly shows a secret that no view keeps. `game check` asks this."""
+        return False
+
+    def table_data(self) -> dict[str, Any]:
+        """Return the card tables and other constants that `table.js` needs, as JSON."""
+        return {}
+
+    def rules_page(self) -> str:
+        """Return the rules in Markdown."""
+        page = self.file("rules.md")
+        return page.read_text("utf-8-sig") if page else f"# {self.title}\n\nIt has no rules page.\n"
+
+    def file(self, name: str) -> Path | None:
+        """Return a file in the game's folder, such as `table.js`, or None if it has none.
+
+        The folder is that of the game's class, or else of a class that it derives from.
+        """
+        for kind in type(self).__mro__[: type(self).__mro__.index(Game)]:
+            source = getattr(sys.modules.get(kind.__module__), "__file__", None)
+            if source and (path := Path(source).parent / name).is_file():
+                return path
+        return None
+
+    @property
+    def base_name(self) -> str:
+        """The name of the game that this one is a variant of, or else its own."""
+        named = (vars(kind).get("name") for kind in reversed(type(self).__mro__))
+        return next((name for name in named if isinstance(name, str)), self.name)
+
+    def has(self, *parts: Part) -> bool:
+        """Whether the game has written these optional methods."""
+        return all(getattr(type(self), part) is not getattr(Game, part) for part in parts)
+
+    def require(self, feature: str, *parts: Part) -> None:
+        """Raise BadSetup, which names what is missing, unless the game has these methods."""
+        if missing := [part for part in parts if not self.has(part)]:
+            raise self._missing(missing, feature)
+
+    def _missing(self, parts: Sequence[str], feature: str) -> BadSetup:
+        methods = " or ".join(f"`{part}`" for part in parts)
+        return BadSetup(f"the game {self.name} has no {methods} method, which {feature} needs")
+
+    def print_in_words(self) -> None:
+        """Make `print` describe the game's messages. `repr` keeps protobuf's text format.
+
+        This changes the message classes, so only the package that generated them may call it.
+        """
+        for kind in (self.view_type, self.action_type, self.event_type):
+            kind.__str__ = lambda message: self.describe(message)  # type: ignore[method-assign,arg-type]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """Pickle and copy an installed game by name, since caches go by its identity."""
+        from sixgun.games._registry import loaded
+
+        newest = loaded.get(self.name)
+        if newest is not None and self in (newest, *newest._earlier_versions.values()):
+            return _installed, (self.name, self.rules_version)
+        return super().__reduce_ex__(protocol)
 
     def at_version(self, rules_version: int) -> Self:
         """Return this game under earlier rules: a copy with another `rules_version`.
@@ -110,8 +190,8 @@ class Game(ABC, Generic[O, V, A, E]):
             )
         versions = self._earlier_versions
         if rules_version not in versions:
-            versions[rules_version] = earlier = copy(self)
-            earlier.rules_version = rules_version
+            versions[rules_version] = earlier = object.__new__(type(self))
+            vars(earlier).update(vars(self), rules_version=rules_version)
         return versions[rules_version]
 
     def is_fair_online(self, options: O) -> bool:
@@ -122,6 +202,9 @@ class Game(ABC, Generic[O, V, A, E]):
         """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
 
     def _observe(self, state: State[V], seat: int, row: Rows) -> None:
+        self.observe(state, seat, row)
+
+    def observe(self, state: State[V], seat: int, row: Rows) -> None:
         """Write `encode(state.view(seat))` into a row of zeros. A game may have a quicker way."""
         for place, number in enumerate(self.encode(state.view(seat))):
             row.put(place, number)
@@ -194,3 +277,9 @@ class Game(ABC, Generic[O, V, A, E]):
 
 
 AnyGame = Game[Any, Any, Any, Any]
+
+
+def _installed(name: str, rules_version: int) -> AnyGame:
+    from sixgun.games._registry import get
+
+    return get(name).at_version(rules_version)

@@ -1,23 +1,26 @@
 """A game in progress, played on integer moves."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
+from copy import deepcopy
 from random import Random
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from google.protobuf.message import Message
 
 from sixgun.errors import IllegalAction
+from sixgun.games.chance import Stream
+from sixgun.games.story import WITHOUT_STORIES
 
 __all__ = ["State", "rank_by"]
 
 V = TypeVar("V", bound=Message)
 
 
-class State(ABC, Generic[V]):
+class State(Generic[V]):
     """All of one match or sampled world, secrets included. A move is an action's integer id."""
 
-    __slots__ = ("actors",)
+    __slots__ = ()
 
     actors: tuple[int, ...]
     """The seats that must act, in seat order; empty once the game is over.
@@ -26,13 +29,22 @@ class State(ABC, Generic[V]):
     that any other viewer sees until the last one is in.
     """
 
+    def __init_subclass__(cls) -> None:
+        # This does the work of ABCMeta, since a compiled class cannot have a metaclass.
+        super().__init_subclass__()
+        cls.__abstractmethods__ = frozenset(  # type: ignore[attr-defined]
+            name
+            for name in dir(cls)
+            if getattr(getattr(cls, name, None), "__isabstractmethod__", False)
+        )
+
     @abstractmethod
     def legal(self, seat: int) -> Sequence[int]:
         """The seat's moves, not to be altered; empty unless it must act."""
 
-    @abstractmethod
     def default(self, seat: int) -> int:
         """The move played for an actor that gives none."""
+        return self.legal(seat)[0]
 
     @abstractmethod
     def view(self, viewer: int) -> V:
@@ -40,11 +52,19 @@ class State(ABC, Generic[V]):
 
     @abstractmethod
     def scores(self) -> Sequence[int]:
-        """Each seat's points, dollars or gunslingers as things stand."""
+        """Each seat's score as things stand, in whole numbers. More is better."""
 
-    @abstractmethod
     def copy(self) -> Self:
-        """Return an independent copy, which tells no events."""
+        """Return an independent copy, which tells no events: its story is None."""
+        memo: dict[int, Any] = {WITHOUT_STORIES: True}
+        for value in getattr(self, "__dict__", {}).values():
+            if isinstance(value, Stream):
+                memo[id(value)] = value.copy()
+        return deepcopy(self, memo)
+
+    def is_out(self, seat: int) -> bool:
+        """Whether a seat will never act again, and so keeps its place if it leaves."""
+        return False
 
     @abstractmethod
     def _apply(self, seat: int, move: int) -> None:

@@ -1,7 +1,7 @@
 """The events that the rules tell while they apply a move."""
 
 from collections.abc import Mapping
-from typing import Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar
 
 from google.protobuf.message import Message
 
@@ -10,6 +10,9 @@ from sixgun.games._event_forms import EVERYTHING, PUBLIC, EventForms
 __all__ = ["EVERYTHING", "PUBLIC", "Story"]
 
 E = TypeVar("E", bound=Message)
+
+WITHOUT_STORIES: Final = 0
+"""A key for the memo of `deepcopy`, with which each story is copied as None."""
 
 
 class Story(Generic[E]):
@@ -21,10 +24,22 @@ class Story(Generic[E]):
         self.events: list[EventForms[E]] = []
         self.withdrawn: set[int] = set()
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Story[E] | None":
+        if WITHOUT_STORIES in memo:
+            return None
+        twin: Story[E] = Story()
+        twin.events, twin.withdrawn = self.events[:], set(self.withdrawn)
+        return twin
+
     def tell(self, public: E, private: Mapping[int, E] | None = None) -> None:
         """Add an event. EVERYTHING sees the first private form, so tell one secret per event."""
-        encoded = {seat: event.SerializeToString() for seat, event in (private or {}).items()}
-        self.events.append(EventForms(type(public), public.SerializeToString(), encoded))
+        # A log is verified byte for byte, and a map's entries otherwise come in any order.
+        forms = {
+            seat: event.SerializeToString(deterministic=True)
+            for seat, event in (private or {}).items()
+        }
+        encoded = public.SerializeToString(deterministic=True)
+        self.events.append(EventForms(type(public), encoded, forms))
 
     def retell(self, told: EventForms[E]) -> None:
         """Add an event that is already encoded."""

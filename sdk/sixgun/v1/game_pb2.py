@@ -27,7 +27,7 @@ from sixgun.v1 import outlaws_pb2 as sixgun_dot_v1_dot_outlaws__pb2
 from sixgun.v1 import quickdraw_pb2 as sixgun_dot_v1_dot_quickdraw__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sixgun/v1/game.proto\x12\tsixgun.v1\x1a\x1bsixgun/v1/gunslingers.proto\x1a\x17sixgun/v1/outlaws.proto\x1a\x19sixgun/v1/quickdraw.proto\"\xab\x01\n\x0bGameOptions\x12\x34\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1d.sixgun.v1.GunslingersOptionsH\x00\x12,\n\x07outlaws\x18\x02 \x01(\x0b\x32\x19.sixgun.v1.OutlawsOptionsH\x00\x12\x30\n\tquickdraw\x18\x03 \x01(\x0b\x32\x1b.sixgun.v1.QuickdrawOptionsH\x00\x42\x06\n\x04game\"\x9f\x01\n\x08GameView\x12\x31\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.GunslingersViewH\x00\x12)\n\x07outlaws\x18\x02 \x01(\x0b\x32\x16.sixgun.v1.OutlawsViewH\x00\x12-\n\tquickdraw\x18\x03 \x01(\x0b\x32\x18.sixgun.v1.QuickdrawViewH\x00\x42\x06\n\x04game\"\xa7\x01\n\nGameAction\x12\x33\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1c.sixgun.v1.GunslingersActionH\x00\x12+\n\x07outlaws\x18\x02 \x01(\x0b\x32\x18.sixgun.v1.OutlawsActionH\x00\x12/\n\tquickdraw\x18\x03 \x01(\x0b\x32\x1a.sixgun.v1.QuickdrawActionH\x00\x42\x06\n\x04game\"\xa3\x01\n\tGameEvent\x12\x32\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1b.sixgun.v1.GunslingersEventH\x00\x12*\n\x07outlaws\x18\x02 \x01(\x0b\x32\x17.sixgun.v1.OutlawsEventH\x00\x12.\n\tquickdraw\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.QuickdrawEventH\x00\x42\x06\n\x04gameb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sixgun/v1/game.proto\x12\tsixgun.v1\x1a\x1bsixgun/v1/gunslingers.proto\x1a\x17sixgun/v1/outlaws.proto\x1a\x19sixgun/v1/quickdraw.proto\"\xbd\x01\n\x0bGameOptions\x12\x34\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1d.sixgun.v1.GunslingersOptionsH\x00\x12,\n\x07outlaws\x18\x02 \x01(\x0b\x32\x19.sixgun.v1.OutlawsOptionsH\x00\x12\x30\n\tquickdraw\x18\x03 \x01(\x0b\x32\x1b.sixgun.v1.QuickdrawOptionsH\x00\x12\x10\n\x06plugin\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04game\"\xb1\x01\n\x08GameView\x12\x31\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1a.sixgun.v1.GunslingersViewH\x00\x12)\n\x07outlaws\x18\x02 \x01(\x0b\x32\x16.sixgun.v1.OutlawsViewH\x00\x12-\n\tquickdraw\x18\x03 \x01(\x0b\x32\x18.sixgun.v1.QuickdrawViewH\x00\x12\x10\n\x06plugin\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04game\"\xb9\x01\n\nGameAction\x12\x33\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1c.sixgun.v1.GunslingersActionH\x00\x12+\n\x07outlaws\x18\x02 \x01(\x0b\x32\x18.sixgun.v1.OutlawsActionH\x00\x12/\n\tquickdraw\x18\x03 \x01(\x0b\x32\x1a.sixgun.v1.QuickdrawActionH\x00\x12\x10\n\x06plugin\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04game\"\xb5\x01\n\tGameEvent\x12\x32\n\x0bgunslingers\x18\x01 \x01(\x0b\x32\x1b.sixgun.v1.GunslingersEventH\x00\x12*\n\x07outlaws\x18\x02 \x01(\x0b\x32\x17.sixgun.v1.OutlawsEventH\x00\x12.\n\tquickdraw\x18\x03 \x01(\x0b\x32\x19.sixgun.v1.QuickdrawEventH\x00\x12\x10\n\x06plugin\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04gameb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,11 +35,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixgun.v1.game_pb2', _globa
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GAMEOPTIONS']._serialized_start=117
-  _globals['_GAMEOPTIONS']._serialized_end=288
-  _globals['_GAMEVIEW']._serialized_start=291
-  _globals['_GAMEVIEW']._serialized_end=450
-  _globals['_GAMEACTION']._serialized_start=453
-  _globals['_GAMEACTION']._serialized_end=620
-  _globals['_GAMEEVENT']._serialized_start=623
-  _globals['_GAMEEVENT']._serialized_end=786
+  _globals['_GAMEOPTIONS']._serialized_end=306
+  _globals['_GAMEVIEW']._serialized_start=309
+  _globals['_GAMEVIEW']._serialized_end=486
+  _globals['_GAMEACTION']._serialized_start=489
+  _globals['_GAMEACTION']._serialized_end=674
+  _globals['_GAMEEVENT']._serialized_start=677
+  _globals['_GAMEEVENT']._serialized_end=858
 # @@protoc_insertion_point(module_scope)

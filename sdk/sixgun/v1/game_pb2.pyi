@@ -15,7 +15,8 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class GameOptions(google.protobuf.message.Message):
-    """Envelopes: the only messages that tell one game from another. Each field bears its game's name.
+    """Envelopes: the only messages that tell one game from another. Each typed field bears its game's name,
+    and also serves that game's variants. The match's header or the ladder names the game.
 
     Which game is played, and how.
     """
@@ -25,6 +26,9 @@ class GameOptions(google.protobuf.message.Message):
     GUNSLINGERS_FIELD_NUMBER: builtins.int
     OUTLAWS_FIELD_NUMBER: builtins.int
     QUICKDRAW_FIELD_NUMBER: builtins.int
+    PLUGIN_FIELD_NUMBER: builtins.int
+    plugin: builtins.bytes
+    """A plug-in's own options message, serialised."""
     @property
     def gunslingers(self) -> sixgun.v1.gunslingers_pb2.GunslingersOptions: ...
     @property
@@ -37,10 +41,11 @@ class GameOptions(google.protobuf.message.Message):
         gunslingers: sixgun.v1.gunslingers_pb2.GunslingersOptions | None = ...,
         outlaws: sixgun.v1.outlaws_pb2.OutlawsOptions | None = ...,
         quickdraw: sixgun.v1.quickdraw_pb2.QuickdrawOptions | None = ...,
+        plugin: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw"] | None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw", "plugin"] | None: ...
 
 global___GameOptions = GameOptions
 
@@ -53,6 +58,9 @@ class GameView(google.protobuf.message.Message):
     GUNSLINGERS_FIELD_NUMBER: builtins.int
     OUTLAWS_FIELD_NUMBER: builtins.int
     QUICKDRAW_FIELD_NUMBER: builtins.int
+    PLUGIN_FIELD_NUMBER: builtins.int
+    plugin: builtins.bytes
+    """A plug-in's own view message, serialised."""
     @property
     def gunslingers(self) -> sixgun.v1.gunslingers_pb2.GunslingersView: ...
     @property
@@ -65,10 +73,11 @@ class GameView(google.protobuf.message.Message):
         gunslingers: sixgun.v1.gunslingers_pb2.GunslingersView | None = ...,
         outlaws: sixgun.v1.outlaws_pb2.OutlawsView | None = ...,
         quickdraw: sixgun.v1.quickdraw_pb2.QuickdrawView | None = ...,
+        plugin: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw"] | None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw", "plugin"] | None: ...
 
 global___GameView = GameView
 
@@ -81,6 +90,9 @@ class GameAction(google.protobuf.message.Message):
     GUNSLINGERS_FIELD_NUMBER: builtins.int
     OUTLAWS_FIELD_NUMBER: builtins.int
     QUICKDRAW_FIELD_NUMBER: builtins.int
+    PLUGIN_FIELD_NUMBER: builtins.int
+    plugin: builtins.bytes
+    """A plug-in's own action message, serialised."""
     @property
     def gunslingers(self) -> sixgun.v1.gunslingers_pb2.GunslingersAction: ...
     @property
@@ -93,10 +105,11 @@ class GameAction(google.protobuf.message.Message):
         gunslingers: sixgun.v1.gunslingers_pb2.GunslingersAction | None = ...,
         outlaws: sixgun.v1.outlaws_pb2.OutlawsAction | None = ...,
         quickdraw: sixgun.v1.quickdraw_pb2.QuickdrawAction | None = ...,
+        plugin: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw"] | None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw", "plugin"] | None: ...
 
 global___GameAction = GameAction
 
@@ -109,6 +122,9 @@ class GameEvent(google.protobuf.message.Message):
     GUNSLINGERS_FIELD_NUMBER: builtins.int
     OUTLAWS_FIELD_NUMBER: builtins.int
     QUICKDRAW_FIELD_NUMBER: builtins.int
+    PLUGIN_FIELD_NUMBER: builtins.int
+    plugin: builtins.bytes
+    """A plug-in's own event message, serialised."""
     @property
     def gunslingers(self) -> sixgun.v1.gunslingers_pb2.GunslingersEvent: ...
     @property
@@ -121,9 +137,10 @@ class GameEvent(google.protobuf.message.Message):
         gunslingers: sixgun.v1.gunslingers_pb2.GunslingersEvent | None = ...,
         outlaws: sixgun.v1.outlaws_pb2.OutlawsEvent | None = ...,
         quickdraw: sixgun.v1.quickdraw_pb2.QuickdrawEvent | None = ...,
+        plugin: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "quickdraw", b"quickdraw"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw"] | None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "gunslingers", b"gunslingers", "outlaws", b"outlaws", "plugin", b"plugin", "quickdraw", b"quickdraw"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["game", b"game"]) -> typing.Literal["gunslingers", "outlaws", "quickdraw", "plugin"] | None: ...
 
 global___GameEvent = GameEvent

@@ -115,7 +115,7 @@ class Header(google.protobuf.message.Message):
     """The version of the log format."""
     match_id: builtins.str
     game: builtins.str
-    """"gunslingers", "outlaws" or "quickdraw"."""
+    """"gunslingers", "outlaws", "quickdraw" or the name of a plug-in."""
     rules_version: builtins.int
     ladder: builtins.str
     """Empty in local play."""
