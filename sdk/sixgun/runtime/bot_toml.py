@@ -13,7 +13,7 @@ from sixgun.errors import BadBot
 
 FILE_NAME = "bot.toml"
 
-_KEYS = ("bot", "run", "build", "exclude", "format", "params")
+_KEYS = ("bot", "run", "build", "exclude", "include", "format", "params")
 _MAX_BYTES = 1 << 20
 
 
@@ -23,6 +23,7 @@ class BotToml:
     run: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
     format: str = "json"
     params: dict[str, Any] = field(default_factory=dict)
 
@@ -74,6 +75,7 @@ def _checked(table: dict[str, Any]) -> BotToml:
         run=_words(table, "run"),
         build=_words(table, "build"),
         exclude=_words(table, "exclude"),
+        include=_words(table, "include"),
         format=wire_format,
         params=params,
     )
@@ -82,7 +84,7 @@ def _checked(table: dict[str, Any]) -> BotToml:
 def _words(table: dict[str, Any], key: str) -> tuple[str, ...]:
     words = table.get(key, [])
     if isinstance(words, str):
-        meant = [words] if key == "exclude" else shlex.split(words)
+        meant = [words] if key in ("exclude", "include") else shlex.split(words)
         raise ValueError(f"{key} must be a list: write {key} = {json.dumps(meant)}")
     if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
         raise ValueError(f"{key} must be a list of quoted words, not {words!r}")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sixgun.errors import BadBot
 from sixgun.runtime.contents import folder_contents
-from sixgun.runtime.files import BUILD_RECORD, BuildRecord, list_files, read_build_record
+from sixgun.runtime.files import BUILD_RECORD, BuildRecord, list_folder, read_build_record
 from sixgun.runtime.launch import Command, Wrap, describe_exit, launch, signal_group
 from sixgun.runtime.project import Project
 
@@ -34,7 +34,8 @@ def build(project: Project, wrap: Wrap | None = None, timeout: float | None = No
             # The files from before, as they are now: a build may rewrite a lock file.
             version = before.version()
         finally:
-            outputs = sorted(set(list_files(folder, toml.exclude)).difference(before.files))
+            after = list_folder(folder, toml)
+            outputs = sorted({*after.files, *after.folders} - {*before.files, *before.folders})
             record = folder / BUILD_RECORD
             # A sandboxed build could have left a link here.
             if not record.parent.is_symlink():

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sixgun.errors import BadBot
-from sixgun.runtime.files import absolute, expand_declared, source_files
+from sixgun.runtime.files import absolute, expand_declared, list_bot
 from sixgun.runtime.params import Params
 from sixgun.runtime.project import Project
 from sixgun.v1.pipe_pb2 import PythonBot
+
+_NAMES_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class Contents:
     file_bot: FileBot | None = None
     ran: Mapping[Path, bytes] = field(default_factory=dict)
     """The digests of modules as they were imported, which a later edit does not change."""
+    folders: Sequence[str] = ()
+    """A folder bot's folders, so that empty ones are packed too. They are not in its version."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each thing in a folder bot's folder that is no part of it."""
+    is_built: bool = False
+    """It has a build command."""
+    wheels: Sequence[Path] = ()
+    """Those of its requirements.txt. They depend on the server, so they are not in its version."""
 
     def version(self) -> str:
         layout, named, base = self.file_bot, list(self.files), ""
@@ -58,6 +68,20 @@ class Contents:
     def digest(self, name: str) -> bytes:
         return self.ran.get(self.root / name) or file_digest(self.root / name)
 
+    def describe_left_out(self) -> str:
+        """Say what packing leaves out and how to keep it, or return "" if there is nothing."""
+        by_reason: dict[str, list[str]] = {}
+        for name in sorted(self.left_out, key=lambda name: (name.count("/"), name)):
+            by_reason.setdefault(self.left_out[name], []).append(name)
+        lines = [
+            f"  {', '.join(names[:_NAMES_SHOWN])}"
+            + (f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else "")
+            + f" ({reason})"
+            for reason, names in by_reason.items()
+        ]
+        heading = 'These are left out. To pack one, add include = ["NAME"] to bot.toml:'
+        return "\n".join([heading, *lines]) if lines else ""
+
     def _is_marker(self, name: str) -> bool:
         empty = hashlib.sha256().digest()
         return posixpath.basename(name) == "__init__.py" and self.digest(name) == empty
@@ -73,8 +97,16 @@ def file_digest(path: Path) -> bytes:
 
 def folder_contents(project: Project, params: Params, loaded: PythonBot | None = None) -> Contents:
     assert project.folder and project.toml
-    files = source_files(project.folder, project.toml.exclude)
-    return Contents(project.folder, files, params, ran=imported_digests(loaded or PythonBot()))
+    found = list_bot(project.folder, project.toml)
+    return Contents(
+        project.folder,
+        found.files,
+        params,
+        ran=imported_digests(loaded or PythonBot()),
+        folders=found.folders,
+        left_out=found.left_out,
+        is_built=bool(project.toml.build),
+    )
 
 
 def file_bot_contents(loaded: PythonBot) -> Contents:

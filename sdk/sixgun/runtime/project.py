@@ -8,12 +8,13 @@ from pathlib import Path
 
 from sixgun.errors import BadBot
 from sixgun.runtime.bot_toml import FILE_NAME, BotToml, read_bot_toml
+from sixgun.runtime.files import CLUTTER, MANIFEST
 from sixgun.runtime.importing import Entry
 from sixgun.runtime.params import SEPARATOR, Params, changed_params, parse_params
 
-MANIFEST = ".sixgun/pack.json"
-"""In an unpacked archive: how to run the bot, and with which parameters."""
+__all__ = ["MANIFEST", "Project", "find_project", "registered_names", "split_name"]
 
+_MISNAMED = (FILE_NAME, f"{FILE_NAME}.txt")
 _GROUP = "sixgun.bots"
 _BUNDLED = ("sixgun_bots.", "sixgun.lab.")
 
@@ -50,13 +51,24 @@ class Project:
 
 
 def find_project(name: str) -> Project:
-    """Resolve a file, `module:Class`, a registered name or a folder, and any `,NAME=VALUE`."""
+    """Resolve a file, `module:Class`, a registered name, a folder or a zip, and `,NAME=VALUE`."""
     bot, params = split_name(name)
     project = _find(bot)
     project = replace(project, name=name, params={**project.params, **params})
     if project.is_program:
-        project.program_params()
+        _check_sendable(project)
     return project
+
+
+def _check_sendable(project: Project) -> None:
+    """Refuse a program's parameter that its `setup` message could not hold."""
+    from google.protobuf.struct_pb2 import Struct
+
+    for key, value in {**project.defaults, **project.program_params()}.items():
+        try:
+            Struct().update({key: value})
+        except (OverflowError, ValueError, RecursionError) as error:
+            raise BadBot(f"{project.name}: the parameter {key} cannot be sent: {error}") from None
 
 
 def split_name(name: str) -> tuple[str, dict[str, str]]:
@@ -96,7 +108,9 @@ def _find(bot: str) -> Project:
     if _exists(bot):
         path = Path(bot).expanduser()
         if path.is_dir():
-            return _folder_project(bot, path)
+            return _folder_project(bot, _unwrapped(path))
+        if path.suffix.lower() == ".zip":
+            return _zip_project(bot, path)
         if path.name == FILE_NAME:
             return _folder_project(bot, path.parent)
     if python := _python_entry(bot, Path()):
@@ -109,6 +123,43 @@ def _find(bot: str) -> Project:
         f"unknown bot {bot!r}: give file.py, file.py:Class, module:Class, a folder "
         f"or one of {', '.join(registered_names())}"
     )
+
+
+def _zip_project(bot: str, path: Path) -> Project:
+    from sixgun.runtime.zips import extracted
+
+    folder = _innermost(top := extracted(path))
+    sources = [file for file in _visible(folder) if _is_python(file.name)]
+    if not _is_bot_folder(folder):
+        if len(sources) != 1:
+            raise BadBot(f'{path} has no {FILE_NAME}: add one that says bot = "main.py"')
+        return Project(bot, Entry(file=str(sources[0].resolve())))
+    try:
+        return _folder_project(bot, folder)
+    except BadBot as error:
+        raise BadBot(str(error).replace(str(top), str(path))) from None
+
+
+def _unwrapped(folder: Path) -> Path:
+    """Return the bot's folder that this one only wraps, or else this one."""
+    return inner if _is_bot_folder(inner := _innermost(folder)) else folder
+
+
+def _innermost(folder: Path) -> Path:
+    while not _is_bot_folder(folder):
+        inside = _visible(folder)
+        if len(inside) != 1 or inside[0].is_symlink() or not inside[0].is_dir():
+            break
+        folder = inside[0]
+    return folder
+
+
+def _is_bot_folder(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists() or (folder / MANIFEST).is_file()
+
+
+def _visible(folder: Path) -> list[Path]:
+    return [it for it in folder.iterdir() if not (it.name.startswith(".") or it.name in CLUTTER)]
 
 
 def _python_entry(bot: str, base: Path) -> Entry | None:
@@ -148,6 +199,8 @@ def _folder_project(bot: str, path: Path) -> Project:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise BadBot(f"{path / MANIFEST} is damaged") from None
     if not (folder / FILE_NAME).exists():
+        if misnamed := [it.name for it in _visible(folder) if it.name.lower() in _MISNAMED]:
+            raise BadBot(f"the folder {path} has no {FILE_NAME}: rename its {misnamed[0]}")
         raise BadBot(
             f'the folder {path} has no {FILE_NAME}: add one that says bot = "main.py", '
             "or name the bot's file"
