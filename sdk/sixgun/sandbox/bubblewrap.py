@@ -8,10 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sixgun.errors import BadBot
+from sixgun.runtime.archive import PACKAGES
 from sixgun.runtime.launch import Command
-from sixgun.sandbox import drop_root, seccomp
-from sixgun.sandbox.environment import PYTHON, Environment
+from sixgun.sandbox import drop_root, machine, seccomp
+from sixgun.sandbox.environment import PYTHON, SDK, Environment
 from sixgun.sandbox.errors import SandboxUnavailable
+from sixgun.sandbox.hints import hint_for
 from sixgun.sandbox.limits import MB, describe_limit
 from sixgun.sandbox.monitor import MARKER, Monitor
 from sixgun.sandbox.requirements import find_bubblewrap
@@ -24,12 +26,13 @@ SOURCE_FOLDER = Path("/source")
 _MAX_DETAIL_CHARACTERS = 4_000
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
-    *("--die-with-parent", "--new-session", "--clearenv", "--hostname", "sandbox"),
-    *("--uid", "1000", "--gid", "1000", "--proc", "/proc"),
+    *("--die-with-parent", "--new-session", "--clearenv", "--hostname", machine.HOST_NAME),
+    *("--uid", str(machine.USER_ID), "--gid", str(machine.USER_ID), "--proc", "/proc"),
 )
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
-_DEVICE_LINKS = {
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+_LINKS = {
     "/dev/shm": "/tmp",
+    "/var/tmp": "/tmp",
     "/dev/fd": "/proc/self/fd",
     "/dev/stdin": "/proc/self/fd/0",
     "/dev/stdout": "/proc/self/fd/1",
@@ -41,6 +44,7 @@ class Sandbox:
     """Runs one command. Launch `wrap(command)` inside `starting()`, and `close` it at the end.
 
     The sandbox dies with the thread that launched it, so that thread must outlive it.
+    With `only`, it shows just those entries of the folder.
     """
 
     def __init__(
@@ -50,11 +54,14 @@ class Sandbox:
         folder: Path | None,
         *,
         building: bool = False,
+        only: Sequence[str] | None = None,
     ) -> None:
         self.monitor = Monitor(limits)
         self._environment = environment
         self._mounts = dict(environment.mounts)
-        if folder is not None:
+        if folder is not None and only is not None:
+            self._mounts |= {BOT_FOLDER / name: (folder / name).resolve() for name in only}
+        elif folder is not None:
             self._mounts[SOURCE_FOLDER if building else BOT_FOLDER] = folder.resolve()
         # A megabyte of slack lets the monitor see that the limit was passed.
         self._writable = {"/tmp": (limits.tmp_mb + 1) * MB}
@@ -62,6 +69,11 @@ class Sandbox:
             self._writable[str(BOT_FOLDER)] = (limits.memory_mb + 1) * MB
         self._resources = ExitStack()
         self._control_fds: dict[str, int] = {}
+        self._file_fds: dict[str, int] = {}
+        self._variables = environment.variables | machine.variables(limits.memory_mb)
+        # What a bot's requirements.txt asks for comes before the runtime's version of it.
+        path = self._variables["PYTHONPATH"]
+        self._variables["PYTHONPATH"] = path.replace(str(SDK), f"{SDK}:{BOT_FOLDER / PACKAGES}", 1)
 
     @contextmanager
     def starting(self) -> Iterator[int]:
@@ -72,18 +84,18 @@ class Sandbox:
                 output, their_output = _pipe(ours, theirs)
                 info, their_info = _pipe(ours, theirs)
                 their_gate, gate = _pipe(theirs, ours)
-                rules = os.memfd_create("seccomp")
-                theirs.callback(os.close, rules)
-                os.pwrite(rules, seccomp.program(), 0)
+                files = machine.files(self.monitor.limits.memory_mb)
+                self._file_fds = {path: _file(theirs, it.encode()) for path, it in files.items()}
                 self._control_fds = {
                     "--info-fd": their_info,
                     "--block-fd": their_gate,
-                    "--seccomp": rules,
+                    "--seccomp": _file(theirs, seccomp.program()),
                 }
                 if os.geteuid() == 0:
                     # Otherwise the bot could not open it again as /dev/stderr.
                     os.fchown(their_output, drop_root.NOBODY, drop_root.NOBODY)
-                yield their_output
+                with self.monitor.core.inherited():
+                    yield their_output
             self.monitor.attach(info, output, list(self._writable))
             os.write(gate, b"go")
         except BaseException as error:
@@ -105,13 +117,14 @@ class Sandbox:
         for option, fd in self._control_fds.items():
             argv += [option, str(fd)]
         argv += self._file_system(sources)
-        for name, value in self._environment.variables.items():
+        for name, value in self._variables.items():
             argv += ["--setenv", name, value]
         program, *arguments = command.argv
         argv += ["--chdir", str(command.cwd or "/tmp"), "--"]
         argv += [PYTHON if program == sys.executable else program, *arguments]
         # The bot can read bubblewrap's own environment, so that is empty too.
-        return Command(argv, Path("/"), {}, [*command.pass_fds, *self._control_fds.values()])
+        fds = [*command.pass_fds, *self._control_fds.values(), *self._file_fds.values()]
+        return Command(argv, Path("/"), {}, fds)
 
     def _file_system(self, sources: Sequence[str]) -> list[str]:
         argv = ["--dir", MARKER]
@@ -119,13 +132,16 @@ class Sandbox:
             argv += ["--size", str(size), "--tmpfs", path]
         for device in _DEVICES:
             argv += ["--dev-bind", device, device]
+        for path, fd in self._file_fds.items():
+            kind = "--ro-bind-data" if path.startswith("/proc/") else "--file"
+            argv += ["--perms", "0444", kind, str(fd), path]
         shown = [target for target, source in self._mounts.items() if source is not None]
         source_of = dict(zip(shown, sources, strict=True))
         # Sorting puts a folder before what is mounted inside it.
         for target in sorted(self._mounts):
             argv += ["--ro-bind", source_of[target]] if target in source_of else ["--tmpfs"]
             argv.append(str(target))
-        for path, destination in (_DEVICE_LINKS | self._environment.links).items():
+        for path, destination in (_LINKS | self._environment.links).items():
             argv += ["--symlink", destination, path]
         for path in (*(str(target) for target in self._mounts if target not in source_of), "/"):
             argv += ["--remount-ro", path]
@@ -135,16 +151,19 @@ class Sandbox:
         """End the sandbox's processes, and say how it went. A passed limit replaces `detail`."""
         monitor = self.monitor
         monitor.finish()
+        printed = monitor.output.text()
         if monitor.failure is not None:
             status = SandboxOutcome.STATUS_WORKER_FAILED
             detail = f"the sandbox could not be monitored: {monitor.failure}"
         elif monitor.limit_passed:
             detail = describe_limit(monitor.limit_passed, monitor.limits)
+        elif detail and (hint := hint_for(f"{clipped(detail)}\n{printed[-4000:]}")):
+            detail = f"{detail}\n{hint}"
         return SandboxOutcome(
             status=status,
             limit=monitor.limit_passed,
             detail=clipped(detail),
-            stderr=monitor.output.text(),
+            stderr=printed,
             peak_memory_bytes=monitor.peak_memory_bytes,
             cpu_ms=round(1000 * monitor.cpu_seconds),
         )
@@ -160,6 +179,13 @@ def clipped(detail: str) -> str:
     if len(detail) > _MAX_DETAIL_CHARACTERS:
         detail = f"{detail[:half]}\n[...]\n{detail[-half:]}"
     return detail.encode(errors="replace").decode().replace("\0", "?")
+
+
+def _file(owner: ExitStack, data: bytes) -> int:
+    fd = os.memfd_create("sandbox")
+    owner.callback(os.close, fd)
+    os.pwrite(fd, data, 0)
+    return fd
 
 
 def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:

@@ -2,13 +2,14 @@
 
 import json
 import os
+import platform
 import shlex
 import shutil
+import signal
 import stat
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,22 +17,26 @@ from pathlib import Path
 from sixgun.runtime.archive import MAX_BYTES, MAX_FILES
 from sixgun.runtime.launch import Command, describe_exit, launch
 from sixgun.sandbox.bubblewrap import BOT_FOLDER, SOURCE_FOLDER, Sandbox, clipped
-from sixgun.sandbox.environment import Environment
+from sixgun.sandbox.environment import Environment, fingerprint
 from sixgun.sandbox.errors import BuildFailed, SandboxUnavailable
 from sixgun.sandbox.limits import DEFAULT_LIMITS, MB, for_build
+from sixgun.sandbox.wheels import platform_tags
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome, SandboxRuntime
 
 MAX_BUILT_BYTES = 2 * MAX_BYTES
 MAX_BUILT_FILES = 2 * MAX_FILES
 
+_ENDED_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGKILL)
 _DESCRIBE = """
 import json, platform, re, shutil, subprocess
 from importlib import metadata
 
 programs = {"python": platform.python_version()}
-for name in filter(shutil.which, ("node", "g++", "gcc", "clang++", "make", "rustc")):
-    said = subprocess.run([name, "--version"], capture_output=True, text=True).stdout
-    if version := re.search(r"\\d+(\\.\\d+)+", said):
+names = "node npm gcc g++ clang++ make cmake java javac rustc cargo go dotnet".split()
+for name in filter(shutil.which, names):
+    words = [name, "version" if name == "go" else "--version"]
+    said = subprocess.run(words, capture_output=True, text=True, errors="replace").stdout
+    if version := re.search(r"\\d+(\\.\\d+)+|(?<= )\\d+\\b", said):
         programs[name] = version[0]
 packages = {each.name: each.version for each in reversed(list(metadata.distributions()))}
 import sixgun.v1.pipe_pb2
@@ -42,14 +47,16 @@ print(json.dumps({"machine": platform.machine(), "programs": programs, "packages
 def describe_runtime(environment: Environment) -> SandboxRuntime:
     """Ask a sandbox what it offers. Raises SandboxUnavailable if this machine cannot make one."""
     with closing(Sandbox(environment, DEFAULT_LIMITS, None)) as sandbox:
-        failure = _run(sandbox, [sys.executable, "-W", "ignore", "-c", _DESCRIBE])
+        failure = _ending(_run(sandbox, [sys.executable, "-W", "ignore", "-c", _DESCRIBE]))
         outcome = sandbox.outcome(SandboxOutcome.STATUS_OK, failure)
     last_line = outcome.stderr.strip().rpartition("\n")[2]
     if outcome.detail:
         raise SandboxUnavailable(
             f"Python does not run in the sandbox: {last_line or outcome.detail}"
         )
-    return SandboxRuntime(**json.loads(last_line))
+    runtime = SandboxRuntime(**json.loads(last_line), fingerprint=fingerprint(environment))
+    runtime.wheel_platforms.extend(platform_tags(runtime.machine, platform.libc_ver()[1]))
+    return runtime
 
 
 def build(
@@ -62,16 +69,22 @@ def build(
 ) -> None:
     """Build a copy of `source` in memory, and save the result as the new folder `built`.
 
-    So the build itself never writes to this machine's disk. Raises BuildFailed.
+    So the build itself never writes to this machine's disk. Raises BuildFailed for what the bot
+    did, and SandboxUnavailable or OSError for this machine's trouble.
     """
-    script = f'cp -R {SOURCE_FOLDER}/. . && exec "$@"'
+    script = f'cp -R --preserve=timestamps {SOURCE_FOLDER}/. . && exec "$@"'
     with closing(Sandbox(environment, for_build(limits), source, building=True)) as sandbox:
-        failure = _run(sandbox, ["sh", "-c", script, "build", *argv], BOT_FOLDER, cancelled)
+        status = _run(sandbox, ["sh", "-c", script, "build", *argv], BOT_FOLDER, cancelled)
+        failure = _ending(status)
         outcome = sandbox.outcome(
             SandboxOutcome.STATUS_BUILD_FAILED, failure and f"{shlex.join(argv)} {failure}"
         )
         if outcome.status == SandboxOutcome.STATUS_WORKER_FAILED:
             raise SandboxUnavailable(outcome.detail)
+        if status and not outcome.limit and sandbox.monitor.saw_oom_kill:
+            raise SandboxUnavailable("the machine ran out of memory during the build")
+        if status in _ENDED_FROM_OUTSIDE and not outcome.limit:
+            raise SandboxUnavailable(f"the build was ended from outside: it {failure}")
         if problem := outcome.detail or _save(sandbox.monitor.folders[str(BOT_FOLDER)], built):
             outcome.detail = clipped(f"its build failed: {problem}")
             raise BuildFailed(outcome)
@@ -82,18 +95,17 @@ def _run(
     argv: Sequence[str],
     cwd: Path | None = None,
     cancelled: threading.Event | None = None,
-) -> str:
-    """Run a command for at most the sandbox's `load_seconds`. Return how it failed, or ""."""
+) -> int:
+    """Run a command for at most `load_seconds` of its own time, and return its exit status."""
     process = None
     try:
         with sandbox.starting() as output:
             command = sandbox.wrap(Command(argv, cwd, {}))
             process = launch("the sandbox", command, subprocess.DEVNULL, output, output)
-        deadline = time.monotonic() + sandbox.monitor.limits.load_seconds
         while process.returncode is None:
             if cancelled is not None and cancelled.is_set():
                 raise SandboxUnavailable("the worker is stopping")
-            if time.monotonic() > deadline:
+            if sandbox.monitor.own_time() > sandbox.monitor.limits.load_seconds:
                 sandbox.monitor.stop_for(SandboxOutcome.LIMIT_TIME)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
@@ -101,7 +113,11 @@ def _run(
         if process is not None:
             process.kill()
             process.wait()
-    return f"ended with {describe_exit(process.returncode)}" if process.returncode else ""
+    return process.returncode
+
+
+def _ending(status: int) -> str:
+    return f"ended with {describe_exit(status)}" if status else ""
 
 
 def _save(root: Path, built: Path) -> str:

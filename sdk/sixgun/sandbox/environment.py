@@ -1,10 +1,14 @@
 """What a sandboxed bot finds around it: the read-only runtime, and its environment variables."""
 
+import hashlib
 import os
+import platform
+import re
 import shutil
 import site
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from importlib.util import find_spec
@@ -13,12 +17,15 @@ from pathlib import Path
 from sixgun.errors import BadSetup
 
 PYTHON = "/sixgun/bin/python"
+SDK = Path("/sixgun/sdk")
 
-_SDK = Path("/sixgun/sdk")
 _OPERATORS = Path("/runtime")
 _PREFIX_PARTS = ("bin", "include", "lib", "lib64", "libexec", "share")
-_SYSTEM = ("/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_SYSTEM = ("/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release")
+_JAVA_SETTINGS = ("java*", "crypto-policies")
+"""The folders in /etc that a JDK under /usr links to."""
+_MOST_FINGERPRINTED = 3000
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "GOTOOLCHAIN": "local"}
 _PACKAGES = {"protobuf": ("google/protobuf", "google/_upb"), "numpy": ("numpy", "numpy.libs")}
 
 
@@ -30,9 +37,12 @@ class Environment:
     variables: dict[str, str] = field(default_factory=dict)
 
 
-def find_environment(runtime: Path | None = None, hidden: Iterable[Path] = ()) -> Environment:
-    """Gather the system's programs, this Python, the SDK, NumPy and the operator's `runtime`.
+def find_environment(
+    runtime: Path | None = None, hidden: Iterable[Path] = (), *, callers_packages: bool = False
+) -> Environment:
+    """Gather the system's programs, this Python, the SDK, its games, NumPy and the `runtime`.
 
+    With `callers_packages`, add all else that is installed for this Python.
     The `hidden` files and folders are covered wherever one of those would show them.
     """
     found = Environment()
@@ -44,33 +54,85 @@ def find_environment(runtime: Path | None = None, hidden: Iterable[Path] = ()) -
     for path in (*(p / part for p in prefixes for part in _PREFIX_PARTS), *map(Path, _SYSTEM)):
         if path.exists():
             found.mounts[path] = path.resolve()
+    for path in (path for pattern in _JAVA_SETTINGS for path in Path("/etc").glob(pattern)):
+        found.mounts[path] = path.resolve()
+        # Its passwords for remote management.
+        _hide(found, path.rglob("management"))
     found.links = {PYTHON: str(python), f"{PYTHON}3": str(python)}
     if node := shutil.which("node"):
         found.mounts[Path("/sixgun/bin/node")] = Path(node).resolve()
 
-    import_path = [_SDK]
-    found.mounts |= {_SDK / path.name: path.resolve() for path in _sdk_files()}
+    import_path = [SDK]
+    found.mounts |= {SDK / path.name: path.resolve() for path in _sdk_files()}
     if runtime is not None:
         if not runtime.is_dir():
             raise BadSetup(f"the runtime {runtime} is not a folder")
         found.mounts[_OPERATORS] = runtime.resolve()
         in_a_venv = "lib/python{}.{}/site-packages".format(*sys.version_info)
         import_path += [_OPERATORS, _OPERATORS / in_a_venv]
-    # Whatever else is installed beside this Python is not part of the runtime.
-    _hide(found, map(Path, site.getsitepackages([str(base)])))
-    for folder, paths in _packages():
+    if not callers_packages:
+        # Whatever else is installed beside this Python is not part of the runtime.
+        _hide(found, map(Path, site.getsitepackages([str(base)])))
+    for folder, paths in _callers_packages() if callers_packages else _packages():
         # These keep their paths, since compiled modules find their libraries relative to them.
         found.mounts |= {path: path.resolve() for path in paths}
         import_path.append(folder)
     _hide(found, hidden)
 
-    found.variables = dict.fromkeys(_THREAD_COUNTS, "1") | {
+    found.variables = _OFFLINE | {
         "PATH": f"/sixgun/bin:{_OPERATORS}/bin:/usr/local/bin:/usr/bin:/bin",
         "PYTHONPATH": ":".join(map(str, dict.fromkeys(import_path))),
         "PYTHONUNBUFFERED": "1",
         "HOME": "/tmp",
+        "USER": "bot",
         "LANG": "C.UTF-8",
     }
+    return found
+
+
+def fingerprint(environment: Environment) -> str:
+    """Digest what a bot finds now, by names and sizes, so that a copy elsewhere gives the same.
+
+    The SDK is left out, since it keeps old bots working.
+    """
+    mounts = environment.mounts
+    facts = [platform.machine(), platform.python_version()]
+    facts += sorted(
+        path.name
+        for path, source in mounts.items()
+        if source and path.suffix == ".dist-info" and not path.name.startswith("sixgun-")
+    )
+    for path in map(Path, ("/usr/bin", "/usr/local/bin")):
+        facts += _sizes(mounts, path, deep=False)
+    for path in map(Path, ("/etc/ld.so.cache", "/sixgun/bin/node")):
+        with suppress(KeyError, FileNotFoundError):
+            facts.append(f"{path} {os.stat(mounts[path] or path).st_size}")  # noqa: PTH116
+    facts += _sizes(mounts, _OPERATORS, deep=True)
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def _sizes(mounts: dict[Path, Path | None], top: Path, deep: bool) -> list[str]:
+    """Describe the entries of a mounted folder, nearest first, up to a limit."""
+    found: list[str] = []
+    covered = {str(path) for path in mounts if path != top}
+    folders = [(str(top), str(mounts[top]))] if top in mounts else []
+    for inside, real in folders:
+        with (
+            suppress(FileNotFoundError, NotADirectoryError, PermissionError),
+            os.scandir(real) as scan,
+        ):
+            for entry in sorted(scan, key=lambda it: it.name):
+                name = f"{inside}/{entry.name}"
+                if entry.name == "__pycache__" or name in covered:
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    found.append(f"{name} {entry.stat().st_size}")
+                    continue
+                found.append(name)
+                if deep and entry.is_dir(follow_symlinks=False):
+                    folders.append((name, entry.path))
+        if len(found) > _MOST_FINGERPRINTED:
+            break
     return found
 
 
@@ -80,6 +142,42 @@ def _sdk_files() -> Iterator[Path]:
         assert spec and spec.origin
         yield Path(spec.origin).parent
     yield from _installed_in("sixgun").glob("sixgun-*.dist-info")
+    seen = {"sixgun", *_PACKAGES}
+    for point in metadata.entry_points(group="sixgun.games"):
+        if point.dist is not None:
+            yield from _distribution_files(point.dist, seen)
+
+
+def _distribution_files(distribution: metadata.Distribution, seen: set[str]) -> Iterator[Path]:
+    """Yield a plug-in's packages and metadata, and those of what it requires."""
+    if (name := distribution.name.lower()) in seen:
+        return
+    seen.add(name)
+    tops = {file.parts[0] for file in distribution.files or []} - {"..", "__pycache__", "google"}
+    paths = {top: Path(str(distribution.locate_file(top))) for top in tops}
+    # An editable install lists none of its modules.
+    for module in {point.module.partition(".")[0] for point in distribution.entry_points} - tops:
+        if module not in ("sixgun", "sixgun_bots") and (spec := find_spec(module)) and spec.origin:
+            origin = Path(spec.origin)
+            paths[module] = origin.parent if spec.submodule_search_locations else origin
+    yield from (path for _, path in sorted(paths.items()) if path.exists())
+    for requirement in distribution.requires or []:
+        if "extra" not in requirement.partition(";")[2]:
+            with suppress(metadata.PackageNotFoundError):
+                needed = metadata.distribution(re.split(r"[^\w.-]", requirement)[0])
+                yield from _distribution_files(needed, seen)
+
+
+def _callers_packages() -> Iterator[tuple[Path, list[Path]]]:
+    """Yield each folder that packages are installed in, and what to show of it."""
+    sites = {*site.getsitepackages(), site.getusersitepackages()}
+    for folder in (Path(name) for name in sys.path if name in sites and Path(name).is_dir()):
+        yield folder.resolve(), [folder.resolve()]
+        for file in sorted(folder.glob("*.pth")):
+            for line in set(file.read_text(errors="replace").splitlines()).intersection(sys.path):
+                # An editable install's folder may be a whole project, with more than its packages.
+                if Path(line).is_absolute():
+                    yield Path(line), [it.parent for it in Path(line).glob("*/__init__.py")]
 
 
 def _packages() -> Iterator[tuple[Path, list[Path]]]:

@@ -11,10 +11,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from sixgun.sandbox import usage
+from sixgun.sandbox.cores import Core
 from sixgun.sandbox.errors import SandboxUnavailable
 from sixgun.sandbox.kernel_limits import set_kernel_limits
 from sixgun.sandbox.limits import MAX_TMP_FILES, MB
 from sixgun.sandbox.output import OutputLog
+from sixgun.sandbox.own_clock import OwnClock
 from sixgun.sandbox.throttle import Throttle
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 
@@ -22,6 +24,9 @@ MARKER = "/sixgun/.inside"
 """An empty folder that shows that bubblewrap has entered the sandbox's root."""
 
 _SAMPLE_EVERY_S = 0.05
+_FRESH_FOR_S = 0.02
+"""How old a sample may be when the bot's own time is read."""
+_WAITING_TOO_MUCH = 0.3
 _SETUP_TIMEOUT_S = 30.0
 
 
@@ -43,14 +48,24 @@ class Monitor:
         self._lock = threading.Lock()
         self._throttle = Throttle(time.monotonic())
         self.is_paused = False
+        self.core = Core()
+        self._clock = OwnClock(time.monotonic())
         self._output_bytes = 0
         self._last_memory_bytes = 0
+        self._cpu_before_match_s = 0.0
+        self._matches = 0
+        self._oom_kills_before = usage.oom_kills()
+
+    @property
+    def saw_oom_kill(self) -> bool:
+        """Whether the kernel has ended any process here for lack of memory, since the start."""
+        return usage.oom_kills() > self._oom_kills_before
 
     def attach(self, info_fd: int, output_fd: int, writable: Sequence[str]) -> None:
         """Take hold of a sandbox that bubblewrap is setting up, before the bot may start."""
         try:
             with os.fdopen(info_fd, "rb", closefd=False) as info:
-                pid = json.load(info)["child-pid"]
+                pid = self._pid = json.load(info)["child-pid"]
             self._init = self._keep(os.pidfd_open(pid))
             root, deadline = f"/proc/{pid}/root", time.monotonic() + _SETUP_TIMEOUT_S
             while not os.access(root + MARKER, os.F_OK, effective_ids=True):
@@ -67,6 +82,7 @@ class Monitor:
                 f"the sandbox does not start ({why}): it needs bubblewrap 0.8 or later, and "
                 "unprivileged user namespaces"
             ) from None
+        self._clock = OwnClock(time.monotonic())
         self._thread = threading.Thread(target=self._run, args=(output_fd,), daemon=True)
         self._thread.start()
 
@@ -76,27 +92,60 @@ class Monitor:
             if self.is_paused:
                 self._apply_throttle()
 
+    def start_match(self) -> None:
+        """Renew the limits that are for each match. The first match's include the loading."""
+        if self._matches:
+            self._refresh()
+            with self._lock:
+                self._cpu_before_match_s, self._output_bytes = self.cpu_seconds, 0
+                self._throttle.refill()
+        self._matches += 1
+
+    def own_time(self) -> float:
+        """Return the seconds that the bot has had, less waits for a core and pauses of ours."""
+        self._refresh()
+        with self._lock:
+            return self._clock.read(time.monotonic())
+
+    def _refresh(self) -> None:
+        if time.monotonic() - self._clock.sampled_at > _FRESH_FOR_S:
+            self.sample()
+
     def sample(self) -> None:
         """Measure the sandbox now, and end or pause it if it uses too much."""
-        used, limits = usage.measure(self._proc), self.limits
-        files_bytes, files = self._files()
-        # Files in a tmpfs are held in memory.
-        in_files = sum(files_bytes.values())
+        try:
+            self._sample()
+        except OSError as error:
+            self.failure = error
+            self.kill()
+
+    def _sample(self) -> None:
+        limits = self.limits
         with self._lock:
+            if self._init is None or not self.folders:
+                return
+            used, now = usage.measure(self._proc), time.monotonic()
+            files_bytes, files = self._files()
+            # Files in a tmpfs are held in memory.
+            in_files = sum(files_bytes.values())
             self.peak_memory_bytes = max(self.peak_memory_bytes, used.memory_bytes + in_files)
             # It takes two samples to pass the limit, since starting a child briefly counts double.
             memory_bytes = min(used.memory_bytes, self._last_memory_bytes) + in_files
             self._last_memory_bytes = used.memory_bytes
             self.cpu_seconds = max(self.cpu_seconds, used.cpu_seconds)
-            self._throttle.charge(self.cpu_seconds, time.monotonic())
-            self._apply_throttle()
+            match_cpu_s = self.cpu_seconds - self._cpu_before_match_s
+            if self._clock.advance(used, now) > _WAITING_TOO_MUCH:
+                self.core.relieve(self._pid)
+            self._throttle.charge(self.cpu_seconds, now)
+            # A bot could stop its own clock by stopping itself, so a stopped one is continued.
+            self._apply_throttle(is_stopped=used.is_stopped and not used.is_frozen)
         if files_bytes["/tmp"] > limits.tmp_mb * MB or files > MAX_TMP_FILES:
             self.stop_for(SandboxOutcome.LIMIT_TMP)
         elif used.threads > limits.processes:
             self.stop_for(SandboxOutcome.LIMIT_PROCESSES)
         elif memory_bytes > limits.memory_mb * MB:
             self.stop_for(SandboxOutcome.LIMIT_MEMORY)
-        elif self.cpu_seconds > limits.cpu_seconds or self._throttle.is_runaway:
+        elif match_cpu_s > limits.cpu_seconds or self._throttle.is_runaway:
             self.stop_for(SandboxOutcome.LIMIT_CPU)
 
     def count_output(self, size: int) -> None:
@@ -122,7 +171,9 @@ class Monitor:
 
     def close(self) -> None:
         self.finish()
-        self._init, self.is_paused = None, False
+        with self._lock:
+            self._init, self.is_paused = None, False
+        self.core.release()
         self._resources.close()
 
     def _run(self, output_fd: int) -> None:
@@ -151,9 +202,9 @@ class Monitor:
             self.failure = error
             self.kill()
 
-    def _apply_throttle(self) -> None:
+    def _apply_throttle(self, is_stopped: bool = False) -> None:
         pause = self._throttle.must_pause
-        if pause or self.is_paused:
+        if pause or self.is_paused or is_stopped:
             usage.signal_all(self._proc, signal.SIGSTOP if pause else signal.SIGCONT)
         self.is_paused = pause
 

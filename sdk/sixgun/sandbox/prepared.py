@@ -1,19 +1,28 @@
-"""Turns a bot's archive into a folder that is ready to run in a sandbox."""
+"""Turns a bot into a folder that is ready to run in a sandbox, running none of it outside one."""
 
+import json
 import shutil
+import tempfile
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from sixgun.errors import BadBot
-from sixgun.runtime.archive import unpack
+from sixgun.runtime.archive import pack, unpack, unpacked_contents
+from sixgun.runtime.contents import Contents, file_bot_contents, folder_contents
+from sixgun.runtime.files import MANIFEST, absolute, holds_settings
 from sixgun.runtime.project import Project, find_project
 from sixgun.sandbox.bubblewrap import BOT_FOLDER, clipped
 from sixgun.sandbox.commands import build
 from sixgun.sandbox.environment import Environment
 from sixgun.sandbox.errors import BuildFailed
+from sixgun.v1.pipe_pb2 import PythonBot
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
+
+_MOST_SHOWN = 300
+"""Each entry beside a loose file takes a mount."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,8 @@ class PreparedBot:
     project: Project
     """With the paths that it has inside the sandbox."""
     version: str
+    only: Sequence[str] | None = None
+    """For a loose file, the entries of its folder that it may see."""
 
 
 def prepare(
@@ -32,16 +43,16 @@ def prepare(
     limits: SandboxLimits,
     cancelled: threading.Event | None = None,
 ) -> PreparedBot:
-    """Unpack and build a bot under `folder`, running none of it unsandboxed. Raises BuildFailed."""
+    """Unpack and build a bot under `folder`.
+
+    Raises BuildFailed if the bot is at fault, and OSError or SandboxUnavailable if we are.
+    """
     source, built = folder.resolve() / "source", folder.resolve() / "built"
     try:
         version = unpack(archive, source).version()
         project = _as_seen_inside(find_project(f"{source}/"), source)
     except BadBot as error:
-        detail = clipped(str(error).replace(f"{source}/", ""))
-        raise BuildFailed(
-            SandboxOutcome(status=SandboxOutcome.STATUS_BUILD_FAILED, detail=detail)
-        ) from None
+        raise _refusal(str(error).replace(f"{source}/", "")) from None
     # The sandbox may run as another user.
     for path in (source, *source.rglob("*/")):
         path.chmod(0o755)
@@ -50,6 +61,105 @@ def prepare(
     build(environment, limits, project.toml.build, source, built, cancelled)
     shutil.rmtree(source)
     return PreparedBot(built, project, version)
+
+
+def prepare_local(
+    project: Project, scratch: Path, environment: Environment, limits: SandboxLimits
+) -> PreparedBot:
+    """Prepare a bot that lies on this machine, as `prepare` does. The result has no version.
+
+    A folder is copied into `scratch`. A loose file is shown the folder that it is in.
+    """
+    try:
+        contents = _known_contents(project)
+        if contents is None:
+            return _loose_file(project)
+        with tempfile.TemporaryFile() as archive:
+            pack(contents, archive, compression=0)
+            archive.seek(0)
+            prepared = prepare(archive, scratch, environment, limits)
+    except BuildFailed as failure:
+        assert contents is not None
+        raise _refusal(contents.describe_left_out(), failure.outcome) from None
+    except BadBot as error:
+        raise _refusal(str(error)) from None
+    return replace(prepared, project=replace(prepared.project, name=project.name), version="")
+
+
+def reported_contents(project: Project, prepared: PreparedBot, loaded: PythonBot) -> Contents:
+    """Return what a bot from `prepare_local` consists of, given what it said as it loaded."""
+    params = project.program_params() if project.is_program else _reported_params(project, loaded)
+    if known := _known_contents(project):
+        return replace(known, params=params)
+
+    def outside(path: str) -> str:
+        if not (inside := absolute(path)).is_relative_to(BOT_FOLDER):
+            raise BadBot(f"{project.name} uses {path}, which is outside its folder")
+        return str(prepared.folder / inside.relative_to(BOT_FOLDER))
+
+    seen = PythonBot()
+    seen.CopyFrom(loaded)
+    seen.entry, seen.source = outside(loaded.entry), outside(loaded.source)
+    seen.import_path[:] = [outside(it) for it in loaded.import_path if _is_the_bots(it)]
+    del seen.sources[:]
+    for source in loaded.sources:
+        # Other modules are the runtime's.
+        if _is_the_bots(source.path):
+            seen.sources.add(path=outside(source.path), sha256=source.sha256)
+    contents = file_bot_contents(seen)
+    for path in (contents.root / name for name in contents.files):
+        real = path.resolve()
+        top = real.relative_to(prepared.folder).parts[0] if prepared.folder in real.parents else ""
+        if top not in (prepared.only or ()):
+            raise BadBot(f"{project.name} lists {path} in files, which is not shown to it")
+    return contents
+
+
+def _is_the_bots(path: str) -> bool:
+    return absolute(path).is_relative_to(BOT_FOLDER)
+
+
+def _reported_params(project: Project, loaded: PythonBot) -> dict[str, object]:
+    try:
+        return dict(json.loads(loaded.changed_params or "{}"))
+    except (ValueError, TypeError, RecursionError):
+        raise BadBot(f"{project.name} reported parameters that cannot be read") from None
+
+
+def _known_contents(project: Project) -> Contents | None:
+    """Return a folder's contents, with its parameters as given. A loose file's are not known."""
+    if project.folder is None:
+        return None
+    root = Path(project.entry.root) if project.entry else project.folder
+    if (root / MANIFEST).is_file():
+        return unpacked_contents(project, root)
+    params = project.program_params() if project.is_program else project.params
+    return folder_contents(project, params)
+
+
+def _loose_file(project: Project) -> PreparedBot:
+    if project.entry is None or not project.entry.file:
+        raise BadBot(f"{project.name} is a module: for the sandbox, name its file or folder")
+    file = Path(project.entry.file)
+    root = file.parent
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    own = file.relative_to(root).parts[0]
+    beside = [
+        path.name
+        for path in root.iterdir()
+        if not (path.name.startswith(".") or holds_settings(path.name) or path.is_symlink())
+        and (path.is_file() or path.is_dir())
+    ]
+    beside.sort(key=lambda name: (not name.endswith(".py"), name))
+    only = list(dict.fromkeys([own, *beside[:_MOST_SHOWN]]))
+    return PreparedBot(root, _as_seen_inside(replace(project, folder=root), root), "", only)
+
+
+def _refusal(detail: str, earlier: SandboxOutcome | None = None) -> BuildFailed:
+    outcome = earlier or SandboxOutcome(status=SandboxOutcome.STATUS_BUILD_FAILED)
+    outcome.detail = clipped(f"{outcome.detail}\n{detail}".strip())
+    return BuildFailed(outcome)
 
 
 def _as_seen_inside(project: Project, root: Path) -> Project:
@@ -62,4 +172,5 @@ def _as_seen_inside(project: Project, root: Path) -> Project:
         root=moved(project.entry.root),
         import_path=tuple(map(moved, project.entry.import_path)),
     )
-    return replace(project, entry=entry, folder=Path(moved(str(project.folder))))
+    folder = Path(moved(str(project.folder)))
+    return replace(project, entry=entry, folder=folder, untrusted=False)

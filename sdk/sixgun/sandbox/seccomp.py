@@ -14,7 +14,7 @@ from sixgun.sandbox.errors import SandboxUnavailable
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek sendfile
     copy_file_range open openat openat2 creat close close_range dup dup2 dup3 fcntl flock ioctl
-    pipe pipe2 fsync fdatasync fadvise64 readahead fallocate truncate ftruncate
+    pipe pipe2 splice fsync fdatasync fadvise64 readahead fallocate truncate ftruncate
 
     stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 getdents getdents64
     getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat
@@ -22,7 +22,7 @@ _ALLOWED = """
     lchown fchownat utime utimes utimensat futimesat getxattr lgetxattr fgetxattr listxattr
     llistxattr flistxattr
 
-    brk mmap munmap mremap mprotect madvise mincore msync membarrier
+    brk mmap munmap mremap mprotect madvise mincore msync membarrier mlock munlock
 
     fork vfork execve execveat exit exit_group wait4 waitid kill tkill tgkill pidfd_open
     pidfd_send_signal prctl arch_prctl set_tid_address set_robust_list rseq futex futex_waitv
@@ -30,7 +30,7 @@ _ALLOWED = """
     getresuid getresgid getgroups setuid setgid setreuid setregid setresuid setresgid capget
     getrlimit setrlimit prlimit64 getrusage times getpriority setpriority getcpu sched_yield
     sched_getaffinity sched_getparam sched_getscheduler sched_getattr sched_get_priority_max
-    sched_get_priority_min uname sysinfo getrandom seccomp
+    sched_get_priority_min sched_rr_get_interval sched_setaffinity uname sysinfo getrandom seccomp
 
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait
     rt_sigqueueinfo rt_tgsigqueueinfo sigaltstack signalfd signalfd4 restart_syscall pause alarm

@@ -29,6 +29,10 @@ class Throttle:
         self._charged_s += spent
         self._balance_s = min(self._balance_s - spent, BURST_S)
 
+    def refill(self) -> None:
+        """Forgive any debt, so that a match does not depend on the one before it."""
+        self._balance_s = BURST_S
+
     @property
     def must_pause(self) -> bool:
         return self._balance_s < (-_DEBT_ALLOWED_ON_TURN_S if self._on_turn else 0)
