@@ -11,7 +11,7 @@ from sixgun import games
 from sixgun._saving import notes_path, save_shard_notes
 from sixgun.client._queries.connection import Connection
 from sixgun.client._queries.shards import Shard, ends_with, gaps, held_shards, write_shards
-from sixgun.engine import game_name_in, unwrap
+from sixgun.engine import unwrap
 from sixgun.errors import BadLog, BadSetup
 from sixgun.match import MatchLog, parse_log, read_logs
 from sixgun.v1 import match_service_pb2 as pb
@@ -106,11 +106,11 @@ class MatchCalls(Connection):
 
     def events(self, match_id: str, *, skip: int = 0) -> Iterator[Any]:
         """Yield the events so far, as the token's bot saw them, or else as the public did."""
+        game = games.get(self.match(match_id).game)
         request = pb.ListEventsRequest(match_id=match_id, skip=skip, page_size=_EVENTS_A_PAGE)
         for page in self._pages(self._match_service.ListEvents, request):
             for event in page.events:
-                if name := game_name_in(event):
-                    yield unwrap(games.get(name), event)
+                yield unwrap(game, event)
 
     def watch(self, match_id: str) -> Iterator[LiveUpdate]:
         """Yield a match's public table as it stands, then each change until the match ends."""
