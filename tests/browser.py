@@ -1,8 +1,15 @@
 """Chromium for tests. Import both fixtures: `from tests.browser import browser, page`."""
 
+import atexit
+import json
 import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import pytest
+from playwright._impl._driver import compute_driver_executable
 from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import missing
@@ -18,18 +25,31 @@ FLAGS = [
 PATIENCE_MS = 60_000
 
 
-# Playwright keeps an event loop running while it is open, so it must close before the async tests
-# of the next module.
-@pytest.fixture(scope="module")
-def browser():
+@cache
+def _chromium():
+    """Start the one Chromium that this process's tests share, and return its address."""
     path = shutil.which("chromium")
     if path is None:
         missing("chromium")
+    options = {"executablePath": path, "args": FLAGS, "host": "127.0.0.1"}
+    with NamedTemporaryFile("w") as config:
+        json.dump(options, config)
+        config.flush()
+        command = [*compute_driver_executable(), "launch-server", "--browser=chromium"]
+        server = subprocess.Popen([*command, "--config", config.name], stdout=subprocess.PIPE)
+        atexit.register(server.terminate)
+        return server.stdout.readline().decode().strip()
+
+
+# Playwright keeps an event loop running while it is open, so it must disconnect before the async
+# tests of the next module.
+@pytest.fixture(scope="module")
+def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=FLAGS)
-        yield launched
-        launched.close()
+        connected = playwright.chromium.connect(_chromium())
+        yield connected
+        connected.close()
 
 
 @pytest.fixture
@@ -47,3 +67,10 @@ def page(browser):
     yield tab
     context.close()
     assert tab.errors == []
+
+
+def downloaded(expected):
+    """The bytes of what `page.expect_download` caught."""
+    with NamedTemporaryFile() as file:
+        expected.value.save_as(file.name)
+        return Path(file.name).read_bytes()

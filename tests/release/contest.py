@@ -78,7 +78,7 @@ def play_final(admin, server, final):
 
 
 def standings(server, final):
-    return server.json(f"/api/tournaments/{final}")
+    return server.json(f"/api/tournaments/{final}")["standings"]
 
 
 def kept(release, server, contest, folder):

@@ -10,6 +10,7 @@ from sixgun.match import parse_clock
 from sixgun.v1.cards_pb2 import Card
 from sixgun.v1.log_pb2 import Note
 from sixgun.viewer import _replay
+from tests.browser import downloaded
 from tests.viewer.pages import TABLES, for_people, forged, match_log, open_table
 
 
@@ -140,7 +141,7 @@ def test_hostile_text_stays_text_and_the_log_downloads_whole(page, show):
     assert page.locator("img, .note b, body style").count() == 0
     with page.expect_download() as download:
         page.get_by_role("link", name="Download log").click()
-    assert download.value.path().read_bytes() == log.data
+    assert downloaded(download) == log.data
     page.keyboard.press("1")
     at(page, 1, 1)
     expect(page.locator(".note")).to_have_count(0)

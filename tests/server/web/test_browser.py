@@ -16,7 +16,7 @@ from sixgun_server import testing
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.matches import archive
-from tests.browser import browser, page  # noqa: F401
+from tests.browser import browser, downloaded, page  # noqa: F401
 from tests.server.web.callers import UNPACED, Visitor, eventually
 from tests.server.web.seated import (
     CHOICES,
@@ -97,7 +97,7 @@ def test_stepping_through_a_replay(site, page, game):
     expect(page.locator(".story li").first).to_contain_text(last[-1])
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
-    assert download.value.path().read_bytes() == log.data
+    assert downloaded(download) == log.data
 
 
 def test_switching_seats_shows_each_only_its_own_cards(site, page):
