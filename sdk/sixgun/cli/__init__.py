@@ -6,6 +6,7 @@ from sixgun.cli import (
     _account,
     _connect,
     _export,
+    _game,
     _ladders,
     _league,
     _local,
@@ -29,7 +30,7 @@ def _options(version: Version = False) -> None:
 def main() -> None:
     # gRPC's own complaints repeat ours less clearly.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    app = new_app("Write, measure and connect bots for three Western games.")
+    app = new_app("Write, measure and connect bots for games of hidden information.")
     app.callback()(_options)
     for commands in (
         _local,
@@ -47,4 +48,5 @@ def main() -> None:
         _queries,
     ):
         app.add_typer(commands.app)
+    app.add_typer(_game.app, name="game")
     run(app)

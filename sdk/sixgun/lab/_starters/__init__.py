@@ -1,22 +1,27 @@
-"""Writes the files of `sixgun new`."""
+"""Writes the files of `sixgun new` and `sixgun game new`."""
 
 import json
+import keyword
 import re
 import sys
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
+from string import Template
 
 from sixgun import games
 from sixgun.errors import BadSetup
+from sixgun.games import AnyGame
+from sixgun.games._registry import NAME, NAME_RULE
+
+_HERE = Path(__file__).parent
 
 _TEST = """\
 from pathlib import Path
 
-from sixgun import lab
-from sixgun.games import {game}
+from sixgun import games, lab
 from sixgun.loading import load_bot
 
-BOT = load_bot(str(Path(__file__).with_name({file})), {game}.GAME)
+BOT = load_bot(str({path}), games.get("{game}"))
 
 
 def test_every_answer_is_legal() -> None:
@@ -24,12 +29,17 @@ def test_every_answer_is_legal() -> None:
         assert BOT().act(turn) in turn.legal, turn
 
 
+"""
+_BEATS_RANDOM = """\
 def test_it_beats_the_random_bot() -> None:
     report = lab.arena("{game}", [BOT, "random"], matches=200)
     assert not report.faults
     assert report.bots[0].low > 0.5
 """
-
+_HAS_NO_FAULTS = """\
+def test_it_plays_whole_matches() -> None:
+    assert not lab.arena("{game}", [BOT{rivals}], matches=20).faults
+"""
 
 LANGUAGES = ("python", "javascript", "cpp")
 
@@ -41,9 +51,9 @@ _TOML = {
 }
 
 
-def write_starter(game: str, bot: Path) -> tuple[Path, Path]:
+def write_starter(name: str, bot: Path) -> tuple[Path, Path]:
     """Write a bot's file and its test, or neither if either is there."""
-    games.get(game)
+    game = games.get(name)
     if bot.is_dir():
         bot /= "my_bot.py"
     elif bot.suffix != ".py":
@@ -51,50 +61,93 @@ def write_starter(game: str, bot: Path) -> tuple[Path, Path]:
     if bot.stem in (*sys.stdlib_module_names, "sixgun"):
         raise BadSetup(f"{bot.name} would hide the module {bot.stem}: choose another name")
     test = bot.with_name(f"test_{bot.stem.replace('.', '_')}.py")
-    texts = {
-        bot: _python_bot(game),
-        test: _TEST.format(game=game, file=json.dumps(bot.name, ensure_ascii=False)),
-    }
-    _write(texts, f"name another file, as in sixgun new {game} other.py")
+    path = f"Path(__file__).with_name({json.dumps(bot.name, ensure_ascii=False)})"
+    texts = {bot: _python_bot(game), test: _test(game, path)}
+    _write(texts, f"name another file, as in sixgun new {name} other.py")
     return bot, test
 
 
-def write_starter_folder(game: str, language: str, folder: Path) -> list[Path]:
+def write_starter_folder(name: str, language: str, folder: Path) -> list[Path]:
     """Write a bot's folder, or nothing if one of its files is there. Return the files."""
-    games.get(game)
+    game = games.get(name)
     if language not in LANGUAGES:
         raise BadSetup(f"unknown language {language!r}; the languages are {', '.join(LANGUAGES)}")
     if folder.suffix in (".py", ".js", ".cpp") or folder.is_file():
         raise BadSetup(f"with --language the bot is a folder, such as my_bot, not {folder}")
-    # A game's starters have the same parameters in every language.
-    params = re.findall(r"^    (\w+) = (\S+)  # A parameter: (.*)", _python_bot(game), re.MULTILINE)
-    lines = "".join(f"{name} = {value.lower()}  # {what}\n" for name, value, what in params)
+    # A game's own starters have the same parameters in every language.
+    python = _python_bot(game) if language == "python" or game.file("starter.py.txt") else ""
+    params = re.findall(r"^    (\w+) = (\S+)  # A parameter: (.*)", python, re.MULTILINE)
+    lines = "".join(f"{key} = {value.lower()}  # {what}\n" for key, value, what in params)
     texts = {"bot.toml": f"{_TOML[language]}\n[params]\n{lines}", **_sources(game, language)}
-    paths = {folder / name: text for name, text in texts.items()}
-    _write(paths, f"name another folder, as in sixgun new {game} other --language {language}")
+    paths = {folder / file: text for file, text in texts.items()}
+    _write(paths, f"name another folder, as in sixgun new {name} other --language {language}")
     return list(paths)
 
 
-def _sources(game: str, language: str) -> dict[str, str]:
+def write_game(name: str, folder: Path) -> list[Path]:
+    """Write a package that holds Kuhn poker under this name. Return its files."""
+    module = name.replace("-", "_")
+    if not NAME.fullmatch(name) or not name[-1].isalnum():
+        raise BadSetup(f"{name!r} cannot name a game: use {NAME_RULE}, and no _ or - last")
+    if name in games.NAMES:
+        raise BadSetup(f"a game called {name} is installed already: choose another name")
+    # A bare folder, such as the one that this command wrote before, is found without an origin.
+    installed = (spec := find_spec(module)) and (spec.origin or module == "google")
+    if installed or keyword.iskeyword(module) or module in sys.stdlib_module_names:
+        raise BadSetup(f"Python already has a module or a keyword {module}: choose another name")
+    templates = {
+        "pyproject.toml": "pyproject.toml",
+        "hatch_build.py": "hatch_build.py",
+        ".gitignore": "gitignore",
+        f"{module}/{module}.proto": "game.proto",
+        f"{module}/__init__.py": "__init__.py",
+        f"{module}/rules.md": "rules.md",
+    }
+    words = {"name": name, "module": module, "title": module.replace("_", " ").title()}
+    texts = {
+        folder / file: _filled(_HERE / "game" / f"{template}.txt", **words)
+        for file, template in templates.items()
+    }
+    _write(texts, "choose another name, or move that folder")
+    return list(texts)
+
+
+def _sources(game: AnyGame, language: str) -> dict[str, str]:
     if language == "python":
-        test = _TEST.replace("Path(__file__).with_name({file})", "Path(__file__).parent")
-        return {"main.py": _python_bot(game), "test_main.py": test.format(game=game)}
+        return {"main.py": _python_bot(game), "test_main.py": _test(game, "Path(__file__).parent")}
     suffix, shared = (
         (".cpp", ["sixgun.hpp", "json.hpp"]) if language == "cpp" else (".js", ["sixgun.js"])
     )
-    templates = files(__name__) / language
-    if not (templates / f"{game}{suffix}").is_file():
-        raise BadSetup(f"there is no {language} starter for {game} yet")
-    names = {f"bot{suffix}": f"{game}{suffix}", **{name: name for name in shared}}
-    texts = {name: (templates / source).read_text("utf-8") for name, source in names.items()}
+    folder = _HERE / language
+    texts = {f"bot{suffix}": _starter(game, f"starter{suffix}", folder / f"starter{suffix}")}
+    texts |= {file: (folder / file).read_text("utf-8") for file in shared}
     if language == "javascript":
         # Otherwise a package.json in a folder above could make these ES modules.
         texts["package.json"] = '{ "type": "commonjs" }\n'
     return texts
 
 
-def _python_bot(game: str) -> str:
-    return files(f"sixgun.games.{game}").joinpath("starter.py.txt").read_text(encoding="utf-8")
+def _python_bot(game: AnyGame) -> str:
+    return _starter(game, "starter.py.txt", _HERE / "python.py.txt")
+
+
+def _starter(game: AnyGame, file: str, default: Path) -> str:
+    """Return the game's own starter, or else the one that plays any game."""
+    own = game.file(file)
+    if own is None and (old := default.with_stem(game.name)).is_file():
+        own = old
+    return own.read_text("utf-8") if own else _filled(default, name=game.name, title=game.title)
+
+
+def _test(game: AnyGame, path: str) -> str:
+    rivals = ', "random"' * (game.seats[0] - 1)
+    is_strong = game.file("starter.py.txt") and game.seats[0] == 2
+    text = _TEST + (_BEATS_RANDOM if is_strong else _HAS_NO_FAULTS)
+    return text.format(game=game.name, path=path, rivals=rivals)
+
+
+def _filled(template: Path, **words: str) -> str:
+    return Template(template.read_text("utf-8")).substitute(words)
 
 
 def _write(texts: dict[Path, str], advice: str) -> None:

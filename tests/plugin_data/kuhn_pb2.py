@@ -1,0 +1,7 @@
+# Generated from kuhn/kuhn.proto. Do not edit.
+from google.protobuf import descriptor_pool as _pool
+from google.protobuf.internal import builder as _builder
+
+DESCRIPTOR = _pool.Default().AddSerializedFile(b'\n\x0fkuhn/kuhn.proto\x12\x04kuhn"\t\n\x07Options"^\n\x04View\x12\x17\n\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12 \n\x05cards\x18\x02 \x03(\x0e2\n.kuhn.CardR\x05cards\x12\x12\n\x04bets\x18\x03 \x03(\x08R\x04betsB\x07\n\x05_seat"\x1a\n\x06Action\x12\x10\n\x03bet\x18\x01 \x01(\x08R\x03bet"\xb3\x02\n\x05Event\x12)\n\x05dealt\x18\x01 \x01(\x0b2\x11.kuhn.Event.DealtH\x00R\x05dealt\x12)\n\x05moved\x18\x02 \x01(\x0b2\x11.kuhn.Event.MovedH\x00R\x05moved\x122\n\x08showdown\x18\x03 \x01(\x0b2\x14.kuhn.Event.ShowdownH\x00R\x08showdown\x1a;\n\x05Dealt\x12\x12\n\x04seat\x18\x01 \x01(\rR\x04seat\x12\x1e\n\x04card\x18\x02 \x01(\x0e2\n.kuhn.CardR\x04card\x1a-\n\x05Moved\x12\x12\n\x04seat\x18\x01 \x01(\rR\x04seat\x12\x10\n\x03bet\x18\x02 \x01(\x08R\x03bet\x1a,\n\x08Showdown\x12 \n\x05cards\x18\x01 \x03(\x0e2\n.kuhn.CardR\x05cardsB\x06\n\x04kind*J\n\x04Card\x12\x14\n\x10CARD_UNSPECIFIED\x10\x00\x12\r\n\tCARD_JACK\x10\x01\x12\x0e\n\nCARD_QUEEN\x10\x02\x12\r\n\tCARD_KING\x10\x03b\x06proto3')
+_builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, __name__, globals())
