@@ -4,7 +4,6 @@ Commands and `sixgun.lab` do not need this: given a bot's name, they run it in i
 """
 
 from sixgun.games import AnyBot, AnyGame
-from sixgun.runtime.importing import checked_bot as checked_bot
 from sixgun.runtime.in_process import class_version, load_in_process
 from sixgun.runtime.project import find_project, registered_names
 

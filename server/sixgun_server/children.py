@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, Any, Self
 
 from sixgun.errors import SixgunError
+from sixgun.support.lifetime import end_with_parent
 
 _POLL_S = 0.5
 _RESTART_S = 2.0
@@ -35,7 +36,7 @@ class Child:
         self._function = function
         # -P keeps the working folder off the import path, and a new session keeps Ctrl-C away.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, function],
+            [sys.executable, "-P", "-m", __name__, function, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -102,12 +103,11 @@ class Parent:
             await asyncio.sleep(0.1)
 
     def _listen(self, orders: IO[bytes]) -> None:
-        while orders.read(1):
-            self._dismissed = True
-        os._exit(0)
+        self._dismissed = bool(orders.read(1))
 
 
 def _main() -> None:
+    end_with_parent(int(sys.argv[2]))
     reports, orders = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")
     os.dup2(2, 1)  # What the function prints must not be taken for a report.
     args = pickle.load(orders)

@@ -4,19 +4,18 @@ import asyncio
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from functools import partial
 from multiprocessing import get_context
-from multiprocessing.connection import Connection
 from typing import ParamSpec, TypeVar
 
 import structlog
 
 from sixgun.errors import SixgunError
+from sixgun.support.lifetime import end_with_parent
 from sixgun_server.errors import Refused, Unavailable
 from sixgun_server.logging_setup import where_raised
 
@@ -63,17 +62,16 @@ class JobProcess:
     async def close(self) -> None:
         pool, self._pool = self._pool, None
         if pool is not None:
-            self._lifeline.close()
+            # Before Python 3.14, a pool has no public way to kill a process that is in a job.
+            for process in list((pool._processes or {}).values()):
+                process.kill()
             await asyncio.to_thread(pool.shutdown)
 
     def _submit(self, job: Callable[[], T]) -> Future[T]:
         if self._pool is not None:
             with suppress(BrokenProcessPool):  # It died while it was idle.
                 return self._pool.submit(_run_job, job)
-        # A pool cannot kill its process, so that exits when this pipe closes, even by a crash.
-        context = get_context("spawn")
-        theirs, self._lifeline = context.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(1, context, _start, (theirs,))
+        self._pool = ProcessPoolExecutor(1, get_context("spawn"), _start, (os.getpid(),))
         return self._pool.submit(_run_job, job)
 
 
@@ -85,16 +83,11 @@ def prepare_for_job_processes() -> None:
     sys.warnoptions.append("ignore:resource_tracker")
 
 
-def _start(lifeline: Connection) -> None:
-    def exit_with_the_server() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(0)
-
+def _start(server_pid: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    threading.Thread(target=exit_with_the_server, daemon=True).start()
+    end_with_parent(server_pid)
 
 
 def _run_job(job: Callable[[], T]) -> T:

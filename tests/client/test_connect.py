@@ -12,7 +12,7 @@ import pytest
 
 from sixgun.client import Client, connect
 from sixgun.games import AnyBot
-from sixgun.runtime import concurrent
+from sixgun.runtime import checker
 from sixgun_server.testing import server
 from tests import needs
 from tests.cli.local import COMMAND, sixgun
@@ -115,7 +115,7 @@ def test_every_hook_runs_on_the_main_thread(name, tmp_path, command):
 
 
 def test_a_class_that_hangs_on_the_main_thread_is_interrupted(name, monkeypatch):
-    monkeypatch.setattr(concurrent, "STUCK_S", 0.01)
+    monkeypatch.setattr(checker, "STUCK_S", 0.01)
     threads = []
 
     class Hangs(AnyBot):
@@ -126,7 +126,7 @@ def test_a_class_that_hangs_on_the_main_thread_is_interrupted(name, monkeypatch)
     reporter = RecordingReporter()
     assert connect(Hangs, ladder="quick", matches=1, reporter=reporter).matches == 1
     assert threads[0] is threading.main_thread()
-    assert "Hangs failed, and is being started again" in reporter.troubles[-1]
+    assert "Hangs.act is still running" in reporter.troubles[-1]
 
 
 @pytest.mark.parametrize("terminated", [False, True])

@@ -8,7 +8,7 @@ import pytest
 
 from sixgun.errors import BadBot
 from sixgun.games import gunslingers
-from sixgun.runtime import concurrent
+from sixgun.runtime import checker
 from tests.client.script import GAME, scripted, turn, until, withdrawal
 
 
@@ -172,7 +172,7 @@ async def test_a_failure_outside_act_costs_no_move():
 
 
 async def test_a_turn_that_never_returns_is_left_behind(monkeypatch):
-    monkeypatch.setattr(concurrent, "STUCK_S", 0.01)
+    monkeypatch.setattr(checker, "STUCK_S", 0.01)
     entered, release = threading.Event(), threading.Event()
 
     class Hangs(gunslingers.Bot):

@@ -3,14 +3,16 @@
 import asyncio
 import json
 import sys
+from contextlib import asynccontextmanager
 
 import pytest
 
-from sixgun.client import find_endpoint, play_one_match
+from sixgun.client import find_endpoint, play_matches
 from sixgun.errors import BadBot
-from sixgun.runtime import concurrent
+from sixgun.runtime import checker
 from sixgun.runtime.aio import AsyncBotProcess
-from sixgun.runtime.process import BotFailed, BotProcess
+from sixgun.runtime.checker import BotFailed, Cause
+from sixgun.runtime.process import BotProcess
 from sixgun.runtime.project import find_project
 from sixgun.v1 import play_service_pb2 as pb
 from tests.client.script import (
@@ -88,8 +90,7 @@ def python(tmp_path):
 
 
 def answered(match_id, turn_id, move=1):
-    action = {"gunslingers": GAME.action(move)}
-    return pb.Answer(match_id=match_id, turn_id=turn_id, action=action, note=f"turn {turn_id}")
+    return pb.Answer(match_id=match_id, turn_id=turn_id, action_id=move, note=f"turn {turn_id}")
 
 
 async def test_a_program_gets_parameters_notes_and_reconnection(program):
@@ -145,7 +146,7 @@ async def test_a_program_that_exits_is_started_again_but_not_for_ever(program):
 async def test_a_hung_program_is_started_again_and_an_edited_one_then_leaves(
     program, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(concurrent, "STUCK_S", 0.01)
+    monkeypatch.setattr(checker, "STUCK_S", 0.01)
     async with scripted(program) as script:
         stream = await script.accept_stream()
         (tmp_path / "bot.py").write_text(f"{PROGRAM}# edited")
@@ -189,24 +190,76 @@ async def test_a_bots_own_tasks_run_between_its_turns(python, tmp_path):
         await until((tmp_path / "pondered").exists)
 
 
-@pytest.mark.parametrize("match_id", ["a", "crash"])
-async def test_one_match_is_played_for_a_process_or_resigned_if_it_fails(program, match_id):
-    process = AsyncBotProcess(BotProcess(find_project(program), GAME))
+async def test_a_program_that_hangs_through_its_last_match_ends_quietly(program, monkeypatch):
+    monkeypatch.setattr(checker, "STUCK_S", 0.05)
+    errors = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: errors.append(context))
+    async with scripted(program, matches=1) as script:
+        stream = await script.accept_stream()
+        await stream.begin("hang")
+        await stream.send(turn("hang", 1), withdrawal("hang", 1, True), stream.end("hang"))
+        await stream.send(goodbye(pb.Goodbye.REASON_FINISHED))
+        # Ending the hung process takes longer than the bot is given to be heard from.
+        assert (await script.playing).matches == 1
+    assert not errors
+
+
+@asynccontextmanager
+async def leg(program, count, **options):
+    bot = AsyncBotProcess(BotProcess(find_project(program), GAME))
     try:
-        await process.wait_ready()
+        await bot.wait_ready()
         async with script_server() as script:
-            place = find_endpoint(script.address), "t", pb.Hello(concurrency=1)
-            playing = asyncio.create_task(play_one_match(process, GAME, *place, script.reporter))
-            stream = await script.accept_stream()
+            script.ends, script.process = [], bot.process
+            place = find_endpoint(script.address), "t", pb.Hello(concurrency=1), script.reporter
+            playing = play_matches(bot, GAME, *place, count, script.ends.append, **options)
+            script.playing = asyncio.create_task(playing)
+            try:
+                yield script, await script.accept_stream()
+            finally:
+                script.playing.cancel()
+                await asyncio.wait([script.playing])
+    finally:
+        await bot.close(busy=True)
+
+
+async def test_one_process_plays_a_workers_leg(program):
+    async with leg(program, 2) as (script, stream):
+        assert (stream.hello.match_limit, stream.hello.keeps_clock) == (2, True)
+        for match_id in "ab":
             await stream.begin(match_id)
             await stream.send(turn(match_id, 1))
-            reply = await stream.receive()
-            await stream.send(stream.end(match_id), offer("unwanted"))
-            if match_id == "a":
-                assert (reply, await playing) == (answered("a", 1), stream.end("a").end)
-            else:
-                assert reply == pb.Resign(match_id="crash")
-                with pytest.raises(BotFailed, match="exit status 3"):
-                    await playing
-    finally:
-        await process.close()
+            answer = await stream.receive()
+            assert answer.spent_us > 0
+            answer.spent_us = 0
+            assert answer == answered(match_id, 1)
+            await stream.send(stream.end(match_id))
+        await stream.send(offer("unwanted"))
+        await script.playing
+    assert script.ends == [stream.end(match_id).end for match_id in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("match_id", "cause", "words"),
+    [("crash", Cause.EXIT, "exit status 3"), ("illegal", Cause.ERROR, "not among")],
+)
+async def test_a_legs_failure_is_raised_with_its_evidence(program, match_id, cause, words):
+    async with leg(program, 2, strict=True) as (script, stream):
+        await stream.begin(match_id)
+        await stream.send(turn(match_id, 1))
+        with pytest.raises(BotFailed, match=words) as caught:
+            await script.playing
+    assert (caught.value.cause, caught.value.is_bots) == (cause, True)
+
+
+async def test_a_worker_times_a_turn_out_by_the_bots_own_time(program):
+    async with leg(program, 1, strict=True) as (script, stream):
+        now = [0.0]
+        script.process.own_time = lambda: now[0]
+        await stream.begin("hang")
+        await stream.send(turn("hang", 1))
+        await until(lambda: script.process.checker.open)
+        now[0] = 601.0
+        answer = await stream.receive()
+        assert (answer.failed, answer.spent_us) == (True, 601_000_000)
+        assert list(script.process.checker.late) == [("hang", 1)]

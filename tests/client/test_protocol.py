@@ -42,7 +42,7 @@ async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot
         await first.begin("a")
         await first.send(turn("a", 1, 7))
         answer = await first.receive()
-        assert (answer.action.gunslingers, answer.note) == (GAME.action(3), "note 1")
+        assert (answer.action_id, answer.note) == (3, "note 1")
         first.drop()
 
         second = await script.accept_stream()
@@ -55,21 +55,16 @@ async def test_an_answer_is_repeated_after_a_reconnection_without_asking_the_bot
     assert (tally.matches, tally.wins, tally.decisions, tally.unverified) == (1, 1, 1, 0)
 
 
-async def test_an_answer_goes_by_id_only_to_a_server_that_says_it_reads_ids():
+async def test_an_answer_goes_by_id():
     async with scripted(recording()) as script:
-        newer = await script.accept_stream(ids_only=True)
+        newer = await script.accept_stream()
         assert newer.hello.ids_only
         await newer.begin("a")
         await newer.send(turn("a", 1))
         answer = await newer.receive()
         assert (answer.action_id, answer.HasField("action")) == (3, False)
-        newer.drop()
-
-        older = await script.accept_stream()
-        await older.send(older.start("a"), turn("a", 1))
-        assert (await older.receive()).action.gunslingers == GAME.action(3)
-        await older.send(older.end("a"))
-        await script.finish(older)
+        await newer.send(newer.end("a"))
+        await script.finish(newer)
 
 
 async def test_a_turn_that_is_still_being_thought_about_survives_a_reconnection():
@@ -277,7 +272,7 @@ async def test_actions_that_are_newer_than_the_sdk_are_never_offered_to_the_bot(
         asked.turn.legal_ids[:] = [5000, 1, 2, GAME.action_count]
         asked.turn.default_id = 5000
         await stream.send(asked)
-        assert (await stream.receive()).action.gunslingers == GAME.action(2)
+        assert (await stream.receive()).action_id == 2
         assert (list(bot.latest.moves), bot.latest.default) == ([1, 2], GAME.action(1))
         asked.turn.turn_id, asked.turn.legal_ids[:] = 2, [5000]
         await stream.send(asked)
@@ -294,13 +289,3 @@ async def test_an_unrated_bot_accepts_no_rated_offer():
         rated.offer.rated = True
         await stream.send(rated, offer("friendly"))
         assert (await stream.receive()).match_id == "friendly"
-
-
-async def test_an_unrated_bot_leaves_a_server_that_ignores_its_wish():
-    async with scripted(recording(), unrated=True, patient=True) as script:
-        stream = await script.accept_stream()
-        await stream.send(offer("a"))
-        assert isinstance(await stream.receive(), pb.Leave)
-        await stream.send(goodbye(pb.Goodbye.REASON_FINISHED))
-        with pytest.raises(ServerError, match=r"too old .* --unrated"):
-            await script.playing

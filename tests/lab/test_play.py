@@ -44,7 +44,7 @@ def test_the_global_generators_follow_the_seed_and_are_put_back():
 
 def test_options_spelt_differently_give_the_same_log():
     first, second = (
-        lab.play("gunslingers", ["random"] * 2, options=options).log.data
+        lab.play("gunslingers", ["random"] * 2, seed=0, options=options).log.data
         for options in ({"rounds": 2}, {"Rounds": " 2"})
     )
     assert first == second
@@ -52,7 +52,7 @@ def test_options_spelt_differently_give_the_same_log():
 
 @pytest.mark.parametrize("bot", [bots.Sleeping, bots.SleepingAsync])
 def test_a_clock_cuts_a_slow_bot_short(bot):
-    played = lab.play("quickdraw", [bot, bot], clock=parse_clock("0.02+0"), on_fault=id)
+    played = lab.play("quickdraw", [bot, bot], seed=0, clock=parse_clock("0.02+0"), on_fault=id)
     assert {fault.kind for fault in played.faults} == {"timeout"}
     causes = {moment.decision.cause for moment in played.log.moments() if moment.decision}
     assert causes == {log_pb2.CAUSE_TIMEOUT}

@@ -160,7 +160,7 @@ def test_a_program_that_is_late_loses_only_that_move(tmp_path):
         answer(turn)
     """
     name = program(tmp_path / "mine", code)
-    played = lab.play("gunslingers", [name, name], clock=parse_clock("1.5+0"), on_fault=id)
+    played = lab.play("gunslingers", [name, name], clock=parse_clock("1.5+0"), seed=0, on_fault=id)
     assert [(fault.turn_id, fault.kind) for fault in played.faults] == [(1, "timeout")] * 2
     played.log.verify()
 
@@ -184,6 +184,6 @@ while message := parse_length_prefixed(ToBot, Input()):
 """
     toml = f'run = ["{sys.executable}", "bot.py"]\nformat = "protobuf"'
     name = write(tmp_path / "mine", {"bot.py": source, "bot.toml": toml})
-    played = lab.play("gunslingers", [name, "random"])
+    played = lab.play("gunslingers", [name, "random"], seed=0)
     assert not played.faults
     assert all(made.action.gunslingers == turn.legal[-1] for turn, made in played.log.turns(0))

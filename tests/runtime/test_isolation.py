@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from sixgun import lab
-from sixgun.runtime.importing import released_module_name
 from tests.cli.local import COMMAND, sixgun
 from tests.runtime.folders import HEAD, PASSIVE, program, write
 
@@ -93,6 +92,7 @@ def test_a_program_is_given_no_other_seats_nonce_and_no_secret(tmp_path):
     lab.arena("gunslingers", ["spy", "random"], matches=1, workers=1)
     heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
     setup, start, turn, *_, end = heard
+    assert setup["setup"].pop("simulator")[-2:] == ["sixgun.simulator", "gunslingers"]
     assert setup == {"setup": {"game": "gunslingers", "params": {}, "concurrency": 1}}
     assert start["start"]["header"]["nonces"] == end["end"]["header"]["nonces"] == []
     assert end["end"]["ending"]["secret"] == ""
@@ -106,9 +106,9 @@ def test_a_loop_keeps_its_process_until_a_file_is_edited(tmp_path):
     first, again = (eval(first_notes("b.py", "random", seed=seed)[0]) for seed in (1, 2))
     assert first == again
     write(tmp_path, {"helper.py": "A = 2"})
-    second = eval(first_notes("b.py", "random")[0])
+    second = eval(first_notes("b.py", "random", seed=3)[0])
     write(tmp_path, {"data": "2"})
-    third = eval(first_notes("b.py", "random")[0])
+    third = eval(first_notes("b.py", "random", seed=4)[0])
     assert (second[1], len({first[0], second[0], third[0]})) == (2, 3)
     assert is_gone(first[0])
 
@@ -151,11 +151,9 @@ def test_a_bot_can_use_a_process_pool_which_has_its_parameters(tmp_path, bot, me
     assert f"note: [{product}]" in done.stdout
 
 
-def test_a_bot_reads_its_own_pickles_after_a_move_and_those_of_the_release(tmp_path):
-    released = released_module_name(tmp_path / "moved/b.py")
-    loads = f"[pickle.loads(b'c%s\\nB\\n.' % name) is B for name in (b'b', b'{released}')]"
-    write(tmp_path, {"moved/b.py": noting(loads, "import pickle")})
-    assert first_notes("moved/b.py", "random") == ["[True, True]"]
+def test_a_bot_reads_its_own_pickles_after_a_move(tmp_path):
+    write(tmp_path, {"moved/b.py": noting("pickle.loads(b'cb\\nB\\n.') is B", "import pickle")})
+    assert first_notes("moved/b.py", "random") == ["True"]
 
 
 TIDY = """\

@@ -8,7 +8,8 @@ from sixgun import lab
 from sixgun.engine import wrap
 from sixgun.runtime import pipes
 from sixgun.runtime.aio import AsyncBotProcess
-from sixgun.runtime.process import BotFailed, BotProcess, Command
+from sixgun.runtime.launch import Command
+from sixgun.runtime.process import BotFailed, BotProcess
 from sixgun.runtime.project import find_project
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.game_pb2 import GameView
@@ -17,7 +18,7 @@ from tests.runtime.folders import GAME, PASSIVE, program, write
 
 
 def first_turn():
-    log = lab.play(GAME, ["random"] * 2).log
+    log = lab.play(GAME, ["random"] * 2, seed=0).log
     turn, _ = next(iter(log.turns(0)))
     message = pb.Turn(
         match_id=log.header.match_id,
@@ -27,6 +28,12 @@ def first_turn():
         default_id=turn.default_move,
     )
     return pb.Start(header=log.header, nonce=bytes(32)), message
+
+
+async def next_message(bot):
+    while (message := await bot.receive()) is None:
+        pass
+    return message
 
 
 @pytest.mark.parametrize("threaded", [False, True])
@@ -44,14 +51,14 @@ async def test_a_wrapped_bot_answers_on_an_event_loop(tmp_path, monkeypatch, kin
     try:
         await bot.wait_ready()
         start, turn = first_turn()
-        bot.send(ToBot(start=start))
-        bot.send_raw(pb.ServerMessage(turn=turn).SerializeToString())
-        answer = (await bot.receive()).answer
+        bot.process.send(ToBot(start=start))
+        bot.process.send(ToBot(turn=turn))
+        answer = (await next_message(bot)).answer
         assert (answer.turn_id, answer.action_id) == (1, turn.default_id)
         assert (tmp_path / "wrapped").exists()
         os.kill(bot.process.pid, 9)
         with pytest.raises(BotFailed, match="signal 9"):
-            await bot.receive()
+            await next_message(bot)
     finally:
         await bot.close()
 

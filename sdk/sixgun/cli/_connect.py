@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sixgun.cli._online import Ca, Server
-from sixgun.cli._playing import BOT_HELP
+from sixgun.cli._playing import BOT_HELP, Trust
 from sixgun.errors import BadSetup, SixgunError
 
 app = typer.Typer()
@@ -50,6 +50,7 @@ def connect(
     save_logs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Verify each log, and keep it here.")
     ] = None,
+    trust: Trust = False,
 ) -> None:
     """Play on a server's ladder.
 
@@ -71,6 +72,7 @@ def connect(
         matches=matches,
         unrated=unrated,
         save_logs=save_logs,
+        trust=trust,
     )
     print(f"Matches: {tally.matches}, wins: {tally.wins:g}, faults: {tally.faults}.")
     if tally.unverified:

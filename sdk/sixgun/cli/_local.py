@@ -13,6 +13,7 @@ from sixgun.cli._playing import (
     GameName,
     Options,
     Seed,
+    Trust,
     clock_from,
     options_from,
     seed_or_new,
@@ -80,6 +81,7 @@ def play(
             "clock allows; without a clock, no limit for a Python bot.",
         ),
     ] = None,
+    trust: Trust = False,
 ) -> None:
     """Play one local match. The bot `human` is you."""
     import faulthandler
@@ -103,7 +105,7 @@ def play(
     seed = seed_or_new(seed)
     faults = FirstFaults()
     try:
-        load_bots(bots, rules, hang_after)
+        load_bots(bots, rules, hang_after, trust)
         # Before the match, which a bot may never let finish.
         print(f"Seed {seed}", flush=True)
         played = lab.play(
@@ -115,6 +117,7 @@ def play(
             names=told_apart(bots),
             on_fault=faults.add,
             hang_after=hang_after,
+            trust=trust,
         )
     except KeyboardInterrupt as interrupt:
         _show_where_it_was(interrupt)

@@ -36,12 +36,19 @@ Clock = Annotated[
         "--clock", metavar="FREE+BANK", help="Seconds a move and a match. Default: no clock."
     ),
 ]
+Trust = Annotated[
+    bool,
+    typer.Option(
+        "--trust",
+        help="Run other people's code, such as a downloaded submission, with no sandbox.",
+    ),
+]
 
 
 def seed_or_new(seed: int | None) -> int:
-    import secrets
+    from sixgun.lab._local import play
 
-    return secrets.randbelow(10**9) if seed is None else seed
+    return play.seed_or_new(seed)
 
 
 def options_from(pairs: list[str] | None) -> dict[str, str]:

@@ -70,6 +70,7 @@ def find_endpoint(server: str | None = None, ca: CaFile = None) -> Endpoint:
     """Choose the server: an argument beats the environment, which beats the saved login."""
     server = server or os.environ.get("SIXGUN_SERVER")
     server = server or next((login.server for login in saved_logins()), DEFAULT_SERVER)
+    ca = ca or os.environ.get("SIXGUN_CA")
     addresses, logins = [], []
     for address in parse_addresses(server):
         login = saved_login(str(address))
@@ -80,7 +81,6 @@ def find_endpoint(server: str | None = None, ca: CaFile = None) -> Endpoint:
         addresses.append(address)
         logins.append(login)
     login = next(filter(None, logins), None)
-    ca = ca or os.environ.get("SIXGUN_CA")
     return Endpoint(
         tuple(addresses), _read_ca(Path(ca)) if ca else login.ca if login else "", login
     )

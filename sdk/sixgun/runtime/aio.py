@@ -1,11 +1,10 @@
 """A bot's process, for use on an event loop."""
 
 import asyncio
-import time
 
 from sixgun.runtime.pipes import PolledPipes
 from sixgun.runtime.process import CHECK_EVERY_S, BotProcess
-from sixgun.v1.pipe_pb2 import FromBot, Ready, ToBot
+from sixgun.v1.pipe_pb2 import FromBot, Ready
 
 
 class AsyncBotProcess:
@@ -13,33 +12,25 @@ class AsyncBotProcess:
 
     def __init__(self, process: BotProcess) -> None:
         self.process = process
-
-    def send(self, message: ToBot) -> None:
-        self.process.send(message)
-
-    def send_raw(self, message: bytes) -> None:
-        self.process.send_raw(message)
+        self._closing: asyncio.Future[None] | None = None
 
     async def wait_ready(self, timeout: float | None = None) -> Ready:
-        began = time.monotonic()
-        while (ready := self.process.poll_ready(0)) is None:
-            if timeout is not None and time.monotonic() - began > timeout:
-                raise self.process.not_ready(timeout)
+        began = self.process.own_time()
+        while (ready := self.process.poll_ready(began, timeout, 0)) is None:
             await self._wait_for_output()
         return ready
 
-    async def receive(self) -> FromBot:
-        """Return the next message, or raise BotFailed. Cancelling it loses nothing."""
-        # Without a pause before each read, a bot that never stops writing would hold the loop.
-        if not self.process.has_messages:
-            await asyncio.sleep(0)
-        while (message := self.process.receive(0)) is None:
+    async def receive(self) -> FromBot | None:
+        """Return the next message, or None after a moment. Cancelling it loses nothing."""
+        if not (self.process.checker.inbox or self.process.checker.failure):
             await self._wait_for_output()
-        return message
+        return self.process.receive(0)
 
     async def close(self, *, busy: bool = False) -> None:
         """End the process. First cancel any task that is receiving, and wait for that task."""
-        await asyncio.to_thread(self.process.close, busy=busy)
+        if self._closing is None:
+            self._closing = asyncio.ensure_future(asyncio.to_thread(self.process.close, busy=busy))
+        await asyncio.shield(self._closing)
 
     async def _wait_for_output(self) -> None:
         pipes = self.process.pipes

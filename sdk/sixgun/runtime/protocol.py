@@ -7,16 +7,13 @@ from typing import Any
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 
-from sixgun import games
 from sixgun._wire import varint
-from sixgun.engine import game_name_in, unwrap, wrap
-from sixgun.errors import IllegalAction, MalformedAction
+from sixgun.engine import from_json, to_json, wrap
 from sixgun.games import AnyGame
 from sixgun.games.bot import NOTE_LIMIT
-from sixgun.runtime.json_form import as_dict
 from sixgun.v1.game_pb2 import GameAction
 from sixgun.v1.pipe_pb2 import BotFault, FromBot, ToBot
-from sixgun.v1.play_service_pb2 import Answer
+from sixgun.v1.play_service_pb2 import Answer, Turn
 
 MAX_MESSAGE_BYTES = 1 << 20
 """The longest line or message that a bot may write."""
@@ -25,10 +22,13 @@ STRAY_OUTPUT = "stray output"
 """The kind of fault for a line that is not a message. The line is skipped."""
 BAD_MESSAGE = "bad message"
 """The kind of fault for a message with a wrong field. If it was an answer, the turn fails."""
+ILLEGAL_ACTION = "illegal action"
 LOAD_FAILURE = "load"
 """The kind of fault with which a Python bot's process says why it cannot play."""
 INTERRUPTED = "interrupted"
-"""The kind of fault for Ctrl-C, or for quitting the debugger. Its message is the bot's stack."""
+"""The kind of fault for Ctrl-C, or for quitting the debugger. The bot's stack follows line 1."""
+
+_MAX_TEXT = 20_000
 
 
 class ProtocolError(Exception):
@@ -39,34 +39,41 @@ def delimited(message: bytes) -> bytes:
     return varint(len(message)) + message
 
 
-def json_line(message: ToBot) -> bytes:
+def fitted(text: str) -> str:
+    """Make text valid UTF-8, and short enough for a message."""
+    if len(text) > _MAX_TEXT:
+        text = f"{text[: _MAX_TEXT // 2]}\n[...]\n{text[-_MAX_TEXT // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+def json_line(message: ToBot, game: AnyGame) -> bytes:
     """Return a message as a line of JSON. A turn's actions are filled in from their ids."""
-    fields = as_dict(message)
-    if game := game_name_in(message.turn.view):
-        turn = fields["turn"]
-        if not turn["legal"]:
-            turn["legal"] = [_action_dict(game, move) for move in turn["legal_ids"]]
-            turn["default_action"] = _action_dict(game, turn["default_id"])
+    fields = to_json(game, message)
+    if turn := fields.get("turn"):
+        turn["legal"] = [_action_dict(game, move) for move in turn["legal_ids"]]
+        turn["default_action"] = _action_dict(game, turn["default_id"])
     return json.dumps(fields, separators=(",", ":"), check_circular=False).encode() + b"\n"
 
 
+def with_actions(message: ToBot, game: AnyGame) -> bytes:
+    """Serialise a message for a program that reads protobuf, filling in actions likewise."""
+    data, turn = message.SerializeToString(), message.turn
+    if message.HasField("turn") and not turn.legal:
+        # Messages that are joined end to end parse as one.
+        legal = [_action(game, move) for move in turn.legal_ids]
+        actions = Turn(legal=legal, default_action=_action(game, turn.default_id))
+        data += ToBot(turn=actions).SerializeToString()
+    return delimited(data)
+
+
 @cache
-def _action_dict(game: str, move: int) -> dict[str, Any]:
-    return as_dict(wrap(GameAction, games.get(game), games.get(game).action(move)))
+def _action(game: AnyGame, move: int) -> GameAction:
+    return wrap(GameAction, game, game.action(move))
 
 
-def move_of(answer: Answer, game: AnyGame) -> int:
-    """Return the id of the action in an answer. The caller checks that it is legal now."""
-    if answer.HasField("action"):
-        try:
-            if game_name_in(answer.action) != game.name:
-                raise MalformedAction(f"it is not an action of {game.name}")
-            return game.action_id(unwrap(game, answer.action))
-        except MalformedAction as error:
-            raise IllegalAction(f"it answered with an action, but {error}") from None
-    if not answer.HasField("action_id"):
-        raise IllegalAction("its answer has neither action_id nor action")
-    return answer.action_id
+@cache
+def _action_dict(game: AnyGame, move: int) -> dict[str, Any]:
+    return to_json(game, _action(game, move))
 
 
 class Frames:
@@ -78,24 +85,20 @@ class Frames:
         """The start of a message that is not yet whole."""
 
     def feed(self, data: bytes) -> list[bytes]:
-        data = self.pending + data
-        frames = []
+        data, frames = self.pending + data, []
         start, end = 0, len(data)
         while start < end:
-            size = shift = 0
-            for at in range(start, end):
+            at, size, shift = start, data[start] & 0x7F, 7
+            while data[at] > 0x7F and at + 1 < end and shift <= 35:
+                at += 1
                 size |= (data[at] & 0x7F) << shift
                 shift += 7
-                if size > self._limit or shift > 35:
-                    raise ProtocolError(
-                        f"it wrote a message longer than the limit of {self._limit:,} bytes, "
-                        "or something that is not a length-delimited message"
-                    )
-                if data[at] < 0x80:
-                    break
-            else:
-                break
-            if at + 1 + size > end:
+            if size > self._limit or shift > 35:
+                raise ProtocolError(
+                    f"it wrote a message longer than the limit of {self._limit:,} bytes, "
+                    "or something that is not a length-delimited message"
+                )
+            if data[at] > 0x7F or at + size >= end:
                 break
             start = at + 1 + size
             frames.append(data[at + 1 : start])
@@ -107,17 +110,11 @@ class ProtobufReader:
     """Reads a bot's length-delimited output. It holds at most one unfinished message."""
 
     def __init__(self) -> None:
-        self._frames = Frames(MAX_MESSAGE_BYTES)
-
-    @property
-    def pending(self) -> bytes:
-        return self._frames.pending
+        self.frames = Frames(MAX_MESSAGE_BYTES)
 
     def feed(self, data: bytes) -> list[FromBot]:
         try:
-            if 0 < len(data) <= 128 and data[0] == len(data) - 1 and not self._frames.pending:
-                return [FromBot.FromString(data[1:])]  # As nearly every answer comes.
-            return [_clipped(FromBot.FromString(frame)) for frame in self._frames.feed(data)]
+            return list(map(FromBot.FromString, self.frames.feed(data)))
         except DecodeError:
             raise ProtocolError(
                 "it wrote something that is not a FromBot message: print to standard error"
@@ -127,8 +124,8 @@ class ProtobufReader:
 class JsonReader:
     """Reads a bot's JSON lines. It holds at most one unfinished line."""
 
-    def __init__(self) -> None:
-        self.pending = b""
+    def __init__(self, game: AnyGame) -> None:
+        self.pending, self._game = b"", game
 
     def feed(self, data: bytes) -> list[FromBot]:
         lines = (self.pending + data).split(b"\n")
@@ -138,10 +135,10 @@ class JsonReader:
                 "end each message with a newline"
             )
         self.pending = lines.pop()
-        return [message for line in lines if line.strip() for message in _parse_line(line)]
+        return [message for line in lines if line.strip() for message in _parse(line, self._game)]
 
 
-def _parse_line(line: bytes) -> list[FromBot]:
+def _parse(line: bytes, game: AnyGame) -> list[FromBot]:
     text = line.decode("utf-8-sig", errors="replace").strip()
     shown = text if len(text) <= 200 else f"{text[:200]}..."
     try:
@@ -159,7 +156,11 @@ def _parse_line(line: bytes) -> list[FromBot]:
         # JavaScript makes half a surrogate pair when it cuts a string short.
         answer["note"] = answer["note"][:NOTE_LIMIT].encode(errors="replace").decode()
     try:
-        return [json_format.ParseDict(fields, FromBot())]
+        action = answer.pop("action", None) if isinstance(answer, dict) else None
+        message = json_format.ParseDict(fields, FromBot())
+        if action is not None:
+            message.answer.action.CopyFrom(from_json(GameAction, game, action))
+        return [message]
     except Exception as error:  # ParseDict lets TypeError and others through.
         cause = ascii(str(error).split("\n")[0][:300])[1:-1]
     fault = BotFault(kind=BAD_MESSAGE, message=f"it wrote {shown!r}, which is wrong: {cause}")
@@ -169,9 +170,3 @@ def _parse_line(line: bytes) -> list[FromBot]:
         return [FromBot(fault=fault)]
     fault.match_id, fault.turn_id = failed.match_id, failed.turn_id
     return [FromBot(fault=fault), FromBot(answer=failed)]
-
-
-def _clipped(message: FromBot) -> FromBot:
-    if len(message.answer.note) > NOTE_LIMIT:
-        message.answer.note = message.answer.note[:NOTE_LIMIT]
-    return message

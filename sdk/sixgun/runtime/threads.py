@@ -1,8 +1,4 @@
-"""Runs a bot's code without holding up the event loop.
-
-Handing work to a thread costs more than a simple bot's whole turn. So one thread takes all the
-jobs that are ready and reports once, and more threads join only while the others are blocked.
-"""
+"""Drives the hook caller from an event loop, which a bot's code then does not hold up."""
 
 import asyncio
 import inspect
@@ -10,56 +6,58 @@ import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from time import monotonic
-from typing import Any
 
 from google.protobuf.message import Message
 
-from sixgun._calling import BOT_ERRORS
+from sixgun.games import AnyBot
+from sixgun.runtime import checker
+from sixgun.runtime.hooks import Call, HookCaller, Listener, Seat
+from sixgun.runtime.inline import BOT_ERRORS, OutOfTime
+from sixgun.v1.pipe_pb2 import BotFault
+from sixgun.v1.play_service_pb2 import End
 
 _BLOCKED_S = 0.002
 _CHECK_EVERY_S = 0.005
 
 
-class Job:
-    """One call of a hook. `check` runs straight after it, before the bot can change its answer."""
+class ConcurrentCaller(HookCaller):
+    """Runs async hooks on this loop, and the rest on threads.
 
-    __slots__ = ("call", "check", "error", "value")
+    Give it messages, call `dispatch` after the last of each batch, and keep `run` going.
 
-    def __init__(self, call: Callable[[], object], check: Callable[[Any], Any]) -> None:
-        self.call = call
-        self.check = check
-        self.value: Any = None
-        self.error: BaseException | None = None
+    Handing work to a thread costs more than a simple bot's whole turn. So one thread takes all the
+    calls that are ready and reports once, and more threads join only while the others are blocked.
+    """
 
-
-class HookThreads:
-    """A pool of threads. All but `_work` and what it calls runs on the loop's thread."""
-
-    def __init__(self) -> None:
+    def __init__(self, bot: type[AnyBot], concurrency: int, listener: Listener) -> None:
+        super().__init__(bot, listener, concurrency)
+        self.name = bot.__name__
+        hooks = "act", "act_batch", "on_end"
+        self._async = {hook for hook in hooks if inspect.iscoroutinefunction(getattr(bot, hook))}
         self._loop = asyncio.get_running_loop()
-        self._queued: deque[Job] = deque()
-        self._finished: deque[Job] = deque()
-        self._has_finished = asyncio.Event()
+        self._queued: deque[Call] = deque()
+        self._finished: deque[Call] = deque()
+        self._has_finished, self._idle = asyncio.Event(), asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._next_check: asyncio.TimerHandle | None = None
-        self._closed = False
-        # Under the lock a thread finds the queue empty and falls asleep, so that no job is missed.
+        # Under the lock a thread finds the queue empty and falls asleep, so that no call is missed.
         self._lock = threading.Lock()
         self._asleep = 0
         self._awake: dict[object, float] = {}
-        """For each thread that is awake, when it took its job."""
+        """For each thread that is awake, when it took its call."""
         self._wake_ups: SimpleQueue[object | None] = SimpleQueue()
 
-    def add(self, job: Job, is_async: bool) -> None:
-        """Queue a job. Call `start` after the last of a batch."""
-        if is_async:
-            self._spawn(job, job.call)
-        else:
-            self._queued.append(job)
+    def end(self, end: End) -> None:
+        if (seat := self.live[end.header.match_id]).busy:
+            self._loop.call_later(checker.STUCK_S, self._give_up_on, seat)
+        super().end(end)
 
-    def start(self) -> None:
+    def dispatch(self) -> None:
+        while call := self.next_call():
+            self._begin(call)
         if self._queued:
             with self._lock:
                 blocked_since = monotonic() - _BLOCKED_S
@@ -69,32 +67,69 @@ class HookThreads:
                         self._wake_one()
         if self._next_check is None and self._awake:
             self._next_check = self._loop.call_later(_CHECK_EVERY_S, self._check)
+        if not self.running:
+            self._idle.set()
 
-    async def finished(self) -> list[Job]:
-        await self._has_finished.wait()
-        self._has_finished.clear()
-        return [self._finished.popleft() for _ in range(len(self._finished))]
+    async def run(self) -> None:
+        """Handle each hook's result until cancelled. A thread in the bot's code delays no exit."""
+        try:
+            while True:
+                await self._has_finished.wait()
+                self._has_finished.clear()
+                while self._finished:
+                    if (call := self._finished.popleft()) in self.running:
+                        self.returned(call)
+                self.dispatch()
+        finally:
+            self.running.clear()
+            with self._lock:
+                self._concurrency = 0
+                self._queued.clear()
+                for _ in range(self._asleep + len(self._awake)):
+                    self._wake_ups.put(None)
+            for task in self._tasks:
+                task.cancel()
 
-    def close(self) -> None:
-        """Stop the threads. One that is still in the bot's code is left, and delays no exit."""
-        with self._lock:
-            self._closed = True
-            self._queued.clear()
-            for _ in range(self._asleep + len(self._awake)):
-                self._wake_ups.put(None)
-        for task in self._tasks:
-            task.cancel()
+    async def wait_until_idle(self) -> None:
+        """Wait for the hooks of the matches that have ended, and call no more of the others'."""
+        self.drop_live()
+        self.dispatch()
+        while self.running:
+            self._idle.clear()
+            await self._idle.wait()
+
+    def _begin(self, call: Call) -> None:
+        if call.hook in self._async:
+            self._spawn(call, None)
+        else:
+            self._queued.append(call)
+
+    def _abandon(self, call: Call) -> None:
+        """Carry on as if a call had failed. Its instance gets no `on_end`."""
+        call.error, call.moves = OutOfTime(), ()
+        for seat in call.seats:
+            seat.bot = None
+        self.returned(call)
+
+    def _give_up_on(self, seat: Seat) -> None:
+        for call in list(self.running):
+            if call.hook != "on_end" and seat in call.seats and all(s.result for s in call.seats):
+                text = (
+                    f"{self.name}.{call.hook} is still running {checker.STUCK_S:g} s after the "
+                    f"end of match {seat.match.id}; playing on without it"
+                )
+                self._listener.fault(BotFault(kind=checker.HANG, message=text))
+                self._abandon(call)
+                self.dispatch()
 
     def _check(self) -> None:
-        """Make sure that neither a queued job nor a finished one waits behind a slow one."""
+        """Make sure that neither a queued call nor a finished one waits behind a slow one."""
         self._next_check = None
-        if self._finished:
-            self._has_finished.set()
-        self.start()
+        self._has_finished.set()
 
     def _wake_one(self) -> None:
         wake_up = object()
-        # A thread that has yet to take a job is not blocked.
+        # A thread that has yet to take a call is not blocked.
         self._awake[wake_up] = float("inf")
         self._wake_ups.put(wake_up)
         if self._asleep:
@@ -104,11 +139,11 @@ class HookThreads:
 
     def _work(self) -> None:
         while (wake_up := self._wake_ups.get()) is not None:
-            while job := self._take(wake_up):
-                self._run(job)
-            self._call_on_loop(self._has_finished.set)
+            while call := self._take(wake_up):
+                self._run_on_thread(call)
+            self._on_loop(self._has_finished.set)
 
-    def _take(self, wake_up: object) -> Job | None:
+    def _take(self, wake_up: object) -> Call | None:
         with self._lock:
             if self._queued:
                 self._awake[wake_up] = monotonic()
@@ -117,31 +152,31 @@ class HookThreads:
             self._asleep += 1
             return None
 
-    def _run(self, job: Job) -> None:
+    def _run_on_thread(self, call: Call) -> None:
         try:
-            returned = job.call()
+            returned = call.function(call.argument)
             if not isinstance(returned, Message) and inspect.isawaitable(returned):
-                self._call_on_loop(lambda: self._spawn(job, lambda: returned))
+                self._on_loop(partial(self._spawn, call, returned))
                 return
-            job.value = job.check(returned)
+            call.take(returned)
         except BaseException as error:
-            job.error = error
-        self._finished.append(job)
+            call.error = error
+        self._finished.append(call)
 
-    def _call_on_loop(self, callback: Callable[[], None]) -> None:
+    def _on_loop(self, callback: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(callback)
 
-    def _spawn(self, job: Job, call: Callable[[], Any]) -> None:
-        if not self._closed:
-            task = self._loop.create_task(self._await(job, call))
+    def _spawn(self, call: Call, begun: Awaitable[object] | None) -> None:
+        if self._concurrency:
+            task = self._loop.create_task(self._run_on_loop(call, begun))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
-    async def _await(self, job: Job, call: Callable[[], Awaitable[object]]) -> None:
+    async def _run_on_loop(self, call: Call, begun: Awaitable[object] | None) -> None:
         try:
-            job.value = job.check(await call())
+            call.take(await (begun or call.function(call.argument)))
         except (*BOT_ERRORS, asyncio.CancelledError) as error:
-            job.error = error
-        self._finished.append(job)
+            call.error = error
+        self._finished.append(call)
         self._has_finished.set()

@@ -1,15 +1,19 @@
 """A bot's process in a sandbox."""
 
+import sys
 from dataclasses import replace
 
 from sixgun.games import AnyGame
-from sixgun.runtime.process import BotFailed, BotProcess
-from sixgun.runtime.protocol import Frames
+from sixgun.runtime.checker import Cause
+from sixgun.runtime.contents import Contents
+from sixgun.runtime.process import FIXED_VARIABLES, BotProcess
+from sixgun.runtime.project import Project
 from sixgun.sandbox.bubblewrap import Sandbox
-from sixgun.sandbox.environment import Environment
+from sixgun.sandbox.environment import PYTHON, Environment
 from sixgun.sandbox.limits import describe_limit, with_defaults
-from sixgun.sandbox.prepared import PreparedBot
-from sixgun.v1.pipe_pb2 import FromBot, ToBot
+from sixgun.sandbox.prepared import PreparedBot, reported_contents
+from sixgun.support.text import printable
+from sixgun.v1.pipe_pb2 import ToBot
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 
 _UNASKED_MESSAGE_BYTES = 1000
@@ -17,10 +21,12 @@ _UNASKED_MESSAGE_BYTES = 1000
 
 
 class SandboxedBot(BotProcess):
-    """Follows the messages in both directions, to know when it is the bot's turn.
+    """Tells the sandbox's monitor when it is the bot's turn, and the checker of a passed limit.
 
     Raises SandboxUnavailable. The thread that makes it must outlive it.
     """
+
+    python = PYTHON
 
     def __init__(
         self,
@@ -31,22 +37,23 @@ class SandboxedBot(BotProcess):
         limits: SandboxLimits,
         *,
         local: bool = False,
+        concurrency: int = 1,
     ) -> None:
         self.match_id = ""
-        self._is_aborted = False
-        self._sandbox = Sandbox(environment, with_defaults(limits), prepared.folder)
+        self.prepared = prepared
+        self._may_run_hook = self._is_aborted = False
+        self._reported_cpu_ms = 0
+        environment = replace(environment, variables=environment.variables | FIXED_VARIABLES)
+        self._sandbox = Sandbox(
+            environment, with_defaults(limits), prepared.folder, only=prepared.only
+        )
         self._monitor = self._sandbox.monitor
-        self._open_turn: int | None = None
         project, launched = replace(prepared.project, name=name), False
         try:
             with self._sandbox.starting() as output:
+                wrap = self._sandbox.wrap
                 super().__init__(
-                    project,
-                    game,
-                    local=local,
-                    wrap=self._sandbox.wrap,
-                    stdout=output,
-                    stderr=output,
+                    project, game, concurrency=concurrency, local=local, wrap=wrap, output=output
                 )
                 launched = True
         except BaseException:
@@ -58,52 +65,56 @@ class SandboxedBot(BotProcess):
     def is_paused(self) -> bool:
         return self._monitor.is_paused
 
-    def send(self, message: ToBot) -> None:
-        self._note_sent(message)
-        super().send(message)
+    def own_time(self) -> float:
+        return self._monitor.own_time()
 
-    def encode(self, messages: bytes) -> bytes:
-        for frame in Frames(len(messages)).feed(messages):
-            self._note_sent(ToBot.FromString(frame))
-        return super().encode(messages)
-
-    def _note_sent(self, message: ToBot) -> None:
-        kind = message.WhichOneof("kind")
-        if kind == "start":
+    def hold(self, message: ToBot) -> None:
+        super().hold(message)
+        # Online, `on_start` runs on the first turn's clock, and so on that turn's processor time.
+        self._may_run_hook = message.HasField("end") or (self.local and message.HasField("start"))
+        if message.HasField("start"):
             self.match_id = message.start.header.match_id
-        elif kind == "turn":
-            self._set_open_turn(message.turn.turn_id)
-        elif kind == "withdrawal" and message.withdrawal.turn_id == self._open_turn:
-            self._set_open_turn(None)
-        elif kind == "end":
-            self._monitor.set_on_turn(True)
+            self._monitor.start_match()
 
-    def _set_open_turn(self, turn_id: int | None) -> None:
-        self._open_turn = turn_id
-        self._monitor.set_on_turn(turn_id is not None)
+    def flush(self) -> None:
+        if self.checker.open:
+            self._may_run_hook = False
+        self._tell_monitor()
+        super().flush()
 
-    def receive(self, timeout: float | None = None) -> FromBot | None:
+    def close_input(self) -> None:
+        self._monitor.set_on_turn(True)
+        super().close_input()
+
+    def _tell_monitor(self) -> None:
+        checker = self.checker
+        in_hook = self._may_run_hook and checker.hooks_owed
+        self._monitor.set_on_turn(bool(checker.open or in_hook or not checker.ready))
+
+    def _read(self, seconds: float) -> bytes | None:
+        checker, monitor = self.checker, self._monitor
+        ready, others = checker.ready, checker.other_messages
+        if data := super()._read(seconds):
+            unasked = checker.other_messages - others
+            monitor.count_output(len(data) + unasked * _UNASKED_MESSAGE_BYTES)
+            self._tell_monitor()
+            if checker.ready is not ready:
+                monitor.sample()
+        self._check_sandbox()
+        return data
+
+    def _ended(self, status: int | None) -> None:
+        self._monitor.finish()  # Its last sample may show why.
+        self._check_sandbox()
+        super()._ended(status)
+
+    def _check_sandbox(self) -> None:
         monitor = self._monitor
         if monitor.limit_passed:
-            raise BotFailed("limit", describe_limit(monitor.limit_passed, monitor.limits))
-        message = super().receive(timeout)
-        if message is None:
-            return None
-        if message.HasField("answer") and message.answer.turn_id == self._open_turn:
-            self._set_open_turn(None)
-        elif message.HasField("ready") and self.ready is None:
-            self._set_open_turn(None)
-            monitor.sample()
-        else:
-            monitor.count_output(_UNASKED_MESSAGE_BYTES)
-        return message
-
-    def _read(self, seconds: float) -> None:
-        if self._is_aborted:
-            raise BotFailed("closed", "it was stopped")
-        before = self.bytes_read
-        super()._read(seconds)
-        self._monitor.count_output(self.bytes_read - before)
+            limit = describe_limit(monitor.limit_passed, monitor.limits)
+            self.checker.fail("limit", limit, Cause.LIMIT)
+        elif monitor.failure or self._is_aborted:
+            self.checker.fail("closed", f"it was stopped: {monitor.failure}", Cause.STOPPED)
 
     def abort(self) -> None:
         """Make another thread that is receiving from the bot give up soon."""
@@ -113,6 +124,19 @@ class SandboxedBot(BotProcess):
         """Add a line to what the bot's owner will read as its standard error."""
         self._monitor.output.add(f"{text}\n".encode(errors="replace"))
 
+    def match_outcome(self) -> SandboxOutcome:
+        """Say how the latest match went. Later outcomes leave out its log and processor time."""
+        monitor, before = self._monitor, self._reported_cpu_ms
+        self._reported_cpu_ms = round(1000 * monitor.cpu_seconds)
+        match_id, self.match_id = self.match_id, ""
+        return SandboxOutcome(
+            status=SandboxOutcome.STATUS_OK,
+            match_id=match_id,
+            stderr=monitor.output.take(),
+            peak_memory_bytes=monitor.peak_memory_bytes,
+            cpu_ms=self._reported_cpu_ms - before,
+        )
+
     def finish(self, status: "SandboxOutcome.Status.ValueType", detail: str = "") -> SandboxOutcome:
         """End the bot and all that it started, and say how it went."""
         try:
@@ -120,6 +144,25 @@ class SandboxedBot(BotProcess):
             self.close(busy=True)
             outcome = self._sandbox.outcome(status, detail)
             outcome.match_id = self.match_id
+            outcome.cpu_ms -= self._reported_cpu_ms
             return outcome
         finally:
             self._sandbox.close()
+
+
+class LocallySandboxedBot(SandboxedBot):
+    """Stands in for a plain process: closing it ends its sandbox, and shows what it printed."""
+
+    source: Project
+    """The bot as it lies on this machine."""
+
+    def contents(self) -> Contents:
+        assert self.ready is not None
+        return reported_contents(self.source, self.prepared, self.ready.python)
+
+    def kill(self) -> None:
+        if not self._closed:
+            super().kill()
+            self._sandbox.close()
+            for line in self._monitor.output.take().splitlines():
+                print(printable(f"{self.project.name}: {line}"), file=sys.stderr)

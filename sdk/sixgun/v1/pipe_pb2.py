@@ -26,7 +26,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from sixgun.v1 import play_service_pb2 as sixgun_dot_v1_dot_play__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sixgun/v1/pipe.proto\x12\tsixgun.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1csixgun/v1/play_service.proto\"\xe5\x01\n\x05ToBot\x12!\n\x05start\x18\x04 \x01(\x0b\x32\x10.sixgun.v1.StartH\x00\x12\x1f\n\x04turn\x18\x05 \x01(\x0b\x32\x0f.sixgun.v1.TurnH\x00\x12+\n\nwithdrawal\x18\x06 \x01(\x0b\x32\x15.sixgun.v1.WithdrawalH\x00\x12\x1d\n\x03\x65nd\x18\x08 \x01(\x0b\x32\x0e.sixgun.v1.EndH\x00\x12!\n\x05setup\x18\x64 \x01(\x0b\x32\x10.sixgun.v1.SetupH\x00\x12!\n\x06replay\x18\x65 \x01(\x0b\x32\x11.sixgun.v1.ReplayB\x06\n\x04kind\"\x17\n\x06Replay\x12\r\n\x05\x64\x65\x62ug\x18\x01 \x01(\x08\"\xdc\x01\n\x07\x46romBot\x12#\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x11.sixgun.v1.AnswerH\x00\x12#\n\x06resign\x18\x04 \x01(\x0b\x32\x11.sixgun.v1.ResignH\x00\x12!\n\x05ready\x18\x64 \x01(\x0b\x32\x10.sixgun.v1.ReadyH\x00\x12$\n\x05\x66\x61ult\x18\x65 \x01(\x0b\x32\x13.sixgun.v1.BotFaultH\x00\x12\x11\n\x07warning\x18\x66 \x01(\tH\x00\x12#\n\x04\x64one\x18g \x01(\x0b\x32\x13.sixgun.v1.HookDoneH\x00\x42\x06\n\x04kind\"S\n\x05Setup\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\'\n\x06params\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x13\n\x0b\x63oncurrency\x18\x03 \x01(\r\"?\n\x05Ready\x12$\n\x06python\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.PythonBot\x12\x10\n\x08warnings\x18\x02 \x03(\t\"\x94\x02\n\tPythonBot\x12\r\n\x05\x65ntry\x18\x01 \x01(\t\x12\x12\n\nclass_name\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x16\n\x0equalified_name\x18\x04 \x01(\t\x12,\n\x07sources\x18\x05 \x03(\x0b\x32\x1b.sixgun.v1.PythonBot.Source\x12\x13\n\x0bimport_path\x18\x06 \x03(\t\x12\r\n\x05\x66iles\x18\x07 \x03(\t\x12\x16\n\x0e\x63hanged_params\x18\x08 \x01(\t\x12\x15\n\rhandles_start\x18\t \x01(\x08\x12\x13\n\x0bhandles_end\x18\n \x01(\x08\x1a&\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"Z\n\x08\x42otFault\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12\x0c\n\x04hook\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\"\n\n\x08HookDoneb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sixgun/v1/pipe.proto\x12\tsixgun.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1csixgun/v1/play_service.proto\"\xe5\x01\n\x05ToBot\x12!\n\x05start\x18\x04 \x01(\x0b\x32\x10.sixgun.v1.StartH\x00\x12\x1f\n\x04turn\x18\x05 \x01(\x0b\x32\x0f.sixgun.v1.TurnH\x00\x12+\n\nwithdrawal\x18\x06 \x01(\x0b\x32\x15.sixgun.v1.WithdrawalH\x00\x12\x1d\n\x03\x65nd\x18\x08 \x01(\x0b\x32\x0e.sixgun.v1.EndH\x00\x12!\n\x05setup\x18\x64 \x01(\x0b\x32\x10.sixgun.v1.SetupH\x00\x12!\n\x06replay\x18\x65 \x01(\x0b\x32\x11.sixgun.v1.ReplayB\x06\n\x04kind\"\x17\n\x06Replay\x12\r\n\x05\x64\x65\x62ug\x18\x01 \x01(\x08\"\xdc\x01\n\x07\x46romBot\x12#\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x11.sixgun.v1.AnswerH\x00\x12#\n\x06resign\x18\x04 \x01(\x0b\x32\x11.sixgun.v1.ResignH\x00\x12!\n\x05ready\x18\x64 \x01(\x0b\x32\x10.sixgun.v1.ReadyH\x00\x12$\n\x05\x66\x61ult\x18\x65 \x01(\x0b\x32\x13.sixgun.v1.BotFaultH\x00\x12\x11\n\x07warning\x18\x66 \x01(\tH\x00\x12#\n\x04\x64one\x18g \x01(\x0b\x32\x13.sixgun.v1.HookDoneH\x00\x42\x06\n\x04kind\"f\n\x05Setup\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\'\n\x06params\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x13\n\x0b\x63oncurrency\x18\x03 \x01(\r\x12\x11\n\tsimulator\x18\x04 \x03(\t\"?\n\x05Ready\x12$\n\x06python\x18\x01 \x01(\x0b\x32\x14.sixgun.v1.PythonBot\x12\x10\n\x08warnings\x18\x02 \x03(\t\"\x94\x02\n\tPythonBot\x12\r\n\x05\x65ntry\x18\x01 \x01(\t\x12\x12\n\nclass_name\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x16\n\x0equalified_name\x18\x04 \x01(\t\x12,\n\x07sources\x18\x05 \x03(\x0b\x32\x1b.sixgun.v1.PythonBot.Source\x12\x13\n\x0bimport_path\x18\x06 \x03(\t\x12\r\n\x05\x66iles\x18\x07 \x03(\t\x12\x16\n\x0e\x63hanged_params\x18\x08 \x01(\t\x12\x15\n\rhandles_start\x18\t \x01(\x08\x12\x13\n\x0bhandles_end\x18\n \x01(\x08\x1a&\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"Z\n\x08\x42otFault\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\r\x12\x0c\n\x04hook\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\"\n\n\x08HookDoneb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,15 +40,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FROMBOT']._serialized_start=353
   _globals['_FROMBOT']._serialized_end=573
   _globals['_SETUP']._serialized_start=575
-  _globals['_SETUP']._serialized_end=658
-  _globals['_READY']._serialized_start=660
-  _globals['_READY']._serialized_end=723
-  _globals['_PYTHONBOT']._serialized_start=726
-  _globals['_PYTHONBOT']._serialized_end=1002
-  _globals['_PYTHONBOT_SOURCE']._serialized_start=964
-  _globals['_PYTHONBOT_SOURCE']._serialized_end=1002
-  _globals['_BOTFAULT']._serialized_start=1004
-  _globals['_BOTFAULT']._serialized_end=1094
-  _globals['_HOOKDONE']._serialized_start=1096
-  _globals['_HOOKDONE']._serialized_end=1106
+  _globals['_SETUP']._serialized_end=677
+  _globals['_READY']._serialized_start=679
+  _globals['_READY']._serialized_end=742
+  _globals['_PYTHONBOT']._serialized_start=745
+  _globals['_PYTHONBOT']._serialized_end=1021
+  _globals['_PYTHONBOT_SOURCE']._serialized_start=983
+  _globals['_PYTHONBOT_SOURCE']._serialized_end=1021
+  _globals['_BOTFAULT']._serialized_start=1023
+  _globals['_BOTFAULT']._serialized_end=1113
+  _globals['_HOOKDONE']._serialized_start=1115
+  _globals['_HOOKDONE']._serialized_end=1125
 # @@protoc_insertion_point(module_scope)

@@ -127,13 +127,18 @@ class Setup(google.protobuf.message.Message):
     GAME_FIELD_NUMBER: builtins.int
     PARAMS_FIELD_NUMBER: builtins.int
     CONCURRENCY_FIELD_NUMBER: builtins.int
+    SIMULATOR_FIELD_NUMBER: builtins.int
     game: builtins.str
-    """"gunslingers", "outlaws" or "quickdraw"."""
+    """The game's name, such as "gunslingers"."""
     concurrency: builtins.int
     """The most matches that the bot is given at once."""
     @property
     def params(self) -> google.protobuf.struct_pb2.Struct:
         """A program's parameters: those in its bot.toml, with the values that the command gave."""
+
+    @property
+    def simulator(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For a program: the command, as a list of words, that starts the game's simulator."""
 
     def __init__(
         self,
@@ -141,9 +146,10 @@ class Setup(google.protobuf.message.Message):
         game: builtins.str = ...,
         params: google.protobuf.struct_pb2.Struct | None = ...,
         concurrency: builtins.int = ...,
+        simulator: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["params", b"params"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["concurrency", b"concurrency", "game", b"game", "params", b"params"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["concurrency", b"concurrency", "game", b"game", "params", b"params", "simulator", b"simulator"]) -> None: ...
 
 global___Setup = Setup
 
@@ -281,9 +287,7 @@ global___BotFault = BotFault
 
 @typing.final
 class HookDone(google.protobuf.message.Message):
-    """In local play, a Python bot that handles a Start or an End sends this when it has finished.
-    Online, every Python bot sends it after each End, and after nothing else.
-    """
+    """A Python bot sends this when it has finished with a Start or an End that it handles."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -5,21 +5,21 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import NamedTuple
 
-from sixgun._calling import BOT_ERRORS, explain
-from sixgun.client._play.main_thread import MainThread
-from sixgun.client._play.piped import PipedRunner, ReadyBot
+from sixgun.client._play.main_thread import MainThread, MainThreadCaller
+from sixgun.client._play.piped import RestartingRunner
 from sixgun.client._play.reporting import Reporter
 from sixgun.client._play.session import BotRunner, PlaySession
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
-from sixgun.loading import bot_version, checked_bot, load_bot
 from sixgun.runtime.aio import AsyncBotProcess
-from sixgun.runtime.build import build
-from sixgun.runtime.concurrent import ConcurrentRunner
-from sixgun.runtime.process import BotProcess
-from sixgun.runtime.project import Project, find_project
+from sixgun.runtime.hooks import setup_failure
+from sixgun.runtime.importing import checked_bot
+from sixgun.runtime.in_process import class_version, load_in_process
+from sixgun.runtime.inline import BOT_ERRORS
+from sixgun.runtime.project import Project
+from sixgun.runtime.threads import ConcurrentCaller
+from sixgun.sandbox.launcher import built, start_bot
 
 _SLOW_TO_LOAD_S = 10
 
@@ -27,74 +27,62 @@ _set_up: dict[type[AnyBot], asyncio.Event] = {}
 """The classes whose `setup` has begun in this process. Each event is set when that has ended."""
 
 
-class Launched(NamedTuple):
-    version: str
-    make_runner: Callable[[PlaySession], BotRunner]
-
-
-def separate_project(bot: str | type[AnyBot]) -> Project | None:
-    """Return the bot's project if it needs a process of its own."""
-    project = find_project(bot) if isinstance(bot, str) else None
-    return None if project is None or project.bundled else project
-
-
 @asynccontextmanager
 async def launched(
-    bot: str | type[AnyBot],
+    bot: Project | type[AnyBot],
     game: AnyGame,
     version: str | None,
     concurrency: int,
     reporter: Reporter,
     main_thread: MainThread | None,
-) -> AsyncIterator[Launched]:
-    """Load a bot and run its `setup`. On exit, end its process gently."""
-    start: Callable[[], Awaitable[ReadyBot]]
-    if (project := separate_project(bot)) is not None:
-        start = partial(_start_process, project, game, version, concurrency, reporter)
-    else:
-        kind = load_bot(bot, game) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
-        version = version or bot_version(kind)
-        await _set_up_once(kind, main_thread.set_up if main_thread else _set_up_on_loop)
-        if main_thread is None:
-            yield Launched(version, partial(ConcurrentRunner, kind, concurrency))
-            return
-        start = partial(_start_on_main_thread, main_thread, kind, version)
+) -> AsyncIterator[tuple[str, Callable[[PlaySession], BotRunner]]]:
+    """Load a bot, and yield its version and its runner. On exit, end its process gently."""
+    if not isinstance(bot, Project) or bot.bundled:
+        is_named = isinstance(bot, Project)
+        kind = load_in_process(bot, game) if is_named else checked_bot(bot, game, repr(bot))  # type: ignore[arg-type]
+        version = version or class_version(kind)
+        if main_thread and main_thread.runs_hooks:
+            await _set_up_once(kind, main_thread.set_up)
+            yield version, partial(MainThreadCaller, main_thread, kind)
+        else:
+            await _set_up_once(kind, _set_up_on_loop)
+            yield version, partial(ConcurrentCaller, kind, concurrency)
+        return
+    latest: AsyncBotProcess | None = None
 
-    first, runners = await start(), []
+    async def start() -> tuple[AsyncBotProcess, str]:
+        nonlocal latest
+        project = await asyncio.to_thread(built, bot)
+        process = start_bot(project, game, concurrency=concurrency, interactive=True)
+        latest = AsyncBotProcess(process)
+        hint = asyncio.get_running_loop().call_later(
+            _SLOW_TO_LOAD_S,
+            lambda: reporter.news(
+                f"Still waiting for {project.name}: {process.checker.silence(_SLOW_TO_LOAD_S)}"
+            ),
+        )
+        try:
+            for warning in (await latest.wait_ready()).warnings:
+                reporter.trouble(warning)
+        finally:
+            hint.cancel()
+        return latest, version or await asyncio.to_thread(lambda: process.contents().version())
 
-    def make_runner(session: PlaySession) -> BotRunner:
-        runners.append(PipedRunner(first, start, session))
-        return runners[0]
+    async def restart(session: PlaySession) -> AsyncBotProcess:
+        process, now = await start()
+        if now != first_version:
+            changed = f"the files of {session.runner.name} have changed"
+            session.stop(BadBot(f"{changed}: connect it again as a new version"))
+        return process
 
     try:
-        yield Launched(first.version, make_runner)
+        first, first_version = await start()
+        yield first_version, partial(RestartingRunner, first, restart, concurrency)
     finally:
-        await (runners[0] if runners else first.pipe).close()
-
-
-async def _start_process(
-    project: Project, game: AnyGame, version: str | None, concurrency: int, reporter: Reporter
-) -> ReadyBot:
-    await asyncio.to_thread(build, project)
-    process = BotProcess(project, game, concurrency=concurrency, interactive=True)
-    pipe = AsyncBotProcess(process)
-    hint = asyncio.get_running_loop().call_later(
-        _SLOW_TO_LOAD_S, reporter.news, f"Still waiting for {process.not_ready(_SLOW_TO_LOAD_S)}"
-    )
-    try:
-        for warning in (await pipe.wait_ready()).warnings:
-            reporter.trouble(warning)
-        version = version or await asyncio.to_thread(lambda: process.contents().version())
-    except BaseException:
-        await pipe.close(busy=True)
-        raise
-    finally:
-        hint.cancel()
-    return ReadyBot.of(pipe, version, concurrency)
-
-
-async def _start_on_main_thread(thread: MainThread, bot: type[AnyBot], version: str) -> ReadyBot:
-    return ReadyBot(thread.serve(bot), bot.__name__, version=version)
+        if latest is not None:
+            checker = latest.process.checker
+            is_idle = checker.ready and not (checker.open or checker.unheard or checker.hooks_owed)
+            await latest.close(busy=not is_idle)
 
 
 async def _set_up_once(
@@ -120,4 +108,4 @@ async def _set_up_on_loop(bot: type[AnyBot]) -> None:
         if inspect.isawaitable(returned := bot.setup()):
             await returned
     except BOT_ERRORS as error:
-        raise BadBot(f"{bot.__name__}.setup failed:\n{explain(error)}") from error
+        raise setup_failure(bot, error) from error

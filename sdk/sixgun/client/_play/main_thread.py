@@ -1,4 +1,4 @@
-"""Runs a bot's class on the main thread, as local play does, with the connection on another."""
+"""The main thread during `connect`: it takes the signals, and may run a class's hooks."""
 
 import asyncio
 import signal
@@ -13,9 +13,9 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from sixgun.games import AnyBot
-from sixgun.runtime import hooks, serial
-from sixgun.runtime.channel import Channel
-from sixgun.v1.pipe_pb2 import FromBot, ToBot
+from sixgun.runtime import hooks, inline, seeding
+from sixgun.runtime.hooks import Call, Listener
+from sixgun.runtime.threads import ConcurrentCaller
 
 T = TypeVar("T")
 
@@ -25,30 +25,35 @@ class _Abandoned(KeyboardInterrupt):
 
 
 class MainThread:
-    def __init__(self) -> None:
-        self._jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self._serving: Channel | None = None
-        self._to_abandon: deque[Channel] = deque()
+    """With `runs_hooks`, the connection goes to another thread, so that hooks run as locally.
 
-    def run(self, loop: asyncio.AbstractEventLoop, main: Coroutine[Any, Any, T]) -> T:
-        """Run `main` on another thread, and do what it asks of this one until it returns."""
-        task = loop.create_task(main)
+    Once the bot `is_playing`, the first Ctrl-C calls `leave` on the loop. Any other, and SIGTERM,
+    raise KeyboardInterrupt, so that the bot ends in good order. This process then dies of SIGTERM.
+    """
 
-        def run_loop() -> None:
-            try:
-                loop.run_until_complete(asyncio.wait([task]))
-            finally:
-                self._jobs.put(None)
+    def __init__(self, leave: Callable[[], object], runs_hooks: bool) -> None:
+        self.runs_hooks = runs_hooks
+        self.is_playing = self._terminated = False
+        self.jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        self._leave = leave
+        self._running: Call | None = None
+        self._to_abandon: deque[Call] = deque()
 
-        thread = threading.Thread(target=run_loop, name="sixgun-connection", daemon=True)
-        thread.start()
+    def run(self, main: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        earlier = signal.signal(signal.SIGINT, self._interrupt)
+        if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, self._terminate)
         try:
-            while (job := self._jobs.get()) is not None:
-                job()
+            with asyncio.Runner() as runner:
+                self._loop = runner.get_loop()
+                self._loop.set_exception_handler(_report_unless_quitting)
+                return self._run_jobs(main()) if self.runs_hooks else runner.run(main())
         finally:
-            loop.call_soon_threadsafe(task.cancel)
-            thread.join()
-        return task.result()
+            signal.signal(signal.SIGINT, earlier)
+            if signal.getsignal(signal.SIGTERM) == self._terminate:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            if self._terminated:
+                signal.raise_signal(signal.SIGTERM)
 
     async def set_up(self, bot: type[AnyBot]) -> None:
         done: Future[None] = Future()
@@ -56,75 +61,86 @@ class MainThread:
         def job() -> None:
             try:
                 hooks.set_up(bot)
+                done.set_result(None)
             except Exception as error:
                 done.set_exception(error)
-            else:
-                done.set_result(None)
 
         done.set_running_or_notify_cancel()
-        self._jobs.put(job)
+        self.jobs.put(job)
         await asyncio.wrap_future(done)
 
-    def serve(self, bot: type[AnyBot]) -> "_MemoryPipe":
-        """Have the main thread play the matches that are sent to the pipe."""
-        channel = _MemoryChannel()
-        self._jobs.put(partial(self._serve, bot, channel))
-        return _MemoryPipe(channel, partial(self._abandon, channel))
+    def call(self, call: Call) -> None:
+        with suppress(_Abandoned):
+            self._running = call
+            call.run()
+            self._running = None
 
-    def handle_interrupt(self) -> bool:
-        """Call this first on SIGINT. Return True if the signal was ours, and not the user's."""
-        if not self._to_abandon:
-            return False
-        if self._to_abandon.popleft() is self._serving:
-            self._serving = None
-            raise _Abandoned
-        return True
-
-    def _serve(self, bot: type[AnyBot], channel: Channel) -> None:
-        with hooks.globals_seeded(0), suppress(_Abandoned):
-            try:
-                self._serving = channel
-                serial.serve(bot, channel)
-            finally:
-                self._serving = None
-
-    def _abandon(self, channel: Channel) -> None:
-        if channel is not self._serving:
-            return
-        self._to_abandon.append(channel)
+    def abandon(self, call: Call) -> None:
+        """From another thread: interrupt a call, if it is still running."""
+        self._to_abandon.append(call)
         if sys.platform == "win32":
             signal.raise_signal(signal.SIGINT)
         else:
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
+    def _run_jobs(self, main: Coroutine[Any, Any, T]) -> T:
+        task = self._loop.create_task(main)
 
-class _MemoryChannel(Channel):
-    """The bot's end of a pipe that stays within this process."""
+        def run_loop() -> None:
+            try:
+                self._loop.run_until_complete(asyncio.wait([task]))
+            finally:
+                self.jobs.put(None)
 
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self.to_bot: SimpleQueue[ToBot | None] = SimpleQueue()
-        self.from_bot: asyncio.Queue[FromBot] = asyncio.Queue()
+        thread = threading.Thread(target=run_loop, name="sixgun-connection", daemon=True)
+        thread.start()
+        try:
+            with seeding.globals_seeded(None):
+                while job := inline.wait_between_hooks(self.jobs.get):
+                    job()
+        finally:
+            self._loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+        return task.result()
 
-    def receive(self) -> ToBot | None:
-        return self.to_bot.get()
+    def _interrupt(self, *_: object) -> None:
+        if self._to_abandon:
+            if self._to_abandon.popleft() is self._running:
+                self._running = None
+                raise _Abandoned
+        elif self.is_playing:
+            self.is_playing = False
+            self._loop.call_soon_threadsafe(self._leave)
+        else:
+            raise KeyboardInterrupt
 
-    def send(self, message: FromBot) -> None:
-        self._loop.call_soon_threadsafe(self.from_bot.put_nowait, message)
+    def _terminate(self, *_: object) -> None:
+        self._terminated = True
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise KeyboardInterrupt
 
 
-class _MemoryPipe:
-    def __init__(self, channel: _MemoryChannel, abandon: Callable[[], None]) -> None:
-        self._channel = channel
-        self._abandon = abandon
+class MainThreadCaller(ConcurrentCaller):
+    """Runs every hook on the main thread, and interrupts one that is stuck."""
 
-    def send(self, message: ToBot) -> None:
-        self._channel.to_bot.put(message)
+    def __init__(self, thread: MainThread, bot: type[AnyBot], listener: Listener) -> None:
+        super().__init__(bot, 1, listener)
+        self._thread, self._seeds = thread, True
 
-    async def receive(self) -> FromBot:
-        return await self._channel.from_bot.get()
+    def _begin(self, call: Call) -> None:
+        self._thread.jobs.put(partial(self._run_there, call))
 
-    async def close(self, *, busy: bool = False) -> None:
-        self._channel.to_bot.put(None)
-        if busy:
-            self._abandon()
+    def _run_there(self, call: Call) -> None:
+        self._thread.call(call)
+        self._finished.append(call)
+        self._on_loop(self._has_finished.set)
+
+    def _abandon(self, call: Call) -> None:
+        self._thread.abandon(call)
+        super()._abandon(call)
+
+
+def _report_unless_quitting(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Keep asyncio from printing Ctrl-C as an error of whichever task it landed in."""
+    if not isinstance(context.get("exception"), KeyboardInterrupt):
+        loop.default_exception_handler(context)

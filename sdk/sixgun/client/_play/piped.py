@@ -1,245 +1,273 @@
-"""Joins a play session to a bot that speaks the pipe protocol."""
+"""Joins a play session to a bot's process, for `connect` and for a worker."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from functools import partial
 from time import monotonic
-from typing import Protocol
+from typing import Any
 
+from sixgun.client._endpoint import Endpoint, bearer
+from sixgun.client._play.reconnector import Reconnector
+from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
-from sixgun.errors import BadBot, IllegalAction
-from sixgun.runtime import concurrent, protocol
+from sixgun.errors import BadBot
+from sixgun.games import AnyGame
+from sixgun.runtime import checker, protocol
 from sixgun.runtime.aio import AsyncBotProcess
-from sixgun.runtime.process import BotFailed
+from sixgun.runtime.checker import BotFailed, Cause
 from sixgun.v1 import play_service_pb2 as pb
-from sixgun.v1.pipe_pb2 import BotFault, FromBot, ToBot
+from sixgun.v1.pipe_pb2 import FromBot, ToBot
 
 _MAX_FAILURES_IN_A_ROW = 4
 """Three failed turns in a row forfeit a match, so this lets a bot crash all through one."""
 
 
-class Pipe(Protocol):
-    def send(self, message: ToBot) -> None: ...
+class _PipedRunner:
+    """Passes a session's messages to a bot that is ready, and its checked messages back."""
 
-    async def receive(self) -> FromBot:
-        """Raises BotFailed."""
-
-    async def close(self, *, busy: bool = False) -> None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class ReadyBot:
-    """A bot that has loaded."""
-
-    pipe: Pipe
-    name: str
-    """For messages: a Python bot's class, or a program as it was named."""
-    is_program: bool = False
-    version: str = ""
-    has_threads: bool = False
-    """It leaves a stuck hook behind by itself."""
-    explain_silence: Callable[[float], str] = "it gave no answer in {:g} s".format
-
-    @classmethod
-    def of(cls, pipe: AsyncBotProcess, version: str = "", concurrency: int = 1) -> "ReadyBot":
-        process, is_program = pipe.process, pipe.process.project.is_program
+    def __init__(self, bot: AsyncBotProcess, session: PlaySession) -> None:
+        process = bot.process
         assert process.ready is not None
-        class_name = process.ready.python.qualified_name.rpartition(".")[2]
-        name = process.project.name if is_program else class_name
-        has_threads = concurrency > 1 and not is_program
-        return cls(pipe, name, is_program, version, has_threads, process.silence)
-
-
-class PipedRunner:
-    """Passes a session's matches to the bot, and checks its answers.
-
-    A bot that exits, breaks the protocol or hangs is started again with `restart`, and given its
-    live matches. Without `restart`, `run` raises BotFailed.
-    """
-
-    def __init__(
-        self,
-        bot: ReadyBot,
-        restart: Callable[[], Awaitable[ReadyBot]] | None,
-        session: PlaySession,
-    ) -> None:
-        self.needs_actions = bot.is_program
-        self._bot = bot
-        self._restart = restart
-        self._session = session
+        self.name = process.ready.python.qualified_name.rpartition(".")[2] or process.project.name
+        self._bot, self._session = bot, session
         self._is_up = True
         self._starts: dict[str, pb.Start] = {}
         self._open: dict[str, tuple[pb.Turn, float]] = {}
-        """Each match's unanswered turn, and when it came."""
-        self._silent_in: set[str] = set()
-        """The matches that have had a turn since the bot last wrote anything."""
-        self._endings = 0
-        """How many Ends a Python bot has yet to finish with."""
-        self._idle = asyncio.Event()
-        self._failures = 0
-        self._hang: asyncio.Timeout | None = None
-        self._closing: asyncio.Task[None] | None = None
+        """Each match's unanswered turn, and when it came, in the bot's own time."""
         self._warned: set[str] = set()
 
     def start(self, start: pb.Start) -> None:
         self._starts[start.header.match_id] = start
-        self._send(ToBot(start=start))
+        self._hold(ToBot(start=start))
 
     def turn(self, turn: pb.Turn) -> None:
-        earlier = self._open.get(turn.match_id)
-        self._open[turn.match_id] = turn, monotonic()
-        if not self._bot.is_program:
-            turn.ClearField("legal")  # It builds them from their ids.
-        elif earlier is not None and earlier[0].turn_id == turn.turn_id:
-            return  # Only a Python bot can renew a turn's clock, and a program would answer twice.
-        if self._is_up:
-            self._silent_in.add(turn.match_id)
-            self._bot.pipe.send(ToBot(turn=turn))
+        self._open[turn.match_id] = turn, self._bot.process.own_time()
+        self._hold(ToBot(turn=turn))
 
     def withdrawal(self, withdrawal: pb.Withdrawal) -> None:
-        unanswered = self._open.pop(withdrawal.match_id, None)
-        self._send(ToBot(withdrawal=withdrawal))
-        silent = withdrawal.timed_out and withdrawal.match_id in self._silent_in
-        if unanswered and silent and self._bot.is_program:
-            self._warn_once("silence", self._bot.explain_silence(unanswered[0].left_ms / 1000))
+        process, unanswered = self._bot.process, self._open.pop(withdrawal.match_id, None)
+        is_silent = withdrawal.timed_out and withdrawal.match_id in process.checker.unheard
+        if unanswered and is_silent and process.project.is_program:
+            silence = process.checker.silence(unanswered[0].left_ms / 1000)
+            self._warn_once(silence.kind, f"{self.name}: {silence}")
+        self._hold(ToBot(withdrawal=withdrawal))
 
     def end(self, end: pb.End) -> None:
-        match_id = end.header.match_id
-        del self._starts[match_id]
-        self._open.pop(match_id, None)
-        self._endings += self._is_up and not self._bot.is_program
-        self._send(ToBot(end=end))
-        if match_id in self._silent_in and self._restart is not None:
-            asyncio.get_running_loop().call_later(self._patience_s, self._check_for_hang, match_id)
+        del self._starts[end.header.match_id]
+        self._open.pop(end.header.match_id, None)
+        self._hold(ToBot(end=end))
 
     def dispatch(self) -> None:
-        """Does nothing: each message was sent as it came."""
+        if self._is_up:
+            self._bot.process.flush()
 
     async def run(self) -> None:
-        """Read the bot's output until cancelled."""
+        """Read the bot's output until cancelled. Raises BotFailed."""
         while True:
-            try:
-                async with asyncio.timeout(None) as self._hang:
-                    while True:
-                        self._handle(await self._bot.pipe.receive())
-            except TimeoutError:
-                await self._recover(
-                    f"it is still running {self._patience_s:g} s after the end of a match, "
-                    "with a turn unanswered"
-                )
-            except BotFailed as failure:
-                if self._restart is None:
-                    raise
-                # One of these turns may be the cause, and would end the next process too.
-                for turn, _ in self._open.values():
-                    self._session.answer(turn.match_id, turn.turn_id, None, "")
-                self._open.clear()
-                await self._recover(failure.message)
+            if message := await self._bot.receive():
+                self._handle(message)
+            else:
+                self._check_time()
 
     async def wait_until_idle(self) -> None:
         """Wait for a Python bot's `on_end`, unless it is still busy with a match."""
-        while self._endings and not self._starts:
-            self._idle.clear()
-            await self._idle.wait()
+        while self._is_up and self._bot.process.checker.hooks_owed and not self._starts:
+            await asyncio.sleep(0.01)
 
-    async def close(self) -> None:
-        """End the bot gently, which is only briefly if it is in the middle of a match."""
-        await self._close(busy=bool(self._open or self._endings))
+    def _check_time(self) -> None:
+        """Called while the bot is silent, several times a second."""
 
-    async def _close(self, *, busy: bool) -> None:
-        # `run` may be cancelled while it closes a failed bot, which must not be closed twice.
-        self._closing = self._closing or asyncio.create_task(self._bot.pipe.close(busy=busy))
-        await asyncio.shield(self._closing)
+    def _answer(self, answer: pb.Answer, turn: pb.Turn, came: float) -> None:
+        move = None if answer.failed else answer.action_id
+        self._session.answer(turn.match_id, turn.turn_id, move, answer.note)
 
-    @property
-    def _patience_s(self) -> float:
-        return concurrent.STUCK_S * (2 if self._bot.has_threads else 1)
+    def _repeats(self, turn: pb.Turn) -> bool:
+        return turn.match_id in self._open and self._open[turn.match_id][0].turn_id == turn.turn_id
 
-    def _send(self, message: ToBot) -> None:
+    def _hold(self, message: ToBot) -> None:
         if self._is_up:
-            self._bot.pipe.send(message)
+            self._bot.process.hold(message)
 
     def _handle(self, message: FromBot) -> None:
-        kind = message.WhichOneof("kind")
-        if kind == "fault" and message.fault.kind == protocol.STRAY_OUTPUT:
-            self._warn_once(protocol.STRAY_OUTPUT, message.fault.message)
-            return
-        self._silent_in.clear()
+        kind, fault = message.WhichOneof("kind"), message.fault
         if kind == "answer":
-            self._answer(message.answer)
+            answer = message.answer
+            turn, came = self._open.get(answer.match_id, (None, 0.0))
+            if turn is not None and turn.turn_id == answer.turn_id:
+                del self._open[answer.match_id]
+                self._answer(answer, turn, came)
+        elif fault.kind == protocol.STRAY_OUTPUT:
+            self._warn_once(fault.kind, f"{self.name}: {fault.message}")
         elif kind == "fault":
-            if message.fault.kind == protocol.INTERRUPTED and self._restart is not None:
-                raise BadBot(f"{self._bot.name} was interrupted, or its debugger was quit")
-            self._session.fault(self._describe(message.fault))
+            if self._bot.process.project.is_program and not fault.match_id:
+                fault.message = f"{self.name}: {fault.message}"
+            self._session.fault(fault)
         elif kind == "resign":
+            self._open.pop(message.resign.match_id, None)
             self._session.resign(message.resign.match_id)
         elif kind == "warning":
-            self._session.warn(message.warning)
-        elif kind == "done" and self._endings:
-            self._endings -= 1
-            self._idle.set()
-
-    def _answer(self, answer: pb.Answer) -> None:
-        match_id, turn_id = answer.match_id, answer.turn_id
-        turn = self._open[match_id][0] if match_id in self._open else None
-        if turn is None or turn.turn_id != turn_id:
-            # Any other answer is only late.
-            if not (match_id and turn_id) or (turn is not None and turn_id > turn.turn_id):
-                self._warn_once("ids", "each answer must repeat its turn's match_id and turn_id")
-            return
-        del self._open[match_id]
-        move = None
-        try:
-            if not answer.failed:
-                move = self._legal_move(answer, turn)
-                self._failures = 0
-        except IllegalAction as error:
-            fault = BotFault(match_id=match_id, turn_id=turn_id, message=str(error))
-            self._session.fault(self._describe(fault))
-        self._session.answer(match_id, turn_id, move, answer.note)
-
-    def _legal_move(self, answer: pb.Answer, turn: pb.Turn) -> int:
-        move = protocol.move_of(answer, self._session.game)
-        if move not in turn.legal_ids:
-            raise IllegalAction(f"it answered with action {move}, which is not among legal_ids")
-        return move
-
-    def _describe(self, fault: BotFault) -> str:
-        name = self._bot.name
-        if fault.match_id:
-            place = fault.hook, fault.match_id, fault.turn_id
-            return concurrent.describe_fault(name, *place, fault.message)
-        return f"{name}: {fault.message}" if self._bot.is_program else fault.message
+            self._warn_once(message.warning, message.warning)
 
     def _warn_once(self, kind: str, text: str) -> None:
         if kind not in self._warned:
             self._warned.add(kind)
-            self._session.warn(f"{self._bot.name}: {text}")
+            self._session.warn(text)
 
-    def _check_for_hang(self, match_id: str) -> None:
-        if match_id in self._silent_in and self._hang is not None:
-            self._hang.reschedule(0)
-            self._hang = None
 
-    async def _recover(self, cause: str) -> None:
-        assert self._restart is not None
-        old, self._is_up, self._endings = self._bot, False, 0
-        self._silent_in.clear()
-        self._idle.set()
+class RestartingRunner(_PipedRunner):
+    """Starts a bot again if it exits, breaks the protocol or hangs, and gives it its matches."""
+
+    def __init__(
+        self,
+        bot: AsyncBotProcess,
+        restart: Callable[[PlaySession], Awaitable[AsyncBotProcess]],
+        concurrency: int,
+        session: PlaySession,
+    ) -> None:
+        super().__init__(bot, session)
+        self._restart = restart
+        self._failures = 0
+        # A Python bot with threads first leaves a stuck hook behind by itself.
+        has_threads = concurrency > 1 and not bot.process.project.is_program
+        self._patience_s = checker.STUCK_S * (2 if has_threads else 1)
+        self._ended_unheard: dict[str, float] = {}
+
+    def turn(self, turn: pb.Turn) -> None:
+        # Only a Python bot can renew a turn's clock, and a program would answer twice.
+        if not (self._repeats(turn) and self._bot.process.project.is_program):
+            super().turn(turn)
+
+    def end(self, end: pb.End) -> None:
+        super().end(end)
+        if end.header.match_id in self._bot.process.checker.unheard:
+            self._ended_unheard[end.header.match_id] = monotonic()
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await super().run()
+            except BotFailed as failure:
+                await self._recover(failure)
+
+    def _answer(self, answer: pb.Answer, turn: pb.Turn, came: float) -> None:
+        if not answer.failed:
+            self._failures = 0
+        super()._answer(answer, turn, came)
+
+    def _check_time(self) -> None:
+        for match_id, ended in list(self._ended_unheard.items()):
+            if match_id not in self._bot.process.checker.unheard:
+                del self._ended_unheard[match_id]
+            elif monotonic() - ended > self._patience_s:
+                text = f"it is still running {self._patience_s:g} s after the end of a match"
+                raise BotFailed(checker.HANG, f"{text}, with a turn unanswered", Cause.SILENCE)
+
+    async def _recover(self, failure: BotFailed) -> None:
+        if failure.kind == protocol.INTERRUPTED:
+            raise BadBot(f"{self.name} was interrupted, or its debugger was quit")
+        if failure.cause is not Cause.SILENCE:
+            # One of these turns may be the cause, and would end the next process too.
+            for turn, _ in self._open.values():
+                self._session.answer(turn.match_id, turn.turn_id, None, "")
+            self._open.clear()
         self._failures += 1
         if self._failures == _MAX_FAILURES_IN_A_ROW:
-            raise BadBot(f"{old.name} has failed {self._failures} times in a row: {cause}")
-        self._session.fault(f"{old.name} failed, and is being started again: {cause}")
-        await self._close(busy=True)
-        self._bot = await self._restart()
-        self._is_up, self._closing = True, None
-        if self._bot.version != old.version:
-            self._session.stop(
-                BadBot(f"the files of {old.name} have changed: connect it again as a new version")
-            )
+            raise BadBot(f"{self.name} has failed {self._failures} times in a row: {failure}")
+        self._session.count_fault(f"{self.name} failed, and is being started again: {failure}")
+        old, self._is_up = self._bot, False
+        await old.close(busy=True)
+        self._bot, self._is_up = await self._restart(self._session), True
         for start in self._starts.values():
-            self._send(ToBot(start=start))
-        waiting, self._open = self._open, {}
-        for turn, arrived in waiting.values():
-            turn.left_ms = max(0, turn.left_ms - int((monotonic() - arrived) * 1000))
-            self.turn(turn)
+            self._hold(ToBot(start=start))
+        for turn, came in list(self._open.values()):
+            turn.left_ms = max(0, turn.left_ms - int((old.process.own_time() - came) * 1000))
+            super().turn(turn)
+        self.dispatch()
+
+
+class _ClockKeeper(_PipedRunner):
+    """Times each turn by the bot's own time, which only the side that runs the bot can know."""
+
+    def __init__(self, bot: AsyncBotProcess, strict: bool, session: PlaySession) -> None:
+        super().__init__(bot, session)
+        self._strict = strict
+        self._last_fault = "it failed a turn"
+
+    def turn(self, turn: pb.Turn) -> None:
+        if not self._repeats(turn):
+            super().turn(turn)
+
+    def _handle(self, message: FromBot) -> None:
+        self._last_fault = message.fault.message or self._last_fault
+        super()._handle(message)
+        self._check_time()
+
+    def _answer(self, answer: pb.Answer, turn: pb.Turn, came: float) -> None:
+        spent_us = max(0, round((self._bot.process.own_time() - came) * 1e6))
+        move, is_late = answer.action_id, spent_us > turn.left_ms * 1000
+        if is_late:
+            self._session.timed_out(turn.match_id, turn.turn_id)
+        elif answer.failed and self._strict:
+            raise BotFailed("error", self._last_fault)
+        failed = is_late or answer.failed
+        place = turn.match_id, turn.turn_id
+        self._session.answer(*place, None if failed else move, answer.note, spent_us)
+
+    def _check_time(self) -> None:
+        for turn, came in list(self._open.values()):
+            if self._bot.process.own_time() - came > turn.left_ms / 1000 + 0.001:
+                self._answer(pb.Answer(failed=True), turn, came)
+                self.withdrawal(
+                    pb.Withdrawal(match_id=turn.match_id, turn_id=turn.turn_id, timed_out=True)
+                )
+                self.dispatch()
+
+
+async def play_matches(
+    process: AsyncBotProcess,
+    game: AnyGame,
+    endpoint: Endpoint,
+    token: str,
+    hello: pb.Hello,
+    reporter: Reporter,
+    count: int,
+    on_end: Callable[[pb.End], object],
+    *,
+    strict: bool = False,
+) -> None:
+    """Play up to `count` matches with a process that is ready, for a worker. Not for users.
+
+    It keeps the bot's clock, reconnects as need be, and returns early if the server sends it away.
+    It raises ServerError for a final status, and BotFailed if the process fails or, with `strict`,
+    fails a turn. It never resigns, and the caller closes the process.
+    """
+    tally, finished = Tally(), asyncio.Event()
+
+    def ended(end: pb.End) -> None:
+        on_end(end)
+        if tally.matches >= count:
+            session.leave()
+            finished.set()
+
+    hello = deepcopy(hello)
+    hello.match_limit, hello.keeps_clock = count, True
+    runner = partial(_ClockKeeper, process, strict)
+    session = PlaySession(runner, game, hello, reporter, tally, ended, takes_offered_nonce=True)
+    reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), patient=True)
+    parts = finished.wait(), reconnector.play(session), session.runner.run()
+    tasks = [asyncio.ensure_future(part) for part in parts]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        if not finished.is_set():
+            next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def play_one_match(process: AsyncBotProcess, *place: Any) -> pb.End | None:
+    ends: list[pb.End] = []
+    await play_matches(process, *place, 1, ends.append)  # type: ignore[call-arg]
+    return ends[0] if ends else None

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from sixgun import games
-from sixgun._calling import in_event_loop
 from sixgun.client._endpoint import CaFile, bearer, find_endpoint, given_token, saved_bot_token
-from sixgun.client._play.interrupts import Interrupts
-from sixgun.client._play.launching import launched, separate_project
+from sixgun.client._play.launching import launched
 from sixgun.client._play.log_saver import LogSaver
 from sixgun.client._play.main_thread import MainThread
 from sixgun.client._play.reconnector import Reconnector
@@ -22,7 +20,9 @@ from sixgun.client._play.session import PlaySession
 from sixgun.client._queries.matches import MatchCalls
 from sixgun.errors import BadSetup
 from sixgun.games import AnyBot
-from sixgun.runtime.build import build
+from sixgun.runtime.inline import in_event_loop
+from sixgun.runtime.project import Project
+from sixgun.sandbox.launcher import built, find_bot_project
 from sixgun.v1.play_service_pb2 import Hello
 
 _MAX_COUNT = (1 << 32) - 1
@@ -49,6 +49,8 @@ class PlayOptions(TypedDict, total=False):
     """Keep trying even if the very first attempt finds no server."""
     game: str | None
     """The ladder's game, which saves asking the server."""
+    trust: bool
+    """Run a downloaded submission with no sandbox."""
     reporter: Reporter
 
 
@@ -63,7 +65,7 @@ async def play_online(
 
     Set `leave` to finish the live matches and return; cancel it to drop them at once.
     """
-    return await _play(bot, ladder, leave or asyncio.Event(), options, lambda: None, None)
+    return await _play(_found(bot, options), ladder, leave or asyncio.Event(), options, None)
 
 
 def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptions]) -> Tally:
@@ -73,31 +75,28 @@ def connect(bot: str | type[AnyBot], *, ladder: str, **options: Unpack[PlayOptio
     reporter = options.setdefault("reporter", Reporter())
     if threading.current_thread() is not threading.main_thread():
         return asyncio.run(play_online(bot, ladder=ladder, **options))
-    leave, main_thread = asyncio.Event(), None
-    if (project := separate_project(bot)) is not None:
-        build(project)  # Here, Ctrl-C can stop it.
-    elif options.get("concurrency", 1) == 1:
-        main_thread = MainThread()
+    leave, found = asyncio.Event(), _found(bot, options)
+    if isinstance(found, Project):
+        found = built(found)  # Here, Ctrl-C can stop it.
+    is_here = not isinstance(found, Project) or found.bundled
 
     def begin_leaving() -> None:
         reporter.news("Finishing the live matches. Press Ctrl-C again to quit now.")
         leave.set()
 
-    with Interrupts(main_thread) as interrupts, asyncio.Runner() as runner:
-        loop = runner.get_loop()
-        loop.set_exception_handler(_report_unless_quitting)
-        # Until `setup` has returned, there is nothing to finish.
-        on_ready = partial(interrupts.on_next, partial(loop.call_soon_threadsafe, begin_leaving))
-        playing = _play(bot, ladder, leave, options, on_ready, main_thread)
-        return main_thread.run(loop, playing) if main_thread else runner.run(playing)
+    main_thread = MainThread(begin_leaving, is_here and options.get("concurrency", 1) == 1)
+    return main_thread.run(partial(_play, found, ladder, leave, options, main_thread))
+
+
+def _found(bot: str | type[AnyBot], options: PlayOptions) -> Project | type[AnyBot]:
+    return find_bot_project(bot, options.get("trust", False)) if isinstance(bot, str) else bot
 
 
 async def _play(
-    bot: str | type[AnyBot],
+    bot: Project | type[AnyBot],
     ladder: str,
     leave: asyncio.Event,
     options: PlayOptions,
-    on_ready: Callable[[], object],
     main_thread: MainThread | None,
 ) -> Tally:
     if unknown := options.keys() - PlayOptions.__annotations__:
@@ -126,7 +125,8 @@ async def _play(
         version, make_runner = await stack.enter_async_context(
             launched(bot, game, options.get("version"), concurrency, reporter, main_thread)
         )
-        on_ready()
+        if main_thread is not None:
+            main_thread.is_playing = True
         hello = Hello(ladder=ladder, version=version, concurrency=concurrency, match_limit=matches)
         hello.unrated = options.get("unrated", False)
         session = PlaySession(
@@ -165,9 +165,3 @@ async def _run_with(
                 task.cancel()
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-
-
-def _report_unless_quitting(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """Keep asyncio from printing Ctrl-C as an error of whichever task it landed in."""
-    if not isinstance(context.get("exception"), KeyboardInterrupt):
-        loop.default_exception_handler(context)

@@ -4,23 +4,21 @@ import secrets
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Final, Protocol
 
 from sixgun._wire import FieldPrefix
-from sixgun.client._errors import ServerError
 from sixgun.client._play.checks import MatchTerms
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.stream import Outbox
-from sixgun.engine import match_of, wrap
+from sixgun.engine import match_of
 from sixgun.errors import BadBot, SixgunError
 from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
-from sixgun.runtime.match_state import known_events
+from sixgun.runtime.hooks import known_events
 from sixgun.support.native import mypyc_attr
 from sixgun.v1 import _encode_play_service as encode
 from sixgun.v1 import play_service_pb2 as pb
-from sixgun.v1.game_pb2 import GameAction
+from sixgun.v1.pipe_pb2 import BotFault
 
 _ANSWER_IN_A_FRAME: Final = FieldPrefix(
     pb.PlayRequest.MESSAGES_FIELD_NUMBER, pb.BotMessage.ANSWER_FIELD_NUMBER
@@ -33,8 +31,8 @@ class BotRunner(Protocol):
     Each match has one `start` and one `end`. A turn is repeated only to renew its clock.
     """
 
-    needs_actions: bool
-    """The bot reads a turn's `legal`, and not only its `legal_ids`."""
+    name: str
+    """For messages: a Python bot's class, or a program as it was named."""
 
     def start(self, start: pb.Start) -> None: ...
 
@@ -57,8 +55,8 @@ class BotRunner(Protocol):
 @dataclass(slots=True)
 class _OpenTurn:
     id: int
-    answer: tuple[int | None, str] | None = None
-    """The move and its note, kept in case the connection drops before the server has them."""
+    answer: tuple[int | None, str, int] | None = None
+    """What was sent, kept in case the connection drops before the server has it."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -82,14 +80,13 @@ class PlaySession:
         self.goodbye: pb.Goodbye | None = None
         """Of the latest connection."""
         self._hello = deepcopy(hello)
-        self._hello.session = secrets.token_bytes(16)
+        self._hello.session, self._hello.ids_only = secrets.token_bytes(16), True
         self._reporter = reporter
         self._tally = tally
         self._on_end = on_end
         self._takes_offered_nonce = takes_offered_nonce
         """Whether the server may repeat a deal, which only a worker lets it do."""
         self._was_welcomed = False
-        self._answers_by_id = False
         self._matches: dict[str, MatchTerms] = {}
         """Every match that is accepted or live."""
         self._turns: dict[str, _OpenTurn] = {}
@@ -127,8 +124,7 @@ class PlaySession:
             hello.match_limit = max(0, hello.match_limit - self._accepted)
         if self.leaving:
             hello.concurrency = 0
-        hello.ids_only = not self.runner.needs_actions
-        self.goodbye, self._answers_by_id = None, False
+        self.goodbye = None
         self.outbox.clear()
         self._send(hello=hello)
         if self.leaving:
@@ -151,19 +147,16 @@ class PlaySession:
                 self._handlers[kind](getattr(message, kind))
         self.runner.dispatch()
 
-    def answer(self, match_id: str, turn_id: int, move: int | None, note: str) -> None:
+    def answer(
+        self, match_id: str, turn_id: int, move: int | None, note: str, spent_us: int = 0
+    ) -> None:
         """Send a move, or with None that the bot failed. One for a closed turn is dropped."""
         turn = self._turns.get(match_id)
         if turn is None or turn.id != turn_id:
             return
         self._tally.decisions += turn.answer is None
-        turn.answer = move, note
-        if move is None:
-            body = encode.answer(match_id, turn_id, failed=True, note=note)
-        elif self._answers_by_id:
-            body = encode.answer(match_id, turn_id, note=note, action_id=move)
-        else:
-            body = encode.answer(match_id, turn_id, _encoded_action(self.game, move), note=note)
+        turn.answer = move, note, spent_us
+        body = encode.answer(match_id, turn_id, None, move is None, note, move, spent_us)
         self.outbox.put(_ANSWER_IN_A_FRAME.around(body))
 
     def resign(self, match_id: str) -> None:
@@ -173,33 +166,35 @@ class PlaySession:
             if self._is_live(match_id):
                 self._send(resign=pb.Resign(match_id=match_id))
 
-    def resign_all(self) -> None:
-        for match_id in self._matches:
-            self.resign(match_id)
-        self.leave()
+    def fault(self, fault: BotFault) -> None:
+        if not fault.match_id:
+            self.count_fault(fault.message)
+            return
+        when = f"in match {fault.match_id}"
+        if fault.turn_id:
+            when = f"on turn {fault.turn_id} of match {fault.match_id}, and got the default move"
+        who = f"{self.runner.name}.{fault.hook}" if fault.hook else self.runner.name
+        self.count_fault(f"{who} failed {when}: {fault.message}")
 
-    def fault(self, text: str) -> None:
+    def count_fault(self, text: str) -> None:
         self._tally.faults += 1
         self._reporter.trouble(text)
+
+    def timed_out(self, match_id: str, turn_id: int) -> None:
+        when = f"on turn {turn_id} of match {match_id}"
+        self.count_fault(f"Time ran out {when}, and the default move was played.")
 
     def warn(self, text: str) -> None:
         self._reporter.trouble(text)
 
-    def finished(self) -> None:
+    def done(self) -> None:
         """Does nothing: only a runner in another process must say when its hooks are done."""
 
     def _welcome(self, welcome: pb.Welcome) -> None:
-        hello, self._answers_by_id = self._hello, welcome.ids_only
+        hello = self._hello
         if welcome.game != self.game.name:
             raise BadBot(f"the ladder {hello.ladder} plays {welcome.game}, not {self.game.name}")
-        if hello.unrated and not welcome.unrated and not self.leaving:
-            self.stop(
-                ServerError(
-                    "this server is too old to keep a bot out of rated matches: connect without "
-                    "--unrated, or ask its operator to upgrade"
-                )
-            )
-        elif self._was_welcomed:
+        if self._was_welcomed:
             self._reporter.news("Connected again.")
         else:
             self._reporter.news(
@@ -254,23 +249,22 @@ class PlaySession:
         if turn.answer is not None:
             self.answer(match_id, turn.id, *turn.answer)
             return
-        moves = message.legal_ids[:]
-        if moves and max(moves) >= self.game.action_count:
-            _drop_unknown_actions(message, self.game.action_count)
-            moves = message.legal_ids[:]
+        moves, known = message.legal_ids[:], self.game.action_count
+        if moves and max(moves) >= known:
+            # No bot is offered an action that is newer than this SDK.
+            message.legal_ids[:] = moves = [move for move in moves if move < known]
+            if moves and message.default_id >= known:
+                message.default_id = moves[0]
         if moves:
             self.runner.turn(message)
         else:
-            self.fault(f"Match {match_id} needs a newer action: upgrade Sixgun.")
+            self.count_fault(f"Match {match_id} needs a newer action: upgrade Sixgun.")
             self.answer(match_id, turn.id, None, "")
 
     def _withdrawal(self, withdrawal: pb.Withdrawal) -> None:
         match_id, turn_id = withdrawal.match_id, withdrawal.turn_id
         if withdrawal.timed_out:
-            self.fault(
-                f"Time ran out on turn {turn_id} of match {match_id}, "
-                "and the default move was played."
-            )
+            self.timed_out(match_id, turn_id)
         if match_id in self._turns and self._turns[match_id].id == turn_id:
             del self._turns[match_id]
             self.runner.withdrawal(withdrawal)
@@ -278,7 +272,9 @@ class PlaySession:
     def _refusal(self, refusal: pb.Refusal) -> None:
         if refusal.reason in (pb.Refusal.REASON_STALE, pb.Refusal.REASON_UNKNOWN_MATCH):
             return  # The message crossed with a withdrawal, a lapse or an end.
-        self.fault(f"The server refused a message in match {refusal.match_id}: {refusal.detail}")
+        self.count_fault(
+            f"The server refused a message in match {refusal.match_id}: {refusal.detail}"
+        )
         turn = self._turns.get(refusal.match_id)
         if turn is not None and turn.answer is not None and turn.answer[0] is not None:
             self.answer(refusal.match_id, refusal.turn_id, None, "")
@@ -322,19 +318,3 @@ class PlaySession:
     def _distrust(self, match_id: str, why: str) -> None:
         self._tally.unverified += 1
         self.warn(f"WARNING: match {match_id} CANNOT BE TRUSTED: {why}.")
-
-
-def _drop_unknown_actions(turn: pb.Turn, known: int) -> None:
-    """Remove the legal actions that are newer than this SDK, so that no bot is offered them."""
-    for index in reversed(range(len(turn.legal_ids))):
-        if turn.legal_ids[index] >= known:
-            del turn.legal_ids[index], turn.legal[index : index + 1]
-    if turn.default_id >= known and turn.legal_ids:
-        turn.default_id = turn.legal_ids[0]
-        if turn.legal:
-            turn.default_action.CopyFrom(turn.legal[0])
-
-
-@cache
-def _encoded_action(game: AnyGame, move: int) -> bytes:
-    return wrap(GameAction, game, game.action(move)).SerializeToString()

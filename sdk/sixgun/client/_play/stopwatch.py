@@ -11,7 +11,7 @@ from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
 from sixgun.client._play.stream import Outbox
 from sixgun.loading import load_bot
-from sixgun.runtime.concurrent import ConcurrentRunner
+from sixgun.runtime.threads import ConcurrentCaller
 from sixgun.v1.play_service_pb2 import Hello, PlayResponse
 
 
@@ -39,7 +39,7 @@ async def play_with_stopwatch(
 
     game, reporter = games.get(game_name), Reporter(quiet=True)
     hello = Hello(ladder=ladder, version="timed", concurrency=1)
-    runner = partial(ConcurrentRunner, load_bot("random", game), 1)
+    runner = partial(ConcurrentCaller, load_bot("random", game), 1)
     session = TimedSession(runner, game, hello, reporter, Tally(), None)
     session.outbox = TimedOutbox()
     endpoint = find_endpoint(address, None)

@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 from sixgun.errors import BadBot
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._local.faults import Fault
-from sixgun.lab._local.process_seat import ProcessSeat
 from sixgun.lab._local.processes import Kept, ProcessPool
-from sixgun.lab._local.seats import AbsentSeat, ClassSeat, Seat
-from sixgun.runtime import hooks, in_process
+from sixgun.lab._local.seats import ClassSeat, ProcessSeat, Seat
+from sixgun.runtime import hooks, in_process, seeding
+from sixgun.runtime.checker import BotFailed
 from sixgun.runtime.importing import checked_bot
 from sixgun.runtime.params import format_params
-from sixgun.runtime.project import Project, find_project, split_name
+from sixgun.runtime.project import Project, split_name
+from sixgun.sandbox.launcher import find_bot_project
 from sixgun.v1.log_pb2 import Header
 
 
@@ -48,8 +49,11 @@ def with_params(bot: B, params: Mapping[str, Any] | None = None, /, **more: Any)
     return in_process.with_params(bot, plain, bot.__name__)
 
 
-def find_bot(bot: str | type[AnyBot], game: AnyGame) -> Project | type[AnyBot]:
-    return find_project(bot) if isinstance(bot, str) else checked_bot(bot, game, repr(bot))
+def find_bot(bot: str | type[AnyBot], game: AnyGame, trust: bool = False) -> Project | type[AnyBot]:
+    """With `trust`, even a downloaded submission runs with no sandbox."""
+    if isinstance(bot, str):
+        return find_bot_project(bot, trust)
+    return checked_bot(bot, game, repr(bot))
 
 
 def name_of(bot: str | LocalBot) -> str:
@@ -83,7 +87,7 @@ def ready_class(bot: Project | type[AnyBot], game: AnyGame) -> type[AnyBot]:
             _bundled[key] = in_process.load_in_process(bot, game)
         bot = _bundled[key]
     if bot not in _set_up:
-        with hooks.globals_seeded(0):
+        with seeding.globals_seeded(0):
             hooks.set_up(bot)
         _set_up.add(bot)
     return bot
@@ -102,38 +106,38 @@ class Lineup:
     """A match's bots, loaded and ready, by seat."""
 
     bots: list[type[AnyBot] | Kept | Absent]
-    pool: ProcessPool
     limits: Limits
     uses_global_random: bool
     """Whether some caller's class plays, which may draw from this process's generators."""
     warnings: list[str] = field(default_factory=list)
 
     def seat(
-        self,
-        place: int,
-        header: Header,
-        number: int,
-        on_fault: Callable[[Fault], object],
-        debug_turn: int | None = None,
+        self, place: int, header: Header, number: int, on_fault: Callable[[Fault], object]
     ) -> Seat:
         """Give the bot at `place` the seat `number` of a match."""
-        bot, common = self.bots[place], (header, number, header.players[number].bot, on_fault)
+        bot, common = self.bots[place], (header, number, on_fault)
         if isinstance(bot, Kept):
-            hang_after, interactive = self.limits.hang_after, self.pool.interactive
-            return ProcessSeat(
-                *common, bot.process, self.warnings, hang_after, interactive, debug_turn
-            )
-        if isinstance(bot, Absent):
-            return AbsentSeat(*common, bot.message, bot.kind)
-        return ClassSeat(*common, bot, debug_turn)
+            return ProcessSeat(*common, bot.process, self.warnings, self.limits.hang_after)
+        if not isinstance(bot, Absent):
+            return ClassSeat(*common, bot)
+        seat = Seat(*common)
+        seat.failure = BotFailed(bot.kind, bot.message)
+        return seat
 
 
 @contextmanager
 def lined_up(
-    bots: Sequence[LocalBot], game: AnyGame, pool: ProcessPool, limits: Limits
+    bots: Sequence[LocalBot],
+    game: AnyGame,
+    pool: ProcessPool,
+    limits: Limits,
+    deal: int | None = None,
 ) -> Iterator[Lineup]:
-    """Load the bots, all processes at once, and afterwards return their processes to the pool."""
-    lineup = Lineup([], pool, limits, any(map(is_callers, bots)))
+    """Load the bots, all processes at once, and afterwards return their processes to the pool.
+
+    `deal` is the match's seed, which none of the processes will have met before.
+    """
+    lineup = Lineup([], limits, any(map(is_callers, bots)))
     taken: list[Kept] = []
 
     def absent(bot: LocalBot, error: BadBot) -> Absent:
@@ -145,7 +149,7 @@ def lined_up(
         for bot in bots:
             try:
                 if isinstance(bot, Project) and not bot.bundled:
-                    taken.append(pool.take(bot, game))
+                    taken.append(pool.take(bot, game, deal))
                     lineup.bots.append(taken[-1])
                 else:
                     lineup.bots.append(bot if isinstance(bot, Absent) else ready_class(bot, game))

@@ -18,6 +18,8 @@ class Fault:
     """The same for faults with the same cause, such as one exception from one line."""
     forfeited: bool = False
     """Whether this fault alone cost the bot the match."""
+    after_result: bool = False
+    """Whether it came once the match was decided, as in `on_end`."""
 
     def __str__(self) -> str:
         when = "" if self.turn_id is None else f" on turn {self.turn_id}"

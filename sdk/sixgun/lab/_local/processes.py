@@ -1,4 +1,4 @@
-"""Keeps bots' processes from one local match to the next."""
+"""Keeps bots' processes from one local match to the next, but never for a deal they have met."""
 
 import atexit
 import os
@@ -7,37 +7,42 @@ import threading
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakSet
 
 from sixgun.errors import BadBot
 from sixgun.games import AnyGame
-from sixgun.runtime.build import build
 from sixgun.runtime.contents import file_digest, imported_digests
-from sixgun.runtime.files import Stamp, expand_declared, source_files, stamps
+from sixgun.runtime.files import Stamp, expand_declared, list_bot, list_files, stamps
 from sixgun.runtime.process import BotProcess, close_all
 from sixgun.runtime.project import Project
+from sixgun.sandbox.launcher import built, start_bot
 
 PROGRAM_LOAD_S = 20.0
 """How long a program has to say that it is ready, unless it may hang for longer."""
 
 _MAX_IDLE = 8
+_pools: "WeakSet[ProcessPool]" = WeakSet()
 
 
 @dataclass(eq=False)
 class Kept:
     process: BotProcess
-    key: Hashable
+    project: Project
+    key: Hashable = None
     stamps: dict[Path, Stamp | None] = field(default_factory=dict)
+    deals: set[int] = field(default_factory=set)
 
 
 class ProcessPool:
     """Lends each seat a process of its own. It is for one run, whose bots are already built."""
 
     def __init__(self, *, interactive: bool = False) -> None:
-        self.interactive = interactive
+        self._interactive = interactive
         self._idle: list[Kept] = []
         """The one that has waited longest is first."""
         self._lent: set[Kept] = set()
         self._lock = threading.Lock()
+        _pools.add(self)
 
     def __enter__(self) -> "ProcessPool":
         return self
@@ -45,18 +50,23 @@ class ProcessPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def take(self, project: Project, game: AnyGame) -> Kept:
-        """Lend an idle process, or start one. Call `wait_ready` next, and at last `give_back`."""
+    def take(self, project: Project, game: AnyGame, deal: int | None = None) -> Kept:
+        """Lend an idle process, or start one. Call `wait_ready` next, and at last `give_back`.
+
+        A bot may remember whatever it sees, so a process that has met the deal is replaced.
+        """
         key = self._key(project, game)
-        while (kept := self._take_idle(key)) and not self._is_current(kept):
+        while (kept := self._take_idle(key)) and (deal in kept.deals or not self._is_current(kept)):
             self.discard(kept)
         if kept is None:
+            ready_to_run = self._built(project)
             before = self._prepare(project)
-            # A bot's prints must come after ours.
-            sys.stdout.flush()
-            process = BotProcess(project, game, local=True, interactive=self.interactive)
-            kept = Kept(process, key, before)
+            sys.stdout.flush()  # A bot's prints must come after ours.
+            process = start_bot(ready_to_run, game, local=True, interactive=self._interactive)
+            kept = Kept(process, project, key, before)
             self._lent.add(kept)
+        if deal is not None:
+            kept.deals.add(deal)
         return kept
 
     def wait_ready(self, kept: Kept, hang_after: float | None, limit: float | None) -> list[str]:
@@ -71,16 +81,12 @@ class ProcessPool:
         except BadBot:
             process.close(busy=True)
             raise
-        except KeyboardInterrupt as interrupt:
-            if self.interactive and (stack := process.interrupt()):
-                interrupt.add_note(stack)
-            raise
         self._loaded(kept)
         return list(ready.warnings)
 
     def give_back(self, kept: Kept) -> None:
         with self._lock:
-            self._lent.remove(kept)
+            self._lent.discard(kept)
             self._idle.append(kept)
             oldest = self._idle.pop(0) if len(self._idle) > _MAX_IDLE else None
         if oldest:
@@ -91,6 +97,7 @@ class ProcessPool:
         self._lent.difference_update(taken)
 
     def close(self) -> None:
+        """End every process. The pool can still start new ones."""
         with self._lock:
             self._lent.update(self._idle)
             self._idle.clear()
@@ -111,6 +118,9 @@ class ProcessPool:
     def _is_current(self, kept: Kept) -> bool:
         return kept.process.is_running
 
+    def _built(self, project: Project) -> Project:
+        return project
+
     def _prepare(self, project: Project) -> dict[Path, Stamp | None]:
         return {}
 
@@ -123,40 +133,45 @@ class LastingPool(ProcessPool):
 
     def _key(self, project: Project, game: AnyGame) -> Hashable:
         inherited = Path.cwd(), tuple(os.environ.items())
-        return project.name, project.entry, project.folder, game.name, inherited
+        return project.name, project.entry, project.folder, project.untrusted, game.name, inherited
 
     def _is_current(self, kept: Kept) -> bool:
-        return kept.process.is_running and kept.stamps == stamps(_watched(kept.process))
+        return kept.process.is_running and kept.stamps == stamps(_watched(kept))
+
+    def _built(self, project: Project) -> Project:
+        return built(project)
 
     def _prepare(self, project: Project) -> dict[Path, Stamp | None]:
-        build(project)
         return stamps(_folder_files(project))
 
     def _loaded(self, kept: Kept) -> None:
         assert kept.process.ready is not None
-        kept.stamps = stamps(_watched(kept.process)) | kept.stamps
+        kept.stamps = stamps(_watched(kept)) | kept.stamps
         for path, digest in imported_digests(kept.process.ready.python).items():
-            if path.is_file() and file_digest(path) != digest:
+            if path in kept.stamps and path.is_file() and file_digest(path) != digest:
                 kept.stamps[path] = None  # It was edited while the bot was loading.
-
-    def disown(self) -> None:
-        """In a forked child: leave the parent's processes to the parent."""
-        for kept in *self._idle, *self._lent:
-            kept.process.disown()
-        self._idle, self._lent, self._lock = [], set(), threading.Lock()
 
 
 def _folder_files(project: Project) -> list[Path]:
-    if not (project.folder and project.toml):
+    if not (folder := project.folder):
         return []
-    return [project.folder / name for name in source_files(project.folder, project.toml.exclude)]
+    names = list_bot(folder, project.toml).files if project.toml else list_files(folder)
+    return [folder / name for name in names]
 
 
-def _watched(process: BotProcess) -> list[Path]:
-    assert process.ready is not None
-    loaded = process.ready.python
+def _watched(kept: Kept) -> list[Path]:
+    if kept.project.untrusted:
+        return _folder_files(kept.project)  # What it reports is its own word, on its own paths.
+    assert kept.process.ready is not None
+    loaded = kept.process.ready.python
     listed, matched, _ = expand_declared(Path(loaded.source).parent, loaded.files)
-    return [*_folder_files(process.project), *imported_digests(loaded), *listed, *matched]
+    return [*_folder_files(kept.project), *imported_digests(loaded), *listed, *matched]
+
+
+def _after_fork() -> None:
+    """Another thread may have held a lock. The parent's processes no longer count as running."""
+    for pool in _pools:
+        pool._lock = threading.Lock()
 
 
 SHARED_POOL = LastingPool(interactive=True)
@@ -164,4 +179,4 @@ SHARED_POOL = LastingPool(interactive=True)
 
 atexit.register(SHARED_POOL.close)
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=SHARED_POOL.disown)
+    os.register_at_fork(after_in_child=_after_fork)

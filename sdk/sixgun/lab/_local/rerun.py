@@ -13,7 +13,7 @@ from sixgun.lab._local.play import print_warnings
 from sixgun.lab._local.processes import SHARED_POOL
 from sixgun.lab._local.seats import RESIGNED
 from sixgun.match import MatchLog
-from sixgun.runtime.project import find_project
+from sixgun.sandbox.launcher import find_bot_project
 from sixgun.v1 import log_pb2
 from sixgun.v1.log_pb2 import Decision
 
@@ -51,25 +51,26 @@ def rerun(
     spec: str,
     on_fault: Callable[[Fault], object],
     debug_turn: int | None = None,
+    trust: bool = False,
 ) -> Iterator[Choice]:
     """Yield the bot's choice at each of a seat's turns, with the debugger open at `debug_turn`.
 
     The match follows the log whatever the bot says, so every turn is one that the seat really had.
     """
     with ExitStack() as stack:
-        project = find_project(spec)
+        project = find_bot_project(spec, trust)
         # A Python bot may be stopped in a debugger, whatever the match's clock was.
         limits = Limits(None if project.is_program else math.inf)
         lineup = stack.enter_context(lined_up([project], log.game, SHARED_POOL, limits))
         stack.callback(print_warnings, lineup.warnings)
-        bot = lineup.seat(0, log.header, seat, on_fault, debug_turn)
+        bot = lineup.seat(0, log.header, seat, on_fault)
         bot.name = spec
         playing, told = bot.start(), 0
         for turn, decision in log.turns(seat):
             if decision and decision.cause == log_pb2.CAUSE_FORFEIT:
                 break
             told += len(turn.events)
-            move = bot.ask_again(turn) if playing else RESIGNED
+            move = bot.ask_again(turn, turn.id == debug_turn) if playing else RESIGNED
             playing = move != RESIGNED
             yield Choice(turn, decision, move if move >= 0 else None)
         if bot.wants_end:
