@@ -6,7 +6,7 @@ import textwrap
 
 from sixgun import games
 from sixgun.runtime.process import BotProcess
-from sixgun.runtime.project import find_project
+from sixgun.sandbox.launcher import find_bot_project
 
 GAME = games.get("gunslingers")
 HEAD = "from sixgun.games import AnyBot, gunslingers as g\n"
@@ -46,7 +46,7 @@ def program(folder, code="", toml=""):
 
 
 def version(name):
-    process = BotProcess(find_project(str(name)), GAME)
+    process = BotProcess(find_bot_project(str(name), trust=True), GAME)
     try:
         process.wait_ready()
         return process.contents().version()

@@ -9,10 +9,11 @@ import pytest
 from sixgun.errors import BadBot
 from sixgun.loading import bot_version, load_bot
 from sixgun.runtime import in_process
-from sixgun.runtime.archive import contents_of, pack, unpack
+from sixgun.runtime.archive import pack, unpack
 from sixgun.runtime.build import build
 from sixgun.runtime.files import list_files
 from sixgun.runtime.project import find_project
+from sixgun.sandbox.packing import contents_of
 from tests.runtime.folders import GAME, HEAD, PASSIVE, program, version, write
 
 pytestmark = pytest.mark.quick

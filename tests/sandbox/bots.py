@@ -5,10 +5,11 @@ import textwrap
 from itertools import count
 from pathlib import Path
 
-from sixgun.runtime.archive import contents_of, pack
+from sixgun.runtime.archive import pack
 from sixgun.runtime.project import find_project
 from sixgun.sandbox.bot import SandboxedBot
 from sixgun.sandbox.environment import find_environment
+from sixgun.sandbox.packing import contents_of
 from sixgun.sandbox.prepared import prepare
 from sixgun.v1.pipe_pb2 import ToBot
 from sixgun.v1.play_service_pb2 import Turn

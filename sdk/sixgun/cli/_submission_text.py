@@ -9,17 +9,12 @@ from sixgun.support.text import counted, printable
 
 if TYPE_CHECKING:
     from sixgun.client import Client
+    from sixgun.v1.ladder_service_pb2 import Ladder
     from sixgun.v1.submission_service_pb2 import GetRuntimeResponse, Run, Submission
     from sixgun.v1.worker_service_pb2 import SandboxOutcome
 
 _FILES_SHOWN = 40
 _MB = 1 << 20
-_MEANINGS = {
-    "pending": "It plays once it has passed validation: see `sixgun submissions`.",
-    "active": "It is active, and plays with nothing running here.",
-    "inactive": "It passed validation, but has been replaced or withdrawn.",
-    "failed": "It failed validation.",
-}
 
 
 def title(submission: "Submission") -> str:
@@ -30,8 +25,56 @@ def status(message: "Submission | SandboxOutcome") -> str:
     return _word(message.Status, message.status)
 
 
-def meaning(submission: "Submission") -> str:
-    return _MEANINGS.get(status(submission), "")
+def meaning(submission: "Submission", ladder: "Ladder | None") -> str:
+    """Say what a version's status means. It "plays" only if nothing qualifies that."""
+    hindrance = _hindrance(submission, ladder)
+    match status(submission):
+        case "pending":
+            return f"It has not been validated yet: see `sixgun submissions`. {hindrance}".strip()
+        case "active" if hindrance or submission.finals:
+            return f"It is active on the ladder. {hindrance}".strip()
+        case "active":
+            return "It is active, and plays with nothing running here."
+        case "inactive" if submission.HasField("validation"):
+            return "It passed validation, but has been replaced or withdrawn."
+        case "inactive":
+            return "It was replaced or withdrawn before its validation."
+        case "failed":
+            return "It failed validation."
+    return ""
+
+
+def show_prospects(online: "Client", submission: "Submission") -> None:
+    """Print whether a version plays on its ladder, and in each coming final."""
+    ladder = next((it for it in online.ladders() if it.name == submission.ladder), None)
+    show_lines(meaning(submission, ladder), *submission.finals)
+
+
+def show_notes(online: "Client", found: Sequence["Submission"]) -> None:
+    """Print what holds up each bot's active and newest versions, and what plays in each final."""
+    ladders, seen = {it.name: it for it in online.ladders()}, set()
+    for it in found:
+        is_newest = (it.ladder, it.bot) not in seen
+        seen.add((it.ladder, it.bot))
+        is_current = it.status in (it.STATUS_ACTIVE, it.STATUS_PENDING)
+        notes = [_hindrance(it, ladders.get(it.ladder))] if is_current else []
+        notes += it.finals if is_current or is_newest else []
+        show_lines(*(f"{title(it)}: {note}" for note in notes if note))
+
+
+def show_lines(*texts: str) -> None:
+    for text in filter(None, texts):
+        print(*map(printable, text.split("\n")), sep="\n")
+
+
+def _hindrance(submission: "Submission", ladder: "Ladder | None") -> str:
+    if submission.waiting:
+        return submission.waiting[0].upper() + submission.waiting[1:].rstrip(".") + "."
+    if ladder is None or ladder.closed:
+        return f"Ladder {submission.ladder} is closed, so it gets no rated matches."
+    if ladder.paused:
+        return f"Ladder {submission.ladder} is paused, so it gets no matches for now."
+    return ""
 
 
 def outcome_as_dict(outcome: "SandboxOutcome") -> dict[str, Any]:

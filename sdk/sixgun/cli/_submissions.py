@@ -25,6 +25,8 @@ app.add_typer(commands, name="submissions")
 _POLL_S = 0.5
 _OUTAGE_S = 120
 """How long `--wait` keeps trying a server that has stopped answering."""
+_HINDERED_S = 60
+"""How long `submit` waits, by default, for a version that the server says it cannot validate."""
 
 Token = Annotated[
     str | None,
@@ -41,15 +43,20 @@ Version = Annotated[str, typer.Argument(metavar="VERSION", help="Its start will 
 
 @app.command()
 def submit(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file or folder.")],
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file, a folder or a zip.")],
     ladder: Annotated[str, typer.Option(metavar="NAME", help="See `sixgun ladders`.")],
     name: Annotated[
         str,
         typer.Option("--as", metavar="NAME", help="One of your bots, or a name for a new one."),
     ] = "",
     wait: Annotated[
-        bool, typer.Option("--wait", help="Wait for its validation, and exit with 1 if it fails.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--wait/--no-wait",
+            help="Wait for its validation, and exit with 1 if it fails. "
+            "Default: wait while a worker is running.",
+        ),
+    ] = None,
     server: Server = None,
     ca: Ca = None,
     token: Token = None,
@@ -57,31 +64,43 @@ def submit(
 ) -> None:
     """Upload a bot, which the server then runs in a sandbox."""
     with json_output(as_json) as print_json, client(server, ca, token) as online:
-        sent = online.submit(bot, ladder=ladder, name=name, on_files=text.show_files)
+        sent, contents = online._submit(bot, ladder, name, "", text.show_files)
         print(printable(f"Submitted {text.title(sent)}."))
         text.warn_of_slots(online, [sent])
-        if wait:
-            sent = _validated(online, sent)
+        if wait is not False:
+            sent = _validated(online, sent, patient=bool(wait))
         print_json(_as_dict(sent))
         if sent.status == sent.STATUS_FAILED:
             text.show_outcome(sent.validation)
+            text.show_lines(contents.describe_left_out(), *sent.finals)
             raise SixgunError(f"{sent.version} failed validation, and any earlier version plays on")
-        print(text.meaning(sent))
+        text.show_prospects(online, sent)
 
 
-def _validated(online: "Client", sent: "Submission") -> "Submission":
+def _validated(online: "Client", sent: "Submission", patient: bool) -> "Submission":
+    """Wait for a validation. Unless `patient`, give up when nothing can validate it."""
     from sixgun.client import ServerError
     from sixgun.client._errors import is_final
 
-    answered_at = time.monotonic()
+    answered_at = unhindered_at = time.monotonic()
+    told = ""
     while sent.status == sent.STATUS_PENDING:
-        time.sleep(_POLL_S)
         try:
+            if not patient and (
+                time.monotonic() > unhindered_at + _HINDERED_S or not online.sandbox_runtime().slots
+            ):
+                break
+            if not sent.waiting:
+                unhindered_at = time.monotonic()
+            if (news := sent.waiting or "Waiting for its validation.") != told:
+                print(printable(told := news), flush=True)
+            time.sleep(_POLL_S)
             sent = online.submission(sent.ladder, sent.bot, sent.version)
             answered_at = time.monotonic()
         except ServerError as error:
             if is_final(error) or time.monotonic() > answered_at + _OUTAGE_S:
                 raise
+            time.sleep(_POLL_S)
     return sent
 
 
@@ -106,6 +125,7 @@ def submissions(
             print(json.dumps({"submissions": [*map(_as_dict, found)]}))
         else:
             text.show_submissions(found)
+            text.show_notes(online, found)
             text.warn_of_slots(online, found)
 
 
@@ -122,12 +142,20 @@ def show(
     """Show a version, and what its build and validation printed."""
     with client(server, ca, token) as online:
         found = online.submission(*_find(online, ladder, name, version))
-    if as_json:
-        print(json.dumps(_as_dict(found)))
-        return
-    text.show_submissions([found])
-    print(text.meaning(found))
+        if as_json:
+            print(json.dumps(_as_dict(found)))
+            return
+        text.show_submissions([found])
+        text.show_prospects(online, found)
     text.show_outcome(found.validation)
+    if found.validation.status in (
+        found.validation.STATUS_BUILD_FAILED,
+        found.validation.STATUS_LOAD_FAILED,
+    ):
+        print(
+            "Hidden files, *.env, caches and build output are left out of a folder, unless "
+            "`include` in bot.toml names them."
+        )
 
 
 @commands.command()
@@ -179,7 +207,8 @@ def activate(
     """Make an earlier version the one that plays."""
     with client(server, ca, token) as online:
         chosen = online.activate_submission(*_find(online, ladder, name, version))
-    print(printable(f"Chose {text.title(chosen)}."), text.meaning(chosen))
+        print(printable(f"Chose {text.title(chosen)}."))
+        text.show_prospects(online, chosen)
 
 
 @commands.command()

@@ -1,5 +1,6 @@
 """`sixgun try`."""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ app = typer.Typer()
 @app.command("try")
 def try_in_sandbox(
     game: GameName,
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file or folder.")],
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file, a folder or a zip.")],
     opponents: Annotated[
         list[str] | None,
         typer.Argument(metavar="[OPPONENT]...", help="Bundled bots. Default: heuristic."),
@@ -28,6 +29,12 @@ def try_in_sandbox(
         list[str] | None,
         typer.Option(metavar="NAME=NUMBER", help="A limit to change, such as memory_mb=512."),
     ] = None,
+    trust: Annotated[
+        bool,
+        typer.Option(
+            "--trust", help="Load a file outside the sandbox first, to pack imports from elsewhere."
+        ),
+    ] = False,
 ) -> None:
     """Build a bot and play one match in the sandbox that runs submitted bots. It needs Linux."""
     from sixgun.sandbox.requirements import find_bubblewrap
@@ -37,20 +44,34 @@ def try_in_sandbox(
     from sixgun import games
     from sixgun.errors import BadBot
     from sixgun.lab._local.narration import result_lines, seat_names
+    from sixgun.lab._local.trial import try_bot
     from sixgun.match import parse_clock
     from sixgun.sandbox.environment import find_environment
     from sixgun.sandbox.errors import BuildFailed
+    from sixgun.sandbox.launcher import find_bot_project
     from sixgun.sandbox.limits import MB, parse_limits
-    from sixgun.sandbox.trial import try_bot
+    from sixgun.sandbox.packing import contents_of
+    from sixgun.sandbox.rehearsal import prepare_as_submitted, sandboxed_contents
 
     rules, limits, faults = games.get(game), parse_limits(limit or []), FirstFaults()
     names, seed = [bot, *(opponents or ["heuristic"])], seed_or_new(seed)
-    try:
-        outcome, played = try_bot(
-            rules, names, seed, parse_clock(clock), find_environment(runtime), limits, faults.add
-        )
-    except BuildFailed as failure:
-        outcome, played = failure.outcome, None
+    rules.check_seats(len(names))
+    time_control, environment = parse_clock(clock), find_environment(runtime)
+    project, left_out = find_bot_project(bot, trust), ""
+    with tempfile.TemporaryDirectory(prefix="sixgun-try-") as scratch:
+        where = Path(scratch), environment, limits
+        try:
+            if trust:
+                contents = contents_of(project, rules)
+            else:
+                contents = sandboxed_contents(project, rules, *where)
+            left_out = contents.describe_left_out()
+            prepared = prepare_as_submitted(bot, contents, *where)
+            outcome, played = try_bot(
+                prepared, rules, names, seed, time_control, environment, limits, faults.add
+            )
+        except BuildFailed as failure:
+            outcome, played = failure.outcome, None
     if outcome.stderr:
         warn("\n".join(map(printable, outcome.stderr.rstrip().split("\n"))))
     if played is not None and played.log is not None:
@@ -62,7 +83,10 @@ def try_in_sandbox(
             "processor time."
         )
         faults.sum_up()
+    missed_turns = played is not None and played.result.seats[0].timeouts
+    if left_out and (outcome.detail or missed_turns) and not outcome.limit:
+        warn("\n".join(map(printable, left_out.split("\n"))))
     if outcome.detail:
         raise BadBot(outcome.detail)
-    if played is not None and played.result.seats[0].timeouts:
+    if missed_turns:
         raise BadBot(f"{bot} failed or ran out of time on some of its turns")

@@ -20,9 +20,10 @@ from typing import IO
 from sixgun.errors import BadBot
 from sixgun.games import AnyGame
 from sixgun.runtime import build_output
+from sixgun.runtime.bot_toml import BotToml
 from sixgun.runtime.build import build
 from sixgun.runtime.contents import Contents, FileBot, folder_contents
-from sixgun.runtime.files import MANIFEST, list_files
+from sixgun.runtime.files import MANIFEST, list_files, list_folder
 from sixgun.runtime.process import BotProcess
 from sixgun.runtime.project import Project, find_project
 from sixgun.runtime.unpacking import MAX_BYTES, MAX_FILES, Unpacker, is_inside, open_zip
@@ -32,9 +33,9 @@ __all__ = [
     "MAX_FILES",
     "PACKAGES",
     "contents_of",
+    "known_contents",
     "pack",
     "unpack",
-    "unpacked_contents",
 ]
 
 WHEELS = ".sixgun/wheels"
@@ -161,7 +162,7 @@ def _unpack(file: IO[bytes], unpacker: Unpacker) -> Contents:
     for wheel in _wheels(folder):
         _install(wheel, unpacker)
     project = find_project(f"{folder}{os.sep}")
-    contents = unpacked_contents(project, folder, names)
+    contents = _unpacked_contents(project, folder, names)
     if project.toml:
         if extra := set(names).difference(contents.files):
             raise BadBot(f"the archive holds {min(extra)!r}, which a bot's folder leaves out")
@@ -177,15 +178,28 @@ def _unpack(file: IO[bytes], unpacker: Unpacker) -> Contents:
     return contents
 
 
-def unpacked_contents(project: Project, folder: Path, names: list[str] | None = None) -> Contents:
+def known_contents(project: Project) -> Contents | None:
+    """Return a folder's contents, with its parameters as given. A loose file's are not known."""
+    if project.folder is None:
+        return None
+    root = Path(project.entry.root) if project.entry else project.folder
+    if (root / MANIFEST).is_file():
+        return _unpacked_contents(project, root)
+    params = project.program_params() if project.is_program else project.params
+    return folder_contents(project, params)
+
+
+def _unpacked_contents(project: Project, folder: Path, names: list[str] | None = None) -> Contents:
     """Return what an unpacked bot consists of, running none of it. Its parameters stay as given."""
     if project.toml:
         params = project.program_params() if project.is_program else project.params
         return replace(folder_contents(project, params), wheels=_wheels(folder))
     layout = _layout(folder)
     if names is None:
-        listed = (name for name in layout.listed if (folder / name).is_file())
-        names = list({*list_files(folder), *listed})
+        # Such an archive may hold any name, but a hidden file that was added since is not sent.
+        every = list_folder(folder, BotToml(include=("*",)), packed=True).files
+        unpacked = [it for it in every if (folder / it).stat().st_mtime <= _EPOCH + MAX_FILES]
+        names = list({*list_files(folder), *unpacked, *set(layout.listed).intersection(every)})
     if not {layout.entry, layout.source, *layout.listed}.issubset(names):
         raise _damaged()
     return Contents(folder, sorted(names), project.params, layout, wheels=_wheels(folder))

@@ -72,10 +72,6 @@ def list_bot(folder: Path, toml: BotToml) -> Listing:
     return found
 
 
-def source_files(folder: Path, exclude: Sequence[str]) -> list[str]:
-    return list_bot(folder, BotToml(exclude=tuple(exclude))).files
-
-
 def list_files(folder: Path, exclude: Sequence[str] = ()) -> list[str]:
     """Return sorted relative names, without hidden files, caches and virtual environments."""
     return list_folder(folder, BotToml(exclude=tuple(exclude))).files

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -10,9 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from sixgun.errors import BadBot
-from sixgun.runtime.archive import pack, unpack, unpacked_contents
-from sixgun.runtime.contents import Contents, file_bot_contents, folder_contents
-from sixgun.runtime.files import MANIFEST, absolute, holds_settings
+from sixgun.runtime.archive import known_contents, pack, unpack
+from sixgun.runtime.contents import Contents, file_bot_contents
+from sixgun.runtime.files import absolute, holds_settings
 from sixgun.runtime.project import Project, find_project
 from sixgun.sandbox.bubblewrap import BOT_FOLDER, clipped
 from sixgun.sandbox.commands import build
@@ -71,7 +72,7 @@ def prepare_local(
     A folder is copied into `scratch`. A loose file is shown the folder that it is in.
     """
     try:
-        contents = _known_contents(project)
+        contents = known_contents(project)
         if contents is None:
             return _loose_file(project)
         with tempfile.TemporaryFile() as archive:
@@ -89,7 +90,7 @@ def prepare_local(
 def reported_contents(project: Project, prepared: PreparedBot, loaded: PythonBot) -> Contents:
     """Return what a bot from `prepare_local` consists of, given what it said as it loaded."""
     params = project.program_params() if project.is_program else _reported_params(project, loaded)
-    if known := _known_contents(project):
+    if known := known_contents(project):
         return replace(known, params=params)
 
     def outside(path: str) -> str:
@@ -106,6 +107,8 @@ def reported_contents(project: Project, prepared: PreparedBot, loaded: PythonBot
         # Other modules are the runtime's.
         if _is_the_bots(source.path):
             seen.sources.add(path=outside(source.path), sha256=source.sha256)
+    if fixed := [name for name in loaded.files if Path(name).is_absolute()]:
+        raise BadBot(f"{project.name} lists {fixed[0]} in files: give it relative to the bot")
     contents = file_bot_contents(seen)
     for path in (contents.root / name for name in contents.files):
         real = path.resolve()
@@ -126,21 +129,10 @@ def _reported_params(project: Project, loaded: PythonBot) -> dict[str, object]:
         raise BadBot(f"{project.name} reported parameters that cannot be read") from None
 
 
-def _known_contents(project: Project) -> Contents | None:
-    """Return a folder's contents, with its parameters as given. A loose file's are not known."""
-    if project.folder is None:
-        return None
-    root = Path(project.entry.root) if project.entry else project.folder
-    if (root / MANIFEST).is_file():
-        return unpacked_contents(project, root)
-    params = project.program_params() if project.is_program else project.params
-    return folder_contents(project, params)
-
-
 def _loose_file(project: Project) -> PreparedBot:
-    if project.entry is None or not project.entry.file:
-        raise BadBot(f"{project.name} is a module: for the sandbox, name its file or folder")
-    file = Path(project.entry.file)
+    assert project.entry
+    file = Path(project.entry.file or _file_of_module(project.name, project.entry.module))
+    project = replace(project, entry=replace(project.entry, file=str(file), module=""))
     root = file.parent
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
@@ -154,6 +146,16 @@ def _loose_file(project: Project) -> PreparedBot:
     beside.sort(key=lambda name: (not name.endswith(".py"), name))
     only = list(dict.fromkeys([own, *beside[:_MOST_SHOWN]]))
     return PreparedBot(root, _as_seen_inside(replace(project, folder=root), root), "", only)
+
+
+def _file_of_module(bot: str, module: str) -> Path:
+    """Find a module without importing the packages that it is in."""
+    for folder in (*sys.path, "."):
+        stem = Path(folder, *module.split("."))
+        for file in (stem / "__init__.py", Path(f"{stem}.py")):
+            if file.is_file():
+                return file.resolve()
+    raise BadBot(f"there is no module {module!r} for the bot {bot}")
 
 
 def _refusal(detail: str, earlier: SandboxOutcome | None = None) -> BuildFailed:

@@ -14,9 +14,11 @@ from sixgun import games
 from sixgun.client._errors import ServerError, translate
 from sixgun.client._queries.accounts import AccountCalls
 from sixgun.client._queries.ladders import LadderCalls
-from sixgun.errors import BadBot, BadSetup
-from sixgun.runtime.archive import MAX_BYTES, MAX_FILES, contents_of, pack, unpack
+from sixgun.errors import BadSetup
+from sixgun.runtime.archive import pack, unpack
+from sixgun.runtime.contents import Contents
 from sixgun.runtime.project import find_project
+from sixgun.sandbox.packing import contents_of, ready_to_send
 from sixgun.v1 import submission_service_pb2 as pb
 from sixgun.v1.submission_service_pb2_grpc import SubmissionServiceStub
 
@@ -38,29 +40,40 @@ class SubmissionCalls(LadderCalls, AccountCalls):
         *,
         ladder: str,
         name: str = "",
+        owner: str = "",
         on_files: Callable[[dict[str, int]], object] | None = None,
     ) -> pb.Submission:
-        """Pack a file or folder, and upload it. Repeating this is harmless.
+        """Pack a file, folder or zip, and upload it. Repeating this is harmless.
 
-        `name` defaults to the token's only bot, and a new name adds a bot. `on_files` gets the size
-        of each file before any is sent.
+        `name` defaults to the token's only bot, and a new name adds a bot. An admin may submit for
+        an `owner`. `on_files` gets the size of each file before any is sent.
         """
+        return self._submit(bot, ladder, name, owner, on_files)[0]
+
+    def _submit(
+        self,
+        bot: str,
+        ladder: str,
+        name: str,
+        owner: str,
+        on_files: Callable[[dict[str, int]], object] | None,
+    ) -> tuple[pb.Submission, Contents]:
         terms = self.ladder(ladder)
         if terms.bots not in ("submitted", "both"):
             raise BadSetup(f"ladder {terms.name} takes no submissions: use `sixgun connect`")
         name = name or self._only_bot()
         contents = contents_of(find_project(bot), games.get(terms.game))
-        sizes = {file: (contents.root / file).stat().st_size for file in contents.files}
-        if len(sizes) > MAX_FILES or sum(sizes.values()) > MAX_BYTES:
-            raise BadBot(
-                f"{bot} has {len(sizes):,} files and {sum(sizes.values()):,} bytes, and the limits "
-                f"are {MAX_FILES:,} and {MAX_BYTES:,}: leave some out with `exclude` in bot.toml"
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as archive:
+            contents = ready_to_send(
+                bot, contents, lambda: self.sandbox_runtime().runtimes, Path(scratch)
             )
-        if on_files is not None:
-            on_files(sizes)
-        with tempfile.TemporaryFile() as archive:
+            if on_files is not None:
+                paths = {file: contents.root / file for file in contents.files}
+                paths |= {wheel.name: wheel for wheel in contents.wheels}
+                on_files({file: path.stat().st_size for file, path in paths.items()})
             pack(contents, archive)
-            return self._upload(_key(ladder, name, contents.version()), archive)
+            key = _key(ladder, name, contents.version())
+            return self._upload(key, archive, owner), contents
 
     def submissions(self, ladder: str = "", name: str = "") -> Iterator[pb.Submission]:
         """The token's own, newest first."""
@@ -130,12 +143,13 @@ class SubmissionCalls(LadderCalls, AccountCalls):
             raise BadSetup(f"name the bot with --as: {choices}a new name")
         return names[0]
 
-    def _upload(self, key: pb.SubmissionKey, archive: IO[bytes]) -> pb.Submission:
+    def _upload(self, key: pb.SubmissionKey, archive: IO[bytes], owner: str = "") -> pb.Submission:
         size = archive.tell()
         archive.seek(0)
 
         def requests() -> Iterator[pb.SubmitRequest]:
-            yield pb.SubmitRequest(header=pb.SubmitRequest.Header(key=key, archive_bytes=size))
+            header = pb.SubmitRequest.Header(key=key, archive_bytes=size, owner=owner)
+            yield pb.SubmitRequest(header=header)
             # After a refusal, gRPC's thread may come back here when the file has been closed.
             with suppress(ValueError):
                 for data in iter(partial(archive.read, _PART_BYTES), b""):
