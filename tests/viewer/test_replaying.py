@@ -229,6 +229,33 @@ def test_jumping_from_note_to_note(page, show):
         expect(page.locator(".story li:first-child .note")).to_contain_text(f"at {number}")
 
 
+def test_at_the_foot_of_a_phones_page_the_buttons_stay_under_the_finger(page, show):
+    log = match_log("outlaws", 4, {"max_rounds": 3}, bot="heuristic")
+    moments = list(log.moments())
+    noted = [move for move in (2, 9, 17, 30, 41, len(moments) - 1) if move < len(moments)]
+    notes = [
+        Note(seat=it.seat, turn_id=it.turn_id, text="Think again.\n" * (move % 5 + 1))
+        for move, it in ((move, moments[move].decision) for move in noted)
+    ]
+    page.set_viewport_size({"width": 390, "height": 720})
+    show(log, notes)
+    at(page, 0)
+    page.evaluate("scrollTo(0, 10_000)")
+    button = page.get_by_role("button", name="Next note")
+    box = button.bounding_box()
+    for move in noted:
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        at(page, move)
+        assert button.bounding_box() == pytest.approx(box, abs=1)
+
+    last = viewer.update_data(log.game, log.header.players, None, moments[-1].events())
+    for said in (last["sentences"][0], " wins. ", "Think again."):
+        expect(page.locator(".latest")).to_contain_text(said)
+    page.evaluate("scrollTo(0, 10_000)")
+    story, dock = (page.locator(part).bounding_box() for part in (".story", ".dock"))
+    assert story["y"] + story["height"] <= dock["y"]
+
+
 # Steps through every frame, and gives what a phone's reader could not read.
 UNREADABLE = """async last => {
     const root = document.getElementById("viewer");

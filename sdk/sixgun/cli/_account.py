@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,7 @@ from sixgun.support.text import printable
 if TYPE_CHECKING:
     from sixgun.client import Client
     from sixgun.client._logins import Login
+    from sixgun.v1.ladder_service_pb2 import Ladder
 
 app = typer.Typer()
 
@@ -36,19 +38,31 @@ def register(
     with client(server, ca, token="") as online:
         if saved := online._endpoint.login:
             raise _already_logged_in(saved)
+        ladders = online.ladders()
         made = online.register(invite or _ask("Invite code"), owner, bot)
+    if made.joined_owner:
+        owner, bot = made.joined_owner, ""
     # They are shown before they are saved, so that a full disk does not lose them.
     with json_output(as_json) as emit:
         tokens = {"owner_token": made.owner_token, "bot_token": made.bot_token}
         emit({"server": online.server, "owner": owner, "bot": bot} | tokens)
-        print(f"Registered {owner}, with the bot {bot}, at {online.server}.")
+        if bot:
+            print(f"Registered {owner}, with the bot {bot}, at {online.server}.")
+        else:
+            print(printable(f"You have joined your team's account, {owner}, at {online.server}."))
         if not as_json:
             print(f"  owner's token: {printable(made.owner_token)}")
-            print(f"  bot's token:   {printable(made.bot_token)}")
+            if bot:
+                print(f"  bot's token:   {printable(made.bot_token)}")
         login = _login_of(online, owner)
-        login.token, login.bots[bot] = made.owner_token, made.bot_token
+        login.token = made.owner_token
+        if bot:
+            login.bots[bot] = made.bot_token
         _save(login)
-        print("The server cannot show these again. Next: sixgun connect BOT --ladder NAME")
+        print(f"The server cannot show {'these' if bot else 'it'} again.")
+        print(*_next_steps(ladders), sep="\n")
+        if not bot and any(each.bots == "connected" and not each.closed for each in ladders):
+            print("To connect, first save your team's bot's token with: sixgun login")
 
 
 @app.command()
@@ -145,6 +159,20 @@ def rotate_token(
         owner = online.whoami().owner.name
         rotated = online.rotate_token(bot)
         _keep(online, owner, rotated.bot, rotated.token, as_json)
+
+
+def _next_steps(ladders: Sequence["Ladder"]) -> list[str]:
+    """Give each open ladder's command. Where both work, only a submitted bot can play a final."""
+    commands = [
+        f"  sixgun connect my_bot.py --ladder {ladder.name}"
+        if ladder.bots == "connected"
+        else f"  sixgun submit my_bot.py --ladder {ladder.name} --wait"
+        for ladder in ladders
+        if not ladder.closed
+    ]
+    if not commands:
+        return ["Every ladder there is closed now."]
+    return ["Next:" if len(commands) == 1 else "Next, one of:", *map(printable, commands)]
 
 
 def _keep(online: "Client", owner: str, bot: str, token: str, as_json: bool) -> None:

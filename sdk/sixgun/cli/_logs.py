@@ -189,7 +189,7 @@ def _sound_logs(
 def _write_page(
     file: Path, source: str, logs: Iterator[_Noted], voids: dict[str, str], with_notes: bool
 ) -> None:
-    from sixgun.viewer import standalone_page
+    from sixgun.viewer import standalone_page, why_no_chances
 
     if file.name.endswith((".sglog", ".sglog.gz")):
         raise BadSetup(f"--html takes a file for the page, such as match.html, not {file}")
@@ -206,6 +206,8 @@ def _write_page(
     page = standalone_page(log, notes if with_notes else (), void_reason=void_reason)
     file.write_text(page, encoding="utf-8")
     print(f"Wrote {file}")
+    if reason := why_no_chances(log.game):
+        warn(f"The page has no chart of chances: {reason}")
     if notes and with_notes:
         warn(f"Whoever gets the page can read your {counted(len(notes), 'note')}.")
     elif notes:

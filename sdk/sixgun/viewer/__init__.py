@@ -3,6 +3,7 @@
 Only `standalone_page` is public. The rest is here for the server's site, and may change with it.
 """
 
+from sixgun.viewer._chances import why_no_chances as why_no_chances
 from sixgun.viewer._data import match_data as match_data
 from sixgun.viewer._data import notes_data as notes_data
 from sixgun.viewer._data import plain as plain

@@ -12,7 +12,7 @@ from sixgun.games import EVERYTHING, State
 from sixgun.match import MatchLog, parse_log, show_clock
 from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import Cause, Decision, LogRecord
-from sixgun.viewer._chances import ChanceChart
+from sixgun.viewer._chances import Chances, Sample, why_no_chances
 from sixgun.viewer._data import (
     Json,
     action_words,
@@ -49,13 +49,13 @@ class Replay:
         self._turn_frames: list[list[int]] = [[] for _ in self._names]
         """By seat, the frame that answers each of its turns in order, or 0 for one withdrawn."""
         self._finished = False
-        chart = ChanceChart()
+        sample = Sample()
         try:
             for moment in self._log.moments():
                 if self._frames % PAGE_FRAMES == 0:
                     self._pages.append(_Page(moment._state))
                 self._pages[-1].records.append(moment.record.SerializeToString())
-                chart.add(self._frames, moment._state)
+                sample.add(self._frames, moment._state)
                 if decision := moment.decision:
                     frames = self._turn_frames[decision.seat]
                     frames += [0] * (decision.turn_id - 1 - len(frames)) + [self._frames]
@@ -65,7 +65,9 @@ class Replay:
             # The source is a path on this machine, which has no place in a page.
             self._problem = str(error).removeprefix(f"{self._log.source}: ")
         self._result = result_data(self._log) if self._finished else None
-        self._chances = chart.data(self._game, self._log.result) if self._finished else None
+        self._chances = None
+        if self._finished and not why_no_chances(self._game):
+            self._chances = Chances(self._game, sample, self._log.result)
 
     @property
     def viewers(self) -> range:
@@ -86,7 +88,7 @@ class Replay:
             "page_frames": PAGE_FRAMES,
             "turn_frames": self._turn_frames,
             "problem": self._problem,
-            "chances": self._chances,
+            "chances": self._chances and self._chances.chart(),
             "result": self._result,
         }
 
@@ -98,13 +100,22 @@ class Replay:
             raise BadSetup(f"this replay has no page {number}")
         frames = []
         before: Json = {}
-        for record, state in self._tables(self._pages[number]):
+        # A chance is worked out from every hand, so it would give hidden cards away to a seat.
+        chances = self._chances if viewer == EVERYTHING else None
+        states: dict[int, State[Any]] = {}
+        for move, (record, state) in enumerate(self._tables(number), number * PAGE_FRAMES):
             view = plain(state.view(viewer))
             frames.append(self._frame(record, viewer) | {"changes": changes(before, view)})
             before = view
+            if chances:
+                states[move] = state.copy()
+        if chances:
+            for frame, percents in zip(frames, chances.percents(states), strict=True):
+                frame["percents"] = percents
         return frames
 
-    def _tables(self, page: _Page) -> Iterator[tuple[LogRecord, State[Any]]]:
+    def _tables(self, number: int) -> Iterator[tuple[LogRecord, State[Any]]]:
+        page = self._pages[number]
         state = page.state.copy()
         for index, record in enumerate(map(LogRecord.FromString, page.records)):
             if index and record.HasField("decision"):

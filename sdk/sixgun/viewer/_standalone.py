@@ -35,7 +35,9 @@ _PAGE = """<!doctype html>
 <p class="muted">{names}</p>
 <p class="eyebrow">Sixgun replay</p>
 </header>
-{notice}<div id="viewer"><noscript>This replay needs JavaScript.</noscript></div>
+{notice}<div id="viewer">
+<p class="notice" role="status">Loading the replay… <noscript>It needs JavaScript.</noscript></p>
+</div>
 </main>
 <script type="application/json" id="replay">{data}</script>
 <script>{script}</script>

@@ -14,6 +14,7 @@ from sixgun.v1 import ladder_service_pb2 as ladder_pb
 from sixgun.v1 import match_service_pb2 as match_pb
 from sixgun.v1 import tournament_service_pb2 as tournament_pb
 from sixgun.v1.match_pb2 import MatchSummary
+from sixgun_server.access import roles
 from sixgun_server.access.authenticator import Authenticator, token_in
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.services.ladders import LadderService
@@ -56,7 +57,7 @@ class Api:
 
     def routes(self) -> list[Route]:
         query = self._query
-        ladder = "/api/ladders/{ladder}"
+        ladder = "/api/ladders/{ladder:lower}"
         bot = ladder + "/bots/{bot}"
         match = "/api/matches/{match_id}"
         tournament = "/api/tournaments/{tournament}"
@@ -75,12 +76,13 @@ class Api:
             Route(f"{match}/replay", self.replay),
             Route(match + "/replay/{viewer}/{page}", self.frames),
             Route("/matches/{match_id}/log", self.log),
-            Route("/ladders/{ladder}/leaderboard.csv", self.leaderboard_csv),
+            Route("/ladders/{ladder:lower}/leaderboard.csv", self.leaderboard_csv),
             Route("/tournaments/{tournament}/standings.csv", self.standings_csv),
         ]
 
     async def notes(self, request: Request) -> Response:
         caller = await self._auth.identify(token_in(request.headers.items()), address(request))
+        roles.OWNER_OR_BOT.require(caller)  # An admin who signs in is told why there are none.
         notes = await self._matches.notes(caller, request.path_params["match_id"])
         response = await self._responder.json(request, match_pb.GetNotesResponse(notes=notes))
         response.headers["Cache-Control"] = "no-store"

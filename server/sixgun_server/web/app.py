@@ -17,6 +17,7 @@ from sixgun_server.services.bundle import Services
 from sixgun_server.web.api import Api
 from sixgun_server.web.assets import assets
 from sixgun_server.web.http import Responder, address, encoding, takes_gzip
+from sixgun_server.web.joining import Joining
 from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.pages import Pages
 from sixgun_server.web.refusals import refuse
@@ -35,7 +36,9 @@ _HEADERS = {
     b"cache-control": b"no-cache",
 }
 _PROBES = ("/metrics", "/healthz", "/readyz")
-_ROBOTS = "User-agent: *\nDisallow: /api/\nDisallow: /matches\nDisallow: /play\n"
+_ROBOTS = (
+    "User-agent: *\nDisallow: /api/\nDisallow: /matches\nDisallow: /packages/\nDisallow: /play\n"
+)
 
 
 class App:
@@ -64,7 +67,8 @@ class App:
                 Route("/static/{name:path}", _static),
                 socket_route("/sockets/watch/{match_id}", Spectators(matches).watch, limiter),
                 socket_route("/sockets/play/{ladder}", self._visitors.play, limiter),
-                *Pages(config, grpc_port, ladders, matches, tournaments, responder).routes(),
+                *Pages(config, ladders, matches, tournaments, responder).routes(),
+                *Joining(config, grpc_port, ladders, tournaments, responder).routes(),
                 *Api(auth, ladders, matches, tournaments, responder).routes(),
             ]
         )

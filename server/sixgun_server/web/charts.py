@@ -1,10 +1,10 @@
-"""Where ratings fall in a drawing, in per cent of its width or height."""
+"""What ratings show: where they fall in a drawing, in per cent of it, and whether a lead is real."""
 
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 from typing import NamedTuple, Protocol
 
-from sixgun.v1.ladder_service_pb2 import RatingPoint
+from sixgun.v1.ladder_service_pb2 import Leaderboard, RatingPoint, VersionStanding
 
 _MOST_STEPS = 6
 
@@ -25,8 +25,35 @@ class Scale:
         self.ticks = range(int(low // step) * step, (int(high // step) + 1) * step + 1, step)
 
     def at(self, rating: float) -> float:
+        """A rating that is off the scale stands at its edge."""
         first, last = self.ticks[0], self.ticks[-1]
-        return round(100 * (rating - first) / (last - first), 1)
+        return round(100 * (min(max(rating, first), last) - first) / (last - first), 1)
+
+    def holds(self, rating: float) -> bool:
+        return self.ticks[0] <= rating <= self.ticks[-1]
+
+
+def settled_scale(rows: Sequence[Leaderboard.Row | VersionStanding]) -> Scale:
+    """Leave out provisional rows, whose wide intervals would shrink the others to dots."""
+    return Scale([row for row in rows if not row.provisional] or rows)
+
+
+class Lead(NamedTuple):
+    leader: str
+    rivals: list[str]
+    """The ranked bots that may be as strong. With none, the lead is clear."""
+
+
+def lead(rows: Iterable[Leaderboard.Row]) -> Lead | None:
+    """Compare the leader with each ranked bot, if there are two.
+
+    Intervals that do not overlap differ at the 5% level however the ratings' errors are correlated.
+    """
+    ranked = [row for row in rows if row.rank]
+    if len(ranked) < 2:
+        return None
+    first, *others = ranked
+    return Lead(first.bot, [row.bot for row in others if row.high >= first.low])
 
 
 class Stretch(NamedTuple):

@@ -1,11 +1,16 @@
 """Reading HTTP requests and building responses, for all of the site's routes."""
 
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+from starlette.convertors import StringConvertor, register_url_convertor
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
@@ -19,6 +24,15 @@ Q = TypeVar("Q", bound=Message)
 
 JSON = "application/json"
 _SWITCHES = {"true": True, "false": False}
+
+
+class _LowerCase(StringConvertor):
+    def convert(self, value: str) -> str:
+        return value.lower()
+
+
+# For the names that are stored in lower case, and that a reader may type in any.
+register_url_convertor("lower", _LowerCase())
 
 
 class Responder:
@@ -71,11 +85,22 @@ def parse_query(kind: type[Q], given: Mapping[str, str]) -> Q:
         value: object = text.strip()
         if fields[name].type == fields[name].TYPE_BOOL:
             value = _SWITCHES.get(text.strip().lower(), value)
+        elif fields[name].message_type is Timestamp.DESCRIPTOR:
+            value = _rfc_3339(text.strip())
         try:
             ParseDict({} if value == "" else {name: value}, asked)
         except (ParseError, OverflowError):
             raise Invalid(f"{name} cannot be {text[:80]!r}") from None
     return asked
+
+
+def _rfc_3339(text: str) -> str:
+    """Complete a date or a time, which is in UTC unless it says otherwise."""
+    with suppress(ValueError):
+        # A "+" that is typed into an address arrives as a space.
+        moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", text))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).isoformat()
+    return text
 
 
 def takes_gzip(request: Request) -> bool:

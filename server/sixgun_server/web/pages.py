@@ -15,11 +15,11 @@ from sixgun.v1.match_service_pb2 import ListMatchesRequest, ListMatchesResponse
 from sixgun.v1.tournament_service_pb2 import ListTournamentsResponse
 from sixgun_server.config import Config
 from sixgun_server.errors import Invalid, NotFound, Unavailable
-from sixgun_server.network import host_and_port
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.tournaments import TournamentService
-from sixgun_server.web import visitors
+from sixgun_server.web import charts, visitors
+from sixgun_server.web.finals import coming_finals
 from sixgun_server.web.http import Responder, parse_query
 
 LEADERS = 5
@@ -27,21 +27,19 @@ ROWS = 100
 MATCHES = 50
 RECENT = 10
 LIVE = 9
-_RESULTS = ("won", "lost", "forfeited", "timed_out")
+_RESULTS = ("won", "lost", "ahead", "level", "behind", "forfeited", "timed_out")
 
 
 class Pages:
     def __init__(
         self,
         config: Config,
-        grpc_port: int,
         ladders: LadderService,
         matches: MatchService,
         tournaments: TournamentService,
         responder: Responder,
     ) -> None:
         self._config = config
-        self._grpc_port = grpc_port
         self._ladders = ladders
         self._matches = matches
         self._tournaments = tournaments
@@ -51,17 +49,16 @@ class Pages:
         return [
             Route("/", self.home),
             Route("/ladders", lambda _: RedirectResponse("/")),
-            Route("/ladders/{ladder}", self.ladder),
-            Route("/ladders/{ladder}/bots/{bot}", self.bot),
+            Route("/ladders/{ladder:lower}", self.ladder),
+            Route("/ladders/{ladder:lower}/bots/{bot}", self.bot),
             Route("/matches", self.matches),
             Route("/matches/{match_id}", self.match),
             Route("/tournaments", self.tournaments),
             Route("/tournaments/{tournament}", self.tournament),
             Route("/rules", lambda _: RedirectResponse(f"/rules/{games.NAMES[0]}")),
-            Route("/rules/{game}", self.rules),
-            Route("/connect", self.connect),
+            Route("/rules/{game:lower}", self.rules),
             Route("/play", self.tables),
-            Route("/play/{ladder}", self.seat),
+            Route("/play/{ladder:lower}", self.seat),
         ]
 
     async def home(self, request: Request) -> Response:
@@ -70,8 +67,14 @@ class Pages:
             board = await self._ladders.leaderboard(ladder.name)
             boards.append((ladder, board, len(board.rows)))
             del board.rows[LEADERS:]
-        live, recent = await self._live(*self._config.ladders), await self._recent()
-        return await self._page(request, "home.html", boards=boards, live=live, recent=recent)
+        return await self._page(
+            request,
+            "home.html",
+            boards=boards,
+            finals=await coming_finals(self._tournaments),
+            live=await self._live(*self._config.ladders),
+            recent=await self._recent(),
+        )
 
     async def ladder(self, request: Request) -> Response:
         name, page = request.path_params["ladder"], request.query_params.get("page", "1")
@@ -80,6 +83,8 @@ class Pages:
         pages = max(1, ceil(len(board.rows) / ROWS))
         if page not in map(str, range(1, pages + 1)):
             raise NotFound(f"this leaderboard has no page {page[:20]!r}")
+        lead = charts.lead(board.rows)
+        unrated = sorted(ladder.active_versions.keys() - {row.bot for row in board.rows})
         del board.rows[int(page) * ROWS :]
         del board.rows[: (int(page) - 1) * ROWS]
         return await self._page(
@@ -89,17 +94,22 @@ class Pages:
             board=board,
             page=int(page),
             pages=pages,
+            lead=lead,
+            unrated=unrated[:ROWS],
+            finals=await coming_finals(self._tournaments, name),
             live=await self._live(name),
             recent=await self._recent(ladder=name),
         )
 
     async def bot(self, request: Request) -> Response:
-        ladder, name = request.path_params["ladder"], request.path_params["bot"]
-        version = request.query_params.get("version", "")
+        ladder, version = request.path_params["ladder"], request.query_params.get("version", "")
+        bot = await self._ladders.bot(ladder, request.path_params["bot"])
+        name = bot.bot
         return await self._page(
             request,
             "bot.html",
-            bot=await self._ladders.bot(ladder, name),
+            bot=bot,
+            ladder=await self._ladders.get(ladder),
             version=version,
             records=(await self._ladders.head_to_head(ladder, name, version))[:ROWS],
             points=await self._ladders.rating_history(ladder, name),
@@ -113,7 +123,7 @@ class Pages:
         known = {*ListMatchesRequest.DESCRIPTOR.fields_by_name, "result"}
         filters = {name: text for name, text in request.query_params.items() if name in known}
         page_token = filters.pop("page_token", "")
-        # The form has one menu for what the API has as four switches.
+        # The form has one menu for what the API has as switches.
         query = {name: text for name, text in filters.items() if name != "result"}
         result = filters.get("result", "").strip().lower()
         found, problem = ListMatchesResponse(), ""
@@ -149,9 +159,8 @@ class Pages:
         return await self._page(request, "tournaments.html", found=found)
 
     async def tournament(self, request: Request) -> Response:
-        name = request.path_params["tournament"]
-        table = await self._tournaments.standings(name)
-        recent = await self._recent(tournament=name)
+        table = await self._tournaments.standings(request.path_params["tournament"])
+        recent = await self._recent(tournament=table.tournament.name)
         return await self._page(request, "tournament.html", table=table, recent=recent)
 
     async def rules(self, request: Request) -> Response:
@@ -159,17 +168,6 @@ class Pages:
         if game not in games.NAMES:
             raise NotFound(f"there is no game {game[:80]!r}")
         return await self._page(request, "rules.html", name=game)
-
-    async def connect(self, request: Request) -> Response:
-        host = request.url.hostname or self._config.host
-        return await self._page(
-            request,
-            "connect.html",
-            server=self._config.site.address or host_and_port(host, self._grpc_port),
-            sdk=self._config.site.sdk,
-            tls=self._config.tls is not None or request.url.is_secure,
-            ladders=await self._ladders.all(),
-        )
 
     async def tables(self, request: Request) -> Response:
         tables = {name: self._config.ladders[name].seats for name in visitors.ladders(self._config)}

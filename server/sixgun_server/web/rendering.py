@@ -18,6 +18,7 @@ from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.viewer import plain
 from sixgun_server.callers import HOUSE, VISITOR
+from sixgun_server.times import wall_ms
 from sixgun_server.web import charts
 from sixgun_server.web.assets import asset_url
 from sixgun_server.web.rules import rulebook
@@ -63,6 +64,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "clock": show_clock,
         "counted": counted,
+        "passed": lambda time: time.ToMilliseconds() <= wall_ms(),
         "placings": _placings,
         "rating": lambda rating: f"{round(rating):+}".replace("-", "\N{MINUS SIGN}").replace(
             "+0", "0"

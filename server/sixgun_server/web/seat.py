@@ -27,12 +27,11 @@ from sixgun_server.services.matches import MatchService
 from sixgun_server.web import replays
 from sixgun_server.web.http import Responder
 from sixgun_server.web.rendering import compact
-from sixgun_server.web.sockets import race
+from sixgun_server.web.sockets import PONG, Displaced, race
 
 _DEAL_S = 60
 _PARTING_S = 2
 """Time for a resignation to reach a ladder on another node, before the stream closes."""
-_PONG = compact({"pong": True})
 
 Uint32 = Annotated[int, Field(ge=0, lt=1 << 32)]
 
@@ -152,7 +151,7 @@ class VisitorSession:
                 self._over = True
                 raise NotFound("that match is no longer on: deal again")
             case "goodbye" if message.goodbye.reason == pb.Goodbye.REASON_REPLACED:
-                raise NotNow("this match has moved to another window")
+                raise Displaced("this match has moved to another window")
             case "goodbye":
                 raise Unavailable("the server is restarting")
 
@@ -177,7 +176,7 @@ class VisitorSession:
             except (ValidationError, MalformedAction):
                 raise Invalid("that is neither a move of this game nor a resignation") from None
             if command.ping:
-                await socket.send_text(_PONG)
+                await socket.send_text(PONG)
             elif command.resign:
                 self._resigned = True
                 await self._send(resign=pb.Resign(match_id=self._match_id))

@@ -8,11 +8,18 @@ from typing import Any
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
-from sixgun_server.errors import Unavailable
+from sixgun_server.errors import NotNow, Unavailable
 from sixgun_server.logging_setup import refusal_for
 from sixgun_server.web.http import address
 from sixgun_server.web.limiter import SiteLimiter
 from sixgun_server.web.rendering import compact
+
+PONG = compact({"pong": True})
+"""Tells a page that its connection is alive, since it cannot see a WebSocket's own pings."""
+
+
+class Displaced(NotNow):
+    """A later connection has taken this one's seat. The page may take it back."""
 
 
 def socket_route(
@@ -36,6 +43,8 @@ def socket_route(
             except Exception as error:
                 refusal = refusal_for(error)
                 message = {"error": str(refusal), "retry": isinstance(refusal, Unavailable)}
+                if isinstance(refusal, Displaced):
+                    message["displaced"] = True
                 if _is_open(socket):
                     await socket.send_text(compact(message))
             if _is_open(socket):

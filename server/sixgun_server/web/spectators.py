@@ -16,10 +16,12 @@ from sixgun_server.logging_setup import refusal_for
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.services.matches import MatchService
 from sixgun_server.web.rendering import compact
-from sixgun_server.web.sockets import hung_up, race
+from sixgun_server.web.sockets import PONG, hung_up, race
 
 STORY_LENGTH = 60
 """The events in one push, and the sentences for someone who comes late."""
+_QUIET_S = 3.0
+"""A feed with no news says so this often, or a page could not tell it from a lost connection."""
 _GAP_S = 0.1
 # Pushes grow rarer as the audience grows, which bounds their share of the event loop.
 _GAP_PER_MATCH_S = 0.02
@@ -78,7 +80,9 @@ class _Feed:
         self._shown: dict[str, object] | None = None
         self._next_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
+        self._heartbeat = asyncio.get_running_loop().call_later(_QUIET_S, self._push, PONG)
         self.task = asyncio.create_task(self._follow(matches))
+        self.task.add_done_callback(lambda _: self._heartbeat.cancel())
 
     def join(self) -> ClosableQueue[str]:
         self.audience.add(pushes := ClosableQueue[str]())
@@ -92,7 +96,8 @@ class _Feed:
         try:
             async with aclosing(matches.follow(self._match)) as updates:
                 async for update in updates:
-                    self._events.extend(unwrap(self._game, event) for event in update.events)
+                    events = *update.recent_events, *update.events
+                    self._events.extend(unwrap(self._game, event) for event in events)
                     if update.HasField("view"):
                         self._view = unwrap(self._game, update.view)
                     if update.match.HasField("result"):
@@ -120,5 +125,7 @@ class _Feed:
         self._push(compact({"update": shown}))
 
     def _push(self, text: str) -> None:
+        self._heartbeat.cancel()
+        self._heartbeat = asyncio.get_running_loop().call_later(_QUIET_S, self._push, PONG)
         for pushes in self.audience:
             pushes.put(text)

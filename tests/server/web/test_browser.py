@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import shutil
 from random import Random
 from types import SimpleNamespace
 
@@ -16,8 +17,9 @@ from sixgun_server import testing
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.matches import archive
-from tests.browser import browser, downloaded, page  # noqa: F401
+from tests.browser import FLAGS, browser, downloaded, page  # noqa: F401
 from tests.server.web.callers import UNPACED, Visitor, eventually
+from tests.server.web.relay import Relay
 from tests.server.web.seated import (
     CHOICES,
     CLICK_THROUGH,
@@ -140,6 +142,104 @@ def test_signing_in_shows_the_owners_notes_as_text(site, page):
     assert all(url.startswith(site.server.http_url) and token not in url for url in asked)
 
 
+def sign_in(page, token):
+    page.get_by_text("Sign in to see its notes").click()
+    page.get_by_label("token").fill(token)
+    page.keyboard.press("Enter")
+    expect(page.locator(".story .note").first).to_be_visible()
+
+
+def forgive_failed_requests(page):
+    page.errors[:] = [error for error in page.errors if "Failed to load resource" not in error]
+
+
+def test_notes_that_fail_to_load_leave_the_reader_visibly_signed_in(site, page):
+    page.goto(site.urls["hostile"] + "#move=6")
+    sign_in(page, site.tokens["ann"])
+    page.route("**/notes", lambda route: route.abort(), times=1)
+    page.reload()
+    expect(page.locator("#notes")).to_contain_text("Your notes could not be loaded")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    expect(page.get_by_label("token")).to_be_hidden()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".story .note").first).to_be_visible()
+    forgive_failed_requests(page)
+
+
+def test_back_after_signing_out_brings_no_notes_from_the_browsers_cache(site, browser):
+    """Playwright turns that cache off, so this takes a browser of its own."""
+    with browser.browser_type.launch(
+        executable_path=shutil.which("chromium"),
+        args=FLAGS,
+        ignore_default_args=["--disable-back-forward-cache"],
+    ) as caching:
+        page = caching.new_page()
+        page.goto(site.urls["hostile"] + "#move=6")
+        sign_in(page, site.tokens["ann"])
+        page.evaluate("window.isCached = true")
+        page.goto(site.urls["outlaws"])
+        page.get_by_role("button", name="Sign out").click()
+        # Playwright loses track of a page that comes out of the cache.
+        devtools = page.context.new_cdp_session(page)
+
+        def evaluate(code):
+            return devtools.send("Runtime.evaluate", {"expression": code})["result"].get("value")
+
+        evaluate("history.back()")
+        eventually(lambda: evaluate("window.isCached && !document.querySelector('.note')"))
+        assert evaluate("document.getElementById('sign-out').hidden")
+
+
+def test_a_view_that_fails_to_load_is_not_named_above_open_hands(site, page):
+    held = []
+    page.goto(site.urls["gunslingers"])
+    expect(page.locator("#table")).to_have_attribute("data-viewer", str(EVERYTHING))
+    page.route("**/replay/0/0", lambda route: held.append(route))
+    page.get_by_label("Showing").select_option("0")
+    expect(page.locator(".felt .card").first).to_be_hidden()
+    eventually(lambda: page.evaluate("1") and held)[0].abort()
+    expect(page.locator(".viewer .notice")).to_contain_text("That view could not be loaded")
+    expect(page.get_by_label("Showing")).to_have_value(str(EVERYTHING))
+    expect(page.locator(".felt .card").first).to_be_visible()
+    forgive_failed_requests(page)
+
+
+def test_a_replay_says_that_it_is_loading_and_outlasts_an_outage(site, page):
+    held = []
+    page.route("**/replay", lambda route: held.append(route), times=1)
+    page.route("**/replay/all/0", lambda route: route.abort(), times=1)
+    page.goto(site.urls["gunslingers"])
+    expect(page.get_by_text("Loading the replay…")).to_be_visible()
+    eventually(lambda: page.evaluate("1") and held)[0].abort()
+    expect(page.get_by_role("alert")).to_contain_text("did not answer. Trying again…")
+    expect(page.locator(".felt .seat")).to_have_count(2)
+    expect(page.locator("main .notice:visible")).to_have_count(0)
+    forgive_failed_requests(page)
+
+
+def test_a_spectator_gets_the_story_so_far_and_notices_a_silent_loss(site, page):
+    visitor = Visitor(site.server, "outlaws")
+    for _ in range(2):
+        visitor.move(visitor.skip_to("turn")["turn"])
+    visitor.skip_to("turn")
+    with Relay(site.server) as relay:
+        pushed = record(page)
+        page.goto(f"{relay.url}/matches/{visitor.match_id}")
+        expect(page.locator(".story li").first).to_be_visible()
+        first = next(told["update"] for told in visitor.heard if told.get("update", {}).get("view"))
+        told = page.locator(".story .sentence").all_text_contents()
+        assert set(first["sentences"]) <= set(told) and any("visitor-" in line for line in told)
+        eventually(lambda: page.evaluate("1") and {"pong": True} in pushed)
+        expect(page.locator(".bar")).to_contain_text("Live")
+        relay.go_silent()
+        visitor.resign()
+        expect(page.locator(".bar")).to_have_text("Not connected")
+        relay.server = site.server
+        expect(page.locator(".result")).to_be_visible()
+        page.goto("about:blank")
+    forgive_lost_sockets(page)
+
+
 def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(site, page):
     name = HOSTILE.replace("/", "")
 
@@ -200,6 +300,7 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(site, page, 
     public = [plain_view(moment, PUBLIC) for moment in moments]
     events = [event for moment in moments for event in moment.events(PUBLIC)]
     sentences = set(viewer.update_data(log.game, players, None, events)["sentences"])
+    pushed = [push for push in pushed if "pong" not in push]
     assert pushed[0] == {"match": viewer.match_data(log.game, players)}
     assert pushed[-1] == {"over": True} and len(pushed) > 3
     for push in pushed[1:-1]:

@@ -114,6 +114,8 @@ def test_every_link_leads_somewhere_on_this_host(site):
         "/tournaments/nope",
         "/tournaments/%00/standings.csv",
         "/rules/chess",
+        "/connect?ladder=nope",
+        "/packages/numpy-2.0-py3-none-any.whl",
         "/play",
         "/play/duel",
         "/static/site/none.css",
@@ -151,6 +153,12 @@ def test_json_refusals_name_their_cause(site, path, status, words):
     assert words in answer.json["error"]
 
 
+@pytest.mark.parametrize("path", ["/ladders/duel/bots/ann", "/api/ladders/duel/bots/ann/history"])
+def test_names_in_an_address_may_be_in_any_letter_case(site, path):
+    typed = get(site.server, path.replace("ann", "Ann").replace("duel", "Duel"))
+    assert (typed.status, typed.text) == (200, get(site.server, path).text)
+
+
 def test_the_site_is_read_only(site):
     assert get(site.server, "/api/matches", "POST").status == 405
     assert get(site.server, "/", "HEAD").status == 200
@@ -181,10 +189,10 @@ def test_the_leaderboard_is_the_same_as_pages_json_and_csv(site):
 def test_a_bots_page_has_its_versions_and_opponents(site):
     page = get(site.server, "/ladders/duel/bots/ann").text
     assert re.findall(r"\?version=(\w+)#records", page) == ["v2", "v1"]
-    assert re.findall(r"opponent=(\w+)", page) == ["bob", "cal"]
+    assert re.findall(r'opponent=(\w+)&amp;rated=true"', page) == ["bob", "cal"]
     assert "<polyline" in page
     one_version = get(site.server, "/ladders/duel/bots/ann?version=v2")
-    assert re.findall(r"opponent=(\w+)", one_version.text) == ["cal"]
+    assert re.findall(r'opponent=(\w+)&amp;rated=true"', one_version.text) == ["cal"]
     assert listed(one_version) == [site.ids[5], site.ids[4]]
 
 
@@ -196,6 +204,9 @@ def test_a_bots_page_has_its_versions_and_opponents(site):
         ("bot=ann&opponent=bob&rated=True&voided=false", [2, 1, 0]),
         ("tournament=noon&utm_source=a-newsletter", [6]),
         ("owner=nobody", []),
+        ("ladder=duel&since=2020-12-31&until=2999-01-01T10:00", [6, 5, 4, 3, 2, 1, 0]),
+        ("ladder=duel&since=2999-12-31", []),
+        ("bot=cal&since=2020-12-31T10:00:00+02:00", [5, 4]),
         ("live=true", []),
     ],
 )

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from sixgun.client import AdminClient
 from sixgun_server import testing
 from tests.browser import browser, page  # noqa: F401
-from tests.server.web.callers import UNPACED, eventually, get, result_of
+from tests.server.web.callers import UNPACED, Visitor, eventually, get, result_of
 from tests.server.web.relay import Relay, free_port
 from tests.server.web.seated import (
     DESKTOP,
@@ -271,6 +271,40 @@ def test_on_a_silent_connection_nothing_is_claimed_until_the_server_confirms_it(
         relay.server = server
         expect(prompt(page)).to_have_text("You have resigned.")
         expect(notice).to_be_hidden()
+
+
+def test_a_reconnection_that_arrives_late_does_not_cost_the_seat(server, page):
+    pushed, table = record(page), page.locator("#table")
+    deal(page, server.http_url, "main")
+    ticket = page.evaluate("JSON.parse(sessionStorage.getItem('seat at main'))")
+    Visitor(server, "main", **ticket).close()
+    eventually(lambda: page.evaluate("1") and sum("match" in push for push in pushed) == 2)
+    expect(table).to_have_attribute("data-turn", "1")
+    move(page)
+    expect(table).to_have_attribute("data-turn", "2")
+    resign(page)
+    expect(page.locator(".result h2")).to_have_text("random wins, and you lose")
+    expect(page.locator(".result tr").last).to_contain_text("(you)")
+
+
+def test_a_duplicated_tab_borrows_the_seat_and_gives_it_back(server, page):
+    def expect_to_play(tab, other):
+        expect(tab.locator("#table")).to_have_attribute("data-turn", "1")
+        expect(other.get_by_text("This match is open in another tab")).to_be_visible()
+
+    deal(page, server.http_url, "main")
+    with page.expect_popup() as opened:
+        page.evaluate("open(location.href) && 0")  # Like a duplicate, it starts with the same key.
+    copy = opened.value
+    expect_to_play(copy, page)
+    page.get_by_role("button", name="Play here").click()
+    expect_to_play(page, copy)
+    copy.get_by_role("button", name="Play here").click()
+    expect_to_play(copy, page)
+    copy.close()
+    expect(page.locator("#table")).to_have_attribute("data-turn", "1")
+    move(page)
+    expect(page.locator("#table")).to_have_attribute("data-turn", "2")
 
 
 def test_a_cut_network_is_plain_to_see_and_so_is_why_the_seat_was_lost(page):

@@ -127,7 +127,7 @@ def test_a_record_links_to_the_matches_that_it_counts(site, page):
     page.goto(f"{site.url}/ladders/main/bots/ann")
     row = page.locator("#records tr", has_text="Bob")
     won, tied, lost = map(int, row.locator("td.number").all_inner_texts())
-    row.get_by_role("link").click()
+    row.get_by_role("link", name="Bob").click()
     expect(page.locator(".matches li")).to_have_count(won + tied + lost)
     assert listed(page) == ids(site.matches["record"][2:])
     for result, number in (("Won", won), ("Lost", lost)):

@@ -4,7 +4,7 @@
 (() => {
   const { el, svg, fill } = Sixgun;
 
-  /** Gives the chart's element, and `show(move)`, which marks the move that is on the table. */
+  /** Gives the chart's element, and `show(move, percents)`, for the move that is on the table. */
   Sixgun.chances = ({ names, chances: { moves, seats } }, jump) => {
     const last = Math.max(1, moves.at(-1));
     const marker = svg("line.marker", { y1: 0, y2: 100 });
@@ -37,6 +37,7 @@
       );
     const element = el(
       "figure.chances",
+      { hidden: "" },
       el(
         "figcaption",
         el("span.eyebrow", "Chance of winning"),
@@ -47,11 +48,12 @@
     );
     return {
       element,
-      show(move) {
+      /** Only the view of everything has `percents`. In any other the chart would give cards away. */
+      show(move, percents) {
+        element.hidden = !percents;
         marker.setAttribute("x1", move);
         marker.setAttribute("x2", move);
-        const at = moves.findLastIndex((each) => each <= move);
-        values.forEach((value, seat) => fill(value, `${Math.round(100 * seats[seat][at])}%`));
+        percents?.forEach((percent, seat) => fill(values[seat], `${percent}%`));
       },
     };
   };

@@ -6,6 +6,15 @@
 
 (() => {
   const { el, fill } = Sixgun;
+  const MARGIN_PX = 4;
+  // What to keep on a small screen, from all that is wanted to the least that will do.
+  const NEEDED = [
+    ".legal, .chosen, .own, [data-keep-in-view]",
+    ".legal, .chosen, [data-keep-in-view]",
+    ".legal, .chosen, .own",
+    ".legal, .chosen",
+    ".own",
+  ];
   const same = (a, b) => a.spot === b.spot && a.button === b.button;
   const labelOf = (node) => node.dataset.spot ?? node.textContent;
 
@@ -33,8 +42,8 @@
 
     function read({ view, legal, default: defaultId }) {
       question = game.question(view, legal.map(({ action }) => action));
-      routes = legal.flatMap(({ id, action }) =>
-        game.routes(action, view, id === defaultId).map((route) => ({ route, id })),
+      routes = legal.flatMap(({ id, action, words }) =>
+        game.routes(action, view, id === defaultId, words).map((route) => ({ route, id })),
       );
       pieces = [...felt.querySelectorAll("[data-spot]")];
     }
@@ -105,16 +114,23 @@
       if (hadFocus && !focused.matches("[data-spot][tabindex]")) focus();
     }
 
-    function inSight(piece) {
-      const { top, bottom } = piece.getBoundingClientRect();
-      return top >= 0 && bottom <= panel.getBoundingClientRect().top;
+    /** Scrolls as little as will show, above the dock, the most of what the player needs. */
+    function reveal() {
+      const room = innerHeight - panel.closest(".dock").offsetHeight - MARGIN_PX;
+      for (const selector of NEEDED) {
+        const boxes = [...felt.querySelectorAll(selector)].map((it) => it.getBoundingClientRect());
+        const top = Math.min(...boxes.map((box) => box.top)) - MARGIN_PX;
+        const bottom = Math.max(...boxes.map((box) => box.bottom));
+        if (boxes.length && bottom - top <= room)
+          return scrollBy(0, Math.min(top, Math.max(0, bottom - room)));
+      }
+      [...felt.querySelectorAll(".legal")].at(-1)?.scrollIntoView({ block: "nearest" });
     }
 
     function retake(steps) {
       taken = steps;
       offer();
-      const legal = [...felt.querySelectorAll(".legal")];
-      if (!legal.some(inSight)) legal.at(-1)?.scrollIntoView({ block: "nearest" });
+      reveal();
     }
 
     function take(step) {
@@ -153,6 +169,7 @@
     offer();
     return {
       focus,
+      reveal,
 
       /** Offers the same turn on a table that `redraw` changes. Its actions can only have grown. */
       refresh(turn, redraw) {

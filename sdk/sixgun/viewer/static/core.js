@@ -5,15 +5,18 @@ const Sixgun = (() => {
   const STORY_LENGTH = 40;
 
   /**
-   * Each game's script adds, under its name:
-   * - draw(view, names): the table's elements. A piece that can be clicked has a `data-spot`.
+   * A game's script sets `Sixgun.table`, and may read its game's card tables in `Sixgun.rules`:
+   * - style, optionally: a class for the felt, which its variants share.
+   * - draw(view, names): the table's elements. A piece that can be clicked has a `data-spot`,
+   *   and one that a player must see in order to choose has `data-keep-in-view`.
    *   A view with `ended` asks nobody to act, although a forfeit or a void has cut its game short.
    * - question(view, actions): what the seat is asked, given its legal actions.
    * - ending(view, names): why the game is over by its own rules, or nothing if it is not.
    * - whyOut(view), if a seat can go out early: why the viewer's has, or nothing if it has not.
-   * - routes(action, view, isDefault): the ways to choose a legal action, as chooser.js reads them.
+   * - routes(action, view, isDefault, words): the ways to choose an action, as chooser.js reads them.
    */
   const games = {};
+  const tableOf = (match) => games[match.game] ?? Sixgun.table;
 
   function build(node, classes, parts) {
     if (classes.length) node.setAttribute("class", classes.join(" "));
@@ -66,10 +69,20 @@ const Sixgun = (() => {
         .replaceAll("_", " "),
     );
 
+  function ordinal(number) {
+    const kind = new Intl.PluralRules("en", { type: "ordinal" }).select(number);
+    return `${number}${{ one: "st", two: "nd", few: "rd" }[kind] ?? "th"}`;
+  }
+
+  /** `match.seat` is set for a player, who is then "you". */
   function verdict(match, result) {
     if (result.voided) return "The match is void";
     const winners = match.names.filter((_, seat) => result.seats[seat].rank === 1);
-    return winners.length > 1 ? "A tie for first" : `${winners[0]} wins`;
+    const own = result.seats[match.seat]?.rank;
+    if (own === 1) return winners.length > 1 ? "You tie for first" : "You win";
+    const winner = winners.length > 1 ? "A tie for first" : `${winners[0]} wins`;
+    if (own === undefined) return winner;
+    return `${winner}, and you ${result.seats.length > 2 ? `come ${ordinal(own)}` : "lose"}`;
   }
 
   /** A live result lacks `resigned` and `errors`, which come from the log. */
@@ -92,13 +105,13 @@ const Sixgun = (() => {
     const forfeits = result.seats.map(
       (seat, number) => seat.forfeited && `${match.names[number]} ${forfeit(seat)}.`,
     );
-    return [...forfeits, view && games[match.game].ending(view, match.names)]
+    return [...forfeits, view && tableOf(match).ending?.(view, match.names)]
       .filter(Boolean)
       .join(" ");
   }
 
   function standings(match, result, why) {
-    const rows = result.seats.map((seat, index) => ({ ...seat, name: match.names[index] }));
+    const rows = result.seats.map((seat, index) => ({ ...seat, index, name: match.names[index] }));
     rows.sort((a, b) => a.rank - b.rank);
     const faults = (row) => [row.forfeited && "forfeited", missedMoves(row)].filter(Boolean);
     const badge = (text) => [" ", el("span.badge.bad", text)];
@@ -120,7 +133,7 @@ const Sixgun = (() => {
               el(
                 "tr",
                 el("td", row.rank),
-                el("td", el("bdi", row.name), faults(row).map(badge)),
+                el("td", el("bdi", row.name), row.index === match.seat && " (you)", faults(row).map(badge)),
                 el("td.number", row.score),
               ),
             ),
@@ -131,9 +144,11 @@ const Sixgun = (() => {
 
   /** A table with a bar above it, a dock for controls, and the story beside. */
   function stage(root, match, mode) {
+    Sixgun.rules = match.rules;
+    const table = tableOf(match);
     const bar = el(".bar");
     const notice = el("p.notice", { role: "status", hidden: "" });
-    const felt = el("section.felt", { "aria-label": "The table", class: match.game });
+    const felt = el("section.felt", { "aria-label": "The table", class: table.style ?? match.game });
     const controls = el(".controls");
     const latest = el("p.latest", { "aria-hidden": "true" });
     const result = el("section.result.panel", { "aria-label": "Result", hidden: "" });
@@ -161,14 +176,16 @@ const Sixgun = (() => {
     let faces = new Map();
 
     return {
+      table,
       bar,
+      dock,
       felt,
       controls,
 
       /** With `animate`, pieces that show another face than before are marked as fresh. */
       draw(view, animate, ended) {
         const unfolded = felt.querySelector("details[open]") !== null;
-        fill(felt, games[match.game].draw({ ...view, ended }, match.names));
+        fill(felt, table.draw({ ...view, ended }, match.names));
         felt.querySelector("details")?.toggleAttribute("open", unfolded);
         const before = faces;
         faces = new Map();
@@ -198,13 +215,14 @@ const Sixgun = (() => {
         if (aloud) fill(spoken, sentences.join(" "));
       },
 
+      /** Shows the result, or takes it away. Gives the sentences that sum it up. */
       conclude(outcome, view) {
         result.hidden = !outcome;
-        if (!outcome) return fill(result);
+        fill(result);
+        if (!outcome) return [];
         const why = cause(match, outcome, view);
         fill(result, standings(match, outcome, why));
-        const summary = `${verdict(match, outcome)}${outcome.voided && why ? ":" : "."} ${why}`;
-        for (const line of [latest, spoken]) fill(line, summary);
+        return [`${verdict(match, outcome)}${outcome.voided && why ? ":" : "."} ${why}`.trim()];
       },
 
       status(text, bad = false) {

@@ -37,7 +37,7 @@
     }
 
     function conclude(result) {
-      stage.conclude(result, shown);
+      stage.announce(stage.conclude(result, shown));
       relabel("Finished");
     }
 
@@ -45,9 +45,14 @@
   }
 
   Sixgun.live = (root, match) => {
-    const { stage, draw, tell, conclude } = follow(root, match, "watching", "Live: the public view");
+    const table = follow(root, match, "watching", "Live: the public view");
+    const { stage, draw, tell, conclude } = table;
     return {
-      status: stage.status,
+      /** The connection is lost, so the table is no longer live. */
+      interrupt(why) {
+        table.relabel("Not connected");
+        stage.status(why, true);
+      },
       update({ view, sentences, result }) {
         draw(view, result);
         tell(sentences);
@@ -81,7 +86,7 @@
   Sixgun.play = (root, match, onward) => {
     const table = follow(root, match, "seated", "You are playing");
     const { stage } = table;
-    const game = Sixgun.games[match.game];
+    const game = stage.table;
     const panel = el(".prompt", { tabindex: -1 });
     const clock = countdown();
     const pointer = Sixgun.pointer(root);
@@ -123,7 +128,7 @@
       });
       clock.run(deadline);
       if (focusIsFree()) chooser.focus();
-      stage.felt.querySelector(".own")?.scrollIntoView({ block: "nearest" });
+      chooser.reveal();
       root.dataset.turn = turn.turn_id;
     }
 

@@ -7,6 +7,7 @@
   const PUBLIC = -1;
   const PAGES_KEPT = 16;
   const MOVE_MS = 1100;
+  const RETRY_MS = 2000;
   const ICONS = {
     first: "M5 5h3v14H5zM20 5v14L9 12z",
     back: "M15.5 4 7.5 12l8 8 2-2-6-6 6-6z",
@@ -114,6 +115,8 @@
       `This log does not verify (${summary.problem}). It is shown as far as it can be replayed.`;
     let move = 0;
     let viewer = EVERYTHING;
+    // The move and viewer that are on the table, while those above may still be loading.
+    let drawn = null;
     let noted = new Map();
     let notedMoves = [];
     let playing = false;
@@ -197,27 +200,41 @@
         Object.entries(keys).map(([key, does]) => el("span", el("kbd", key), ` ${does}`)),
       ),
     );
+    fill(stage.felt, el("p.caption", "Loading the replay…"));
     const chart = summary.chances && Sixgun.chances(summary, jump);
     if (chart) stage.felt.after(chart.element);
+
+    function point(toMove, toViewer) {
+      move = Math.max(0, Math.min(last, toMove));
+      viewer = toViewer;
+      scrubber.value = move;
+      viewerMenu.value = viewer;
+      fill(counter, `${move} / ${last}`);
+      // The menu must never name a seat above cards that the seat cannot see.
+      root.classList.toggle("changing-view", drawn !== null && drawn.viewer !== viewer);
+    }
+
+    /** The controls go back to what is on the table. An empty table is asked for again. */
+    function fail(error) {
+      play(false);
+      const what = drawn && drawn.viewer !== viewer ? "That view" : `Move ${move}`;
+      stage.status(`${what} could not be loaded: ${error.message}.`, true);
+      if (drawn) point(drawn.move, drawn.viewer);
+      else timer = setTimeout(() => show(move), RETRY_MS);
+    }
 
     async function show(toMove, toViewer = viewer) {
       const animate = toViewer === viewer && toMove === move + 1;
       const ticket = ++latest;
-      move = Math.max(0, Math.min(last, toMove));
-      viewer = toViewer;
-      scrubber.value = move;
-      chart?.show(move);
-      viewerMenu.value = viewer;
-      fill(counter, `${move} / ${last}`);
+      point(toMove, toViewer);
       root.setAttribute("aria-busy", "true");
       const frames = await framesUpTo(viewer, move).catch((error) => error);
       if (ticket !== latest) return;
       root.removeAttribute("aria-busy");
-      if (!Array.isArray(frames)) {
-        play(false);
-        stage.status(`Move ${move} could not be loaded: ${frames.message}`, true);
-        return;
-      }
+      if (!Array.isArray(frames)) return fail(frames);
+      drawn = { move, viewer };
+      point(move, viewer);
+      chart?.show(move, frames.at(-1).percents);
       const first = move + 1 - frames.length;
       stage.status(trouble, true);
       const note = noteOn(frames.at(-1).decision, noted);
@@ -226,8 +243,9 @@
       stage.tell(
         frames.map((frame, index) => entry(frame, first + index, viewer, summary.names, noted)),
       );
-      stage.announce(caption(frames.at(-1), summary.names), !playing, note);
-      stage.conclude(result, frames.at(-1).view);
+      const ending = stage.conclude(result, frames.at(-1).view);
+      const told = [...caption(frames.at(-1), summary.names), ...ending];
+      stage.announce([...new Set(told)], !playing, note);
       root.dataset.move = move;
       root.dataset.viewer = viewer;
       // Browsers refuse a page that rewrites its address many times a second.
@@ -308,6 +326,12 @@
       return { setNotes() {} };
     }
     takeNotes(notes);
+    // On a narrow screen the controls are fixed to its foot, and the page leaves room for them.
+    let dockHeight = 0;
+    new ResizeObserver(() => {
+      dockHeight = Math.max(dockHeight, stage.dock.offsetHeight);
+      document.body.style.setProperty("--dock-height", `${dockHeight}px`);
+    }).observe(stage.dock);
     addEventListener("hashchange", () => location.hash.includes("move=") && followAddress());
     addEventListener("keydown", onKey);
     followAddress();

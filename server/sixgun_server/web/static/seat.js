@@ -16,7 +16,7 @@
 
   function say(text) {
     news.hidden = !text;
-    news.textContent = text;
+    Sixgun.fill(news, text);
   }
 
   /** A ticket has the seat's `key`, the `opponent`, the `match_id`, and whether it is `resigning`. */
@@ -82,10 +82,22 @@
         table.status("Your move did not reach the server. Choose again.", true);
     }
 
+    const tabs = seatTabs(ticket.key);
     const line = wire(`/sockets/play/${root.dataset.ladder}`, {
       greet: () => ticket,
 
-      hear({ match, update, turn, timed_out, refused }) {
+      async displaced() {
+        table?.wait("Finding your seat…");
+        await tabs.whenFree((takeBack) => {
+          const button = Sixgun.el("button", { type: "button", onclick: takeBack }, "Play here");
+          table?.wait("");
+          (table?.status ?? say)(["This match is open in another tab. ", button]);
+          resign.hidden = true;
+        });
+      },
+
+      hear({ match, update, turn, timed_out, refused, over }) {
+        if (over) tabs.close();
         if (match) onMatch(match);
         if (update) onUpdate(update);
         if (turn) onTurn(turn);
@@ -100,6 +112,7 @@
           table.status(text + warning, true);
         } else say(text);
         if (!final) return;
+        tabs.close();
         stored.forget();
         history.replaceState(null, "", location.pathname);
         resign.hidden = true;

@@ -1,28 +1,20 @@
-// What every page gets: portraits, cards, local times, and figures that keep themselves fresh.
+// What every page gets: portraits, cards, and figures that keep themselves fresh or say that they are not.
 "use strict";
 
 (() => {
   const REFRESH_MS = 8000;
   const AIMING_MS = 2000;
   const CLOTHS = ["#b3261b", "#2f6fa8", "#2f7d4f", "#c98a1e", "#7a4a9c"];
-  const dated = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
-  const relative = new Intl.RelativeTimeFormat("en");
   const main = document.getElementById("main");
+  const stale = document.getElementById("stale");
+  // The page as the server last gave it, and when that was last known to be true.
+  let source = main.innerHTML;
+  let freshAt = new Date();
   let pointerMoved = 0;
-
-  function when(date) {
-    const minutes = Math.round((date - Date.now()) / 60000);
-    if (minutes === 0) return "just now";
-    if (Math.abs(minutes) < 60) return relative.format(minutes, "minute");
-    if (Math.abs(minutes) < 12 * 60) return relative.format(Math.round(minutes / 60), "hour");
-    return dated.format(date);
-  }
+  let timer;
 
   function dress(root) {
-    for (const time of root.querySelectorAll("time")) {
-      time.title = time.textContent;
-      time.textContent = when(new Date(time.dateTime));
-    }
+    times.show(root);
     for (const frame of root.querySelectorAll("[data-mugshot]")) {
       const number = [...frame.dataset.mugshot].reduce(
         (sum, c) => (sum * 31 + c.codePointAt(0)) % 9973,
@@ -40,10 +32,7 @@
     }
   }
 
-  /** The page holds still while its reader has text selected, or is moving towards a link. */
-  const inUse = () =>
-    !getSelection().isCollapsed ||
-    (Date.now() - pointerMoved < AIMING_MS && main.querySelector("a:hover"));
+  const isAiming = () => Date.now() - pointerMoved < AIMING_MS && main.querySelector("a:hover");
 
   /** Brings all of the page to one moment, but leaves in place each part that has not changed. */
   function update(fresh) {
@@ -58,17 +47,41 @@
     twins()[place]?.focus({ preventScroll: true });
   }
 
+  async function fetchMain() {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_MS) });
+    const text = response.ok ? await response.text() : "";
+    return new DOMParser().parseFromString(text, "text/html").getElementById("main");
+  }
+
+  function markStale(why) {
+    const since = freshAt.toLocaleTimeString("en-GB");
+    stale.hidden = !why;
+    stale.textContent = why && `Out of date: this page has not changed since ${since}, ${why}.`;
+  }
+
+  /** The page holds still while its reader has text selected, or is moving towards a link. */
+  function take(fresh) {
+    if (!fresh) return markStale("because the server does not answer");
+    if (fresh.innerHTML !== source) {
+      if (!getSelection().isCollapsed) return markStale("because you have text selected");
+      if (isAiming()) return;
+      source = fresh.innerHTML;
+      update(document.adoptNode(fresh));
+    }
+    freshAt = new Date();
+    markStale("");
+  }
+
   async function refresh() {
-    const response = document.hidden ? null : await fetch(location.href).catch(() => null);
-    const text = response?.ok ? await response.text().catch(() => "") : "";
-    const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("main");
-    if (fresh && !inUse()) update(document.adoptNode(fresh));
-    setTimeout(refresh, REFRESH_MS);
+    if (!document.hidden) take(await fetchMain().catch(() => null));
+    clearTimeout(timer);
+    timer = setTimeout(refresh, REFRESH_MS);
   }
 
   dress(document);
   if ("refresh" in main.dataset) {
     addEventListener("pointermove", () => (pointerMoved = Date.now()));
-    setTimeout(refresh, REFRESH_MS);
+    document.addEventListener("visibilitychange", refresh);
+    timer = setTimeout(refresh, REFRESH_MS);
   }
 })();

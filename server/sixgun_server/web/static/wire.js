@@ -2,10 +2,13 @@
 "use strict";
 
 /**
- * `trouble(text, final)` hears of failures. `greet` gives each connection's first message. A socket
- * that greets also pings, since a dead connection can look open for minutes.
+ * `trouble(text, final)` hears of failures. `greet` gives each connection's first message.
+ * `displaced()` hears that another connection has taken over, and resolves when this may return.
+ *
+ * A dead connection can look open for minutes, so silence counts as a loss. A socket that greets
+ * pings the server, and the server sends a pong unasked to any other.
  */
-function wire(path, { greet, hear, trouble }) {
+function wire(path, { greet, hear, trouble, displaced }) {
   const PING_MS = 3000;
   const SILENCE_MS = 6000;
   const address = `${location.protocol.replace("http", "ws")}//${location.host}${path}`;
@@ -18,7 +21,7 @@ function wire(path, { greet, hear, trouble }) {
   }
 
   function ping() {
-    send({ ping: true });
+    if (greet) send({ ping: true });
     silence ??= setTimeout(lose, SILENCE_MS);
   }
 
@@ -27,11 +30,15 @@ function wire(path, { greet, hear, trouble }) {
     silence = null;
   }
 
-  function lose() {
+  function hangUp() {
     clearInterval(pinging);
     endSilence();
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
+  }
+
+  function lose() {
+    hangUp();
     if (final) return;
     trouble(`${Sixgun.capital(why)}. Trying again…`, false);
     setTimeout(connect, pauseMs * (1 + Math.random()));
@@ -41,14 +48,17 @@ function wire(path, { greet, hear, trouble }) {
   function connect() {
     why = "the connection was lost";
     socket = new WebSocket(address);
-    if (greet) {
-      socket.onopen = () => send(greet());
-      pinging = setInterval(ping, PING_MS);
-    }
+    if (greet) socket.onopen = () => send(greet());
+    pinging = setInterval(ping, PING_MS);
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
       endSilence();
       if (message.pong) return;
+      if (message.displaced) {
+        hangUp();
+        displaced().then(connect);
+        return;
+      }
       if (message.error) {
         why = message.error;
         final = !message.retry;
