@@ -53,7 +53,7 @@ def test_a_seats_account_is_the_events_that_its_bot_was_given(game):
         def on_end(self, result):
             given.extend(result.events)
 
-    log = lab.play(game, ["random", Witness]).log
+    log = lab.play(game, ["random", Witness], seed=0).log
     lines = list(account(log, viewer=1))
     story = lines[lines.index("") + 1 : -4]
     told = [log.game.describe(event, ["random", "Witness"]) for event in given]
@@ -98,7 +98,7 @@ def test_a_replayed_turns_clock_stands_still(tmp_path):
         "from sixgun.games import AnyBot\n"
         "class B(AnyBot):\n  def act(self, t): t.note(t.seconds_left); return t.default"
     )
-    log = lab.play("gunslingers", ["random"] * 2, clock=parse_clock("100+20")).log
+    log = lab.play("gunslingers", ["random"] * 2, clock=parse_clock("100+20"), seed=0).log
     choices = rerun(log, 0, str(tmp_path / "timed.py"), pytest.fail)
     assert {choice.turn.notes for choice in choices} == {"120.0"}
 

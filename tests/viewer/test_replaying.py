@@ -161,7 +161,7 @@ def test_faults_and_times_are_shown(page, show):
             raise RuntimeError("jammed")
 
     clock = parse_clock("100+30")
-    played = lab.play("outlaws", [Broken, "random", "random"], clock=clock, on_fault=id)
+    played = lab.play("outlaws", [Broken, "random", "random"], clock=clock, seed=0, on_fault=id)
     show(played.log, fragment="#move=1")
     expect(page.locator(".story li").first).to_contain_text("The bot failed: default move")
     expect(page.locator(".timing")).to_have_text(re.compile(r"Took [\d.]+ .?s, with 30.0 s in"))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sixgun.cli._online import Ca, Server
-from sixgun.cli._playing import FirstFaults, warn
+from sixgun.cli._playing import FirstFaults, Trust, warn
 from sixgun.errors import BadLog, BadSetup, SixgunError
 from sixgun.support.commands import complain
 from sixgun.support.text import counted
@@ -80,6 +80,7 @@ def replay(
     with_notes: Annotated[
         bool, typer.Option("--notes", help="Put your bots' private notes in that page.")
     ] = False,
+    trust: Trust = False,
     server: Server = None,
     ca: Ca = None,
 ) -> None:
@@ -108,7 +109,7 @@ def replay(
         _check_place(log, place, turn)
         void = voids.get(log.header.match_id)
         if bot and place is not None:
-            totals.append(_show_choices(log, notes, place, bot, turn, debug, views, void))
+            totals.append(_show_choices(log, notes, place, bot, turn, debug, views, void, trust))
         else:
             _show_account(log, notes, place, turn, views, void)
     if len(totals) > 1:
@@ -253,17 +254,18 @@ def _show_choices(
     debug: bool,
     views: bool,
     void: str | None,
+    trust: bool,
 ) -> tuple[int, int]:
     """Return how many turns the bot plays differently, and how many were compared."""
     from sixgun.lab._local.narration import heading, note_lines, turn_lines
     from sixgun.lab._local.play import load_bots
     from sixgun.lab._local.rerun import rerun
 
-    load_bots([bot], log.game)
+    load_bots([bot], log.game, trust=trust)
     print(*heading(log, void), "", sep="\n")
     faults = FirstFaults()
     compared = changed = 0
-    for choice in rerun(log, seat, bot, faults.add, stop if debug else None):
+    for choice in rerun(log, seat, bot, faults.add, stop if debug else None, trust):
         turn = choice.turn
         compared += choice.decision is not None
         changed += choice.differs

@@ -1,4 +1,4 @@
-"""What ratings show: where they fall in a drawing, in per cent of it, and whether a lead is real."""
+"""Where ratings fall in a drawing, in per cent of its size, and whether a lead is real."""
 
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby

@@ -1,4 +1,4 @@
-"""The page that takes an author from nothing to a playing bot, and the packages that it installs."""
+"""The page that takes an author from nothing to a playing bot, and the packages that it needs."""
 
 import asyncio
 
