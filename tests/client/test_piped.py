@@ -244,7 +244,7 @@ async def test_one_process_plays_a_workers_leg(program):
     [("crash", Cause.EXIT, "exit status 3"), ("illegal", Cause.ERROR, "not among")],
 )
 async def test_a_legs_failure_is_raised_with_its_evidence(program, match_id, cause, words):
-    async with leg(program, 2, strict=True) as (script, stream):
+    async with leg(program, 2, strict=lambda: True) as (script, stream):
         await stream.begin(match_id)
         await stream.send(turn(match_id, 1))
         with pytest.raises(BotFailed, match=words) as caught:
@@ -253,7 +253,7 @@ async def test_a_legs_failure_is_raised_with_its_evidence(program, match_id, cau
 
 
 async def test_a_worker_times_a_turn_out_by_the_bots_own_time(program):
-    async with leg(program, 1, strict=True) as (script, stream):
+    async with leg(program, 1, strict=lambda: True) as (script, stream):
         now = [0.0]
         script.process.own_time = lambda: now[0]
         await stream.begin("hang")

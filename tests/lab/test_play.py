@@ -7,6 +7,7 @@ from sixgun import games, lab
 from sixgun.match import parse_clock
 from sixgun.v1 import log_pb2
 from tests.lab import bots
+from tests.runtime.folders import PASSIVE, write
 
 pytestmark = pytest.mark.quick
 
@@ -67,3 +68,29 @@ def test_turns_are_real_varied_and_repeatable(game):
     assert all(tuple(turn.sample().legal(turn.match.seat)) == turn.moves for turn in turns)
     assert [turn.view for turn in lab.turns(game, count=5, seed=1)] == [t.view for t in turns[:5]]
     assert [turn.view for turn in lab.turns(game, count=5, seed=2)] != [t.view for t in turns[:5]]
+
+
+def test_with_no_seed_one_is_drawn_and_reported():
+    played = [lab.play("gunslingers", ["random"] * 2) for _ in range(3)]
+    assert len({each.log.header.match_id for each in played}) == 3
+    assert (
+        lab.play("gunslingers", ["random"] * 2, seed=played[0].seed).log.data == played[0].log.data
+    )
+
+
+def test_a_slow_move_is_told_of_the_flag_that_allows_it(tmp_path):
+    slow = PASSIVE.replace("return", "__import__('time').sleep(600);")
+    bot = write(tmp_path, {"b.py": slow}) + "/b.py"
+    (fault,) = lab.play("gunslingers", [bot, "random"], seed=0, hang_after=0.1, on_fault=id).faults
+    assert "in 0.1 s. If it is only slow, allow it longer with --hang-after" in fault.message
+
+
+def test_a_bot_that_crashes_after_its_last_turn_keeps_its_place(tmp_path):
+    bot = write(tmp_path, {"b.py": PASSIVE + "    def on_end(self, _): __import__('os')._exit(3)"})
+    passive = write(tmp_path, {"passive.py": PASSIVE})
+    crashed, sound = (
+        lab.play("outlaws", [name, "random", "random"], seed=0, on_fault=id)
+        for name in (f"{bot}/b.py", f"{passive}/passive.py")
+    )
+    (fault,) = crashed.faults
+    assert (fault.after_result, fault.forfeited, crashed.result) == (True, False, sound.result)

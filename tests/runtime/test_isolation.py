@@ -113,6 +113,22 @@ def test_a_loop_keeps_its_process_until_a_file_is_edited(tmp_path):
     assert is_gone(first[0])
 
 
+def test_no_process_meets_a_deal_twice(tmp_path):
+    write(tmp_path, {"b.py": noting("os.getpid()")})
+    first, other, again = (first_notes("b.py", "b.py", seed=seed) for seed in (1, 2, 1))
+    assert set(first) == set(other)
+    assert not set(first) & set(again)
+
+
+def test_a_bots_luck_depends_on_the_seed_alone(tmp_path, monkeypatch):
+    early = "import numpy; AT_IMPORT = numpy.random.rand(), random.random(), hash('a')"
+    late = "__import__('numpy').random.rand()"
+    write(tmp_path, {"early.py": noting("AT_IMPORT", early), "late.py": noting(late)})
+    first = first_notes("early.py", "late.py")
+    monkeypatch.setenv("PYTHONHASHSEED", "77")
+    assert first_notes("early.py", "late.py") == first
+
+
 def test_a_listed_name_that_means_another_file_here_and_a_late_import_are_warned_of(tmp_path):
     late = noting("__import__('late')") + "    files = ['weights']\n"
     write(tmp_path, {"old/b.py": late, "old/late.py": "", "old/weights": "1", "weights": "2"})
@@ -253,10 +269,61 @@ def test_a_forked_caller_leaves_its_parents_bots_alone(tmp_path):
     write(tmp_path, {"b.py": noting("os.getpid()")})
     code = """
 import multiprocessing
-def pid(_=None): return lab.play("gunslingers", ["b.py", "random"]).notes[0].text
-first = pid()
+def pid(seed): return lab.play("gunslingers", ["b.py", "random"], seed=seed).notes[0].text
+first = pid(0)
 with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(pool.map(pid, [0]) != [first], pid() == first)
+    print(pool.map(pid, [1]) != [first], pid(2) == first)
 """
     done = run_script(tmp_path, code)
     assert done.stdout == "True True\n", done.stderr
+
+
+def test_a_match_from_before_a_fork_is_left_to_the_parent(tmp_path):
+    write(tmp_path, {"b.py": PASSIVE + "    def on_end(self, result): pass\n"})
+    code = """
+import os
+from sixgun import errors, games
+from sixgun.engine import Referee
+from sixgun.lab._local import bots, play, processes
+game = games.get("gunslingers")
+header, found = play.new_header(game, "ab", 0, {}, None), bots.find_bot("b.py", game)
+referee = Referee(header, bytes(32))
+referee.begin()
+((number, turn),) = referee.turns.items()
+with bots.lined_up([found], game, processes.SHARED_POOL, bots.Limits()) as lineup:
+    seat = lineup.seat(0, header, number, print)
+    seat.start()
+    if child := os.fork():
+        os.waitpid(child, 0)
+    try:
+        print(seat.wants_end, seat.ask(referee, turn, 0) >= 0)
+    except errors.SixgunError as error:
+        print(seat.wants_end, error)
+"""
+    done = run_script(tmp_path, code)
+    forked, parent = done.stdout.splitlines()
+    assert forked.startswith("False this match began before the process forked")
+    assert (parent, done.stderr) == ("True True", "")
+
+
+def test_a_child_ends_with_its_parent_though_a_fork_of_that_holds_its_pipes(tmp_path):
+    code = """
+import os, signal, time
+from sixgun_server.children import Child
+child = Child("script:idle") if __name__ == "__main__" else None
+def idle(parent): parent.report(os.getpid()); time.sleep(600)
+if child:
+    pid = child.report()
+    if os.fork():
+        os.kill(os.getpid(), signal.SIGKILL)
+    from tests.runtime.test_isolation import is_gone
+    deadline = time.monotonic() + 100
+    while not is_gone(pid) and time.monotonic() < deadline: time.sleep(0.01)
+    print(is_gone(pid), flush=True)
+    os._exit(0)
+"""
+    folders = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[2])])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", folders)
+        done = run_script(tmp_path, code)
+    assert done.stdout == "True\n", done.stderr

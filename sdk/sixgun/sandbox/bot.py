@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 from sixgun.games import AnyGame
-from sixgun.runtime.checker import Cause
-from sixgun.runtime.contents import Contents
+from sixgun.runtime.checker import Cause, LoadFailed
+from sixgun.runtime.contents import Contents, folder_contents
 from sixgun.runtime.process import FIXED_VARIABLES, BotProcess
 from sixgun.runtime.project import Project
 from sixgun.sandbox.bubblewrap import Sandbox
@@ -13,7 +13,7 @@ from sixgun.sandbox.environment import PYTHON, Environment
 from sixgun.sandbox.limits import describe_limit, with_defaults
 from sixgun.sandbox.prepared import PreparedBot, reported_contents
 from sixgun.support.text import printable
-from sixgun.v1.pipe_pb2 import ToBot
+from sixgun.v1.pipe_pb2 import Ready, ToBot
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 
 _UNASKED_MESSAGE_BYTES = 1000
@@ -155,6 +155,14 @@ class LocallySandboxedBot(SandboxedBot):
 
     source: Project
     """The bot as it lies on this machine."""
+
+    def poll_ready(self, began: float, timeout: float | None, seconds: float) -> Ready | None:
+        try:
+            return super().poll_ready(began, timeout, seconds)
+        except LoadFailed as error:
+            left_out = self.source.toml and folder_contents(self.source, {}).describe_left_out()
+            error.args = (f"{error}\n{left_out or ''}".rstrip(),)
+            raise
 
     def contents(self) -> Contents:
         assert self.ready is not None

@@ -189,7 +189,9 @@ class RestartingRunner(_PipedRunner):
 class _ClockKeeper(_PipedRunner):
     """Times each turn by the bot's own time, which only the side that runs the bot can know."""
 
-    def __init__(self, bot: AsyncBotProcess, strict: bool, session: PlaySession) -> None:
+    def __init__(
+        self, bot: AsyncBotProcess, strict: Callable[[], bool], session: PlaySession
+    ) -> None:
         super().__init__(bot, session)
         self._strict = strict
         self._last_fault = "it failed a turn"
@@ -208,7 +210,7 @@ class _ClockKeeper(_PipedRunner):
         move, is_late = answer.action_id, spent_us > turn.left_ms * 1000
         if is_late:
             self._session.timed_out(turn.match_id, turn.turn_id)
-        elif answer.failed and self._strict:
+        elif answer.failed and self._strict():
             raise BotFailed("error", self._last_fault)
         failed = is_late or answer.failed
         place = turn.match_id, turn.turn_id
@@ -234,13 +236,13 @@ async def play_matches(
     count: int,
     on_end: Callable[[pb.End], object],
     *,
-    strict: bool = False,
+    strict: Callable[[], bool] = lambda: False,
 ) -> None:
     """Play up to `count` matches with a process that is ready, for a worker. Not for users.
 
     It keeps the bot's clock, reconnects as need be, and returns early if the server sends it away.
-    It raises ServerError for a final status, and BotFailed if the process fails or, with `strict`,
-    fails a turn. It never resigns, and the caller closes the process.
+    It raises ServerError for a final status, and BotFailed if the process fails or, while
+    `strict()`, fails a turn. It never resigns, and the caller closes the process.
     """
     tally, finished = Tally(), asyncio.Event()
 
