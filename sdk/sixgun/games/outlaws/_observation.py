@@ -1,8 +1,10 @@
 """Writes a seat's encoded view straight from the state. A test holds it equal to `encode`."""
 
+from functools import cache
 from typing import Final
 
 from sixgun.games._rows import Rows
+from sixgun.games.outlaws._aids import without
 from sixgun.games.outlaws._data import (
     ALL_MONEY,
     ANTE,
@@ -124,8 +126,11 @@ def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
     row.mark(_GANG + MAX_SEATS * at + table.gangs[seat])
     if table.hands[seat] and seat not in table.contenders:
         row.mark(_FOLDED + at)
-    row.put(_SWAPPED + at, len(table.set_aside[seat]))
-    row.put(_BET + at, table.bets[seat] / MAX_STAKE)
+    if table.set_aside[seat]:
+        row.mark(_SWAPPED + at)
+    if table.bets[seat]:
+        row.put(_BET + at, table.bets[seat] / MAX_STAKE)
+    chances = _speed_chances(table, seat) if at else ()
     for outlaw in table.living[seat]:
         slot, reward = ROW * at + outlaw % ROW, table.rewards[outlaw]
         row.mark(_ALIVE + slot)
@@ -143,20 +148,22 @@ def _seat(table: Table, seat: int, at: int, row: Rows) -> None:
         if table.speed_shown[outlaw] or at == 0:
             row.mark(_SPEED + TOP_SPEED * slot + table.speeds[outlaw] - 1)
         else:
-            _guess_speed(table, seat, _SPEED + TOP_SPEED * slot, row)
+            for speed, chance in chances:
+                row.put(_SPEED + TOP_SPEED * slot + speed - 1, chance)
         for wanted in table.wanted[outlaw]:
             row.mark(_WANTED + len(WANTED_DECK) * slot + wanted - 1)
 
 
-def _guess_speed(table: Table, seat: int, start: int, row: Rows) -> None:
-    """Write the chance of each speed, for an outlaw who has not shown one."""
-    gang = table.tables.gangs[table.gangs[seat]]
-    copies, unshown = [0] * TOP_SPEED, len(gang)
-    for speed in gang:
-        copies[speed - 1] += 1
+def _speed_chances(table: Table, seat: int) -> tuple[tuple[int, float], ...]:
+    """Each speed that the seat's outlaws may have if they have shown none, with its chance."""
+    shown: tuple[int, ...] = ()
     for outlaw in range(ROW * seat, ROW * seat + ROW):
         if table.speed_shown[outlaw]:
-            copies[table.speeds[outlaw] - 1] -= 1
-            unshown -= 1
-    for place in range(TOP_SPEED):
-        row.put(start + place, copies[place] / unshown)
+            shown += (table.speeds[outlaw],)
+    return _chances(table.tables.gangs[table.gangs[seat]], shown)
+
+
+@cache
+def _chances(gang: tuple[int, ...], shown: tuple[int, ...]) -> tuple[tuple[int, float], ...]:
+    left = without(gang, shown)
+    return tuple([(speed, left.count(speed) / len(left)) for speed in set(left)])

@@ -201,6 +201,7 @@ Sixgun.games.quickdraw = (() => {
       ),
       el(
         ".standoff",
+        { "data-keep-in-view": phase === "PHASE_DUEL" },
         inTheStreet(view, names, 1 - near),
         el("b.against", "vs"),
         inTheStreet(view, names, near),
@@ -248,7 +249,10 @@ Sixgun.games.quickdraw = (() => {
   function ending(view, names) {
     if (view.phase !== "PHASE_OVER") return "";
     const beaten = names.find((_, number) => !view.seats[number].gunslingers_left);
-    return beaten ? `${beaten} has no gunslingers left.` : "Time is up, so gunslingers left decide.";
+    if (!beaten) return "Time is up, so gunslingers left decide.";
+    const { winner, shot } = view.last_duel;
+    const hand = shot.map(cardName).join(", ");
+    return `${beaten} has no gunslingers left. ${names[winner]} won the last duel with ${hand}.`;
   }
 
   return { draw, question, ending, routes };
