@@ -29,7 +29,6 @@ def test_a_bet_on_a_phone_shows_the_shared_card_the_pot_and_your_cards(page, sea
     row = "3 $100 Up the Sleeve wanted red Ace, ? $100 Dead Eye, ? $100 wanted black 10"
     rivals = ["? $100, ? $100, ? $50"] * (seats - 1)
     take_seat(page, outlaws.position("bet", row=row, rivals=rivals, stake=10))
-    page.screenshot(path=f"/tmp/rules-x/o{seats}.png")
     for selector in ('[data-spot="shared"]', ".kitty .chips", ".own .card"):
         expect_in_sight(page, selector)
 
@@ -40,10 +39,14 @@ def test_choosing_dice_on_a_short_phone_shows_the_target(page, asked):
     cards = ["Head Start", "Butterfingers", "Fan the Hammer"]
     take_seat(page, quickdraw.position(asked, dice="[As] Ks", rival_dice="[Ac]", cards=cards))
     for _ in range(2):
-        page.screenshot(path=f"/tmp/rules-x/q{asked}.png")
         expect_in_sight(page, ".standoff .card")
         expect_in_sight(page, ".own .tray .die")
         page.locator(".own .die:is(.legal, .chosen)").first.click()
+
+
+class Checker(outlaws.Bot):
+    def act(self, turn):
+        return turn.default
 
 
 def cause_of(page, log):
@@ -72,9 +75,7 @@ def test_a_result_says_which_hand_won_in_gunslingers(page):
 
 def test_a_result_says_which_hand_won_in_outlaws(page):
     options = {"max_rounds": 1}
-    view, cause = cause_of(
-        page, match_log("outlaws", 2, options, "heuristic", names=["ann", "bob"])
-    )
+    view, cause = cause_of(page, match_log("outlaws", 2, options, Checker, names=["ann", "bob"]))
     (hand,) = (hand for hand in view.showdown.hands if hand.won)
     category = outlaws.View.Category.Name(hand.category).removeprefix("CATEGORY_")
     words = category.lower().replace("_", " ")

@@ -14,6 +14,9 @@ MOST_LUCK = 2.0
 class Model(ABC):
     """Estimates for one game. A game's package gives one from `load(game)` in its `model`."""
 
+    rules_version = 1
+    """The only version of the game's rules that it is used for."""
+
     def __init__(self, game: AnyGame) -> None:
         self.game = game
 

@@ -14,14 +14,31 @@ from sixgun.games import AnyGame, AnyTurn, State
 from sixgun.match import MatchLog
 
 
+def check_game(game: AnyGame) -> None:
+    """Raise BadSetup unless the game has a model. No weights are loaded."""
+    _module_of(game)
+
+
 @cache
 def model_of(game: AnyGame) -> Model:
-    """Load the model in a game's folder. Raises BadSetup if it has none for these rules."""
-    name = f"{import_module(type(game).__module__).__package__}.model"
-    if name == ".model" or find_spec(name) is None:
-        raise BadSetup(f"{game.name} has no model, which champion, --adjust and review need")
-    model: Model = import_module(name).load(game)
+    model: Model = import_module(_module_of(game)).load(game)
+    if model.rules_version != game.rules_version:
+        raise BadSetup(f"there is no analysis of {game.name} under rules {game.rules_version}")
     return model
+
+
+def _module_of(game: AnyGame) -> str:
+    if game.name != game.base_name:
+        raise BadSetup(
+            f"champion, --adjust and review know only the standard cards of {game.base_name}, "
+            f"not those of its variant {game.name}"
+        )
+    package = import_module(type(game).__module__).__package__
+    if not package or find_spec(f"{package}.model") is None:
+        raise BadSetup(
+            f"the game {game.name} has no `model` module, which --adjust and review need"
+        )
+    return f"{package}.model"
 
 
 def prepare(game: AnyGame) -> None:
@@ -31,16 +48,17 @@ def prepare(game: AnyGame) -> None:
 
 def model_files(game: AnyGame) -> list[Path]:
     """The files that hold a game's weights or tables, for a bot's `files`."""
-    return sorted(
-        Path(import_module(type(game).__module__).__file__ or "").parent.glob("model/*.npz")
-    )
+    spec = find_spec(_module_of(game))
+    folders = spec.submodule_search_locations if spec else None
+    return sorted(file for folder in folders or () for file in Path(folder).glob("*.npz"))
 
 
 def strategy(turn: AnyTurn) -> dict[int, float]:
     """The moves that `champion` would play, each with its probability. It reads only the view."""
+    model = model_of(turn.match.game)
     if len(turn.moves) == 1:
         return {turn.moves[0]: 1.0}
-    return safe_policy(model_of(turn.match.game), turn.view, turn.moves)
+    return safe_policy(model, turn.view, turn.moves)
 
 
 def luck(log: MatchLog) -> list[float]:

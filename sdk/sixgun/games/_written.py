@@ -7,9 +7,8 @@ from typing import Any
 from sixgun import cards
 from sixgun.cards import Card
 from sixgun.errors import BadSetup
-from sixgun.games.bot import AnyTurn, Match, Turn
+from sixgun.games.bot import AnyTurn, turn_at
 from sixgun.games.game import AnyGame
-from sixgun.v1.log_pb2 import Player
 
 
 def named_cards(text: str) -> list[Card]:
@@ -33,8 +32,6 @@ def laid_out(text: str) -> list[tuple[Card, bool]]:
 def turn_from(game: AnyGame, view: Any, seed: int) -> AnyTurn:
     """Return seat 0's turn in a world that agrees with the view, which may leave its cards out."""
     world = game.sample(view, Random(seed))
-    if not (moves := tuple(world.legal(0))):
+    if not world.legal(0):
         raise BadSetup("seat 0 would not be asked in this position, since it has no legal move")
-    players = [Player(bot=f"seat {seat}") for seat in range(len(view.seats))]
-    match = Match("position", game, view.options, 0, players, None, b"%d" % seed)
-    return Turn(match, 1, world.view(0), moves, world.default(0), ())
+    return turn_at(game, world, 0, seed=seed)

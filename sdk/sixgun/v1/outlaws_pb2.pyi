@@ -22,7 +22,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class OutlawsOptions(google.protobuf.message.Message):
-    """25 Outlaws, for 2 to 5 seats. The rules are in docs/games/outlaws.md. All money is in dollars and
+    """25 Outlaws, for 2 to 5 seats. The rules are in sdk/sixgun/games/outlaws/rules.md. All money is in dollars and
     moves in chips of 10. A field called `outlaw` is a place in a seat's row: 0, 1 or 2.
     """
 

@@ -24,7 +24,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 class QuickdrawOptions(google.protobuf.message.Message):
     """9-Shooter Quick Draw, a dice race for two seats. Each seat has nine dice, numbered 0 to 8, whose
     faces are playing cards, and races to lock the hand shown on the OPPONENT'S gunslinger.
-    docs/games/quickdraw.md has the rules and the faces of each die.
+    sdk/sixgun/games/quickdraw/rules.md has the rules and the faces of each die.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor

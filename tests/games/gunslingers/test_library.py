@@ -22,7 +22,7 @@ from sixgun_bots.uniform import Uniform
 from tests.games.gunslingers.scene import Scene
 from tests.games.gunslingers.test_conformance import check
 
-DOCS = Path(__file__).parents[3] / "docs/games/gunslingers.md"
+DOCS = Path(__file__).parents[3] / "sdk/sixgun/games/gunslingers/rules.md"
 
 
 def test_unseen_cards_leave_out_what_is_seen_remembered_or_being_resolved():

@@ -1,4 +1,4 @@
-"""What docs/games/outlaws.md promises for good: ids, chance streams and the observation."""
+"""What the rules page promises for good: ids, chance streams and the observation."""
 
 import hashlib
 from pathlib import Path
@@ -8,7 +8,7 @@ from sixgun.games.chance import KeyedChance
 from sixgun.games.outlaws import GAME, Action
 from tests.games.outlaws.scene import Scene
 
-PAGE = Path(__file__).parents[3] / "docs/games/outlaws.md"
+PAGE = Path(__file__).parents[3] / "sdk/sixgun/games/outlaws/rules.md"
 
 
 def test_action_ids_never_change():

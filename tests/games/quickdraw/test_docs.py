@@ -7,7 +7,7 @@ from sixgun.games import EVERYTHING, quickdraw
 from sixgun.games.chance import KeyedChance
 from sixgun.games.quickdraw import DICE, GAME, GUNSLINGERS
 
-PAGE = (Path(__file__).parents[3] / "docs/games/quickdraw.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[3] / "sdk/sixgun/games/quickdraw/rules.md").read_text("utf-8")
 
 
 def test_the_tables():

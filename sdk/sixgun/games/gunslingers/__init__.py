@@ -1,4 +1,4 @@
-"""KC Grifant's Monster Gunslingers: poker on a shared street. See docs/games/gunslingers.md."""
+"""KC Grifant's Monster Gunslingers: poker on a shared street. See rules.md."""
 
 from typing import TypeAlias
 

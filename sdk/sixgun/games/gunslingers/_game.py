@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
+from types import MappingProxyType
 from typing import Any
 
-from sixgun.errors import BadSetup
-from sixgun.games._built_in_state import as_state
 from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
@@ -29,12 +28,9 @@ class Gunslingers(Game[Options, View, Action, Event]):
     view_type = View
     action_type = Action
     event_type = Event
-
-    def settle(self, options: Options) -> Options:
-        rounds = options.rounds if options.HasField("rounds") else 1
-        if not 1 <= rounds <= MAX_ROUNDS:
-            raise BadSetup(f"option rounds is from 1 to {MAX_ROUNDS:,}, not {rounds}")
-        return Options(rounds=rounds)
+    default_options = MappingProxyType({"rounds": 1})
+    option_ranges = MappingProxyType({"rounds": range(1, MAX_ROUNDS + 1)})
+    length_options = ("rounds",)
 
     def start(
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
@@ -42,10 +38,10 @@ class Gunslingers(Game[Options, View, Action, Event]):
         self.check_seats(seats)
         state = GunslingersState(options.rounds, int(seats), chance)
         state.start_round(None if story is None else Narrator(story, Event))
-        return as_state(state)
+        return state
 
     def sample(self, view: View, rng: Random) -> State[View]:
-        return as_state(_sample.sample(view, rng))
+        return _sample.sample(view, rng)
 
     def all_actions(self) -> Iterable[Action]:
         return map(action_for, MOVES)
@@ -65,7 +61,7 @@ class Gunslingers(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def _observe(self, state: Any, seat: int, row: Rows) -> None:
+    def observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)
 
     def _tidy(self, action: Action) -> None:
@@ -76,3 +72,4 @@ class Gunslingers(Game[Options, View, Action, Event]):
 
 
 GAME: Game[Options, View, Action, Event] = Gunslingers()
+GAME.print_in_words()

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Final
 
-from sixgun.games._built_in_state import BuiltInState
 from sixgun.games.chance import Chance
 from sixgun.games.gunslingers._data import HAND_SIZES, TURN, View
 from sixgun.games.gunslingers._moves import NONE, Move
 from sixgun.games.gunslingers._showdown import Showdown
 from sixgun.games.gunslingers._table import Table
+from sixgun.games.state import State
 from sixgun.support.native import i64, mypyc_attr
 
 _AFTER: Final = {
@@ -18,11 +18,12 @@ _AFTER: Final = {
 
 
 @mypyc_attr(serializable=True)
-class MatchState(BuiltInState):
+class MatchState(State[View]):
     """What the cards' rules change and the views show. `GunslingersState` plays it."""
 
     __slots__ = (
         "_legal",
+        "actors",
         "chance",
         "extra_turns",
         "in_play",
@@ -44,6 +45,7 @@ class MatchState(BuiltInState):
 
     def __init__(self, rounds: int, seats: int, chance: Chance) -> None:
         """A match with no table yet: `start_round` deals one."""
+        self.actors: tuple[int, ...] = ()
         self.rounds = rounds
         self.seats = seats
         self.chance = chance

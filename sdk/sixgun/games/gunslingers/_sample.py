@@ -3,7 +3,6 @@
 from random import Random
 
 from sixgun.errors import BadSetup
-from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import RandomChance
 from sixgun.games.gunslingers._data import HAND_SIZES, HOLSTER_START, RANKS, TURNED_DOWN, View
 from sixgun.games.gunslingers._secrets import Secrets
@@ -90,4 +89,4 @@ def redeals(state: GunslingersState, rng: Random, count: int) -> list[State[View
         for at in unseen:
             twin.table.street[at] = twin.table.deck.pop()
         twins.append(twin)
-    return [as_state(twin) for twin in twins]
+    return list(twins)

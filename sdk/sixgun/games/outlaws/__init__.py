@@ -1,4 +1,4 @@
-"""25 Outlaws: three-card poker, holdups and duels for 2 to 5 gangs. See docs/games/outlaws.md."""
+"""25 Outlaws: three-card poker, holdups and duels for 2 to 5 gangs. See rules.md."""
 
 from typing import TypeAlias
 
@@ -19,7 +19,7 @@ from sixgun.games.outlaws._data import (
     SHERIFF_SPEEDS,
     WANTED_FOR,
 )
-from sixgun.games.outlaws._game import GAME
+from sixgun.games.outlaws._game import GAME, variant
 from sixgun.games.outlaws._hands import HandValue, hand_value
 from sixgun.games.outlaws._position import position
 from sixgun.games.outlaws._variants import card_tables
@@ -51,6 +51,7 @@ __all__ = [
     "possible_speeds",
     "unseen_cards",
     "unseen_rewards",
+    "variant",
 ]
 
 Options: TypeAlias = outlaws_pb2.OutlawsOptions

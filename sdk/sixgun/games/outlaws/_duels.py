@@ -1,8 +1,7 @@
 """Duels, from the showing of speeds to the loser's death."""
 
-from typing import Final
+from typing import Any, Final
 
-from sixgun.games._built_in_state import draw_below
 from sixgun.games.outlaws._cards import discard_reward, discard_wanted, show_reward
 from sixgun.games.outlaws._data import DUEL_BONUSES, ROW, Wanted
 from sixgun.games.outlaws._records import NOBODY, Duel, Side
@@ -58,16 +57,17 @@ def shoot(table: Table) -> None:
     # A seat may fight a sheriff and a rival in one round, and each duel has dice of its own.
     occasion = f"{'sheriff' if wanted else 'holdup'}/{round}"
     attacking_seat = "law" if wanted else str(attacker.outlaw // ROW)
-    attack_die = table.chance.stream(f"{occasion}/{attacking_seat}")
-    defence_die = table.chance.stream(f"{occasion}/{defender.outlaw // ROW}")
+    # A user's own stream may answer with NumPy's integers, which a compiled `int` refuses.
+    attack_die: Any = table.chance.stream(f"{occasion}/{attacking_seat}")
+    defence_die: Any = table.chance.stream(f"{occasion}/{defender.outlaw // ROW}")
 
     edge = attacker.speed + attacker.bonus - defender.speed - defender.bonus
     attack: tuple[int, ...] = ()
     defence: tuple[int, ...] = ()
     lead = 0
     while not lead:
-        attack += (1 + draw_below(attack_die, DIE),)
-        defence += (1 + draw_below(defence_die, DIE),)
+        attack += (1 + int(attack_die.below(DIE)),)
+        defence += (1 + int(defence_die.below(DIE)),)
         lead = edge + attack[-1] - defence[-1]
 
     attacker = Side(attacker.outlaw, attacker.speed, attacker.bonus, attack)

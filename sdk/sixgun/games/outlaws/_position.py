@@ -169,7 +169,7 @@ def _ask(view: View, stake: int, roles: _Roles, tables: CardTables) -> None:
 
 
 def _send_sheriff(view: View, tables: CardTables) -> None:
-    card = data.WANTED_FOR.get(view.shared)
+    card = data.WANTED_FOR.get(view.shared, data.NO_WANTED)
     for place, outlaw in enumerate(view.seats[0].outlaws):
         if card in outlaw.wanted and outlaw.reward:
             outlaw.wanted.remove(card)

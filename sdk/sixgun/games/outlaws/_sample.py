@@ -2,7 +2,6 @@
 
 from random import Random
 
-from sixgun.games._built_in_state import as_state
 from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws._aids import unseen_cards, unseen_rewards, unseen_speeds, without
 from sixgun.games.outlaws._choices import ask_again
@@ -46,7 +45,7 @@ def redeals(state: OutlawsState, rng: Random, count: int) -> list[State[View]]:
         chance.shuffle(twin.poker_deck)
         chance.shuffle(twin.reward_deck)
         chance.shuffle(twin.wanted_deck)
-    return [as_state(twin) for twin in twins]
+    return list(twins)
 
 
 def _copy_what_is_public(table: Table, view: View) -> None:

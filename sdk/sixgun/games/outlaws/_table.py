@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Final
 
 from sixgun.cards import UNKNOWN, Card
-from sixgun.games._built_in_state import BuiltInState
 from sixgun.games.chance import Chance
 from sixgun.games.outlaws._data import (
     ALL_MONEY,
@@ -19,14 +18,15 @@ from sixgun.games.outlaws._data import (
 )
 from sixgun.games.outlaws._narrator import Narrator
 from sixgun.games.outlaws._records import NOBODY, Bet, Duel, Showdown
-from sixgun.games.state import rank_by
+from sixgun.games.state import State, rank_by
 from sixgun.support.native import i64, mypyc_attr
+from sixgun.v1.outlaws_pb2 import OutlawsView as View
 
 NO_GANG: Final = -1
 
 
 @mypyc_attr(serializable=True)
-class Table(BuiltInState):
+class Table(State[View]):
     """Lists hold only values that never change, so that a copy of each list is a full copy.
 
     An outlaw's number is 3 * seat + its place in the row. The dead, and the outlaws of a seat that
@@ -34,7 +34,7 @@ class Table(BuiltInState):
     """
 
     __slots__ = (
-        *("tables", "chance", "narrator", "max_rounds", "phase", "moves", "waiting"),
+        *("actors", "tables", "chance", "narrator", "max_rounds", "phase", "moves", "waiting"),
         *("round", "dealer", "order", "bank", "holdup", "duel", "showdown"),
         *("gangs", "put_away", "living", "out_in_round"),
         *("speeds", "speed_shown", "money", "played", "wanted", "rewards", "drawn_from"),
@@ -49,7 +49,7 @@ class Table(BuiltInState):
         self.narrator: Narrator | None = None
         self.max_rounds = max_rounds
         self.phase: Phase = DRAFT
-        self.actors = ()
+        self.actors: tuple[int, ...] = ()
         self.moves: tuple[int, ...] = ()
         self.waiting: tuple[int, ...] = ()
 
@@ -108,6 +108,9 @@ class Table(BuiltInState):
 
     def scores(self) -> Sequence[int]:
         return [self.purse(seat) for seat in range(len(self.gangs))]
+
+    def is_out(self, seat: i64) -> bool:
+        return self.out_in_round[seat] > 0
 
     def ranks(self) -> Sequence[int]:
         # A sudden winner needs no case of its own: it is the only seat with $100.

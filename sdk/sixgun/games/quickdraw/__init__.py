@@ -1,4 +1,4 @@
-"""9-Shooter Quick Draw, a dice race for two seats by Ryan Strong. See docs/games/quickdraw.md."""
+"""9-Shooter Quick Draw, a dice race for two seats by Ryan Strong. See rules.md."""
 
 from typing import TypeAlias
 
@@ -23,7 +23,7 @@ from sixgun.games.quickdraw._data import (
     GUNSLINGERS,
     HEAD_START,
 )
-from sixgun.games.quickdraw._game import GAME
+from sixgun.games.quickdraw._game import GAME, variant
 from sixgun.games.quickdraw._position import position
 from sixgun.games.quickdraw._variants import card_tables
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
@@ -59,6 +59,7 @@ __all__ = [
     "target",
     "unseen_action_cards",
     "unseen_gunslingers",
+    "variant",
 ]
 
 Turn: TypeAlias = bot.Turn[Options, View, Action, Event]

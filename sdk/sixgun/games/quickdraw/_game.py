@@ -1,12 +1,13 @@
 """Quick Draw behind the interface that all games share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
+from types import MappingProxyType
 from typing import Any
 
-from sixgun.errors import BadSetup
-from sixgun.games._built_in_state import as_state
+from sixgun.cards import show, words
 from sixgun.games._rows import Rows
+from sixgun.games._variant import markdown_table, renamed, variant_page
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.quickdraw import _encoding, _moves, _text
@@ -17,6 +18,7 @@ from sixgun.games.quickdraw._observation import observe
 from sixgun.games.quickdraw._sample import sample
 from sixgun.games.quickdraw._seat import Seat
 from sixgun.games.quickdraw._table import Table
+from sixgun.games.quickdraw._variants import Cards, checked_tables
 from sixgun.games.state import State
 from sixgun.games.story import Story
 from sixgun.v1.quickdraw_pb2 import QuickdrawAction as Action
@@ -38,17 +40,7 @@ class Quickdraw(Game[Options, View, Action, Event]):
     action_type = Action
     event_type = Event
     tables = STANDARD
-
-    def settle(self, options: Options) -> Options:
-        if options.pace not in Options.Pace.values():
-            raise BadSetup(f"option pace is one of beats, live, not {options.pace}")
-        if options.fouls not in Options.Fouls.values():
-            raise BadSetup(f"option fouls is one of refused, called, not {options.fouls}")
-        return Options(
-            pace=options.pace or Options.PACE_BEATS,
-            fouls=options.fouls or Options.FOULS_REFUSED,
-            action_cards=options.action_cards or not options.HasField("action_cards"),
-        )
+    default_options = MappingProxyType({"pace": "beats", "fouls": "refused", "action_cards": "on"})
 
     def start(
         self, options: Options, seats: int, chance: Chance, story: Story[Event] | None
@@ -57,14 +49,14 @@ class Quickdraw(Game[Options, View, Action, Event]):
         sides = Seat(0, self.tables), Seat(1, self.tables)
         table = _PACES[options.pace](options, sides, chance, story)
         table.deal()
-        return as_state(table)
+        return table
 
     def sample(self, view: View, rng: Random) -> State[View]:
         table = sample(_PACES[view.options.pace], view, rng)
         mine = view.seats[view.seat]
         if mine.HasField("sealed"):
             table.seal(table.seats[view.seat], self.action_id(mine.sealed))
-        return as_state(table)
+        return table
 
     def all_actions(self) -> Iterable[Action]:
         return _moves.all_actions()
@@ -84,8 +76,25 @@ class Quickdraw(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def _observe(self, state: Any, seat: int, row: Rows) -> None:
+    def observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)
+
+    def table_data(self) -> dict[str, Any]:
+        return {
+            "dice": [show(faces) for faces in self.tables.dice],
+            "hands": [show(hand) for hand in self.tables.gunslingers.values()],
+        }
+
+    def rules_page(self) -> str:
+        page = super().rules_page()
+        if self.name == self.base_name:
+            return page
+        hands = map(words, self.tables.gunslingers.values())
+        tables = [
+            markdown_table(("Die", "Faces"), enumerate(map(words, self.tables.dice))),
+            markdown_table(("Gunslinger", "Hand"), enumerate(hands, 1)),
+        ]
+        return variant_page(self, page, tables)
 
     def is_fair_online(self, options: Options) -> bool:
         return options.pace != Options.PACE_LIVE
@@ -98,3 +107,22 @@ class Quickdraw(Game[Options, View, Action, Event]):
 
 
 GAME = Quickdraw()
+GAME.print_in_words()
+
+
+def variant(
+    name: str,
+    *,
+    title: str | None = None,
+    dice: Iterable[Cards] | None = None,
+    hands: Iterable[Cards] | Mapping[int, Cards] | None = None,
+    install: str = "",
+) -> Quickdraw:
+    """Return Quick Draw with other dice or hands, for a plug-in to export.
+
+    `dice` has the six faces of each of nine dice, such as "2c 6s 8h Td Kh As". `hands` has all
+    twelve gunslingers' hands, or some of them by number. Tables that cannot work raise BadSetup.
+    """
+    game = renamed(GAME, name, title, install)
+    game.tables = checked_tables(dice, hands)
+    return game

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any, ClassVar, Final
 
-from sixgun.games._built_in_state import BuiltInState, draw_below
 from sixgun.games._story_writer import StoryWriter
 from sixgun.games.chance import Chance
 from sixgun.games.quickdraw import _events as events
@@ -24,6 +23,7 @@ from sixgun.games.quickdraw._seat import (
     Seat,
 )
 from sixgun.games.quickdraw._views import Outcome
+from sixgun.games.state import State
 from sixgun.games.story import Story
 from sixgun.support.native import i64, mypyc_attr
 from sixgun.v1 import _encode_quickdraw as encode
@@ -37,10 +37,11 @@ _OVER: Final = View.PHASE_OVER
 
 
 @mypyc_attr(serializable=True)
-class Table(BuiltInState):
+class Table(State[View]):
     """A pace decides who is asked what during a duel, and when the answers apply."""
 
     __slots__ = (
+        "actors",
         "chance",
         "duel",
         "elapsed",
@@ -67,7 +68,7 @@ class Table(BuiltInState):
         self.duel = self.elapsed = 0
         self.pending: tuple[tuple[int, int], ...] = ()  # the seat and move of each unresolved card
         self.last_duel: Outcome | None = None
-        self.actors = ()
+        self.actors: tuple[int, ...] = ()
 
     def legal(self, seat: i64) -> Sequence[int]:
         return self.seats[seat].moves if seat in self.actors else ()
@@ -333,4 +334,5 @@ class Table(BuiltInState):
         offender.locked &= ~offender.rerolled
         self._delay(offender, 1)
         unlocked = NUMBERS[ALL_DICE ^ offender.locked]
-        self._fumble(offender, unlocked[draw_below(offender.luck, len(unlocked))])
+        luck: Any = offender.luck  # A user's own may answer with NumPy's integers.
+        self._fumble(offender, unlocked[int(luck.below(len(unlocked)))])

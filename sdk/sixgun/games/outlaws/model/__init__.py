@@ -83,8 +83,8 @@ class OutlawsModel(LearnedModel):
         # A gang goes out at the end of a round. That is seldom more than this many moves away.
         return None if view.phase in (View.PHASE_DRAFT, View.PHASE_PICK) else 8 * len(view.seats)
 
-    def has_lost(self, state: Any, seat: int) -> bool:
-        return bool(state.out_in_round[seat]) or super().has_lost(state, seat)
+    def has_lost(self, state: State[Any], seat: int) -> bool:
+        return state.is_out(seat) or super().has_lost(state, seat)
 
     def _last_move(self, view: View, legal: Sequence[int], values: dict[int, float]) -> int:
         """The network settles ties, and says when to use a card that moves no money."""
