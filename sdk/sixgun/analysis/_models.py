@@ -36,7 +36,7 @@ def _module_of(game: AnyGame) -> str:
     package = import_module(type(game).__module__).__package__
     if not package or find_spec(f"{package}.model") is None:
         raise BadSetup(
-            f"the game {game.name} has no `model` module, which --adjust and review need"
+            f"the game {game.name} has no `model` module, for champion, --adjust and review"
         )
     return f"{package}.model"
 

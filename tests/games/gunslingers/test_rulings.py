@@ -200,5 +200,5 @@ def test_rounds_start_with_each_seat_in_turn_and_are_dealt_alike_however_they_ar
 def test_the_number_of_rounds():
     assert (GAME.options().rounds, GAME.options({"rounds": "1000"}).rounds) == (1, 1000)
     for rounds in (0, 1001):
-        with pytest.raises(BadSetup, match=f"from 1 to 1,000, not {rounds}"):
+        with pytest.raises(BadSetup, match=f"from 1 to 1000, not {rounds}"):
             GAME.options({"rounds": rounds})
