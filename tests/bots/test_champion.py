@@ -51,7 +51,7 @@ def test_it_mixes_its_bets_and_nothing_else():
 def test_it_locks_only_a_whole_hand_and_calls_fouls_but_commits_none(pace):
     calls = 0
     log = lab.play(
-        "quickdraw", ["champion", "random"], options={"fouls": "called", "pace": pace}
+        "quickdraw", ["champion", "random"], seed=0, options={"fouls": "called", "pace": pace}
     ).log
     for turn, decision in log.turns(0):
         mine, theirs = turn.view.seats

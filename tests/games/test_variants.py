@@ -201,16 +201,10 @@ for line in sys.stdin:
     ],
 )
 def test_the_rules_pages_plug_in_plays_and_is_refused_by_the_model(
-    game, name, told, tmp_path, monkeypatch
+    game, name, told, tmp_path, install_game
 ):
-    module, source = re.search(
-        r"python\n# (\w+)\.py\n(.*?)```", game.GAME.rules_page(), re.S
-    ).groups()
-    (tmp_path / f"{module}.py").write_text(source)
-    (info := tmp_path / f"{module}-1.dist-info").mkdir()
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[sixgun.games]\n{name} = {module}:GAME\n")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    (source,) = re.search(r"python\n# \w+\.py\n(.*?)```", game.GAME.rules_page(), re.S).groups()
+    install_game(name, source)
     (bot := tmp_path / "lines").mkdir()
     (bot / "bot.py").write_text(JSON_BOT)
     (bot / "bot.toml").write_text(f"run = {json.dumps([sys.executable, 'bot.py'])}\n")
