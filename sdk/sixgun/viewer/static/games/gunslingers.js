@@ -37,7 +37,6 @@ Sixgun.games.gunslingers = (() => {
   const EYE =
     "M12 5C6 5 2 10 1 12c1 2 5 7 11 7s10-5 11-7c-1-2-5-7-11-7zm0 2.5a4.5 4.5 0 0 0 0 9 4.5 4.5 0 0 0 0-9zm0 2a2.5 2.5 0 0 1 0 5 2.5 2.5 0 0 1 0-5z";
 
-  const rankName = (rank) => "JQKA"[rank - 11] ?? rank;
   const streetSpot = (position) => `street ${position}`;
   const holsterSpot = (number, position) => `holster ${number} ${position}`;
   const handSpot = (value) => `hand ${value}`;
@@ -249,26 +248,11 @@ Sixgun.games.gunslingers = (() => {
     return [{ button: keep ? "Keep it" : "Replace it" }];
   }
 
-  function ending(view, names) {
-    if (view.phase !== "PHASE_OVER") return "";
-    const named = view.last_showdown.hands.map(({ category, ranks, points }, number) => {
-      const hand = `${words(category, "CATEGORY").toLowerCase()} (${ranks.map(rankName).join(" ")})`;
-      return { points, text: `${names[number]}'s ${hand}` };
-    });
-    const list = (won) =>
-      named
-        .filter(({ points }) => points > 0 === won)
-        .map(({ text }) => text)
-        .join(" and ");
-    const round = view.options.rounds > 1 ? `The last round, round ${view.round},` : "The showdown";
-    const beaten = named.length === 2 && list(false);
-    return `${round} went to ${list(true)}${beaten ? `, over ${beaten}` : ""}.`;
-  }
-
   return {
     draw,
     question: (view) => QUESTIONS[view.phase],
-    ending,
+    ending: (view) =>
+      view.phase === "PHASE_OVER" && `The last round, round ${view.round}, has had its showdown.`,
     routes: (action, view) => [route(action, view)],
   };
 })();

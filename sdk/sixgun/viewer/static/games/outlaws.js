@@ -278,7 +278,6 @@ Sixgun.games.outlaws = (() => {
         lastPot(view, names),
         el(
           ".kitty",
-          { "data-keep-in-view": view.phase === "PHASE_BET" },
           captioned("Bank", chips(view.bank)),
           captioned(
             "Shared",
@@ -358,18 +357,9 @@ Sixgun.games.outlaws = (() => {
   function ending(view, names) {
     if (view.phase !== "PHASE_OVER") return "";
     const solvent = names.filter((_, number) => view.seats[number].money >= MONEY_TO_STAY);
-    const cause =
-      solvent.length === 1
-        ? `Every gang but ${solvent[0]}'s is under $${MONEY_TO_STAY}.`
-        : `The last round, round ${view.round}, is over, so money decides.`;
-    const { shared, hands } = view.showdown;
-    const winners = hands
-      .filter(({ won, cards }) => won > 0 && cards.length > 0)
-      .map(({ who, cards, category }) => {
-        const hand = [...cards, shared].map(cardName).join(", ");
-        return `${names[who.seat]}'s ${words(category, "CATEGORY").toLowerCase()} (${hand})`;
-      });
-    return winners.length ? `${cause} The last pot went to ${winners.join(" and ")}.` : cause;
+    return solvent.length === 1
+      ? `Every gang but ${solvent[0]}'s is under $${MONEY_TO_STAY}.`
+      : `The last round, round ${view.round}, is over, so money decides.`;
   }
 
   return {

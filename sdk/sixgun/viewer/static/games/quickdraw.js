@@ -201,7 +201,6 @@ Sixgun.games.quickdraw = (() => {
       ),
       el(
         ".standoff",
-        { "data-keep-in-view": phase === "PHASE_DUEL" },
         inTheStreet(view, names, 1 - near),
         el("b.against", "vs"),
         inTheStreet(view, names, near),
@@ -249,10 +248,7 @@ Sixgun.games.quickdraw = (() => {
   function ending(view, names) {
     if (view.phase !== "PHASE_OVER") return "";
     const beaten = names.find((_, number) => !view.seats[number].gunslingers_left);
-    if (!beaten) return "Time is up, so gunslingers left decide.";
-    const { winner, shot } = view.last_duel;
-    const hand = shot.map(cardName).join(", ");
-    return `${beaten} has no gunslingers left. ${names[winner]} won the last duel with ${hand}.`;
+    return beaten ? `${beaten} has no gunslingers left.` : "Time is up, so gunslingers left decide.";
   }
 
   return { draw, question, ending, routes };
