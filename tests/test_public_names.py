@@ -19,7 +19,8 @@ def public_modules():
         folder = Path(import_module(package).__file__).parent
         for file in sorted(folder.rglob("*.py")):
             parts = [part for part in file.relative_to(folder).parts if part != "__init__.py"]
-            private = any(part.startswith("_") for part in parts)
+            # A game's `model` is for `sixgun.analysis` to load.
+            private = any(part.startswith("_") or part == "model" for part in parts)
             if parts and parts[0] not in ("v1", *INTERNAL) and not private:
                 yield import_module(".".join([package, *parts]).removesuffix(".py"))
 
