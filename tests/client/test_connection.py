@@ -54,7 +54,7 @@ def test_an_argument_beats_the_environment_which_beats_the_login(monkeypatch):
         assert (client._metadata, stranger._metadata) == ((("authorization", "Bearer given"),), ())
 
 
-def test_a_ca_file_is_checked_and_means_tls(tmp_path):
+def test_a_ca_file_is_checked_and_means_tls(tmp_path, monkeypatch):
     path = tmp_path / "ca.pem"
     with pytest.raises(BadSetup, match="cannot read the CA file"):
         find_endpoint(ca=path)
@@ -64,6 +64,8 @@ def test_a_ca_file_is_checked_and_means_tls(tmp_path):
     path.write_text(PEM, encoding="utf-8-sig", newline="\r\n")
     endpoint = find_endpoint(ca=path)
     assert (endpoint.ca, endpoint.addresses[0].uses_tls) == (PEM, True)
+    monkeypatch.setenv("SIXGUN_CA", str(path))
+    assert find_endpoint() == endpoint
 
 
 def test_logins_are_private_and_the_last_is_the_default():

@@ -47,7 +47,7 @@ class Played:
 
 
 def print_fault(fault: Fault) -> None:
-    print(fault, file=sys.stderr)
+    print(*map(printable, str(fault).split("\n")), sep="\n", file=sys.stderr)
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
