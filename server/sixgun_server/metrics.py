@@ -9,6 +9,7 @@ _QUEUED = (0.1, 0.5, 1, 2.5, 5, 15, 30, 60, 120, 300, 900)
 
 OUTCOMES = ("played", "forfeit", "void")
 REFUSALS = ("stale", "illegal", "unknown_match", "invalid")
+SOURCES = ("tournaments", "challenges", "submitted", "connected")
 SANDBOX_OUTCOMES = ("ok", "build_failed", "load_failed", "crashed", "stopped", "worker_failed")
 
 
@@ -50,6 +51,12 @@ class Metrics:
         self.slots_missing = gauge(
             "slots_missing", "How many more slots a table needs than there are.", "ladder"
         )
+        self.waiting_submissions = gauge(
+            "waiting_submissions", "Versions that wait for the operator to act.", "ladder"
+        )
+        self.source_failures = counter(
+            "source_failures", "Rounds in which a source of tables raised.", "ladder", "source"
+        )
         self.slot_wait = histogram(
             "slot_wait_seconds", "From a sandbox being wanted to its slot.", _QUEUED, "ladder"
         )
@@ -84,5 +91,7 @@ class LadderMetrics:
         self.hosted = metrics.hosted.labels(ladder)
         self.relayed = metrics.relayed.labels(ladder)
         self.slots_missing = metrics.slots_missing.labels(ladder)
+        metrics.waiting_submissions.labels(ladder)
+        self.source_failures = {it: metrics.source_failures.labels(ladder, it) for it in SOURCES}
         self.slot_wait = metrics.slot_wait.labels(ladder)
         self.sandbox_runs = {it: metrics.sandbox_runs.labels(ladder, it) for it in SANDBOX_OUTCOMES}

@@ -6,9 +6,19 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from sixgun_server.errors import Invalid
 
+_OFFSET_MS = (time.time_ns() - time.monotonic_ns()) // 1_000_000
+
 
 def wall_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+def steady_ms() -> int:
+    """Return the time of day as it was when the process began, plus the time since.
+
+    A step of the wall clock does not move it.
+    """
+    return _OFFSET_MS + time.monotonic_ns() // 1_000_000
 
 
 def milliseconds(what: str, moment: Timestamp) -> int:

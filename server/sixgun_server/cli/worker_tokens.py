@@ -8,6 +8,7 @@ import typer
 
 from sixgun.support.commands import AsJson
 from sixgun.support.listing import as_dict, show_table
+from sixgun.support.text import printable
 from sixgun_server.cli.connecting import online
 
 if TYPE_CHECKING:
@@ -35,18 +36,32 @@ def revoke(admin: "AdminClient", name: Name) -> None:
     print(f"Revoked {name}.")
 
 
+@commands.command("accept-runtime")
+@online
+def accept_runtime(
+    admin: "AdminClient",
+    ladder: Annotated[str, typer.Option(help="Only this ladder's bots.")] = "",
+    bot: Annotated[str, typer.Option(help="Only this bot.")] = "",
+) -> None:
+    """Let bots play on a changed runtime that they have failed on. Their failures then count."""
+    versions = admin.accept_runtimes(ladder, bot)
+    print(f"Versions that play on the changed runtime from now on: {versions}.")
+
+
 @commands.command("list")
 @online
 def list_workers(admin: "AdminClient", as_json: AsJson = False) -> None:
-    """List the tokens, and the workers that are running."""
+    """List the tokens, the workers that are running, and the bots that wait for you."""
     found = admin.workers()
     if as_json:
         print(json.dumps(as_dict(found)))
         return
     rows: list[tuple[object, ...]] = [
-        (it.token_name or "(the server's own)", it.name, it.slots, it.busy_slots)
+        (it.token_name or "(the server's own)", it.name, it.slots, it.busy_slots, it.runtime[:12])
         for it in found.workers
     ]
     used = {worker.token_name for worker in found.workers}
-    rows += [(token.name, "", 0, 0) for token in found.tokens if token.name not in used]
-    show_table(("token", "worker", ">slots", ">busy"), rows)
+    rows += [(token.name, "", 0, 0, "") for token in found.tokens if token.name not in used]
+    show_table(("token", "worker", ">slots", ">busy", "runtime"), rows)
+    for wait in found.waits:
+        print(printable(f"{wait.bot} ({wait.version}) on {wait.ladder} waits: {wait.reason}."))

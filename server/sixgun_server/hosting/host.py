@@ -13,7 +13,7 @@ from sixgun.engine import Referee
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
-from sixgun.v1.play_service_pb2 import Accept, BotMessage, Goodbye, Hello, Refusal
+from sixgun.v1.play_service_pb2 import Accept, BotMessage, Hello, Refusal
 from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, NotFound, Unavailable
 from sixgun_server.hosting.api import restarting
@@ -36,8 +36,10 @@ from sixgun_server.hosting.restoring import (
 )
 from sixgun_server.hosting.resumption import Resumer
 from sixgun_server.hosting.scheduling.offers import OpenOffer
-from sixgun_server.hosting.scheduling.sandboxes import Sandboxes
+from sixgun_server.hosting.scheduling.sandboxes.admission import Admission
+from sixgun_server.hosting.scheduling.sandboxes.lifecycle import Sandboxes
 from sixgun_server.hosting.scheduling.scheduler import Scheduler
+from sixgun_server.hosting.scheduling.seat_time import SeatTime
 from sixgun_server.hosting.standings import Rater
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
@@ -83,11 +85,20 @@ class LadderHost:
             stored.entries,
         )
         self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
+        seat_time = SeatTime(config.ladders[name].seats, self._lobby.author_seats)
         self._sandboxes = sandboxes = Sandboxes(
-            lease, resources, self._lobby, presence, grace, metrics, self.connect
+            lease, resources, self._lobby, presence, grace, seat_time, metrics, self.connect
         )
+        self._admission = Admission(name, config.ladders[name], self._lobby, sandboxes)
         self._scheduler = Scheduler(
-            resources, self._commits, self._lobby, grace, presence, sandboxes, self.rater.estimate
+            resources,
+            self._commits,
+            self._lobby,
+            grace,
+            presence,
+            sandboxes,
+            seat_time,
+            self.rater.estimate,
         )
         self._matches = HostedMatches()
         self._context = MatchContext(
@@ -161,6 +172,8 @@ class LadderHost:
         """Act on what an operator or an author has changed in the database."""
         await self._sandboxes.refresh()
         await self._scheduler.refresh()
+        if self._rating is not None:
+            self._schedule_soon()
         self.rater.notify()
 
     async def store_entry_versions(self) -> None:
@@ -213,7 +226,7 @@ class LadderHost:
 
     @property
     def activity(self) -> Activity:
-        offers, challenges = len(self._scheduler.offers), len(self._scheduler.challenges)
+        offers, challenges = len(self._scheduler.offers), len(self._scheduler.challenges.open)
         return Activity(len(self._matches), offers, challenges, len(self._lobby.connections))
 
     async def connect(self, caller: Caller, hello: Hello) -> LocalLink:
@@ -223,7 +236,7 @@ class LadderHost:
             caller, (m.header for m in self._matches.of(bot).values())
         )
         await self._commits.wait_committed()
-        self._sandboxes.admit(caller, hello, has_matches=bool(self._matches.of(bot)))
+        self._admission.admit(caller, hello, has_matches=bool(self._matches.of(bot)))
         connection = self._lobby.add(caller, hello)
         self._presence.connected(caller)
         self._scheduler.add_bot(connection)
@@ -274,7 +287,7 @@ class LadderHost:
                 for _ in range(2 * opened.matches):
                     yield await updates.get()
         finally:
-            self._scheduler.remove_challenge(opened)
+            self._scheduler.challenges.remove(opened)
 
     async def void(self, match_id: str, reason: str) -> bool:
         if match := self._restorer.live(match_id):
@@ -425,7 +438,7 @@ class LadderHost:
             if connection.matches_wanted:
                 self._lobby.explain_no_concurrency(connection)
             else:
-                self._commits.after_commit(connection.link.say_goodbye, Goodbye.REASON_FINISHED)
+                self._lobby.send_away(bot)
 
     # Timers.
 
@@ -465,8 +478,8 @@ class LadderHost:
     def _follow_sandboxes(self) -> None:
         for match_id, bot, void_reason in self._sandboxes.advance(self._scheduler.is_wanted):
             if match := self._restorer.live(match_id):
-                self._follow(match, match.void(void_reason) if void_reason else match.resign(bot))
-        for connection, refusal in self._sandboxes.unwelcome():
+                self._follow(match, match.abandon(bot, void_reason))
+        for connection, refusal in self._admission.unwelcome():
             bot = connection.caller.bot
             self._lobby.leave(bot)
             if not self._scheduler.is_booked(bot):

@@ -26,7 +26,9 @@ class SubmissionServicer(SubmissionServiceServicer):
         named, size = _named(first.header.key), first.header.archive_bytes
         parts = (request.data async for request in requests)
         return pb.SubmitResponse(
-            submission=await self._submissions.submit(caller, named, size, parts)
+            submission=await self._submissions.submit(
+                caller, named, size, parts, first.header.owner
+            )
         )
 
     async def ListSubmissions(

@@ -44,5 +44,11 @@ class WorkerServicer(WorkerServiceServicer):
         await self._workers.revoke_token(request.name)
         return pb.RevokeWorkerTokenResponse()
 
+    async def AcceptRuntimes(
+        self, request: pb.AcceptRuntimesRequest, _: Context
+    ) -> pb.AcceptRuntimesResponse:
+        versions = await self._workers.accept_runtimes(request.ladder, request.bot)
+        return pb.AcceptRuntimesResponse(versions=versions)
+
     async def ListWorkers(self, _: pb.ListWorkersRequest, __: Context) -> pb.ListWorkersResponse:
         return await self._workers.listing()

@@ -37,7 +37,7 @@ from sixgun_server.store.accounts import accounts, storage
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue
-from sixgun_server.store.submissions import archives, runs, submissions, workers
+from sixgun_server.store.submissions import archives, runs, submissions, waits, workers
 from sixgun_server.store.submissions.submissions import Archive, Key
 from sixgun_server.times import wall_ms
 
@@ -73,9 +73,21 @@ class SubmissionService:
         )
 
     async def submit(
-        self, caller: Caller, named: tuple[str, str, str], size: int, parts: AsyncIterator[bytes]
+        self,
+        caller: Caller,
+        named: tuple[str, str, str],
+        size: int,
+        parts: AsyncIterator[bytes],
+        for_owner: str = "",
     ) -> Submission:
         """`named` has the ladder, the bot and the version. All is checked before any is stored."""
+        if caller.admin and for_owner:
+            caller = Caller(await self._db.read(accounts.find_owner, for_owner))
+            log.info("submitting for an owner", owner=caller.owner)
+        elif caller.admin:
+            raise Forbidden("an admin's token submits only for an owner: name one with --owner")
+        elif for_owner and for_owner.lower() != caller.owner.lower():
+            raise Forbidden("only an admin's token can submit for another owner")
         roles.OWNER_OR_BOT.require(caller)
         owner, (ladder, bot, version) = caller.owner, named
         self._require_open(ladder)
@@ -100,7 +112,7 @@ class SubmissionService:
                 await asyncio.to_thread(_check_archive, file, version)
             await self._store(owner, key, archive, file)
         log.info("bot submitted", ladder=ladder, bot=bot, version=version, bytes=size)
-        return await self._db.read(submissions.get, key)
+        return await self._db.read(_get, key)
 
     async def page(
         self, caller: Caller, ladder: str, bot: str, size: int, token: str
@@ -115,17 +127,19 @@ class SubmissionService:
         after = paging.read_token(token, int, str) if token else None
         found = await self._db.read(submissions.page, where, after, size + 1)
         more = paging.page_token(*found[size - 1][1]) if len(found) > size else ""
-        return [submission for submission, _ in found[:size]], more
+        listed = [submission for submission, _ in found[:size]]
+        await self._db.read(_explain, listed)
+        return listed, more
 
     async def get(self, caller: Caller, named: tuple[str, str, str]) -> Submission:
-        return await self._db.read(submissions.get, await self._key(caller, *named))
+        return await self._db.read(_get, await self._key(caller, *named))
 
     async def activate(self, caller: Caller, named: tuple[str, str, str]) -> Submission:
         key = await self._key(caller, *named)
         self._require_open(key.ladder)
         self._allow_change(caller)
         await self._write(submissions.activate, key)
-        return await self._db.read(submissions.get, key)
+        return await self._db.read(_get, key)
 
     async def withdraw(self, caller: Caller, ladder: str, bot: str) -> None:
         key = await self._key(caller, ladder, bot, "")
@@ -218,8 +232,25 @@ class SubmissionService:
         except NotFound:
             accounts.add_bot(connection, owner, key.bot, limits.bots_per_owner)
         accounts.add_version(connection, key.bot, key.version, limits.versions_per_hour, wall_ms())
+        is_whole = (
+            archives.count_parts(connection, archive.id) * archives.PART_BYTES >= archive.bytes
+        )
+        if not is_whole and submissions.needs_archive(connection, key, archive.sha256):
+            raise Unavailable("the server was held up while it stored this upload: send it again")
         submissions.add(connection, key, owner, archive, limits)
-        archives.delete_abandoned(connection)
+
+
+def _get(connection: Connection, key: Key) -> Submission:
+    submission = submissions.get(connection, key)
+    _explain(connection, [submission])
+    return submission
+
+
+def _explain(connection: Connection, found: list[Submission]) -> None:
+    """Say of each submission why it waits."""
+    reasons = {name: waits.reasons(connection, name) for name in {each.ladder for each in found}}
+    for each in found:
+        each.waiting = reasons[each.ladder].get((each.bot, each.version), "")
 
 
 async def _receive(parts: AsyncIterator[bytes], size: int, file: IO[bytes]) -> str:

@@ -16,7 +16,7 @@ from sixgun_server.hosting.connections import lobby
 from sixgun_server.hosting.grace import GRACE_S
 from sixgun_server.hosting.play import recovery
 from sixgun_server.hosting.scheduling.offers import LAPSE_S, PROMPT_S
-from sixgun_server.hosting.scheduling.scheduler import HOLD_S
+from sixgun_server.hosting.scheduling.sources.source import HOLD_S
 from sixgun_server.store.tournaments import entries, tournaments
 from tests.server.manual_bot import seat, until
 from tests.server.manual_clock import ManualClock

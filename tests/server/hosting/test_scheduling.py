@@ -10,8 +10,8 @@ from sixgun_server.callers import Caller
 from sixgun_server.config import LadderConfig
 from sixgun_server.errors import Forbidden, Invalid, NotNow, OverLimit
 from sixgun_server.hosting.grace import GRACE_S
+from sixgun_server.hosting.scheduling.free_bots import QUIET_S
 from sixgun_server.hosting.scheduling.offers import LAPSE_S
-from sixgun_server.hosting.scheduling.scheduler import QUIET_S
 from sixgun_server.hosting.scheduling.strikes import Strikes
 from sixgun_server.services.ladders import house_bots
 from sixgun_server.store.ladders import ladders

@@ -12,7 +12,7 @@ import pytest
 
 from sixgun.client import ServerError
 from sixgun_server.config import Cluster, LadderConfig, Sandbox
-from sixgun_server.hosting.scheduling import sandboxes
+from sixgun_server.hosting.scheduling.sandboxes import lifecycle
 from tests import needs
 from tests.server.nodes import running_node
 from tests.server.submissions.helpers import eventually, new_owner, program, running_worker, submit
@@ -84,7 +84,7 @@ async def test_a_revoked_worker_is_shut_out_and_its_match_goes_on_elsewhere(here
 
 @one_database
 async def test_with_no_other_worker_the_match_is_void(here, tmp_path, monkeypatch):
-    monkeypatch.setattr(sandboxes, "WAIT_FOR_SLOT_S", 0.5)
+    monkeypatch.setattr(lifecycle, "WAIT_FOR_SLOT_S", 0.5)
     async with running_worker(here):
         ann, rival, match_id = await start_match(here, tmp_path)
     assert (await rival.next("end")).ending.result.voided

@@ -27,6 +27,8 @@ class Connection:
     _commits: CommitBuffer
     _metrics: LadderMetrics
     knows_why_idle: bool = False
+    keeps_clock: bool = False
+    """It is a worker's, which times its own bot, since only it knows what time the bot got."""
 
     def send(self, message: bytes) -> None:
         """Send a message once all that has happened so far is on disk."""

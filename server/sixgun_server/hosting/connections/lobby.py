@@ -85,6 +85,7 @@ class Lobby:
             wanted,
             self._commits,
             self._metrics,
+            keeps_clock=hello.keeps_clock and bool(caller.assignment),
         )
         self.connections[caller.bot] = connection
         self._count_seats(connection, 1)
@@ -130,6 +131,11 @@ class Lobby:
 
     def leave(self, bot: str) -> None:
         self.connections[bot].matches_wanted = 0
+
+    def send_away(self, bot: str) -> None:
+        """Say goodbye to a bot that has no match left, after what it is still to be sent."""
+        self.leave(bot)
+        self._commits.after_commit(self.connections[bot].link.say_goodbye, Goodbye.REASON_FINISHED)
 
     def close(self) -> None:
         for connection in list(self.connections.values()):

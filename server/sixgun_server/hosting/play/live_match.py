@@ -39,6 +39,8 @@ log = structlog.get_logger()
 
 _GRACE_CHECK_S = 0.25
 _LONGEST_ALARM_S = 60.0
+STARVED_S, _STARVED_FACTOR = 60.0, 10
+"""A worker's turn may run over by this long, and this many times its allowance, before a void."""
 
 
 class Outcome(Enum):
@@ -79,6 +81,7 @@ class _Seat:
     timed_out_at: float = 0
     is_overdue: bool = False
     """The open turn's time ran out, and the default move waits to see if an outage is the cause."""
+    worker_keeps_clock: bool = False
     has_alarm: bool = False
     """A seat's deadline only ever moves later, so one alarm at a time is enough."""
 
@@ -122,7 +125,9 @@ class LiveMatch:
         if self._visitor is not None and self._visitor.number == seat.number:
             self._visitor.catch_up()
         if turn := self._referee.turns.get(seat.number):
-            spent_us = self._spent_us(seat) if seat.running is turn else 0
+            spent_us = (
+                self._spent_us(seat) if seat.running is turn and not seat.worker_keeps_clock else 0
+            )
             left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
             ids_only = connection.link.ids_only
             connection.send(encode_turn(self.id, self._referee, turn, left_us, ids_only))
@@ -132,7 +137,8 @@ class LiveMatch:
         seat = self._seat_of[connection.caller.bot]
         if seat.running is None or seat.running.id != turn_id:
             return self._answer_closed_turn(seat, connection, turn_id)
-        if seat.is_overdue and self._deadline(seat) < self._context.clock.now():
+        is_late = seat.is_overdue and self._deadline(seat) < self._context.clock.now()
+        if is_late and not connection.keeps_clock:
             seat.answered_id = turn_id
             return self._time_out(seat, seat.running)
         if len(answer.note) > NOTE_LIMIT:
@@ -144,9 +150,15 @@ class LiveMatch:
             return Outcome.IGNORED
         if answer.note:
             self.recorder.add_note(seat.number, turn_id, answer.note)
-        spent_us = self._stop_clock(seat)
+        allowed_us = referee.allowed_us(seat.number)
+        reported_us = min(answer.spent_us, allowed_us) if connection.keeps_clock else None
+        spent_us = self._stop_clock(seat, reported_us)
         metrics.thinking.observe(spent_us / 1e6)
         seat.answered_id = turn_id
+        # The worker was told the time that is left in whole milliseconds.
+        if move is None and connection.keeps_clock and spent_us // 1000 >= allowed_us // 1000:
+            metrics.timeouts.inc()
+            return self._step(lambda at_ms: referee.time_out(seat.number, at_ms), read_at)
         if move is None:
             metrics.timeouts.inc()
             return self._step(lambda at_ms: referee.time_out(seat.number, at_ms, spent_us), read_at)
@@ -159,6 +171,14 @@ class LiveMatch:
         at_ms = self._at_ms()
         return self._apply(self._referee.void(reason, at_ms), at_ms, None)
 
+    def abandon(self, bot: str, void_reason: str | None) -> Outcome:
+        """Resign a seat that nobody will play, or void the match if the seat is still needed."""
+        if void_reason is None:
+            return self.resign(bot)
+        if self._referee.has_forfeited(self.bots.index(bot)):
+            return Outcome.IGNORED
+        return self.void(void_reason)
+
     def check_clock(self, bot: str, until: float) -> Outcome:
         """Handle a seat's alarm: play its default move if its time was up by `until`."""
         seat = self._seat_of[bot]
@@ -167,6 +187,13 @@ class LiveMatch:
             return Outcome.IGNORED
         if self._deadline(seat) > until:
             seat.is_overdue = False
+            self._set_alarm(seat)
+            return Outcome.IGNORED
+        if seat.worker_keeps_clock:
+            allowed_s = self._referee.allowed_us(seat.number) / 1e6
+            if until > self._deadline(seat) + STARVED_S + _STARVED_FACTOR * allowed_s:
+                return self.void(f"the worker that ran {bot} was too overloaded to run it")
+            seat.is_overdue = True
             self._set_alarm(seat)
             return Outcome.IGNORED
         if self._context.grace.is_excused(bot):
@@ -276,7 +303,7 @@ class LiveMatch:
         return Outcome.APPLIED
 
     def _send_start(self, seat: _Seat, connection: Connection) -> None:
-        seat.link = connection.link
+        seat.link, seat.worker_keeps_clock = connection.link, connection.keeps_clock
         connection.send(messages.start(self.header, seat.number))
         if self._visitor is not None and self._visitor.number == seat.number:
             self._visitor.attach(connection.link)
@@ -327,9 +354,10 @@ class LiveMatch:
         for updates in self._spectators:
             self._context.commits.after_commit(updates.put, update)
 
-    def _stop_clock(self, seat: _Seat) -> int:
+    def _stop_clock(self, seat: _Seat, spent_us: int | None = None) -> int:
         """Return the microseconds that the seat's running turn took, or 0 if it has none."""
-        spent_us = self._spent_us(seat) if seat.running else 0
+        if spent_us is None:
+            spent_us = self._spent_us(seat) if seat.running else 0
         self.thinking_s[seat.number] += spent_us / 1e6
         seat.running, seat.is_overdue = None, False
         return spent_us

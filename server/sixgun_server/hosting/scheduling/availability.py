@@ -53,6 +53,17 @@ class Availability:
             return False
         return min(self.owner_room(caller), self.hour_room(caller.bot, now_ms)) >= 1
 
+    def is_on_pace(self, bot: str, now_ms: int) -> bool:
+        return self._hourly_cap.is_on_pace(bot, now_ms)
+
+    def why_absent(self, bot: str, connection: Connection | None) -> str | None:
+        """Say why a challenge or a tournament should not wait for a connected bot."""
+        if connection and connection.caller.assignment:
+            return f"{bot} is a submitted bot"
+        if connection is None or not (connection.concurrency and connection.matches_wanted):
+            return f"{bot} is not connected, or takes no more matches"
+        return f"{bot} is suspended" if self.suspension_left_s(connection) else None
+
     def is_quiet(self, bot: str) -> bool:
         """Whether an offer would only waste its rivals' time, as things stand."""
         return self._presence.is_silent(bot) or self._has_stopped_accepting(bot)

@@ -46,7 +46,10 @@ class Fixture:
         players = tuple(Caller(player.owner, player.bot) for player in header.players)
         terms = header.options, header.time_control, header.rated
         deal = Deal(header.deal) if header.deal else None
-        return cls(players, *terms, header.tournament, header.challenger, deal=deal)
+        submitted = {player.bot: player.version for player in header.players if player.submitted}
+        return cls(
+            players, *terms, header.tournament, header.challenger, submitted=submitted, deal=deal
+        )
 
     @cached_property
     def bots(self) -> tuple[str, ...]:

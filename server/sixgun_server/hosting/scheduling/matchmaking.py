@@ -1,7 +1,7 @@
-"""Who plays whom next. docs/ratings.md states the rules."""
+"""Who plays whom next. It does no I/O, and remembers only who has met whom."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from random import Random
@@ -13,6 +13,8 @@ PATIENCE_S = 3.0
 # ladder, and the pool stays connected.
 _OWNERS_WEIGHED = 12
 _ROUNDING = 1e-6
+_NEARLY_DUE = (0.85, 0.4)
+"""Opponents are sought among those that have waited these parts of the longest wait."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,17 +112,36 @@ class Matchmaker:
             tables.append(self._seat(table, authors, house))
         return tables
 
-    def complete(
-        self, first: Candidate, others: list[Candidate], may_yield: bool
+    def next_table(
+        self, free: Sequence[Candidate], in_slots: Container[str], slots: int, cannot_wait: bool
     ) -> tuple[str, ...] | None:
-        """Return the best table for `first`, as `propose` does, with no regard to seat time."""
+        """Return a table for the bot of `in_slots` that has waited longest, and remember it.
+
+        The other candidates can only be opponents, and only an owner's first is considered. Unless
+        it `cannot_wait`, it returns None rather than a rematch or a bot that has only just played.
+        """
+        queue = list({each.owner: each for each in reversed(free)}.values())
+        self._rng.shuffle(queue)
+        queue.sort(key=lambda each: -each.waited_s)
+        if (first := next((each for each in queue if each.bot in in_slots), None)) is None:
+            return None
+        others = [each for each in queue if each is not first]
+        if slots < self._seats:
+            left_out = [each for each in others if each.bot in in_slots][slots - 1 :]
+            others = [each for each in others if each not in left_out]
+        others = others[: _OWNERS_WEIGHED + self._seats]
         for candidate in (first, *others):
             self._pasts.setdefault(candidate.bot, _Past([0] * self._seats))
-        table = [first]
-        if not self._fill(table, others, may_yield):
-            return None
-        self._note_table(table)
-        return self._order(table)
+        longest_s = min(first.waited_s, others[0].waited_s) if others else 0
+        attempts = [(part, False) for part in _NEARLY_DUE]
+        for part, may_yield in attempts + ([(0, False), (0, True)] if cannot_wait else []):
+            table = [first]
+            if self._fill(
+                table, [it for it in others if it.waited_s >= part * longest_s], may_yield
+            ):
+                self._note_table(table)
+                return self._order(table)
+        return None
 
     def _table_for(
         self, first: Candidate, authors: _Lobby, house: _Lobby, connected_owners: int

@@ -1,14 +1,19 @@
-"""Sharing the authors' seats out by time, so that a slow bot cannot hold everyone up.
+"""The one measure of fairness: the seat time that each owner has taken from the others.
 
-An author's seats, however many, count as 1 together. An owner *holds* the other authors' seats
-at its tables, so in even play it holds `seats - 1`. docs/ratings.md states the rules.
+An owner is charged for the time that others' seats or slots were kept waiting by its bots, and pays
+that off at its fair share of them. While it owes time, it sits out the others' ladder matches.
+
+Among connected bots, an author's seats, however many, count as 1 together. An owner *holds* the
+other authors' seats at its tables, so in even play it holds `seats - 1`.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
+REST_FACTOR = 3
+"""After work that goes ahead of its turn, an owner rests for at most this many times as long."""
 _QUICK_S = 1.0
 """An owner that kept nobody waiting this long in a match was quick, however short the match."""
 
@@ -32,7 +37,42 @@ class SeatTime:
         self._tables: dict[str, _Table] = {}
         self._held = defaultdict[str, float](float)
         self._quick: set[str] = set()
-        self._rests_until: dict[str, float] = {}
+        self._paid_at: dict[str, float] = {}
+        self._usual_s: dict[str, float] = {}
+        """How long each owner's bot took to load and think, at its last table with slots."""
+
+    def owes_s(self, owner: str, now: float) -> float:
+        """Return how long it will take the owner to pay off its seat time."""
+        return max(0, self._paid_at.get(owner, now) - now)
+
+    def _charge(self, owner: str, seat_s: float, began: float, share: float) -> None:
+        if seat_s > 0 and share > 0:
+            self._paid_at[owner] = max(self._paid_at.get(owner, began), began) + seat_s / share
+
+    # Slots.
+
+    def charge_table(
+        self,
+        delays_s: Mapping[str, float],
+        slots: int,
+        began: float,
+        share: float,
+        rivals: Collection[str],
+    ) -> None:
+        """Charge each owner at a table that held `slots`. `share` is one owner's due, in slots.
+
+        Only the time beyond that of the quickest table of `rivals` counts. So one table can always
+        be played, and bots that are all slow do not leave the slots idle.
+        """
+        self._usual_s.update(delays_s)
+        quickest = sorted(self._usual_s.get(owner, 0) for owner in rivals)[: self._seats]
+        for owner, own_s in delays_s.items():
+            self._charge(owner, slots * (own_s - max(quickest, default=0)), began, share)
+
+    def charge_validation(self, owner: str, began: float, now: float) -> None:
+        self._charge(owner, now - began, began, 1 / (1 + REST_FACTOR))
+
+    # Connected bots.
 
     def weight(self, owner: str) -> float:
         """Return what one of the owner's seats counts for. A house bot's counts for nothing."""
@@ -42,7 +82,7 @@ class SeatTime:
         """Return how much more of the other authors an owner may hold now."""
         if owner not in self._author_seats or len(self._author_seats) <= self._seats:
             return inf
-        if now < self._rests_until.get(owner, now):
+        if self.owes_s(owner, now):
             return 0
         return (2 if owner in self._quick else 1) * (self._seats - 1) - self._held[owner]
 
@@ -77,6 +117,4 @@ class SeatTime:
                 self._quick.add(owner)
             else:
                 self._quick.discard(owner)
-            if allowed:
-                since = max(self._rests_until.get(owner, table.began), table.began)
-                self._rests_until[owner] = since + waited / allowed
+            self._charge(owner, waited, table.began, allowed)

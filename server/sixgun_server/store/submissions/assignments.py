@@ -12,15 +12,16 @@ from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select, update
 
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
 from sixgun_server.callers import Caller
 from sixgun_server.store.accounts import tokens
 from sixgun_server.store.db import leases
-from sixgun_server.store.db.schema.submissions import assignments, workers
+from sixgun_server.store.db.schema.submissions import assignments, submissions, workers
+from sixgun_server.store.submissions.placement import Runtimes, Worker, choose_workers
 from sixgun_server.store.submissions.submissions import Key
-from sixgun_server.times import wall_ms
+from sixgun_server.times import steady_ms
 
 TOKEN_PREFIX = "sg_assignment_"
 _LOCK = int.from_bytes(b"slots")
@@ -28,6 +29,10 @@ _REST_AFTER_FAILURE_MS = 3000
 """A broken worker always has free slots, and would otherwise be given every assignment."""
 
 OPEN = assignments.c.status.is_(None)
+WITH_SUBMISSIONS = assignments.outerjoin(
+    submissions,
+    and_(*(submissions.c[it] == assignments.c[it] for it in ("ladder", "bot", "version"))),
+)
 
 
 class Priority(IntEnum):
@@ -69,9 +74,12 @@ class Snapshot(NamedTuple):
     """One ladder's assignments, and the slots of all ladders."""
 
     progress: dict[str, Progress]
-    slots: int
-    busy_slots: int
-    has_lapsed_worker: bool
+    workers: tuple[Worker, ...] = ()
+    """Those that are running, and are not draining."""
+    busy_slots: int = 0
+    has_lapsed_worker: bool = False
+    first_queued: Priority | None = None
+    """The most urgent priority, of any ladder, that waits for a slot."""
 
 
 def lock(connection: Connection) -> None:
@@ -83,7 +91,7 @@ def lock(connection: Connection) -> None:
 def now_ms(connection: Connection) -> int:
     """Return the time by a clock that all nodes share."""
     if connection.dialect.name == "sqlite":
-        return wall_ms()
+        return steady_ms()
     return int(connection.execute(select(leases.NOW_MS)).scalar_one())
 
 
@@ -97,11 +105,19 @@ def snapshot(connection: Connection, ladder: str) -> Snapshot:
         )
         for row in connection.execute(select(assignments).filter_by(ladder=ladder))
     }
-    now, busy = now_ms(connection), busy_slots(connection)
-    known = connection.execute(select(workers.c.id, workers.c.slots, workers.c.expires_ms)).all()
-    live = [worker for worker in known if worker.expires_ms > now]
+    live, busy = live_workers(connection), busy_slots(connection)
     taken = sum(min(busy[worker.id], worker.slots) for worker in live)
-    return Snapshot(progress, sum(worker.slots for worker in live), taken, len(live) < len(known))
+    lapsed = select(workers.c.id).where(workers.c.expires_ms <= now_ms(connection)).limit(1)
+    queued = select(func.min(assignments.c.priority)).where(assignments.c.worker.is_(None))
+    first = connection.scalar(queued)
+    has_lapsed = connection.scalar(lapsed) is not None
+    return Snapshot(progress, live, taken, has_lapsed, None if first is None else Priority(first))
+
+
+def live_workers(connection: Connection, *where: ColumnElement[bool]) -> tuple[Worker, ...]:
+    query = select(workers.c.id, workers.c.slots, workers.c.fingerprint).order_by(workers.c.id)
+    live = query.where(workers.c.expires_ms > now_ms(connection), workers.c.slots > 0, *where)
+    return tuple(Worker(*row) for row in connection.execute(live))
 
 
 def busy_slots(connection: Connection) -> Counter[str]:
@@ -162,26 +178,24 @@ def place(connection: Connection) -> None:
     """Give free slots to the queue, in order.
 
     No reservation overtakes one that is waiting for slots, or a large table would never get its
-    own. One that is larger than all the slots is passed over.
+    own. One that would not fit even on idle workers is passed over.
     """
     order = assignments.c.priority, assignments.c.since_ms, assignments.c.reservation
-    queued = select(assignments.c.id, assignments.c.reservation).filter_by(worker=None)
+    runtimes = submissions.c.validated_runtimes, submissions.c.unfit_runtimes
+    queued = select(assignments.c.id, assignments.c.reservation, *runtimes)
+    queued = queued.select_from(WITH_SUBMISSIONS).where(assignments.c.worker.is_(None))
     if not (queue := connection.execute(queued.order_by(*order)).all()):
         return
-    now, busy = now_ms(connection), busy_slots(connection)
-    live = select(workers.c.id, workers.c.slots).where(
-        workers.c.expires_ms > now, workers.c.slots > 0
-    )
-    rested = live.where(workers.c.failed_ms < now - _REST_AFTER_FAILURE_MS)
-    slots = dict(connection.execute(rested).all() or connection.execute(live).all())
-    free = Counter(slots) - busy
-    for _, rows in groupby(queue, key=lambda row: row.reservation):
-        ids = [row.id for row in rows]
-        if len(ids) > sum(slots.values()):
+    live, busy = live_workers(connection), busy_slots(connection)
+    failed_by_ms = now_ms(connection) - _REST_AFTER_FAILURE_MS
+    rested = live_workers(connection, workers.c.failed_ms < failed_by_ms)
+    for _, group in groupby(queue, key=lambda row: row.reservation):
+        rows = list(group)
+        jobs = [Runtimes.parse(row.validated_runtimes, row.unfit_runtimes) for row in rows]
+        if not (pool := next((it for it in (rested, live) if choose_workers(jobs, it, {})), None)):
             continue
-        if len(ids) > free.total():
+        if (chosen := choose_workers(jobs, pool, busy)) is None:
             return
-        for each in ids:
-            [(worker, _)] = free.most_common(1)
-            free[worker] -= 1
-            connection.execute(update(assignments).filter_by(id=each).values(worker=worker))
+        busy.update(chosen)
+        for row, worker in zip(rows, chosen, strict=True):
+            connection.execute(update(assignments).filter_by(id=row.id).values(worker=worker))

@@ -1,5 +1,6 @@
 """What submitted bots printed and used in their latest matches."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -22,32 +23,41 @@ BOT_FAILURES = (
 )
 
 
-def record(connection: Connection, assignment: str, key: Key, outcome: SandboxOutcome) -> None:
-    failed = outcome.status in BOT_FAILURES
+def record(
+    connection: Connection, assignment: str, key: Key, outcomes: Sequence[SandboxOutcome]
+) -> None:
+    """Store how an assignment's matches went, oldest first."""
+    outcomes = [each for each in outcomes if each.match_id or each.status in BOT_FAILURES]
     peaks = select(submissions.c.peak_memory_bytes, submissions.c.peak_cpu_ms)
     before = connection.execute(peaks.filter_by(**asdict(key)).with_for_update()).first()
-    if before is None or not (failed or outcome.match_id):
+    if before is None or not outcomes:
         return
-    played = bool(outcome.match_id) and (failed or outcome.status == SandboxOutcome.STATUS_OK)
+    counted = (SandboxOutcome.STATUS_OK, *BOT_FAILURES)
+    played = sum(bool(each.match_id) and each.status in counted for each in outcomes)
     totals = update(submissions).values(
-        matches=submissions.c.matches + int(played),
-        failures=submissions.c.failures + int(failed),
-        peak_memory_bytes=max(before.peak_memory_bytes, outcome.peak_memory_bytes),
-        peak_cpu_ms=max(before.peak_cpu_ms, outcome.cpu_ms),
+        matches=submissions.c.matches + played,
+        failures=submissions.c.failures + sum(each.status in BOT_FAILURES for each in outcomes),
+        peak_memory_bytes=max(before.peak_memory_bytes, *(it.peak_memory_bytes for it in outcomes)),
+        peak_cpu_ms=max(before.peak_cpu_ms, *(each.cpu_ms for each in outcomes)),
     )
     connection.execute(totals.filter_by(**asdict(key)))
-    row = insert(runs).values(
-        assignment=assignment,
-        ended_ms=wall_ms(),
-        match_id=outcome.match_id,
-        failed=failed,
-        outcome=outcome.SerializeToString(),
-        **asdict(key),
-    )
-    connection.execute(row)
-    alike = select(runs.c.assignment).filter_by(ladder=key.ladder, bot=key.bot, failed=failed)
-    old = alike.order_by(runs.c.ended_ms.desc()).offset(FAILURES_KEPT if failed else KEPT)
-    connection.execute(delete(runs).where(runs.c.assignment.in_(old)))
+    now_ms = wall_ms()
+    rows = [
+        {
+            "assignment": f"{assignment}-{back}",
+            "ended_ms": now_ms - back,  # This keeps a leg's matches in order.
+            "match_id": outcome.match_id,
+            "failed": outcome.status in BOT_FAILURES,
+            "outcome": outcome.SerializeToString(),
+            **asdict(key),
+        }
+        for back, outcome in enumerate(reversed(outcomes[-KEPT:]))
+    ]
+    connection.execute(insert(runs), rows)
+    for failed in {row["failed"] for row in rows}:
+        alike = select(runs.c.assignment).filter_by(ladder=key.ladder, bot=key.bot, failed=failed)
+        old = alike.order_by(runs.c.ended_ms.desc()).offset(FAILURES_KEPT if failed else KEPT)
+        connection.execute(delete(runs).where(runs.c.assignment.in_(old)))
 
 
 def latest(

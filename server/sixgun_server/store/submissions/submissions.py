@@ -3,7 +3,9 @@
 Each change starts by bumping the revision, which makes nodes take turns and hosts reload.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import groupby
+from math import inf
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
@@ -18,10 +20,12 @@ from sixgun_server.store.db.schema.standings import tournament_entries, tourname
 from sixgun_server.store.db.schema.submissions import runs, submissions
 from sixgun_server.store.db.schema.submissions import submission_choices as choices
 from sixgun_server.store.submissions import archives
+from sixgun_server.store.submissions.placement import Runtimes
 from sixgun_server.times import wall_ms
 
 _PENDING, _VALID, _FAILED = "pending", "valid", "failed"
 _CHARGE = "submission"
+_Statuses = dict[tuple[str, str], "Submission.Status.ValueType"]
 _CHOSEN = (
     (submissions.c.ladder == choices.c.ladder)
     & (submissions.c.bot == choices.c.bot)
@@ -55,10 +59,20 @@ class Entry(NamedTuple):
 class Roster:
     """A ladder's submissions. Those of banned bots are left out."""
 
-    active: dict[str, Entry]
-    pending: list[Entry]
-    """Oldest first."""
-    banned: set[str]
+    active: dict[str, Entry] = field(default_factory=dict)
+    pending: list[Entry] = field(default_factory=list)
+    """Those to be validated now, oldest first."""
+    banned: set[str] = field(default_factory=set)
+    valid: dict[tuple[str, str], Runtimes] = field(default_factory=dict)
+    """Each bot and version that has passed validation and is still stored."""
+
+
+class Queue(NamedTuple):
+    """The bots and versions that have yet to be validated, and may yet play."""
+
+    due: set[tuple[str, str]]
+    superseded: set[tuple[str, str]]
+    """A later upload is due. If that fails, the one before it is due in turn."""
 
 
 # What plays.
@@ -85,10 +99,42 @@ def active_versions(
 
 
 def validating(connection: Connection, ladder: str, at_ms: int | None = None) -> set[str]:
-    """Return the bots with a version that was chosen by `at_ms`, and is still to be validated."""
-    query = select(choices.c.bot).join(submissions, _CHOSEN)
-    pending = submissions.c.state == _PENDING
-    return set(connection.scalars(query.where(pending, *_made_by(ladder, at_ms))))
+    """Return the bots whose last choice by `at_ms` is still to be validated."""
+    return {bot for bot, _ in _queue(connection, ladder, [inf if at_ms is None else at_ms]).due}
+
+
+def validation_queue(connection: Connection, ladder: str) -> Queue:
+    """A version that has been replaced still matters if it was the last before a deadline."""
+    return _queue(connection, ladder, [inf, *_deadlines(connection, ladder)])
+
+
+def _deadlines(connection: Connection, ladder: str) -> list[int]:
+    unfrozen = select(tournaments.c.deadline_ms).where(
+        tournaments.c.ladder == ladder,
+        tournaments.c.deadline_ms.is_not(None),
+        ~tournaments.c.frozen,
+        ~tournaments.c.cancelled,
+    )
+    return list(connection.scalars(unfrozen))
+
+
+def _queue(connection: Connection, ladder: str, cutoffs_ms: list[float]) -> Queue:
+    pending = select(submissions.c.bot).filter_by(ladder=ladder, state=_PENDING).correlate(None)
+    query = (
+        select(choices.c.bot, choices.c.version, choices.c.at_ms, submissions.c.state)
+        .select_from(choices.outerjoin(submissions, _CHOSEN))
+        .where(choices.c.ladder == ladder, choices.c.bot.in_(pending))
+        .order_by(choices.c.bot, choices.c.at_ms.desc())
+    )
+    found = Queue(set(), set())
+    for bot, rows in groupby(connection.execute(query).all(), key=lambda row: row.bot):
+        newest_first = list(rows)
+        for cutoff_ms in cutoffs_ms:
+            for place, row in enumerate(row for row in newest_first if row.at_ms <= cutoff_ms):
+                if row.state != _PENDING:
+                    break
+                (found.superseded if place else found.due).add((bot, row.version))
+    return Queue(found.due, found.superseded - found.due)
 
 
 def playing(connection: Connection, ladder: str) -> set[str]:
@@ -96,17 +142,20 @@ def playing(connection: Connection, ladder: str) -> set[str]:
 
 
 def roster(connection: Connection, ladder: str) -> Roster:
-    active = active_versions(connection, ladder)
-    found = Roster({}, [], sanctions.banned_bots(connection))
-    query = select(*(submissions.c[name] for name in Entry._fields), submissions.c.state)
-    wanted = (submissions.c.state == _PENDING) | submissions.c.version.in_(set(active.values()))
-    query = query.filter_by(ladder=ladder).where(wanted).order_by(submissions.c.submitted_ms)
-    for row in connection.execute(query):
-        if row.bot not in found.banned:
-            if row.state == _PENDING:
-                found.pending.append(Entry(*row[:-1]))
-            elif active.get(row.bot) == row.version:
-                found.active[row.bot] = Entry(*row[:-1])
+    due, active = validation_queue(connection, ladder).due, active_versions(connection, ladder)
+    found = Roster(banned=sanctions.banned_bots(connection))
+    names = (*Entry._fields, "state", "validated_runtimes", "unfit_runtimes")
+    query = select(*(submissions.c[name] for name in names)).filter_by(ladder=ladder)
+    for row in connection.execute(query.order_by(submissions.c.submitted_ms)):
+        key, entry = (row.bot, row.version), Entry(*row[: len(Entry._fields)])
+        if row.bot in found.banned:
+            continue
+        if row.state == _PENDING and key in due:
+            found.pending.append(entry)
+        elif row.state == _VALID:
+            found.valid[key] = Runtimes.parse(row.validated_runtimes, row.unfit_runtimes)
+            if active.get(row.bot) == row.version:
+                found.active[row.bot] = entry
     return found
 
 
@@ -118,7 +167,9 @@ def _made_by(ladder: str, at_ms: int | None) -> list[ColumnElement[bool]]:
 
 
 def get(connection: Connection, key: Key) -> Submission:
-    return _described(_row(connection, key), active_versions(connection, key.ladder))
+    # The row is read last, or a validation that ends meanwhile would show without its outcome.
+    statuses = _statuses(connection, key.ladder)
+    return _described(_row(connection, key), statuses)
 
 
 def archive_of(connection: Connection, key: Key) -> Archive:
@@ -145,8 +196,10 @@ def page(
     if after:
         query = query.where((at < after[0]) | ((at == after[0]) & (archive > after[1])))
     rows = connection.execute(query).all()
-    active = {name: active_versions(connection, name) for name in {row.ladder for row in rows}}
-    found = [(_described(row, active[row.ladder]), (row.submitted_ms, row.archive)) for row in rows]
+    statuses = {name: _statuses(connection, name) for name in {row.ladder for row in rows}}
+    found = [
+        (_described(row, statuses[row.ladder]), (row.submitted_ms, row.archive)) for row in rows
+    ]
     for submission, _ in found:
         if submission.HasField("validation"):
             submission.validation.ClearField("stderr")
@@ -160,11 +213,19 @@ def _row(connection: Connection, key: Key) -> Row[Any]:
     return row
 
 
-def _described(row: Row[Any], active: dict[str, str]) -> Submission:
-    status = Submission.STATUS_ACTIVE
-    if active.get(row.bot) != row.version:
-        statuses = {_PENDING: Submission.STATUS_PENDING, _FAILED: Submission.STATUS_FAILED}
-        status = statuses.get(row.state, Submission.STATUS_INACTIVE)
+def _statuses(connection: Connection, ladder: str) -> _Statuses:
+    """Return the status of each version that plays or may yet. In this order, none is missed."""
+    due, superseded = validation_queue(connection, ladder)
+    pending = dict.fromkeys(due | superseded, Submission.STATUS_PENDING)
+    return pending | dict.fromkeys(
+        active_versions(connection, ladder).items(), Submission.STATUS_ACTIVE
+    )
+
+
+def _described(row: Row[Any], statuses: _Statuses) -> Submission:
+    status = statuses.get((row.bot, row.version), Submission.STATUS_INACTIVE)
+    if row.state == _FAILED:
+        status = Submission.STATUS_FAILED
     submission = Submission(
         ladder=row.ladder,
         bot=row.bot,
@@ -207,7 +268,7 @@ def add(connection: Connection, key: Key, owner: str, archive: Archive, limits: 
 def activate(connection: Connection, key: Key) -> None:
     revision.bump(connection)
     if _row(connection, key).state == _FAILED:
-        again = update(submissions).values(state=_PENDING, validation=None)
+        again = update(submissions).values(state=_PENDING, validation=None, upload_faults=0)
         connection.execute(again.filter_by(**asdict(key)))
     _choose(connection, key.ladder, key.bot, key.version)
 
@@ -237,7 +298,10 @@ def remove(connection: Connection, key: Key) -> None:
         .where(~tournaments.c.cancelled, tournaments.c.closes_ms > wall_ms())
         .where(~tournaments.c.frozen | (tournament_entries.c.version == key.version))
     )
-    if submission.status != Submission.STATUS_FAILED and (name := connection.scalar(entered)):
+    # Giving up an upload that the workers cannot validate lets a tournament start without it.
+    is_stuck = submission.status == Submission.STATUS_PENDING and _row(connection, key).our_faults
+    is_spare = is_stuck or submission.status == Submission.STATUS_FAILED
+    if not is_spare and (name := connection.scalar(entered)):
         raise NotNow(f"{key.bot} has entered {name}, which may yet need this version")
     _delete(connection, key)
 
@@ -249,6 +313,7 @@ def record_validation(connection: Connection, key: Key, outcome: SandboxOutcome)
     recorded = pending.values(
         state=_VALID if passed else _FAILED,
         validation=outcome.SerializeToString(),
+        validated_runtimes=outcome.runtime if passed else "",
         peak_memory_bytes=outcome.peak_memory_bytes,
         peak_cpu_ms=outcome.cpu_ms,
     )

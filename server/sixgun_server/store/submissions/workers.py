@@ -12,6 +12,7 @@ from sixgun.v1.worker_service_pb2 import (
     ListWorkersResponse,
     PollRequest,
     PollResponse,
+    ReportOutcomeRequest,
     SandboxOutcome,
     SandboxRuntime,
 )
@@ -24,7 +25,7 @@ from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.submissions import assignments as rows
 from sixgun_server.store.db.schema.submissions import submissions as submission_rows
 from sixgun_server.store.db.schema.submissions import worker_tokens, workers
-from sixgun_server.store.submissions import assignments, runs, submissions
+from sixgun_server.store.submissions import assignments, faults, runs, submissions
 from sixgun_server.times import wall_ms
 
 
@@ -60,7 +61,13 @@ def listing(connection: Connection) -> ListWorkersResponse:
         found.tokens.add(name=row.name).create_time.FromMilliseconds(row.created_ms)
     for row in _live(connection):
         token = "" if row.token_name == LOCAL_WORKER else row.token_name
-        found.workers.add(name=row.name, token_name=token, slots=row.slots, busy_slots=busy[row.id])
+        found.workers.add(
+            name=row.name,
+            token_name=token,
+            slots=row.slots,
+            busy_slots=busy[row.id],
+            runtime=row.fingerprint,
+        )
     return found
 
 
@@ -77,7 +84,10 @@ def needs_renewal(
     """Whether `renew` has anything to do. A busy worker polls far more often than it must renew."""
     fresh = workers.c.expires_ms > assignments.now_ms(connection) + lease_ms * 4 // 5
     same = select(workers.c.id).filter_by(
-        id=poll.worker_id, token_name=token_name, slots=poll.slots
+        id=poll.worker_id,
+        token_name=token_name,
+        slots=poll.slots,
+        fingerprint=poll.runtime.fingerprint,
     )
     let_go = select(rows.c.id).where(_let_go(poll)).limit(1)
     return not connection.scalar(same.where(fresh)) or bool(connection.scalar(let_go))
@@ -89,9 +99,13 @@ def _let_go(poll: PollRequest) -> ColumnElement[bool]:
     return its & rows.c.stopped & rows.c.id.not_in(poll.assignment_ids)
 
 
-def drop_local(connection: Connection) -> None:
+def drop_local(connection: Connection, lease_ms: int) -> None:
+    """Drop a lone server's own worker. The clock may have stepped back since others last called."""
     assignments.lock(connection)
     assignments.drop_workers(connection, workers.c.token_name == LOCAL_WORKER)
+    latest_ms = assignments.now_ms(connection) + lease_ms
+    too_late = update(workers).where(workers.c.expires_ms > latest_ms)
+    connection.execute(too_late.values(expires_ms=latest_ms, failed_ms=0))
 
 
 def terms(connection: Connection, ladder: str) -> Assignment:
@@ -112,12 +126,16 @@ def renew(connection: Connection, token_name: str, poll: PollRequest, lease_ms: 
     issued = select(worker_tokens.c.name).filter_by(name=token_name)
     if token_name != LOCAL_WORKER and not connection.scalar(issued):
         raise BadToken("this token has been revoked")
-    values = {"slots": poll.slots, "expires_ms": assignments.now_ms(connection) + lease_ms}
+    values = {
+        "slots": poll.slots,
+        "expires_ms": assignments.now_ms(connection) + lease_ms,
+        "runtime": poll.runtime.SerializeToString(deterministic=True),
+        "fingerprint": poll.runtime.fingerprint,
+    }
     holder = connection.scalar(select(workers.c.token_name).filter_by(id=poll.worker_id))
     if holder is None:
-        runtime = poll.runtime.SerializeToString(deterministic=True)
         row = insert(workers).values(id=poll.worker_id, token_name=token_name, name=poll.name)
-        connection.execute(row.values(runtime=runtime, failed_ms=0, **values))
+        connection.execute(row.values(failed_ms=0, **values))
     elif holder == token_name:
         connection.execute(update(workers).filter_by(id=poll.worker_id).values(**values))
     else:
@@ -129,9 +147,9 @@ def renew(connection: Connection, token_name: str, poll: PollRequest, lease_ms: 
 
 def changes(connection: Connection, worker_id: str, held: Collection[str]) -> PollResponse:
     """Return what a worker must start and stop. The terms and the limits are not set."""
-    same = [submission_rows.c[name] == rows.c[name] for name in ("ladder", "bot", "version")]
-    sha256 = select(submission_rows.c.sha256).where(*same).scalar_subquery().label("sha256")
-    its = connection.execute(select(rows, sha256).where(rows.c.worker == worker_id)).all()
+    query = select(rows, submission_rows.c.sha256, submission_rows.c.validated_runtimes)
+    query = query.select_from(assignments.WITH_SUBMISSIONS).where(rows.c.worker == worker_id)
+    its = connection.execute(query).all()
     found = PollResponse(stop=set(held) - {row.id for row in its if not row.stopped})
     for row in its:
         if row.status is None and row.id not in held and not row.stopped:
@@ -143,34 +161,34 @@ def changes(connection: Connection, worker_id: str, held: Collection[str]) -> Po
                 bot=row.bot,
                 version=row.version,
                 archive_sha256=row.sha256,
+                validated_runtimes=(row.validated_runtimes or "").split(),
             )
     return found
 
 
 def report(
-    connection: Connection,
-    token_name: str,
-    worker_id: str,
-    assignment_id: str,
-    outcome: SandboxOutcome,
-) -> str | None:
-    """End an assignment, and return its ladder. Return None if it is not open, or another's."""
+    connection: Connection, token_name: str, request: ReportOutcomeRequest
+) -> submissions.Key | None:
+    """End an assignment, and return its version. Return None if it is not open, or another's."""
     assignments.lock(connection)
     query = select(rows).join(workers, workers.c.id == rows.c.worker).where(assignments.OPEN)
-    own = (workers.c.id == worker_id) & (workers.c.token_name == token_name)
-    if (row := connection.execute(query.where(own, rows.c.id == assignment_id)).first()) is None:
+    own = (workers.c.id == request.worker_id) & (workers.c.token_name == token_name)
+    row = connection.execute(query.where(own, rows.c.id == request.assignment_id)).first()
+    if row is None:
         return None
+    outcome, is_seat = request.outcome, row.kind == Assignment.KIND_SEAT
     connection.execute(update(rows).filter_by(id=row.id).values(status=outcome.status))
     key = submissions.Key(row.ladder, row.bot, row.version)
-    if row.kind == Assignment.KIND_SEAT:
-        runs.record(connection, row.id, key, outcome)
+    faults.record(connection, key, outcome, is_seat=is_seat)
+    if is_seat:
+        runs.record(connection, row.id, key, [*request.earlier, outcome])
     elif outcome.status in (SandboxOutcome.STATUS_OK, *runs.BOT_FAILURES):
         submissions.record_validation(connection, key, outcome)
-    if outcome.status == SandboxOutcome.STATUS_WORKER_FAILED:
+    if outcome.status == SandboxOutcome.STATUS_WORKER_FAILED and not outcome.cause:
         failed = update(workers).values(failed_ms=assignments.now_ms(connection))
-        connection.execute(failed.filter_by(id=worker_id))
+        connection.execute(failed.filter_by(id=request.worker_id))
     assignments.place(connection)
-    return str(row.ladder)
+    return key
 
 
 def _live(connection: Connection) -> list[Row[Any]]:

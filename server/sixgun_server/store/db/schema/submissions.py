@@ -23,6 +23,14 @@ submissions = Table(
     Column("peak_cpu_ms", BigInteger, nullable=False),
     # A SandboxOutcome.
     Column("validation", LargeBinary),
+    # Runtimes' fingerprints, between spaces: see `placement.Runtimes`.
+    Column("validated_runtimes", Text, nullable=False, server_default=""),
+    Column("unfit_runtimes", Text, nullable=False, server_default=""),
+    # The last failure that was not the bot's, and how many there have been in a row.
+    Column("our_fault", Text, nullable=False, server_default=""),
+    Column("our_faults", Integer, nullable=False, server_default="0"),
+    # Those of them in which a worker that could run other bots could not validate this one.
+    Column("upload_faults", Integer, nullable=False, server_default="0"),
 )
 
 # Each time that an owner submitted, activated or withdrew. A bot's last choice that passed
@@ -85,6 +93,7 @@ workers = Table(
     # These two are by the database's clock.
     Column("expires_ms", BigInteger, nullable=False),
     Column("failed_ms", BigInteger, nullable=False),
+    Column("fingerprint", Text, nullable=False, server_default=""),
     info={"transient": True},
 )
 

@@ -14,6 +14,7 @@ from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import LadderMetrics
 from sixgun_server.store.submissions import assignments as store
 from sixgun_server.store.submissions.assignments import Job, Priority, Reservation, Snapshot
+from sixgun_server.store.submissions.placement import Runtimes, choose_workers
 
 log = structlog.get_logger()
 
@@ -32,16 +33,16 @@ class Assignments:
         self._unwritten: list[Reservation] = []
         self._queued_at: dict[str, float] = {}
         """For each job that has not been given a slot."""
-        self._snapshot = Snapshot({}, 0, 0, has_lapsed_worker=False)
+        self._snapshot = Snapshot({})
         self._forgive_until = 0.0
 
     @property
     def slots(self) -> int:
-        return self._snapshot.slots
+        return sum(worker.slots for worker in self._snapshot.workers)
 
     @property
     def free_slots(self) -> int:
-        return self._snapshot.slots - self._snapshot.busy_slots
+        return self.slots - self._snapshot.busy_slots
 
     @property
     def has_rows(self) -> bool:
@@ -73,9 +74,25 @@ class Assignments:
         self._queue.wake()
 
     def release(self, job: Job) -> None:
-        self._wanted.remove(job.id)
-        self._queued_at.pop(job.id, None)
-        self._queue.wake()
+        if self.holds(job):
+            self._wanted.remove(job.id)
+            self._queued_at.pop(job.id, None)
+            self._queue.wake()
+
+    def holds(self, job: Job) -> bool:
+        return job.id in self._wanted
+
+    def could_place(self, jobs: Sequence[Runtimes]) -> bool:
+        """Whether the running workers, if they were idle, could take these jobs together."""
+        return choose_workers(jobs, self._snapshot.workers, {}) is not None
+
+    def is_outranked(self, priority: Priority) -> bool:
+        """Whether something more urgent, of any ladder, waits for a slot."""
+        first = self._snapshot.first_queued
+        return first is not None and first < priority
+
+    def is_running(self, job: Job) -> bool:
+        return self.is_placed(job) and self.status(job) is None
 
     def is_placed(self, job: Job) -> bool:
         progress = self._snapshot.progress.get(job.id)
@@ -87,7 +104,7 @@ class Assignments:
             return progress.status
         if any(job in each.jobs for each in self._unwritten):
             return None
-        return SandboxOutcome.STATUS_STOPPED  # Its owner has been erased.
+        return SandboxOutcome.STATUS_STOPPED  # It died with the last host, or its owner is erased.
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while True:

@@ -1,0 +1,1 @@
+"""Where tables come from: tournaments, challenges, submitted bots and connected bots."""
