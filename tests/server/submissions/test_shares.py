@@ -24,19 +24,17 @@ def simulate(shares, seats, slots, matches=inf, house=(), seconds=inf, slow_s=No
     rng, slow_s = Random(1), slow_s or {}
     matchmaker, seat_time = Matchmaker(seats, rng), SeatTime(seats, {})
     live, busy, tables, now = [], set(), [], 0
-    seated_at = dict.fromkeys((*shares, *house), -10)
-    estimates = {bot: (rng.gauss(0, 300), rng.uniform(30, 350)) for bot in seated_at}
+    estimates = {bot: (rng.gauss(0, 300), rng.uniform(30, 350)) for bot in (*shares, *house)}
     while len(tables) < matches and now < seconds:
         free = [
-            Candidate(bot, bot, bot in house, 1, (now - at) * shares.get(bot, 1), *estimates[bot])
-            for bot, at in seated_at.items()
+            Candidate(bot, bot, bot in house, 1, 0, *estimate)
+            for bot, estimate in estimates.items()
             if bot not in busy and not seat_time.owes_s(bot, now)
         ]
         has_room = not busy or len(busy) + seats <= slots
         if table := has_room and matchmaker.next_table(free, shares, slots, not busy):
             tables.append(table)
             busy.update(shares.keys() & table)
-            seated_at.update(dict.fromkeys(table, now))
             extra_s = sum(slow_s.get(bot, 0) for bot in table)
             heappush(live, (now + rng.expovariate(1) + extra_s, now, table))
         else:
@@ -44,7 +42,7 @@ def simulate(shares, seats, slots, matches=inf, house=(), seconds=inf, slow_s=No
             busy.difference_update(ended)
             delays_s = {bot: 0.1 + slow_s.get(bot, 0) for bot in ended}
             share = min(slots, len(shares)) / (len(shares) + 1)
-            seat_time.charge_table(delays_s, len(shares.keys() & ended), began, share, seated_at)
+            seat_time.charge_table(delays_s, len(shares.keys() & ended), began, share, estimates)
     return tables
 
 
@@ -52,8 +50,8 @@ def simulate(shares, seats, slots, matches=inf, house=(), seconds=inf, slow_s=No
 @pytest.mark.parametrize("slow_s", [2, 60])
 def test_beside_a_slow_bot_the_others_keep_half_their_rate(quick, slots, slow_s):
     shares = dict.fromkeys(map(str, range(quick)), 1)
-    alone = simulate(shares, 2, slots, seconds=2000)
-    shared = simulate(shares | {"sam": NEW_SHARE}, 2, slots, seconds=2000, slow_s={"sam": slow_s})
+    alone = simulate(shares, 2, slots, seconds=1000)
+    shared = simulate(shares | {"sam": NEW_SHARE}, 2, slots, seconds=1000, slow_s={"sam": slow_s})
     played = Counter(bot for table in shared for bot in table)
     assert min(played[bot] for bot in shares) >= 2 * len(alone) / quick / 2
     assert played["sam"] >= 2

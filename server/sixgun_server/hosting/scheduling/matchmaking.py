@@ -1,7 +1,7 @@
 """Who plays whom next. It does no I/O, and remembers only who has met whom."""
 
 from collections import deque
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from random import Random
@@ -13,8 +13,7 @@ PATIENCE_S = 3.0
 # ladder, and the pool stays connected.
 _OWNERS_WEIGHED = 12
 _ROUNDING = 1e-6
-_NEARLY_DUE = (0.85, 0.4)
-"""Opponents are sought among those that have waited these parts of the longest wait."""
+_MOST_TURNS_AHEAD = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +68,10 @@ class Matchmaker:
         self._pasts: dict[str, _Past] = {}
         self._spare: dict[str, float] = {}
         """By owner, less the tables that have been proposed in this round."""
+        self._turns: dict[str, float] = {}
+        """How many turns at the slots each owner has had."""
+        self._turn = 0.0
+        """The turn that the queue for slots has reached. A newcomer starts here."""
 
     def propose(
         self, candidates: Sequence[Candidate], house_tables: int, connected_owners: int
@@ -113,32 +116,42 @@ class Matchmaker:
         return tables
 
     def next_table(
-        self, free: Sequence[Candidate], in_slots: Container[str], slots: int, cannot_wait: bool
+        self,
+        free: Sequence[Candidate],
+        shares: Mapping[str, int],
+        slots: int,
+        cannot_wait: bool,
+        first: Candidate | None = None,
     ) -> tuple[str, ...] | None:
-        """Return a table for the bot of `in_slots` that has waited longest, and remember it.
+        """Return a table for `first`, or the submitted bot whose turn it is, and remember it.
 
-        The other candidates can only be opponents, and only an owner's first is considered. Unless
-        it `cannot_wait`, it returns None rather than a rematch or a bot that has only just played.
+        `shares` has each submitted bot's matches to a turn, and the other candidates can only be
+        opponents. Of an owner's candidates, only the first is considered. Unless it `cannot_wait`,
+        it returns None rather than a rematch or a bot that has had its turn.
         """
-        queue = list({each.owner: each for each in reversed(free)}.values())
+        turns, queue = self._turns, list({each.owner: each for each in reversed(free)}.values())
+        for each in (*queue, *filter(None, [first])):
+            self._pasts.setdefault(each.bot, _Past([0] * self._seats))
+            # Time away earns no more than one match, and a forced match is not owed for long.
+            had = max(turns.get(each.owner, self._turn), self._turn - 1)
+            turns[each.owner] = min(had, self._turn + _MOST_TURNS_AHEAD)
         self._rng.shuffle(queue)
-        queue.sort(key=lambda each: -each.waited_s)
-        if (first := next((each for each in queue if each.bot in in_slots), None)) is None:
+        queue.sort(key=lambda each: round(turns[each.owner], 6))
+        if (front := next((each for each in queue if each.bot in shares), first)) is None:
             return None
-        others = [each for each in queue if each is not first]
+        first, start = first or front, turns[front.owner] - _ROUNDING
+        others = [each for each in queue if each.owner != first.owner]
         if slots < self._seats:
-            left_out = [each for each in others if each.bot in in_slots][slots - 1 :]
+            left_out = [each for each in others if each.bot in shares][slots - 1 :]
             others = [each for each in others if each not in left_out]
-        others = others[: _OWNERS_WEIGHED + self._seats]
-        for candidate in (first, *others):
-            self._pasts.setdefault(candidate.bot, _Past([0] * self._seats))
-        longest_s = min(first.waited_s, others[0].waited_s) if others else 0
-        attempts = [(part, False) for part in _NEARLY_DUE]
-        for part, may_yield in attempts + ([(0, False), (0, True)] if cannot_wait else []):
-            table = [first]
-            if self._fill(
-                table, [it for it in others if it.waited_s >= part * longest_s], may_yield
-            ):
+        # Each attempt has how many matches ahead an opponent may be, and whether a rematch will do.
+        attempts = [(1, False), (2, False), *([(inf, False), (inf, True)] if cannot_wait else [])]
+        for lead, may_yield in attempts:
+            due = [it for it in others if turns[it.owner] < start + lead / shares.get(it.bot, 1)]
+            if self._fill(table := [first], due[: _OWNERS_WEIGHED + self._seats], may_yield):
+                self._turn = max(self._turn, turns[front.owner])
+                for each in table:
+                    turns[each.owner] += 1 / shares.get(each.bot, 1)
                 self._note_table(table)
                 return self._order(table)
         return None

@@ -1,7 +1,7 @@
 """The ladder's own matches for submitted bots, one table at a time as slots come free."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 from random import Random
 
@@ -22,7 +22,7 @@ from sixgun_server.store.submissions.assignments import Priority
 
 NEW_MATCHES = 30
 NEW_SHARE = 3
-"""A version's wait counts this many times over until it has played `NEW_MATCHES`."""
+"""A version gets this many matches to a turn until it has played `NEW_MATCHES`."""
 FIRST_MATCH_S = 50.0
 """A new version waits at most this long for its owner's seat time to be paid off."""
 
@@ -59,7 +59,6 @@ class SubmittedTables(Source):
         self._matchmaker = Matchmaker(ladder.seats, Random())
         self._versions: dict[str, _Version] = {}
         self._bot_seated_at: dict[str, float] = {}
-        self._owner_seated_at: dict[str, float] = {}
         self._first_matches: set[tuple[str, str]] = set()
         """Each match id and bot that is a version's first."""
         self._no_favour_until: dict[str, float] = {}
@@ -95,7 +94,6 @@ class SubmittedTables(Source):
         if sandboxes.request(Fixture(players, *terms, submitted=versions), since_ms):
             self._busy_at = now
             self._bot_seated_at.update(dict.fromkeys(bots, now))
-            self._owner_seated_at.update(dict.fromkeys(owners, now))
 
     def wants(self, fixture: Fixture, now_ms: int) -> bool:
         active = self._sandboxes.roster.active
@@ -118,7 +116,8 @@ class SubmittedTables(Source):
 
     def _choose(self, turn: Round, slots: int) -> tuple[str, ...] | None:
         submitted, now = list(self._submitted(turn)), turn.now
-        in_slots = {each.bot for each in submitted}
+        is_new = {each.bot: self._versions[each.bot].matches < NEW_MATCHES for each in submitted}
+        shares = {bot: NEW_SHARE if new else 1 for bot, new in is_new.items()}
         free = [*submitted, *self._connected(turn)] if submitted else []
         # Each owner's bots take turns, so that more bots do not bring an owner more time.
         free.sort(key=lambda each: self._bot_seated_at.get(each.bot, -inf))
@@ -126,13 +125,11 @@ class SubmittedTables(Source):
         for each in submitted:
             if self._is_owed_a_first_match(each, now):
                 # Its opponents play ahead of their hourly pace, and make up for that later.
-                others = [it for it in paid if it.owner != each.owner]
-                newcomer = replace(each, waited_s=inf)
-                if table := self._matchmaker.next_table([newcomer, *others], in_slots, slots, True):
+                if table := self._matchmaker.next_table(paid, shares, slots, True, each):
                     return table
         due = [each for each in paid if self._availability.is_on_pace(each.bot, turn.now_ms)]
         cannot_wait = self._sandboxes.is_idle or now > self._busy_at + PATIENCE_S
-        return self._matchmaker.next_table(due, in_slots, slots, cannot_wait)
+        return self._matchmaker.next_table(due, shares, slots, cannot_wait)
 
     def _is_owed_a_first_match(self, each: Candidate, now: float) -> bool:
         version = self._versions[each.bot]
@@ -153,9 +150,7 @@ class SubmittedTables(Source):
                 and not sandboxes.is_failing_to_load(bot, version)
                 and self._availability.may_play(Caller(owner, bot), version, turn.now_ms)
             ):
-                share = NEW_SHARE if self._versions[bot].matches < NEW_MATCHES else 1
-                waited_s = share * self._waited_s(owner, turn.now)
-                yield Candidate(bot, owner, False, 1, waited_s, *self._estimate(bot, version))
+                yield Candidate(bot, owner, False, 1, 0, *self._estimate(bot, version))
 
     def _connected(self, turn: Round) -> Iterator[Candidate]:
         """Busy ones are included, or they would only ever meet each other."""
@@ -170,9 +165,5 @@ class SubmittedTables(Source):
                 and not self._availability.is_quiet(bot)
                 and self._availability.may_play(it.caller, it.version, turn.now_ms)
             ):
-                owner, estimate = it.caller.owner, self._estimate(bot, it.version)
-                waited_s = self._waited_s(owner, turn.now)
-                yield Candidate(bot, owner, it.caller.is_house, 1, waited_s, *estimate)
-
-    def _waited_s(self, owner: str, now: float) -> float:
-        return now - self._owner_seated_at.get(owner, 0)
+                caller, estimate = it.caller, self._estimate(bot, it.version)
+                yield Candidate(bot, caller.owner, caller.is_house, 1, 0, *estimate)
