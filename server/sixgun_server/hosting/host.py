@@ -74,6 +74,7 @@ class LadderHost:
         self.grace = grace = Grace(clock)
         self._presence = presence = Presence(name, clock, grace, resources.outages)
         self._clock = clock
+        self._game = config.ladders[name].rules
         self._exhibition = resources.exhibition
         self._metrics = metrics = LadderMetrics(resources.metrics, name)
         self._commits = CommitBuffer(
@@ -172,7 +173,7 @@ class LadderHost:
         """Act on what an operator or an author has changed in the database."""
         await self._sandboxes.refresh()
         await self._scheduler.refresh()
-        if self._rating is not None:
+        if self._tasks:
             self._schedule_soon()
         self.rater.notify()
 
@@ -367,7 +368,7 @@ class LadderHost:
     # A match from its start to its end.
 
     def _start(self, offer: OpenOffer) -> None:
-        header = offer.header(self.name)
+        header = offer.header(self.name, self._game)
         try:
             referee = Referee(header, offer.secret)
             opening = referee.begin()

@@ -104,6 +104,8 @@ class LiveMatch:
         self._spectators: list[ClosableQueue[LiveUpdate]] = []
         self._visitor = visitor_seat(context.commits, referee, entry.log, context.house_pause_s)
         self._last_step, self._ended_ms = Step(), 0
+        self._failure: Exception | None = None
+        """What the rules raised where the match could not be ended. The next alarm voids it."""
 
     def begin(self, opening: Step, connections: Mapping[str, Connection]) -> Outcome:
         """Journal a new match, and send its bots the Start and the first turns."""
@@ -122,6 +124,13 @@ class LiveMatch:
         """Send a bot's new stream the Start, and its open turn if it has one."""
         seat = self._seat_of[connection.caller.bot]
         self._send_start(seat, connection)
+        try:
+            self._catch_up(seat, connection)
+        except Exception as error:
+            self._failure = error
+            self._context.alarms.set(self._context.clock.now(), self.id, seat.bot)
+
+    def _catch_up(self, seat: _Seat, connection: Connection) -> None:
         if self._visitor is not None and self._visitor.number == seat.number:
             self._visitor.catch_up()
         if turn := self._referee.turns.get(seat.number):
@@ -145,7 +154,10 @@ class LiveMatch:
             detail = f"the note is past the limit of {NOTE_LIMIT} characters"
             connection.refuse(self.id, turn_id, Refusal.REASON_INVALID, detail)
             return Outcome.IGNORED
-        move = None if answer.failed else self._legal_move(seat, connection, answer)
+        try:
+            move = None if answer.failed else self._legal_move(seat, connection, answer)
+        except Exception as error:
+            return self._void_for(error)
         if move is None and not answer.failed:
             return Outcome.IGNORED
         if answer.note:
@@ -175,7 +187,8 @@ class LiveMatch:
         """Resign a seat that nobody will play, or void the match if the seat is still needed."""
         if void_reason is None:
             return self.resign(bot)
-        if self._referee.has_forfeited(self.bots.index(bot)):
+        seat = self.bots.index(bot)
+        if self._referee.has_forfeited(seat) or self._referee.state.is_out(seat):
             return Outcome.IGNORED
         return self.void(void_reason)
 
@@ -183,6 +196,8 @@ class LiveMatch:
         """Handle a seat's alarm: play its default move if its time was up by `until`."""
         seat = self._seat_of[bot]
         seat.has_alarm = False
+        if self._failure is not None:
+            return self._void_for(self._failure)
         if seat.running is None:
             return Outcome.IGNORED
         if self._deadline(seat) > until:
@@ -229,10 +244,13 @@ class LiveMatch:
         for number, bot in enumerate(self.bots):
             if connection := connections.get(bot):
                 connection.send(messages.end(self.header, ending, number, referee.unseen(number)))
-        if referee.result.voided:
-            self._show(LiveUpdate(match=summary))
-        elif self._spectators:
-            self._show(self._update(self._last_step.events, summary))
+        last = LiveUpdate(match=summary)
+        if self._spectators and not referee.result.voided:
+            try:
+                last = self._update(self._last_step.events, summary)
+            except Exception as error:
+                log.error("the rules failed", match=self.id, error=where_raised(error))
+        self._show(last)
         return summary
 
     def _time_out(self, seat: _Seat, turn: OpenTurn) -> Outcome:
@@ -272,8 +290,11 @@ class LiveMatch:
         try:
             return self._apply(act(at_ms), at_ms, read_at)
         except Exception as error:
-            log.error("the rules failed", match=self.id, error=where_raised(error))
-            return self.void("the server failed during this match")
+            return self._void_for(error)
+
+    def _void_for(self, error: Exception) -> Outcome:
+        log.error("the rules failed", match=self.id, error=where_raised(error))
+        return self.void("the server failed during this match")
 
     def _apply(self, step: Step, at_ms: int, read_at: float | None) -> Outcome:
         referee = self._referee

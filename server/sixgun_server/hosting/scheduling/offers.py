@@ -2,8 +2,8 @@
 
 import secrets
 
-from sixgun import games
-from sixgun.engine import FORMAT_VERSION, game_name_in
+from sixgun.engine import FORMAT_VERSION
+from sixgun.games import AnyGame
 from sixgun.games.chance import NONCE_BYTES, SECRET_BYTES, commitment
 from sixgun.v1.log_pb2 import Header, Player
 from sixgun.v1.play_service_pb2 import Lapse, Offer, Refusal
@@ -70,9 +70,8 @@ class OpenOffer:
         """Return how long each seat took to accept, or has taken so far."""
         return [self._accepted_at.get(seat, now) - self.made_at for seat in range(len(self.bots))]
 
-    def header(self, ladder: str) -> Header:
+    def header(self, ladder: str, game: AnyGame) -> Header:
         fixture = self.fixture
-        game = games.get(game_name_in(fixture.options))
         header = Header(
             format_version=FORMAT_VERSION,
             match_id=self.match_id,

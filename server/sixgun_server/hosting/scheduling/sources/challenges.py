@@ -133,4 +133,6 @@ class Challenges(Source):
 
     def _has_ladder_terms(self, fixture: Fixture) -> bool:
         same_clock = fixture.time_control == self._ladder.time_control
-        return same_clock and same_options(fixture.options, self._ladder.game_options)
+        return same_clock and same_options(
+            fixture.options, self._ladder.game_options, self._ladder.rules
+        )

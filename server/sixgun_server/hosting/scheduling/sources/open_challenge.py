@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sixgun.engine import game_name_in, unwrap, wrap
+from sixgun.engine import holds, unwrap, wrap
 from sixgun.match import parse_clock, show_clock
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.match_pb2 import Challenge, MatchSummary
@@ -96,7 +96,7 @@ class OpenChallenge:
 def _options(request: Challenge, ladder: LadderConfig) -> GameOptions:
     if not request.HasField("options"):
         return ladder.game_options
-    if game_name_in(request.options) != ladder.game:
+    if not holds(ladder.rules, request.options):
         raise Invalid(
             f"ladder {request.ladder} plays {ladder.game}, and the options are not for it"
         )
@@ -106,10 +106,9 @@ def _options(request: Challenge, ladder: LadderConfig) -> GameOptions:
 
 
 def _times_longer(options: GameOptions, ladder: LadderConfig) -> float:
-    """Estimate how many of the ladder's matches one is worth. Counts, such as rounds, scale it."""
+    """Estimate how many of the ladder's matches one is worth. The game says which options count."""
     asked, usual = unwrap(ladder.rules, options), unwrap(ladder.rules, ladder.game_options)
     times = 1.0
-    for field, value in asked.ListFields():
-        if type(value) is int and field.enum_type is None:
-            times *= max(1, value / max(1, getattr(usual, field.name)))
+    for name in ladder.rules.length_options:
+        times *= max(1, getattr(asked, name) / max(1, getattr(usual, name)))
     return times

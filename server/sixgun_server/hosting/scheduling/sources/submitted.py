@@ -123,10 +123,11 @@ class SubmittedTables(Source):
         free.sort(key=lambda each: self._bot_seated_at.get(each.bot, -inf))
         paid = [each for each in free if self._seat_time.owes_s(each.owner, now) <= 0]
         for each in submitted:
-            if self._is_owed_a_first_match(each, now):
-                # Its opponents play ahead of their hourly pace, and make up for that later.
-                if table := self._matchmaker.next_table(paid, shares, slots, True, each):
-                    return table
+            # Its opponents play ahead of their hourly pace, and make up for that later.
+            if self._is_owed_a_first_match(each, now) and (
+                table := self._matchmaker.next_table(paid, shares, slots, True, each)
+            ):
+                return table
         due = [each for each in paid if self._availability.is_on_pace(each.bot, turn.now_ms)]
         cannot_wait = self._sandboxes.is_idle or now > self._busy_at + PATIENCE_S
         return self._matchmaker.next_table(due, shares, slots, cannot_wait)
