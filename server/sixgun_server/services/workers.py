@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 import structlog
 
+from sixgun import games
 from sixgun.v1.worker_service_pb2 import (
     Assignment,
     ListWorkersResponse,
@@ -21,7 +22,7 @@ from sixgun_server import names
 from sixgun_server.access import roles
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
-from sixgun_server.errors import BadToken, DatabaseAway, Invalid, NotFound
+from sixgun_server.errors import BadToken, DatabaseAway, Forbidden, Invalid, NotFound
 from sixgun_server.hosting.slots import SlotQueue
 from sixgun_server.metrics import Metrics
 from sixgun_server.services.refresh import Refresher
@@ -59,6 +60,8 @@ class WorkerService:
         self._refresher = refresher
         self._lease_s = config.sandbox.lease_seconds
         self._ladders = [name for name, it in config.ladders.items() if it.takes_submissions]
+        played = {config.ladders[name].rules for name in self._ladders}
+        self._plug_ins = {game.name: it for game in played if (it := games.fingerprint(game))}
 
     # For workers.
 
@@ -66,6 +69,7 @@ class WorkerService:
         """Renew a worker's leases, and wait a while for something that it must start or stop."""
         roles.WORKER.require(caller)
         _check_poll(request)
+        self._check_games(request)
         deadline, lease_ms = time.monotonic() + self._lease_s / 4, round(self._lease_s * 1000)
         if await self._db.read(workers.needs_renewal, caller.worker, request, lease_ms):
             await self._queue.write(workers.renew, caller.worker, request, lease_ms)
@@ -94,6 +98,16 @@ class WorkerService:
             cause = "it was not validated on this runtime" if is_runtime else report.outcome.detail
             log.warning("a worker could not run a bot", **asdict(key), cause=cause)
         await self._refresher.refresh()
+
+    def _check_games(self, request: PollRequest) -> None:
+        """A worker validates with its own copy of a game's rules, and its bots import that copy."""
+        for game, ours in self._plug_ins.items():
+            if (theirs := request.games.get(game)) != ours:
+                has = f"has {theirs[:100]}" if theirs else "does not have it"
+                raise Forbidden(
+                    f"the server plays {game} from {ours}, and this worker {has}: "
+                    "install the server's version on the worker"
+                )
 
     def is_assignment_token(self, token: str) -> bool:
         return token.startswith(assignments.TOKEN_PREFIX)

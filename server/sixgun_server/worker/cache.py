@@ -75,6 +75,18 @@ class BotCache:
             if entry.bot is None and not entry.users:
                 del self._entries[key]
 
+    async def is_intact(self, assignment: Assignment) -> bool:
+        """Whether a bot's files are as they were built. If not, its next use builds it again."""
+        entry = self._entries.get(assignment.archive_sha256)
+        if entry is None or (bot := entry.bot) is None:
+            return True
+        # A cleaner of temporary files removes those that have not been read lately.
+        if await asyncio.to_thread(_size, bot.folder.parent) == entry.size:
+            return True
+        entry.bot, entry.size = None, 0
+        await _remove(bot)
+        return False
+
     async def _prepare(self, assignment: Assignment) -> tuple[PreparedBot, int]:
         cancelled = threading.Event()
 

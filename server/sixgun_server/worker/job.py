@@ -5,23 +5,30 @@ import time
 from contextlib import AsyncExitStack
 
 from sixgun import games
-from sixgun.client import Reporter, ServerError, WorkerClient, play_one_match
+from sixgun.client import Reporter, ServerError, WorkerClient, play_matches
 from sixgun.engine import TIMEOUTS_TO_FORFEIT
-from sixgun.errors import BadBot, BadSetup
+from sixgun.errors import BadSetup
 from sixgun.games import AnyGame
+from sixgun.lab._local.trial import validate
 from sixgun.runtime.aio import AsyncBotProcess
-from sixgun.runtime.process import BotFailed
+from sixgun.runtime.checker import Cause, LoadFailed
 from sixgun.sandbox.bot import SandboxedBot
 from sixgun.sandbox.bubblewrap import clipped
-from sixgun.sandbox.environment import Environment
 from sixgun.sandbox.errors import BuildFailed
 from sixgun.sandbox.limits import with_defaults
-from sixgun.sandbox.trial import validate
+from sixgun.sandbox.usage import oom_kills
 from sixgun.v1.errors_pb2 import ERROR_REASON_BAD_TOKEN
-from sixgun.v1.play_service_pb2 import Hello
+from sixgun.v1.pipe_pb2 import ToBot
+from sixgun.v1.play_service_pb2 import End, Hello
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
-from sixgun_server.logging_setup import where_raised
+from sixgun_server.worker import faults
 from sixgun_server.worker.cache import BotCache
+from sixgun_server.worker.machine import Machine
+
+MOST_MATCHES = 1000
+"""In one leg. The server ends it sooner."""
+_LOG_BYTES = 600_000
+"""The logs of a leg's latest matches must fit in one report."""
 
 
 class _LogReporter(Reporter):
@@ -35,108 +42,101 @@ class _LogReporter(Reporter):
         self._bot.log(text)
 
 
+class _Bot(SandboxedBot):
+    turn_id = 0
+    """Of its latest turn, or 0 once that turn's match has ended."""
+
+    def hold(self, message: ToBot) -> None:
+        super().hold(message)
+        self.turn_id = 0 if message.HasField("end") else message.turn.turn_id or self.turn_id
+
+
 class Job:
     def __init__(
-        self,
-        assignment: Assignment,
-        client: WorkerClient,
-        cache: BotCache,
-        environment: Environment,
+        self, assignment: Assignment, client: WorkerClient, cache: BotCache, machine: Machine
     ) -> None:
         self.assignment = assignment
+        self._is_validation = assignment.kind == Assignment.KIND_VALIDATE
         self._client = client
         self._cache = cache
-        self._environment = environment
+        self._machine = machine
+        self._runtime = machine.runtime
+        self._oom_kills = 0
         self._stop: asyncio.Future[SandboxOutcome] = asyncio.get_running_loop().create_future()
-        self._starting: asyncio.Future[SandboxedBot] | None = None
+        self._starting: asyncio.Future[_Bot] | None = None
         self._held = AsyncExitStack()
-        self._measured = SandboxOutcome()
+        self._played: list[SandboxOutcome] = []
+        self._load_ms = 0
 
     def stop(self, status: "SandboxOutcome.Status.ValueType", detail: str) -> None:
-        """End the job soon, without resigning. It has no effect once the outcome is known."""
+        """End the job soon. It has no effect once the outcome is known."""
         if not self._stop.done():
             self._stop.set_result(SandboxOutcome(status=status, detail=detail))
 
-    async def run(self, slots: asyncio.Semaphore) -> SandboxOutcome:
-        """Return the outcome, once the sandbox has gone."""
+    async def run(self, slots: asyncio.Semaphore) -> list[SandboxOutcome]:
+        """Return each match's outcome once the sandbox has gone. The last is the job's."""
         async with self._held:
             work = asyncio.create_task(self._work(slots))
-            either: list[asyncio.Future[SandboxOutcome]] = [work, self._stop]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([work, self._stop], return_when=asyncio.FIRST_COMPLETED)
             work.cancel()
             await asyncio.wait([work])
-            outcome = self._stop.result() if work.cancelled() else work.result()
-            if self._starting is not None:
-                await asyncio.wait([self._starting])
-                if self._starting.exception() is None:
-                    bot = self._starting.result()
-                    outcome = await asyncio.to_thread(bot.finish, outcome.status, outcome.detail)
-        outcome.MergeFrom(self._measured)
-        return outcome
+            error = None if work.cancelled() else work.exception()
+            outcome = self._stop.result() if work.cancelled() else _first_account(error)
+            try:
+                outcome = await self._finish(outcome)
+                if isinstance(error, Exception) and not self._is_excused(error, outcome):
+                    await self._judge(error, outcome)
+            except Exception as trouble:
+                outcome = _first_account(trouble)
+        outcome.runtime = self._runtime
+        return self._with_earlier(outcome)
 
-    async def _work(self, slots: asyncio.Semaphore) -> SandboxOutcome:
-        try:
-            await self._held.enter_async_context(slots)
-            return SandboxOutcome(status=await self._load_and_play())
-        except BuildFailed as failure:
-            return failure.outcome
-        except BadBot as error:
-            status, detail = SandboxOutcome.STATUS_LOAD_FAILED, str(error)
-        except BotFailed as failure:
-            status, detail = SandboxOutcome.STATUS_CRASHED, failure.message
-        except ServerError as error:
-            # A refusal of the assignment's token means that the server has withdrawn it.
-            status, detail = SandboxOutcome.STATUS_STOPPED, str(error)
-            if error.reason != ERROR_REASON_BAD_TOKEN:
-                status = SandboxOutcome.STATUS_WORKER_FAILED
-        except (BadSetup, OSError) as error:
-            status, detail = SandboxOutcome.STATUS_WORKER_FAILED, str(error)
-        except Exception as error:
-            status, detail = SandboxOutcome.STATUS_WORKER_FAILED, where_raised(error)
-        return SandboxOutcome(status=status, detail=clipped(detail))
-
-    async def _load_and_play(self) -> "SandboxOutcome.Status.ValueType":
-        assignment = self.assignment
-        if assignment.kind not in (Assignment.KIND_VALIDATE, Assignment.KIND_SEAT):
+    async def _work(self, slots: asyncio.Semaphore) -> None:
+        await self._held.enter_async_context(slots)
+        assignment, self._oom_kills = self.assignment, oom_kills()
+        if self._is_validation:
+            self._runtime = await asyncio.to_thread(self._machine.look_at_runtime)
+        elif assignment.kind != Assignment.KIND_SEAT:
             raise BadSetup("this worker is older than the server, and cannot do such a job")
         game, limits = games.get(assignment.game), with_defaults(assignment.limits)
         prepared = await self._held.enter_async_context(self._cache.use(assignment))
 
-        began, is_validation = time.monotonic(), assignment.kind == Assignment.KIND_VALIDATE
+        began, terms = time.monotonic(), (game, self._machine.environment, limits)
         self._starting = asyncio.ensure_future(
-            asyncio.to_thread(
-                SandboxedBot,
-                prepared,
-                assignment.bot,
-                game,
-                self._environment,
-                limits,
-                local=is_validation,
-            )
+            asyncio.to_thread(_Bot, prepared, assignment.bot, *terms)
         )
         bot = await asyncio.shield(self._starting)
         process = AsyncBotProcess(bot)
-        try:
-            ready = await process.wait_ready(limits.load_seconds)
-        except BadBot:
-            if time.monotonic() - began > limits.load_seconds:
-                self._measured.limit = SandboxOutcome.LIMIT_TIME
-            raise
-        self._measured.load_ms = round(1000 * (time.monotonic() - began))
+        ready = await process.wait_ready(limits.load_seconds)
+        self._load_ms = round(1000 * (time.monotonic() - began))
         for warning in ready.warnings[:20]:
             bot.log(warning)
+        if not self._is_validation:
+            await self._play(process, bot, game)
+        elif assignment.seats:
+            await self._validate(bot, game)
 
-        if is_validation:
-            if assignment.seats:
-                await self._validate(bot, game)
-            return SandboxOutcome.STATUS_OK
-        hello = Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1)
-        endpoint, reporter = self._client.endpoint, _LogReporter(bot)
-        end = await play_one_match(process, game, endpoint, assignment.token, hello, reporter)
-        seats = end.ending.result.seats[end.seat : end.seat + 1] if end else []
-        if any(seat.forfeited and seat.timeouts >= TIMEOUTS_TO_FORFEIT for seat in seats):
-            raise BotFailed("hang", "it forfeited by missing moves: it hung, was slow, or raised")
-        return SandboxOutcome.STATUS_OK if end else SandboxOutcome.STATUS_STOPPED
+    async def _play(self, process: AsyncBotProcess, bot: _Bot, game: AnyGame) -> None:
+        def on_end(end: End) -> None:
+            self._played.append(outcome := bot.match_outcome())
+            for seat in end.ending.result.seats[end.seat : end.seat + 1]:
+                if seat.forfeited and seat.timeouts >= TIMEOUTS_TO_FORFEIT:
+                    outcome.status = SandboxOutcome.STATUS_CRASHED
+                    outcome.detail = "it forfeited by missing moves: it hung, was slow, or raised"
+
+        assignment = self.assignment
+        await play_matches(
+            process,
+            game,
+            self._client.endpoint,
+            assignment.token,
+            Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1),
+            _LogReporter(bot),
+            MOST_MATCHES,
+            on_end,
+            # An error may be the runtime's doing, and then must not cost a move.
+            strict=lambda: not self._is_validated_runtime(),
+        )
 
     async def _validate(self, bot: SandboxedBot, game: AnyGame) -> None:
         playing = asyncio.ensure_future(asyncio.to_thread(validate, bot, game, self.assignment))
@@ -147,4 +147,87 @@ class Job:
             await asyncio.wait([playing])
             raise
         if failure is not None:
-            raise BotFailed("validation", failure)
+            raise failure
+
+    @property
+    def _bot(self) -> _Bot | None:
+        starting = self._starting
+        return starting.result() if starting and not starting.exception() else None
+
+    async def _finish(self, outcome: SandboxOutcome) -> SandboxOutcome:
+        """End the sandbox, if there is one, and add what it printed and used."""
+        if self._starting is not None:
+            await asyncio.wait([self._starting])
+        if (bot := self._bot) is None:
+            return outcome
+        return await asyncio.to_thread(bot.finish, outcome.status, outcome.detail)
+
+    def _is_excused(self, error: Exception, outcome: SandboxOutcome) -> bool:
+        """Whether nothing has failed, though the job ended with an error."""
+        failure, bot = faults.failure_of(error), self._bot
+        # A program may take the End of its match for the end of its work.
+        if failure and failure.exit_status == 0 and self._played and bot and bot.turn_id <= 1:
+            outcome.status, outcome.detail, outcome.match_id = SandboxOutcome.STATUS_OK, "", ""
+            return True
+        return isinstance(error, ServerError)
+
+    def _is_validated_runtime(self) -> bool:
+        """The files may have changed since the start, or have been changed back."""
+        validated = self.assignment.validated_runtimes
+        for runtime in (self._machine.look_at_runtime(), self._runtime):
+            if runtime not in validated:
+                self._runtime = runtime
+                return False
+        return True
+
+    async def _judge(self, error: Exception, outcome: SandboxOutcome) -> None:
+        machine, failure = self._machine, faults.failure_of(error)
+        saw_oom_kill = oom_kills() > self._oom_kills
+        is_unexplained = faults.was_killed(failure) and not (outcome.limit or saw_oom_kill)
+        trouble = await asyncio.to_thread(machine.trouble)
+        if not await self._cache.is_intact(self.assignment):
+            trouble = "files of the bot's build were removed from the worker's disk"
+        evidence = faults.Evidence(
+            error,
+            self._is_validation,
+            bool(outcome.limit),
+            self._is_validation or await asyncio.to_thread(self._is_validated_runtime),
+            trouble,
+            saw_oom_kill,
+            machine.count_kill(self.assignment.archive_sha256) if is_unexplained else 0,
+        )
+        verdict = faults.judge(evidence)
+        outcome.status, outcome.cause = verdict.status, verdict.cause
+        outcome.detail = clipped(verdict.reason or outcome.detail)
+        if isinstance(error, LoadFailed) and error.failure.cause is Cause.SILENCE:
+            outcome.limit = outcome.limit or SandboxOutcome.LIMIT_TIME
+
+    def _with_earlier(self, outcome: SandboxOutcome) -> list[SandboxOutcome]:
+        outcomes = self._played
+        is_good = outcome.status in (SandboxOutcome.STATUS_OK, SandboxOutcome.STATUS_STOPPED)
+        if outcomes and is_good and not outcome.match_id:
+            outcomes[-1].stderr += outcome.stderr
+            outcomes[-1].runtime = outcome.runtime
+        else:
+            outcomes.append(outcome)
+        outcomes[0].load_ms, room = self._load_ms, _LOG_BYTES
+        for each in reversed(outcomes):
+            room -= len(each.stderr.encode())
+            if room < 0:
+                each.stderr = "[left out: the later matches of its leg printed too much]\n"
+        return outcomes
+
+
+def _first_account(error: BaseException | None) -> SandboxOutcome:
+    """Describe how the work ended. A failure is ours until the evidence has been weighed."""
+    if not isinstance(error, Exception):
+        return SandboxOutcome(status=SandboxOutcome.STATUS_OK)
+    outcome = error.outcome if isinstance(error, BuildFailed) else SandboxOutcome()
+    outcome.status, outcome.detail = (
+        SandboxOutcome.STATUS_WORKER_FAILED,
+        clipped(faults.describe(error)),
+    )
+    # A refusal of the assignment's token means that the server has withdrawn it.
+    if isinstance(error, ServerError) and error.reason == ERROR_REASON_BAD_TOKEN:
+        outcome.status = SandboxOutcome.STATUS_STOPPED
+    return outcome

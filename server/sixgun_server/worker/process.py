@@ -5,12 +5,13 @@ import logging
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import structlog
 
+from sixgun import games
 from sixgun.client import WorkerClient
 from sixgun.sandbox.commands import describe_runtime
 from sixgun.sandbox.environment import Environment, find_environment
@@ -18,6 +19,7 @@ from sixgun.v1.worker_service_pb2 import PollRequest, SandboxRuntime
 from sixgun_server.children import Parent
 from sixgun_server.logging_setup import configure_logging
 from sixgun_server.worker.cache import BotCache
+from sixgun_server.worker.machine import Machine
 from sixgun_server.worker.worker import Worker
 
 DRAIN_S = 20.0
@@ -44,6 +46,14 @@ def check_sandbox(runtime: Path | None, hidden: list[Path]) -> tuple[Environment
     return environment, describe_runtime(environment)
 
 
+def _plug_ins() -> dict[str, str]:
+    found = {}
+    for name in games.NAMES:
+        with suppress(games.UnknownGame):
+            found[name] = games.fingerprint(games.get(name))
+    return {name: version for name, version in found.items() if version}
+
+
 async def work(settings: WorkerSettings, draining: asyncio.Event, stopping: asyncio.Event) -> None:
     def trouble(cause: str) -> None:
         log.warning("cannot reach the server; trying again", cause=cause)
@@ -51,9 +61,13 @@ async def work(settings: WorkerSettings, draining: asyncio.Event, stopping: asyn
     client = WorkerClient(settings.server, settings.ca, settings.token, trouble)
     async with aclosing(client):
         cache = BotCache(settings.cache, client, settings.environment)
-        offer = PollRequest(name=settings.name, slots=settings.slots, runtime=settings.runtime)
+        offer = PollRequest(
+            name=settings.name, slots=settings.slots, runtime=settings.runtime, games=_plug_ins()
+        )
         log.info("offering slots", server=str(client.endpoint), slots=settings.slots)
-        await Worker(client, cache, settings.environment, offer).run(draining, stopping)
+        await Worker(client, cache, Machine(settings.environment, settings.cache), offer).run(
+            draining, stopping
+        )
 
 
 def run_worker(settings: WorkerSettings) -> None:

@@ -7,16 +7,19 @@ from contextlib import suppress
 import structlog
 
 from sixgun.client import ServerError, WorkerClient
-from sixgun.sandbox.environment import Environment
+from sixgun.errors import SixgunError
+from sixgun.sandbox.commands import describe_runtime
 from sixgun.v1 import worker_service_pb2 as pb
 from sixgun_server.worker.cache import BotCache
 from sixgun_server.worker.job import Job
+from sixgun_server.worker.machine import Machine
 
 log = structlog.get_logger()
 
 _LAST_REPORTS_S = 5.0
 # Keeps a server that answers at once, with nothing to say, from being polled flat out.
 _IDLE_PAUSE_S = 0.05
+_LOOK_AT_RUNTIME_S = 5.0
 
 
 class Worker:
@@ -24,12 +27,12 @@ class Worker:
         self,
         client: WorkerClient,
         cache: BotCache,
-        environment: Environment,
+        machine: Machine,
         offer: pb.PollRequest,
     ) -> None:
         self._client = client
         self._cache = cache
-        self._environment = environment
+        self._machine = machine
         self._offer = offer
         offer.worker_id = secrets.token_hex(8)
         self._slots = asyncio.Semaphore(offer.slots)
@@ -42,12 +45,14 @@ class Worker:
 
         Raises ServerError if the server refuses this worker's token.
         """
+        watching = asyncio.create_task(self._watch_runtime())
         try:
             await self._poll_until(draining, stopping)
             self._offer.slots = 0
             while self._tasks and not stopping.is_set():
                 await self._poll_until(stopping, jobs=True)
         finally:
+            watching.cancel()
             for job in self._tasks.values():
                 job.stop(pb.SandboxOutcome.STATUS_WORKER_FAILED, "its worker was shut down")
             if self._tasks:
@@ -78,13 +83,24 @@ class Worker:
             if not changes.start:
                 await asyncio.sleep(_IDLE_PAUSE_S)
 
+    async def _watch_runtime(self) -> None:
+        """Keep the offer true, so that bots that wait for a runtime play once it is back."""
+        machine, offered = self._machine, self._offer.runtime
+        while True:
+            await asyncio.sleep(_LOOK_AT_RUNTIME_S)
+            with suppress(OSError, SixgunError):
+                if await asyncio.to_thread(machine.look_at_runtime) != offered.fingerprint:
+                    offered.CopyFrom(await asyncio.to_thread(describe_runtime, machine.environment))
+                    log.warning("the runtime has changed", fingerprint=offered.fingerprint)
+
     def _request(self) -> pb.PollRequest:
         request = pb.PollRequest(assignment_ids=self._held)
         request.MergeFrom(self._offer)
+        request.runtime.fingerprint = self._machine.runtime
         return request
 
     def _start(self, assignment: pb.Assignment) -> None:
-        job = Job(assignment, self._client, self._cache, self._environment)
+        job = Job(assignment, self._client, self._cache, self._machine)
         self._held[assignment.assignment_id] = job
         task = asyncio.create_task(self._run_and_report(job))
         self._tasks[task] = job
@@ -93,12 +109,13 @@ class Worker:
     async def _run_and_report(self, job: Job) -> None:
         assignment = job.assignment
         try:
-            outcome = await job.run(self._slots)
+            *earlier, outcome = await job.run(self._slots)
             _log(assignment, outcome)
             report = pb.ReportOutcomeRequest(
                 worker_id=self._offer.worker_id,
                 assignment_id=assignment.assignment_id,
                 outcome=outcome,
+                earlier=earlier,
             )
             # If the token is revoked, polling finds that out too.
             with suppress(ServerError):
@@ -110,7 +127,9 @@ class Worker:
 def _log(assignment: pb.Assignment, outcome: pb.SandboxOutcome) -> None:
     """Log how a job ended. What a bot wrote is for its owner, and is left out."""
     about = {"bot": assignment.bot, "version": assignment.version, "match": outcome.match_id}
-    if outcome.status == outcome.STATUS_WORKER_FAILED:
+    if outcome.cause == outcome.CAUSE_OTHER_RUNTIME:
+        log.warning("a bot failed on a runtime that it was not validated on", **about)
+    elif outcome.status == outcome.STATUS_WORKER_FAILED:
         log.error("a job failed", **about, error=outcome.detail)
     elif outcome.status not in (outcome.STATUS_OK, outcome.STATUS_STOPPED):
         status, limit = outcome.Status.Name(outcome.status), outcome.Limit.Name(outcome.limit)

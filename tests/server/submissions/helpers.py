@@ -61,7 +61,7 @@ async def submit(author, bot, name, ladder="main"):
 
 
 @cache
-def _sandbox():
+def sandbox():
     return check_sandbox(None, [])
 
 
@@ -71,7 +71,7 @@ async def running_worker(here, slots=2, name="pool"):
     needs.sandbox()
     token, stopping = await here.admin.create_worker_token(name), asyncio.Event()
     with tempfile.TemporaryDirectory() as folder:
-        settings = WorkerSettings(here.address, token, slots, Path(folder), *_sandbox())
+        settings = WorkerSettings(here.address, token, slots, Path(folder), *sandbox())
         running = asyncio.create_task(work(settings, asyncio.Event(), stopping))
         try:
             yield running

@@ -14,13 +14,14 @@ import grpc
 import pytest
 
 from sixgun.client import ServerError, WorkerClient, find_endpoint
-from sixgun.sandbox.environment import find_environment
+from sixgun.sandbox.environment import find_environment, fingerprint
 from sixgun.v1 import worker_service_pb2 as pb
 from sixgun.v1 import worker_service_pb2_grpc as service
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxLimits, SandboxOutcome
 from sixgun_server.config import Config
 from sixgun_server.worker import cache
 from sixgun_server.worker.local import prepare_local_worker
+from sixgun_server.worker.machine import Machine
 from sixgun_server.worker.worker import Worker
 from tests import needs
 from tests.runtime.folders import HEAD, PASSIVE, write
@@ -53,6 +54,7 @@ class Dispatcher(service.WorkerServiceServicer):
             version="v1",
             archive_sha256=hashlib.sha256(archive).hexdigest(),
             limits=SandboxLimits(**limits),
+            validated_runtimes=[fingerprint(find_environment())],
         )
         return name
 
@@ -94,7 +96,7 @@ async def jobs(tmp_path):
     jobs.cache, environment = tmp_path / "cache", find_environment()
     jobs.cache.mkdir()
     bots = cache.BotCache(jobs.cache, jobs.client, environment)
-    worker = Worker(jobs.client, bots, environment, pb.PollRequest(slots=2))
+    worker = Worker(jobs.client, bots, Machine(environment, jobs.cache), pb.PollRequest(slots=2))
     jobs.draining, jobs.stopping = asyncio.Event(), asyncio.Event()
     async with aclosing(jobs.client):
         jobs.running = asyncio.create_task(worker.run(jobs.draining, jobs.stopping))
@@ -177,6 +179,7 @@ async def test_a_seat_is_played_to_the_end_even_while_the_worker_drains(jobs, ta
     jobs.draining.set()
     await until(lambda: jobs.polls[-1].slots == 0)
     end = await opponent.play_to_the_end()
+    del jobs.open[name]  # A host sends a real assignment's stream away.
     await jobs.running
     outcome = jobs.outcomes[name]
     assert (status(outcome), outcome.match_id) == ("OK", end.header.match_id)
@@ -189,13 +192,15 @@ async def test_a_seat_is_played_to_the_end_even_while_the_worker_drains(jobs, ta
     ("act", "detail"),
     [("os._exit(3)", "exit status 3"), ("kept = b'x' * (120 << 20); time.sleep(100)", "80 MB")],
 )
-async def test_a_bot_that_fails_in_a_match_resigns_and_is_told_why(jobs, table, act, detail):
+async def test_a_bot_that_fails_in_a_match_is_reported_and_told_why(jobs, table, act, detail):
     _, token, opponent = table
     name = jobs.assign(python_bot(act), token, memory_mb=80)
     await opponent.accept()
-    end = await opponent.play_to_the_end()
-    assert end.ending.result.seats[1 - end.seat].forfeited
+    playing = asyncio.create_task(opponent.play_to_the_end())
     outcome = await jobs.outcome(name)
+    # The server resigns for it, on this report.
+    assert outcome.match_id and not playing.done()
+    playing.cancel()
     assert status(outcome) == "CRASHED" and detail in outcome.detail
 
 

@@ -65,9 +65,13 @@ class Reservation(NamedTuple):
 
 class Progress(NamedTuple):
     job: Job
-    is_placed: bool
+    worker: str | None
     is_stopped: bool
     status: "SandboxOutcome.Status.ValueType | None"
+
+    @property
+    def is_placed(self) -> bool:
+        return self.worker is not None
 
 
 class Snapshot(NamedTuple):
@@ -99,7 +103,7 @@ def snapshot(connection: Connection, ladder: str) -> Snapshot:
     progress = {
         row.id: Progress(
             Job(row.kind, row.owner, row.bot, row.version, row.id),
-            row.worker is not None,
+            row.worker,
             row.stopped,
             row.status,
         )

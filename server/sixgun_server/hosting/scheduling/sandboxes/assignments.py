@@ -91,6 +91,11 @@ class Assignments:
         first = self._snapshot.first_queued
         return first is not None and first < priority
 
+    def is_draining(self, job: Job) -> bool:
+        """Whether its worker is only finishing what it has."""
+        progress = self._snapshot.progress.get(job.id)
+        return not progress or all(it.id != progress.worker for it in self._snapshot.workers)
+
     def is_running(self, job: Job) -> bool:
         return self.is_placed(job) and self.status(job) is None
 

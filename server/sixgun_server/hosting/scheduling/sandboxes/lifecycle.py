@@ -276,6 +276,7 @@ class Sandboxes:
             return False
         return all(
             seat.key not in self._plays_once
+            and not self.assignments.is_draining(seat.job)
             and self._has_stream(seat)
             and connections[seat.job.bot].matches_wanted
             for seat in table.seats
