@@ -536,6 +536,7 @@ class Update(google.protobuf.message.Message):
     LEGAL_IDS_FIELD_NUMBER: builtins.int
     FORFEITED_FIELD_NUMBER: builtins.int
     RESIGNED_FIELD_NUMBER: builtins.int
+    OUT_FIELD_NUMBER: builtins.int
     match_id: builtins.str
     turn_id: builtins.int
     """The seat's open turn, or 0 if it has none."""
@@ -543,6 +544,8 @@ class Update(google.protobuf.message.Message):
     """Default moves are played for this seat from now on."""
     resigned: builtins.bool
     """It forfeited by resigning, and not by missing moves."""
+    out: builtins.bool
+    """The seat is out of the game, and keeps the place that it has earned."""
     @property
     def view(self) -> sixgun.v1.game_pb2.GameView: ...
     @property
@@ -563,9 +566,10 @@ class Update(google.protobuf.message.Message):
         legal_ids: collections.abc.Iterable[builtins.int] | None = ...,
         forfeited: builtins.bool = ...,
         resigned: builtins.bool = ...,
+        out: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["view", b"view"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["events", b"events", "forfeited", b"forfeited", "legal_ids", b"legal_ids", "match_id", b"match_id", "resigned", b"resigned", "turn_id", b"turn_id", "view", b"view"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["events", b"events", "forfeited", b"forfeited", "legal_ids", b"legal_ids", "match_id", b"match_id", "out", b"out", "resigned", b"resigned", "turn_id", b"turn_id", "view", b"view"]) -> None: ...
 
 global___Update = Update
 

@@ -46,6 +46,7 @@ from sixgun_server.metrics import LadderMetrics
 from sixgun_server.queues import ClosableQueue
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches.archive import Finished, live_summary
+from sixgun_server.store.matches.events import RECENT_EVENTS
 from sixgun_server.store.matches.journal_pieces import JournalEntry
 
 log = structlog.get_logger()
@@ -271,8 +272,16 @@ class LadderHost:
         return await asyncio.to_thread(match.event_index.page, so_far, viewer, start, limit)
 
     async def watch(self, match_id: str) -> AsyncGenerator[LiveUpdate, None]:
-        with self._listening((await self._live(match_id)).watch()) as updates:
+        match = await self._live(match_id)
+        # A copy, so that it ends where the updates begin.
+        so_far: BytesIO | None = BytesIO(match.recorder.log)
+        with self._listening(match.watch()) as updates:
             async for update in updates:
+                if so_far is not None:
+                    last = match.event_index.last
+                    recent = await asyncio.to_thread(last, so_far, PUBLIC, RECENT_EVENTS)
+                    update.recent_events.extend(recent)
+                    so_far = None
                 yield update
                 if update.match.HasField("result"):
                     return

@@ -10,8 +10,8 @@ import grpc
 import pytest
 from sqlalchemy import func, select
 
-from sixgun.runtime.archive import contents_of
 from sixgun.runtime.project import find_project
+from sixgun.sandbox.packing import contents_of
 from sixgun.v1 import submission_service_pb2 as pb
 from sixgun.v1 import worker_service_pb2 as work
 from sixgun.v1.admin_service_pb2 import AccountName
