@@ -1,4 +1,9 @@
-"""Trains `champion`: writes the weights and tables in each game's model. See docs/champion.md."""
+"""Trains `champion`: writes the weights and tables in each game's model. See docs/champion.md.
+
+Seed 1 made the shipped files. Rounding differs between processors, so another machine gets a bot of
+about the same strength, but not the same weights. A change to a game's features needs new weights.
+No bundled bot takes part in training, so that each stays a fair yardstick.
+"""
 
 import os
 
