@@ -40,6 +40,18 @@ class Guide(Generic[V]):
         """Whether a rollout stops here, before the game is over."""
         return False
 
+    def roll_out(self, world: State[V]) -> int:
+        """Play the policy's move for every seat, until far enough. Returns how many were played."""
+        played = 0
+        while world.actors:
+            seat = world.actors[0]
+            view = world.view(seat)
+            if self.is_far_enough(view):
+                break
+            world.play(seat, self.policy(world, view))
+            played += 1
+        return played
+
     def worth(self, world: State[V]) -> float:
         """Our share of the win, from 0 to 1, where a rollout stopped."""
         ranks = world.ranks()
@@ -68,7 +80,8 @@ def search(guide: Guide[V], budget: int) -> int:
                 # With the same secrets and the same dice, only the move makes the difference.
                 turn.rng.seed(luck)
                 future = world.copy()
-                steps += _roll_out(guide, future, move)
+                future.play(guide.seat, move)
+                steps += 1 + guide.roll_out(future)
                 totals[move] += guide.worth(future)
         better = sorted(moves, key=lambda move: -totals[move])[: math.ceil(len(moves) / 2)]
         moves = [move for move in moves if move in better]
@@ -76,17 +89,3 @@ def search(guide: Guide[V], budget: int) -> int:
     if worlds:
         turn.note(f"best of {len(totals)} moves: {totals[best] / worlds:.0%} in {worlds} worlds")
     return best
-
-
-def _roll_out(guide: Guide[V], world: State[V], move: int) -> int:
-    """Play our move, and then the policy's for every seat. Returns how many were played."""
-    world.play(guide.seat, move)
-    played = 1
-    while world.actors:
-        seat = world.actors[0]
-        view = world.view(seat)
-        if guide.is_far_enough(view):
-            break
-        world.play(seat, guide.policy(world, view))
-        played += 1
-    return played

@@ -26,6 +26,29 @@ def new(name: Name) -> None:
     print(f"  sixgun play {name} random search")
 
 
+@app.command()
+def check(name: Name, as_json: AsJson = False) -> None:
+    """Run the conformance suite on an installed game. The exit status is 1 if a check fails."""
+    from textwrap import indent
+
+    from sixgun import games
+    from sixgun.conformance import check_game
+
+    outcomes = []
+    with json_output(as_json) as emit:
+        for outcome in check_game(games.get(name)):
+            outcomes.append(outcome)
+            verdict = "FAIL" if outcome.problem else "skip" if outcome.skipped else "ok"
+            why = f": {outcome.skipped}" if outcome.skipped else ""
+            print(f"{verdict:4}  {outcome.check}{why}", flush=True)
+            if outcome.problem:
+                print(indent(outcome.problem, " " * 6))
+        passed = not any(outcome.problem for outcome in outcomes)
+        print(f"{name} {'passes' if passed else 'does not pass'}.")
+        emit({"game": name, "passed": passed, "checks": [each._asdict() for each in outcomes]})
+    raise typer.Exit(0 if passed else 1)
+
+
 @app.command("list")
 def list_games(as_json: AsJson = False) -> None:
     """List the installed games, and what each can be used for."""

@@ -12,7 +12,17 @@ def view_text(view: Message) -> str:
 
 def phrase(message: Message, names: Sequence[str] = ()) -> str:
     """Describe an action or an event on one line. A field called `seat` shows that seat's name."""
-    return ", ".join(f"{name} {text}".strip() for name, text in _fields(message, names))
+    match message.ListFields():
+        case [(field, Message() as kind)] if field.containing_oneof:
+            fields = _fields(kind, names)
+            who = "".join(f"{text}: " for name, text in fields if not name)
+            details = _joined([each for each in fields if each[0]])
+            return f"{who}{field.name.replace('_', ' ')}{details and f' ({details})'}"
+    return _joined(_fields(message, names))
+
+
+def _joined(fields: list[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} {text}".strip() for name, text in fields)
 
 
 def _fields(message: Message, names: Sequence[str]) -> list[tuple[str, str]]:

@@ -25,7 +25,7 @@ def parse_options(game: str, kind: type[M], values: Mapping[str, object]) -> M:
         text = str(value).strip().lower()
         if re.fullmatch(r"\d{1,3}(,\d{3})+", text):  # As the limits are shown: 1,000.
             text = text.replace(",", "")
-        words = _words(field)
+        words = words_of(field)
         if words is not None and text not in words:
             raise BadSetup(f"option {field.name} is one of {', '.join(words)}, not {value!r}")
         try:
@@ -47,7 +47,7 @@ def settle_options(
     settled.DiscardUnknownFields()
     for field, value in settled.ListFields():
         if field.enum_type and value not in field.enum_type.values_by_number:
-            words = ", ".join(_words(field) or ())
+            words = ", ".join(words_of(field) or ())
             raise BadSetup(f"option {field.name} is one of {words}, not {value}")
     for name, allowed in ranges.items():
         if (value := getattr(settled, name)) not in allowed:
@@ -60,12 +60,12 @@ def option_words(options: Message) -> dict[str, str]:
     shown = {}
     for field in options.DESCRIPTOR.fields:
         value = getattr(options, field.name)
-        words = _words(field) or {}
+        words = words_of(field) or {}
         shown[field.name] = next((word for word in words if words[word] == value), str(value))
     return shown
 
 
-def _words(field: Any) -> dict[str, int] | None:
+def words_of(field: Any) -> dict[str, int] | None:
     """Return the words that a switch or an enum takes, with their values. A number has none."""
     if field.type == field.TYPE_BOOL:
         return _SWITCH
