@@ -56,9 +56,6 @@ class First(type(gunslingers.GAME)):
 
     rules_version = 1
 
-    def __init__(self):
-        """Leaves `print` of the borrowed messages to their own game."""
-
     def settle(self, options):
         return Options()
 

@@ -7,7 +7,9 @@ start with a letter or a digit.
 import re
 from functools import cache
 
-from sixgun.loading import registered_bots
+from sixgun.errors import SixgunError
+from sixgun.games import AnyGame
+from sixgun.loading import load_bot, registered_bots
 from sixgun_server.errors import Invalid, Taken
 
 NAME_CHARACTERS = 32
@@ -24,6 +26,22 @@ _VERSION = re.compile(rf"[A-Za-z0-9][A-Za-z0-9._+-]{{0,{VERSION_CHARACTERS - 1}}
 @cache
 def house_bot_names() -> tuple[str, ...]:
     return tuple(registered_bots())
+
+
+@cache
+def house_bot_refusal(bot: str, game: AnyGame) -> str:
+    """Say why an installed bot cannot play a game, or return ""."""
+    try:
+        load_bot(bot, game)
+    except SixgunError as error:
+        return str(error)
+    return ""
+
+
+def default_house_bots(game: AnyGame) -> list[str]:
+    """Return `random`, and the first stronger bot that can play the game, if there is one."""
+    stronger = next((b for b in ("heuristic", "search") if not house_bot_refusal(b, game)), None)
+    return ["random", stronger] if stronger else ["random"]
 
 
 def check_name(kind: str, name: str) -> None:

@@ -58,7 +58,7 @@ def test_a_shallow_copy_has_the_same_view(game):
 
 
 def test_a_turn_can_be_copied_and_pickled(game):
-    turn, _ = next(lab.play(game, ["random"] * 2).log.turns(0))
+    turn, _ = next(lab.play(game, ["random"] * 2, seed=0).log.turns(0))
     for twin in (copy.deepcopy(turn), pickle.loads(pickle.dumps(turn))):
         assert (twin.view, twin.moves, twin.events) == (turn.view, turn.moves, turn.events)
 
@@ -128,7 +128,7 @@ def test_a_bot_may_keep_attributes_on_its_turn(game):
             turn.mark = 1
             return turn.action(np.int64(turn.moves[0]))
 
-    assert not lab.play(game, [Marking, "random"]).faults
+    assert not lab.play(game, [Marking, "random"], seed=0).faults
 
 
 def test_the_tables_of_cards_still_print_as_names():

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.quick
 
 
 def refereed(seats, game="gunslingers", **options):
-    log = play(game, [Uniform] * seats, options=options).log
+    log = play(game, [Uniform] * seats, seed=0, options=options).log
     log.header.time_control.CopyFrom(TimeControl(free_ms=1000, bank_ms=30_000))
     referee = Referee(log.header, log.ending.secret)
     referee.begin()

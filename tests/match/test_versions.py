@@ -100,9 +100,10 @@ def test_a_bot_can_take_a_seat_under_newer_rules():
 
 def test_options_are_the_same_with_or_without_a_default():
     absent, default, other = (GameOptions(gunslingers={"rounds": n}) for n in (None, 1, 2))
-    assert same_options(absent, default)
-    assert not same_options(absent, other)
-    assert not same_options(absent, GameOptions(outlaws={}))
+    game = games.get("gunslingers")
+    assert same_options(absent, default, game)
+    assert not same_options(absent, other, game)
+    assert not same_options(absent, GameOptions(outlaws={}), game)
 
 
 def test_a_game_knows_only_its_own_versions(monkeypatch):

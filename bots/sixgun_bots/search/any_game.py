@@ -5,17 +5,20 @@ from typing import Any
 from sixgun.games import AnyBot, AnyGame, AnyTurn, State
 from sixgun_bots.search.core import Guide, search
 
+_STEPS_FOR_A_COPY = 20
+"""About what the default `State.copy` costs, which is most of a short game's rollout."""
+
 
 class _RandomRollouts(Guide[Any]):
     def roll_out(self, world: State[Any]) -> int:
         # Random moves need no views, which are most of a step's cost.
-        return world.rollout(self.turn.rng)
+        return _STEPS_FOR_A_COPY + world.rollout(self.turn.rng)
 
 
 class AnySearch(AnyBot):
     """Plays any game that has `sample`, by random rollouts."""
 
-    budget = 2000
+    budget = 6000
     """Steps for each turn: worlds drawn and moves played."""
 
     @classmethod

@@ -77,10 +77,6 @@ class Game(ABC, Generic[O, V, A, E]):
         if isinstance(vars(cls).get("name"), str) and "title" not in vars(cls):
             cls.title = cls.name.replace("_", " ").replace("-", " ").title()
 
-    def __init__(self) -> None:
-        if type(self).__module__.startswith("sixgun.") and "__str__" not in vars(self.view_type):
-            self.print_in_words()
-
     @abstractmethod
     def start(self, options: O, seats: int, chance: Chance, story: Story[E] | None) -> State[V]:
         """Deal a match under settled options. The state adds its events to `story`, if given."""

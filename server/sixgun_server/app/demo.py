@@ -23,6 +23,7 @@ from sixgun_server.config import Config
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.resources import Exhibition
+from sixgun_server.names import house_bot_refusal
 from sixgun_server.store.accounts import accounts
 from sixgun_server.store.db import leases
 from sixgun_server.store.db.database import Database
@@ -37,8 +38,10 @@ _STANDINGS_EVERY_S = 30
 
 def demo_defaults(scratch: Path, counted: bool) -> dict[str, Any]:
     """Return the demo's settings. A counted run, for scripts, has quick bots and free ports."""
-    house_bots = ["random", "heuristic", *([] if counted else ["search", "champion"])]
-    declared = {name: {"game": name, "house_bots": house_bots} for name in games.NAMES}
+    wanted = ["random", "heuristic", "search", "champion"]
+    declared: dict[str, dict[str, Any]] = {name: {"game": name} for name in games.NAMES}
+    for name, ladder in () if counted else declared.items():
+        ladder["house_bots"] = [b for b in wanted if not house_bot_refusal(b, games.get(name))]
     ports = {"port": 0, "http_port": 0} if counted else {}
     return {"data": scratch, "ladders": declared, "site": {"take_a_seat": True}} | ports
 

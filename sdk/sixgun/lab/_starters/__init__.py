@@ -134,8 +134,6 @@ def _python_bot(game: AnyGame) -> str:
 def _starter(game: AnyGame, file: str, default: Path) -> str:
     """Return the game's own starter, or else the one that plays any game."""
     own = game.file(file)
-    if own is None and (old := default.with_stem(game.name)).is_file():
-        own = old
     return own.read_text("utf-8") if own else _filled(default, name=game.name, title=game.title)
 
 

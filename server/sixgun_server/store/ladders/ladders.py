@@ -47,7 +47,8 @@ def declare(connection: Connection, configured: Mapping[str, LadderConfig]) -> N
             connection.execute(insert(ladders).values(name=name, paused=False, **values))
             continue
         stored = GameOptions.FromString(row.options)
-        if row.seats == ladder.seats and same_options(stored, ladder.game_options):
+        same_table = (row.game, row.seats) == (ladder.game, ladder.seats)
+        if same_table and same_options(stored, ladder.game_options, ladder.rules):
             # An option that was added since stays out, so that an older server still starts.
             values["options"] = row.options
         else:
