@@ -25,6 +25,7 @@ def match_log(game, seats=2, options=None, bot="random", seed=1, **keywords):
 def open_table(page, name):
     """A page with an empty #viewer and the game's scripts. No request leaves the browser."""
     game = games.get(name)
+    files = viewer.stylesheets(game) | viewer.scripts(game)
     document = "".join(
         [
             '<!doctype html><meta charset="utf-8"><title>Table</title>',
@@ -37,7 +38,7 @@ def open_table(page, name):
 
     def serve(route):
         if file := route.request.url.removeprefix(f"{ORIGIN}/"):
-            route.fulfill(path=viewer.STATIC / file)
+            route.fulfill(path=files[file])
         else:
             headers = {"Content-Type": "text/html", "Content-Security-Policy": POLICY}
             route.fulfill(body=document, headers=headers)
@@ -72,10 +73,6 @@ def first_turn(game, wanted, seats=2, options=None):
                 if wanted(action):
                     return turn, action
     raise AssertionError("no such turn")
-
-
-def for_people(text):
-    return text.replace("X1", "Joker").replace("X2", "Joker")
 
 
 def forged(log, number, resealed=True):

@@ -6,10 +6,10 @@ from sixgun import games, viewer
 from sixgun.errors import BadLog, BadSetup, SixgunError
 from sixgun.games import EVERYTHING, PUBLIC
 from sixgun.match import parse_clock
+from sixgun.support.json_form import as_dict
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.viewer import _replay, _standalone
-from sixgun.viewer._data import plain
-from tests.viewer.pages import TABLES, for_people, forged, match_log
+from tests.viewer.pages import TABLES, forged, match_log
 
 pytestmark = pytest.mark.quick
 
@@ -43,9 +43,9 @@ def test_each_page_alone_gives_the_referees_views_and_events(monkeypatch, game, 
     assert summary["frames"] == len(moments)
     for who in (EVERYTHING, PUBLIC, seats - 1):
         for frame, moment in zip(frames(replay, who), moments, strict=True):
-            assert frame["view"] == plain(moment.view(who))
+            assert frame["view"] == as_dict(moment.view(who))
             told = [log.game.describe(event, summary["names"]) for event in moment.events(who)]
-            assert frame["sentences"] == list(map(for_people, told))
+            assert frame["sentences"] == told
 
 
 def test_changes_are_far_smaller_than_views():
@@ -132,7 +132,7 @@ def test_names_are_told_apart_and_cannot_turn_the_text_around():
 @pytest.mark.parametrize("name", games.NAMES)
 def test_every_game_has_its_files_and_they_can_be_inlined(name):
     game = games.get(name)
-    for file in viewer.stylesheets(game) + viewer.scripts(game):
-        source = (viewer.STATIC / file).read_text(encoding="utf-8")
+    for file in (viewer.stylesheets(game) | viewer.scripts(game)).values():
+        source = file.read_text(encoding="utf-8")
         for banned in ("</", "<!--", "innerHTML", "url(", "@import"):
             assert banned not in source, file

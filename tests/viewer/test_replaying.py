@@ -11,7 +11,7 @@ from sixgun.v1.cards_pb2 import Card
 from sixgun.v1.log_pb2 import Note
 from sixgun.viewer import _replay
 from tests.browser import downloaded
-from tests.viewer.pages import TABLES, for_people, forged, match_log, open_table
+from tests.viewer.pages import TABLES, forged, match_log, open_table
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_stepping_through_a_whole_match(page, show, monkeypatch, game, seats, op
     expect(page.get_by_text("Log verified")).to_be_visible()
     expect(page.locator(".result")).to_be_hidden()
     for seen, moment in zip(page.evaluate(WALK, len(moments) - 1), moments, strict=True):
-        told = [for_people(log.game.describe(event, names)) for event in moment.events()]
+        told = [log.game.describe(event, names) for event in moment.events()]
         assert seen["sentences"] == told
         assert seen["seats"] == seats
         assert not re.search(r"undefined|NaN|null|false|\[object|_UNSPEC", seen["table"])

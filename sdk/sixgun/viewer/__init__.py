@@ -6,7 +6,6 @@ Only `standalone_page` is public. The rest is here for the server's site, and ma
 from sixgun.viewer._chances import why_no_chances as why_no_chances
 from sixgun.viewer._data import match_data as match_data
 from sixgun.viewer._data import notes_data as notes_data
-from sixgun.viewer._data import plain as plain
 from sixgun.viewer._data import result_data as result_data
 from sixgun.viewer._data import turn_data as turn_data
 from sixgun.viewer._data import update_data as update_data

@@ -1,22 +1,20 @@
 """Matches, updates and turns as the JSON that the viewer's scripts take."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from sixgun.games import AnyGame, AnyTurn
 from sixgun.match import MatchLog
+from sixgun.support.json_form import as_dict
 from sixgun.support.text import printable
 from sixgun.v1.log_pb2 import MatchResult, Note, Player
+from sixgun.viewer._files import has_table_script
 
 Json = dict[str, Any]
-
-_JOKER = re.compile(r"\bX[12]\b")
 
 
 def match_data(game: AnyGame, players: Sequence[Player]) -> Json:
@@ -26,6 +24,7 @@ def match_data(game: AnyGame, players: Sequence[Player]) -> Json:
         "title": game.title,
         "score_unit": game.score_unit,
         "names": seat_names(players),
+        "rules": game.table_data(),
     }
 
 
@@ -38,9 +37,9 @@ def update_data(
 ) -> Json:
     """News for one viewer. The view and events are the game's own messages, not envelopes."""
     return {
-        "view": None if view is None else plain(view),
+        "view": None if view is None else view_data(game, view),
         "sentences": sentences(game, events, seat_names(players)),
-        "result": None if result is None else plain(result),
+        "result": None if result is None else as_dict(result),
     }
 
 
@@ -51,7 +50,7 @@ def turn_data(turn: AnyTurn) -> Json:
     return update_data(game, turn.match.players, turn.view, turn.events) | {
         "turn_id": turn.id,
         "legal": [
-            {"id": move, "words": action_words(game, action), "action": plain(action)}
+            {"id": move, "words": game.describe_action(action), "action": as_dict(action)}
             for move, action in zip(turn.moves, turn.legal, strict=True)
         ],
         "default": turn.default_move,
@@ -61,7 +60,7 @@ def turn_data(turn: AnyTurn) -> Json:
 
 def result_data(log: MatchLog) -> Json:
     """A result, with what only the log tells: who resigned, and which missed moves were errors."""
-    result = plain(log.result)
+    result = as_dict(log.result)
     seats = dict(enumerate(result["seats"]))
     for seat in seats.values():
         seat |= {"resigned": False, "errors": 0}
@@ -80,18 +79,16 @@ def voided(summary: Json, reason: str | None) -> Json:
     """Replace the result in a replay's summary, if the server has voided the match for `reason`."""
     if reason is None:
         return summary
-    return summary | {"result": plain(MatchResult(voided=True)) | {"reason": printable(reason)}}
+    return summary | {"result": as_dict(MatchResult(voided=True)) | {"reason": printable(reason)}}
 
 
 def notes_data(notes: Iterable[Note]) -> list[Json]:
-    return [plain(note) for note in notes]
+    return [as_dict(note) for note in notes]
 
 
-def plain(message: Message) -> Json:
-    """Keeps the zeros, such as seat 0. Only a field that can be unset is ever left out."""
-    return MessageToDict(
-        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
+def view_data(game: AnyGame, view: Message) -> Json:
+    """A view's fields for the game's own table script, or else its text for the default table."""
+    return as_dict(view) if has_table_script(game) else {"text": game.describe_view(view)}
 
 
 def seat_names(players: Sequence[Player]) -> list[str]:
@@ -102,11 +99,4 @@ def seat_names(players: Sequence[Player]) -> list[str]:
 
 
 def sentences(game: AnyGame, events: Iterable[Message], names: Sequence[str]) -> list[str]:
-    # The names go in last, since a bot may be called X1.
-    fields = [f"{{{seat}}}" for seat in range(len(names))]
-    texts = (game.describe_event(event, fields) for event in events)
-    return [_JOKER.sub("Joker", text).format(*names) for text in texts if text]
-
-
-def action_words(game: AnyGame, action: Message) -> str:
-    return _JOKER.sub("Joker", game.describe_action(action))
+    return [text for event in events if (text := game.describe_event(event, names))]

@@ -1,28 +1,37 @@
-"""Which static files a page needs."""
+"""Which static files a page needs: the viewer's own, and those in the game's folder."""
 
+from functools import cache
 from pathlib import Path
 
 from sixgun.games import AnyGame
 
 STATIC = Path(__file__).with_name("static")
-"""The folder to serve. The names below are relative to it."""
+
+_STYLESHEETS = ("theme.css", "viewer.css", "felt.css", "pieces.css", "chances.css")
+_SCRIPTS = ("core.js", "pieces.js", "chances.js", "replay.js", "pointer.js", "chooser.js", "live.js")
 
 
-def stylesheets(game: AnyGame) -> list[str]:
-    """In the order to load them. The first is the theme, which any page can use alone."""
-    shared = ["theme.css", "viewer.css", "felt.css", "pieces.css", "chances.css"]
-    return [*shared, f"games/{game.name}.css"]
+def stylesheets(game: AnyGame) -> dict[str, Path]:
+    """By the name to serve each under, in the order to load them. The first is the theme."""
+    return _shared(*_STYLESHEETS) | _own(game, "table.css")
 
 
-def scripts(game: AnyGame) -> list[str]:
-    """In the order to run them."""
-    shared = [
-        "core.js",
-        "pieces.js",
-        "chances.js",
-        "replay.js",
-        "pointer.js",
-        "chooser.js",
-        "live.js",
-    ]
-    return [*shared, f"games/{game.name}.js"]
+def scripts(game: AnyGame) -> dict[str, Path]:
+    """By the name to serve each under, in the order to run them."""
+    return _shared(*_SCRIPTS) | (_own(game, "table.js") or _shared("default_table.js"))
+
+
+def has_table_script(game: AnyGame) -> bool:
+    return bool(_own(game, "table.js"))
+
+
+def _shared(*names: str) -> dict[str, Path]:
+    return {name: STATIC / name for name in names}
+
+
+@cache
+def _own(game: AnyGame, name: str) -> dict[str, Path]:
+    path = game.file(name)
+    if path is None and (old := STATIC / "games" / f"{game.base_name}{Path(name).suffix}").exists():
+        path = old
+    return {f"games/{game.name}/{name}": path} if path else {}

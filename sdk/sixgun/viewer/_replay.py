@@ -15,12 +15,11 @@ from sixgun.v1.log_pb2 import Cause, Decision, LogRecord
 from sixgun.viewer._chances import Chances, Sample, why_no_chances
 from sixgun.viewer._data import (
     Json,
-    action_words,
     match_data,
-    plain,
     result_data,
     seat_names,
     sentences,
+    view_data,
 )
 
 PAGE_FRAMES = 200
@@ -104,7 +103,7 @@ class Replay:
         chances = self._chances if viewer == EVERYTHING else None
         states: dict[int, State[Any]] = {}
         for move, (record, state) in enumerate(self._tables(number), number * PAGE_FRAMES):
-            view = plain(state.view(viewer))
+            view = view_data(self._game, state.view(viewer))
             frames.append(self._frame(record, viewer) | {"changes": changes(before, view)})
             before = view
             if chances:
@@ -145,7 +144,7 @@ class Replay:
             data |= {"think_us": decision.think_us, "bank_left_us": decision.bank_left_us}
         # An action may be sealed or name a hidden card. Others learn of it through its events.
         if viewer in (EVERYTHING, decision.seat):
-            data["words"] = action_words(self._game, unwrap(self._game, decision.action))
+            data["words"] = self._game.describe_action(unwrap(self._game, decision.action))
         return data
 
 

@@ -4,9 +4,11 @@ import gzip
 import hashlib
 import html
 import json
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 
 from sixgun.errors import SixgunError
 from sixgun.match import MatchLog
@@ -73,8 +75,8 @@ def standalone_page(
             for viewer in replay.viewers
         },
     }
-    style = _joined(stylesheets(whole.game))
-    script = _joined([*scripts(whole.game), "standalone.js"])
+    style = _joined(stylesheets(whole.game).values())
+    script = _joined([*scripts(whole.game).values(), STATIC / "standalone.js"])
     return _PAGE.format(
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
         f"style-src {_hash(style)}; script-src {_hash(script)}",
@@ -96,8 +98,10 @@ def _packed(data: bytes) -> str:
     return b64encode(gzip.compress(data, mtime=0)).decode()
 
 
-def _joined(names: Iterable[str]) -> str:
-    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+def _joined(files: Iterable[Path]) -> str:
+    """Join scripts or styles for one element, which nothing in a plug-in's strings may end."""
+    source = "\n".join(file.read_text(encoding="utf-8-sig") for file in files)
+    return re.sub(r"<(?=/script|/style|!--)", r"<\\", source, flags=re.IGNORECASE)
 
 
 def _hash(source: str) -> str:

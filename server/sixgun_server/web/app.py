@@ -15,7 +15,7 @@ from sixgun_server.config import Config
 from sixgun_server.metrics import Metrics
 from sixgun_server.services.bundle import Services
 from sixgun_server.web.api import Api
-from sixgun_server.web.assets import assets
+from sixgun_server.web.assets import find_asset
 from sixgun_server.web.http import Responder, address, encoding, takes_gzip
 from sixgun_server.web.joining import Joining
 from sixgun_server.web.limiter import SiteLimiter
@@ -120,7 +120,7 @@ class App:
 
 
 async def _static(request: Request) -> Response:
-    asset = assets().get(request.path_params["name"])
+    asset = find_asset(request.path_params["name"])
     if asset is None:
         raise HTTPException(404)
     zipped, tag = takes_gzip(request), f'W/"{asset.digest}"'

@@ -19,6 +19,7 @@ from sixgun_server.config import Config
 from sixgun_server.errors import Invalid
 from sixgun_server.job_process import JobProcess
 from sixgun_server.web import rendering
+from sixgun_server.web.rules import shown_games
 
 Q = TypeVar("Q", bound=Message)
 
@@ -40,6 +41,7 @@ class Responder:
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        self.games = shown_games(config)
         # Two workers, so that a page never waits behind a long replay.
         self.page_worker = JobProcess()
         self.replay_worker = JobProcess()
@@ -54,6 +56,7 @@ class Responder:
         return {
             "section": request.scope["path"].removeprefix("/").partition("/")[0],
             "ladder_games": {name: ladder.game for name, ladder in config.ladders.items()},
+            "shown_games": self.games,
             "take_a_seat": config.site.take_a_seat,
         }
 

@@ -1,11 +1,14 @@
 """The page that takes an author from nothing to a playing bot, and the packages that it needs."""
 
 import asyncio
+from collections.abc import Iterator
+from importlib import metadata
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sixgun import games
 from sixgun_server.config import Config
 from sixgun_server.errors import NotFound
 from sixgun_server.network import host_and_port, is_loopback
@@ -30,7 +33,9 @@ class Joining:
         self._ladders = ladders
         self._tournaments = tournaments
         self._responder = responder
-        self._offered = {wheels.SDK: wheels.file_name(wheels.SDK)}
+        self._offered = {
+            name: wheels.file_name(name) for name in (wheels.SDK, *_plug_ins(responder.games))
+        }
         """Each distribution's wheel, by name."""
         self._packed: dict[str, bytes] = {}
         self._packing = asyncio.Lock()
@@ -80,3 +85,17 @@ class Joining:
         elif config.insecure and not (config.tls or request.url.is_secure or is_loopback(host)):
             scheme = "plain://"
         return scheme + host_and_port(host, self._grpc_port)
+
+
+def _plug_ins(shown_games: list[str]) -> Iterator[str]:
+    """Yield the plug-ins' distributions that the site hands out.
+
+    Entrants need the rules, but not one that also holds a bot or another game: those may be secret.
+    """
+    for game in map(games.get, shown_games):
+        package = games.package_of(game)
+        if package and not game.install and wheels.is_pure(package.name):
+            entries = metadata.distribution(package.name).entry_points
+            held = entries.select(group="sixgun.games").names
+            if held <= set(shown_games) and not entries.select(group="sixgun.bots"):
+                yield package.name

@@ -8,7 +8,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from sixgun import games
 from sixgun.errors import BadSetup
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.match_service_pb2 import ListMatchesRequest, ListMatchesResponse
@@ -43,6 +42,7 @@ class Pages:
         self._ladders = ladders
         self._matches = matches
         self._tournaments = tournaments
+        self._games = responder.games
         self._page = responder.page
 
     def routes(self) -> list[Route]:
@@ -55,7 +55,7 @@ class Pages:
             Route("/matches/{match_id}", self.match),
             Route("/tournaments", self.tournaments),
             Route("/tournaments/{tournament}", self.tournament),
-            Route("/rules", lambda _: RedirectResponse(f"/rules/{games.NAMES[0]}")),
+            Route("/rules", lambda _: RedirectResponse(f"/rules/{self._games[0]}")),
             Route("/rules/{game:lower}", self.rules),
             Route("/play", self.tables),
             Route("/play/{ladder:lower}", self.seat),
@@ -165,7 +165,7 @@ class Pages:
 
     async def rules(self, request: Request) -> Response:
         game = request.path_params["game"]
-        if game not in games.NAMES:
+        if game not in self._games:
             raise NotFound(f"there is no game {game[:80]!r}")
         return await self._page(request, "rules.html", name=game)
 

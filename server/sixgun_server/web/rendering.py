@@ -11,12 +11,14 @@ from google.protobuf.message import Message
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sixgun import games, viewer
+from sixgun.engine import to_json, unwrap
 from sixgun.match import show_clock
+from sixgun.support.json_form import JsonForm, as_dict
 from sixgun.support.listing import tournament_size
 from sixgun.support.text import counted
+from sixgun.v1.ladder_service_pb2 import Ladder
 from sixgun.v1.log_pb2 import MatchResult, Player
 from sixgun.v1.match_pb2 import MatchSummary
-from sixgun.viewer import plain
 from sixgun_server.callers import HOUSE, VISITOR
 from sixgun_server.times import wall_ms
 from sixgun_server.web import charts
@@ -34,7 +36,18 @@ def html(template: str, context: dict[str, Any]) -> str:
 
 
 def message_json(message: Message) -> str:
-    return compact(plain(message))
+    return compact(_JSON.as_dict(message))
+
+
+def _with_options(message: Ladder | MatchSummary) -> dict[str, Any]:
+    """Write a plug-in's options under its name. Once it is uninstalled, they can only be bytes."""
+    try:
+        return to_json(games.get(message.game), message)
+    except games.UnknownGame:
+        return as_dict(message)
+
+
+_JSON = JsonForm({Ladder: _with_options, MatchSummary: _with_options})
 
 
 def compact(data: object) -> str:
@@ -64,6 +77,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "clock": show_clock,
         "counted": counted,
+        "option_words": _option_words,
         "passed": lambda time: time.ToMilliseconds() <= wall_ms(),
         "placings": _placings,
         "rating": lambda rating: f"{round(rating):+}".replace("-", "\N{MINUS SIGN}").replace(
@@ -78,6 +92,11 @@ def _templates() -> Environment:
 def _url(*path: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
     return "/" + "/".join(quote(part, safe="") for part in path) + (f"?{given}" if given else "")
+
+
+def _option_words(ladder: Ladder) -> dict[str, str]:
+    game = games.get(ladder.game)
+    return game.option_words(unwrap(game, ladder.options))
 
 
 def _placings(match: MatchSummary) -> list[tuple[Player, MatchResult.Seat]]:

@@ -1,13 +1,15 @@
-"""Each game's page of the manual, as HTML."""
+"""Each game's rules page, as HTML."""
 
 import re
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
+
+from sixgun import games
+from sixgun_server.config import Config
 
 
 class Rulebook(NamedTuple):
@@ -19,7 +21,7 @@ class Rulebook(NamedTuple):
 @cache
 def rulebook(game: str) -> Rulebook:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    tokens = markdown.parse((_folder() / f"{game}.md").read_text(encoding="utf-8-sig"))
+    tokens = markdown.parse(games.get(game).rules_page())
     sections = {}
     for token, following in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
         if token.type == "heading_open":
@@ -36,10 +38,17 @@ def rulebook(game: str) -> Rulebook:
     return Rulebook(Markup(markdown.renderer.render(tokens, markdown.options, {})), sections)
 
 
-def _folder() -> Path:
-    """Find the pages. A wheel has them beside this file, and a checkout has them in docs/."""
-    packaged = Path(__file__).with_name("rulebooks")
-    return packaged if packaged.is_dir() else Path(__file__).parents[3] / "docs" / "games"
+def shown_games(config: Config) -> list[str]:
+    """List the ladders' games, and then Sixgun's own. Another plug-in may be next season's."""
+    played = [ladder.game for ladder in config.ladders.values() if ladder.game in games.NAMES]
+    return list(dict.fromkeys([*played, *filter(_is_built_in, games.NAMES)]))
+
+
+def _is_built_in(name: str) -> bool:
+    try:
+        return games.package_of(games.get(name)) is None
+    except games.UnknownGame:
+        return False
 
 
 def _unlink_the_manual(inline: list[Token]) -> None:

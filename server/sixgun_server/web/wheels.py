@@ -20,14 +20,17 @@ def file_name(distribution: str) -> str:
     return f"{_stem(metadata.distribution(distribution))}-py3-none-any.whl"
 
 
-def can_pack(distribution: str) -> bool:
-    """Whether it runs from its source alone. Sixgun's compiled build keeps all of its source."""
-    wheel = metadata.distribution(distribution).read_text("WHEEL") or ""
-    return distribution == SDK or "Root-Is-Purelib: true" in wheel
+def is_pure(distribution: str) -> bool:
+    return "Root-Is-Purelib: false" not in (
+        metadata.distribution(distribution).read_text("WHEEL") or ""
+    )
 
 
 def pack(distribution: str) -> bytes:
-    """Return the wheel. The same files give the same bytes, on any node."""
+    """Return the wheel. The same files give the same bytes, on any node.
+
+    Extension modules are left out. Sixgun's compiled build keeps the source of each beside it.
+    """
     installed = metadata.distribution(distribution)
     info = f"{_stem(installed)}.dist-info"
     files = {name: path.read_bytes() for name, path in sorted(dict(_files(installed)).items())}

@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
-from sixgun import viewer
 from sixgun.match import parse_log
+from sixgun.support.json_form import as_dict
 from tests.server.web.callers import get
 
 PHONE = {"width": 390, "height": 700}
@@ -58,4 +58,4 @@ def stored_log(server, match_id):
 
 
 def plain_view(moment, seen_by):
-    return viewer.plain(moment.view(seen_by))
+    return as_dict(moment.view(seen_by))

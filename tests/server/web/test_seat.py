@@ -138,6 +138,26 @@ def test_a_seat_that_goes_out_is_told_at_once_and_sees_the_rest(server, page):
     expect(page.locator(".cause")).to_contain_text(re.compile(r"under \$100|money decides"))
 
 
+def test_a_seat_that_is_out_keeps_its_place_when_its_visitor_plays_again(page):
+    def go_out():
+        match_id = deal(page, server.http_url, "crowd")
+        seen = page.evaluate(f"document.body.style.display = 'none'; {LOSE}; {WHEN_OUT}")
+        return not seen["over"] and match_id
+
+    # The pause keeps the match going for as long as the visitor is there.
+    site = SITE | {"house_pause_seconds": 0.02}
+    ladders = {"crowd": LADDERS["crowd"] | {"options": {"max_rounds": 200}}}
+    limits = UNPACED | {"visitor_away_seconds": 1, "visitors_per_address": 16}
+    with testing.server(ladders=ladders, site=site, limits=limits) as server:
+        match_id = eventually(go_out)
+        page.goto(f"{server.http_url}/play/crowd")
+        expect(page.get_by_role("button", name="Deal me in")).to_be_visible()
+        result_of(server, match_id)
+        log = stored_log(server, match_id)
+    assert not any(record.HasField("resignation") for record in log.records())
+    assert not any(seat.forfeited for seat in log.result.seats)
+
+
 def test_resigning_at_four_seats_leaves_a_table_to_watch_even_after_a_reload(served, page):
     deal(page, served.http_url, "crowd")
     resign(page)

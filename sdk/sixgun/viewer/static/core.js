@@ -7,11 +7,12 @@ const Sixgun = (() => {
   /**
    * A game's script sets `Sixgun.table`, and may read its game's card tables in `Sixgun.rules`:
    * - style, optionally: a class for the felt, which its variants share.
-   * - draw(view, names): the table's elements. A piece that can be clicked has a `data-spot`,
+   * - draw(view, names, seat): the table's elements. `seat` is set for a player.
+   *   A piece that can be clicked has a `data-spot`,
    *   and one that a player must see in order to choose has `data-keep-in-view`.
    *   A view with `ended` asks nobody to act, although a forfeit or a void has cut its game short.
    * - question(view, actions): what the seat is asked, given its legal actions.
-   * - ending(view, names): why the game is over by its own rules, or nothing if it is not.
+   * - ending(view, names), optionally: why the game is over by its own rules, or nothing if it is not.
    * - whyOut(view), if a seat can go out early: why the viewer's has, or nothing if it has not.
    * - routes(action, view, isDefault, words): the ways to choose an action, as chooser.js reads them.
    */
@@ -185,7 +186,7 @@ const Sixgun = (() => {
       /** With `animate`, pieces that show another face than before are marked as fresh. */
       draw(view, animate, ended) {
         const unfolded = felt.querySelector("details[open]") !== null;
-        fill(felt, table.draw({ ...view, ended }, match.names));
+        fill(felt, table.draw({ ...view, ended }, match.names, match.seat));
         felt.querySelector("details")?.toggleAttribute("open", unfolded);
         const before = faces;
         faces = new Map();
