@@ -32,6 +32,4 @@ def _shared(*names: str) -> dict[str, Path]:
 @cache
 def _own(game: AnyGame, name: str) -> dict[str, Path]:
     path = game.file(name)
-    if path is None and (old := STATIC / "games" / f"{game.base_name}{Path(name).suffix}").exists():
-        path = old
     return {f"games/{game.name}/{name}": path} if path else {}

@@ -77,7 +77,7 @@ def test_register_suggests_each_open_ladders_own_command(tmp_path):
 
 
 def invite(admin):
-    return admin.create_invite().code
+    return admin.invite(1, None, "").code
 
 
 @pytest.fixture(scope="module")
@@ -111,8 +111,8 @@ def test_from_the_sites_address_to_a_rated_bot(browser, laptop, tmp_path, databa
         settings["slots"] = 1
     ca = None
     if tls:
-        settings["tls"] = pair = dict(certify(tmp_path))
-        ca = pair["certificate"]
+        settings |= {"host": "localhost", "tls": dict(certify(tmp_path))}
+        ca = settings["tls"]["certificate"]
     run("pip uninstall --yes sixgun")
     with (
         testing.server(**settings) as server,

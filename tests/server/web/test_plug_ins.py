@@ -119,4 +119,4 @@ def test_verify_and_replay_read_a_plug_ins_log(server, tmp_path):
     story = sixgun(tmp_path, "replay", "a.sglog", "--seat", "0", "--views").stdout
     turn, _ = next(log.turns(0))
     assert log.game.describe_view(turn.view).splitlines()[0] in story
-    assert "has no model" in sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html").stderr
+    assert "has no chart" in sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html").stderr

@@ -1,10 +1,10 @@
-// What the three modes share: building elements, the registry of games, and the stage.
+// What the three modes share: building elements, and the stage for a game's table.
 "use strict";
 
 const Sixgun = (() => {
   const STORY_LENGTH = 40;
 
-  /**
+  /*
    * A game's script sets `Sixgun.table`, and may read its game's card tables in `Sixgun.rules`:
    * - style, optionally: a class for the felt, which its variants share.
    * - draw(view, names, seat): the table's elements. `seat` is set for a player.
@@ -16,8 +16,6 @@ const Sixgun = (() => {
    * - whyOut(view), if a seat can go out early: why the viewer's has, or nothing if it has not.
    * - routes(action, view, isDefault, words): the ways to choose an action, as chooser.js reads them.
    */
-  const games = {};
-  const tableOf = (match) => games[match.game] ?? Sixgun.table;
 
   function build(node, classes, parts) {
     if (classes.length) node.setAttribute("class", classes.join(" "));
@@ -106,7 +104,7 @@ const Sixgun = (() => {
     const forfeits = result.seats.map(
       (seat, number) => seat.forfeited && `${match.names[number]} ${forfeit(seat)}.`,
     );
-    return [...forfeits, view && tableOf(match).ending?.(view, match.names)]
+    return [...forfeits, view && Sixgun.table.ending?.(view, match.names)]
       .filter(Boolean)
       .join(" ");
   }
@@ -146,7 +144,7 @@ const Sixgun = (() => {
   /** A table with a bar above it, a dock for controls, and the story beside. */
   function stage(root, match, mode) {
     Sixgun.rules = match.rules;
-    const table = tableOf(match);
+    const { table } = Sixgun;
     const bar = el(".bar");
     const notice = el("p.notice", { role: "status", hidden: "" });
     const felt = el("section.felt", { "aria-label": "The table", class: table.style ?? match.game });
@@ -234,5 +232,5 @@ const Sixgun = (() => {
     };
   }
 
-  return { STORY_LENGTH, games, el, svg, fill, icon, capital, count, words, stage };
+  return { STORY_LENGTH, el, svg, fill, icon, capital, count, words, stage };
 })();
