@@ -8,7 +8,15 @@ from sixgun.games import AnyGame
 STATIC = Path(__file__).with_name("static")
 
 _STYLESHEETS = ("theme.css", "viewer.css", "felt.css", "pieces.css", "chances.css")
-_SCRIPTS = ("core.js", "pieces.js", "chances.js", "replay.js", "pointer.js", "chooser.js", "live.js")
+_SCRIPTS = (
+    "core.js",
+    "pieces.js",
+    "chances.js",
+    "replay.js",
+    "pointer.js",
+    "chooser.js",
+    "live.js",
+)
 
 
 def stylesheets(game: AnyGame) -> dict[str, Path]:

@@ -64,7 +64,7 @@ class VisitorSession:
         self._start = pb.Start()
         self._turn = pb.Turn()
         self._match_id = ""
-        self._over = self._resigned = False
+        self._over = self._resigned = self._is_out = False
 
     async def play(self, socket: WebSocket, hello: pb.Hello, challenge: Challenge | None) -> None:
         """Play until the match ends or the browser goes. Always call `hold` afterwards."""
@@ -73,12 +73,15 @@ class VisitorSession:
         await race(self._forward(socket), self._read_commands(socket), self._deal(challenge))
 
     async def hold(self, away_s: float) -> None:
-        """Hold the seat for a browser that may come back, to any node, and resign if none does."""
+        """Hold the seat for a browser that may come back, to any node, and resign if none does.
+
+        A seat that is out has no more to play, and keeps the place that it has earned.
+        """
         if self._link is None:
             return
         try:
             with suppress(Refused):
-                if self._over or not self._match_id:
+                if self._over or self._is_out or not self._match_id:
                     return
                 if self._resigned or not await self._ends_within(away_s):
                     await self._send(resign=pb.Resign(match_id=self._match_id))
@@ -132,6 +135,7 @@ class VisitorSession:
                 yield compact(self._table(message.start))
             case "update":
                 update, turn = message.update, self._turn
+                self._is_out = update.out
                 yield await run(_update, self._start, update)
                 if update.turn_id == turn.turn_id and update.legal_ids != turn.legal_ids:
                     turn.view.CopyFrom(update.view)
@@ -209,6 +213,7 @@ def _update(start: pb.Start, update: pb.Update) -> str:
     events = [unwrap(game, event) for event in update.events]
     shown = viewer.update_data(game, start.header.players, unwrap(game, update.view), events)
     own = {"turn_id": update.turn_id, "forfeited": update.forfeited, "resigned": update.resigned}
+    own["out"] = update.out
     return compact({"update": shown | own})
 
 

@@ -24,7 +24,9 @@ from tests.server.web.callers import UNPACED, eventually
 
 # ruff: noqa: F811
 
-REPACK = "import sys; from sixgun_server.web import wheels as w; sys.stdout.buffer.write(w.pack(w.SDK))"
+REPACK = (
+    "import sys; from sixgun_server.web import wheels as w; sys.stdout.buffer.write(w.pack(w.SDK))"
+)
 
 
 def test_the_wheel_of_this_install_holds_the_sdk_and_nothing_compiled():

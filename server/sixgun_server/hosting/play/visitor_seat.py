@@ -54,7 +54,10 @@ class VisitorSeat:
         """Whether to pause before this turn. A table that the visitor has left plays on fast."""
         owner = self._referee.header.players[turn.seat].owner
         is_watching = self._link is not None and not self._link.closed
-        has_left = self._referee.has_forfeited(self.number) and not is_watching
+        is_done = self._referee.has_forfeited(self.number) or self._referee.state.is_out(
+            self.number
+        )
+        has_left = is_done and not is_watching
         return bool(self._pause_s) and Caller(owner).is_house and not has_left
 
     def send_after_pause(self, turn: OpenTurn, link: LocalLink, message: bytes) -> None:
@@ -86,6 +89,7 @@ class VisitorSeat:
             legal_ids=referee.state.legal(seat) if turn else (),
             forfeited=referee.has_forfeited(seat),
             resigned=self._resigned,
+            out=referee.state.is_out(seat),
         )
 
     def _send(self, update: Update, events: Iterable[GameEvent]) -> None:

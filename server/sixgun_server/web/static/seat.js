@@ -63,7 +63,8 @@
 
     function onUpdate(update) {
       const own = update.result ? update.result.seats[table.seat] : update;
-      const exit = explainForfeit(own ?? {}) || table.whyOut(update.view);
+      const out = table.whyOut(update.view) || (update.out ? "You are out." : "");
+      const exit = explainForfeit(own ?? {}) || out;
       if (update.turn_id !== unconfirmed) unconfirmed = null;
       // Resign is hidden first, so that the table takes the focus back from it.
       if (exit || update.result) retire();
