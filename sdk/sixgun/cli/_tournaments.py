@@ -1,7 +1,7 @@
 """`sixgun tournament`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -18,9 +18,7 @@ from sixgun.support.listing import (
     tournament_times,
 )
 from sixgun.support.text import printable
-
-if TYPE_CHECKING:
-    from sixgun.v1.tournament_service_pb2 import TournamentStandings
+from sixgun.support.tournament_table import show_standings
 
 commands = typer.Typer(no_args_is_help=True)
 app = typer.Typer()
@@ -77,23 +75,7 @@ def standings(
     elif as_csv:
         print(tournament_csv(table), end="")
     else:
-        _show_standings(table)
-
-
-def _show_standings(table: "TournamentStandings") -> None:
-    print(describe_tournament(table.tournament))
-    counts = (">points", ">wins", ">ties", ">losses", ">unplayed")
-    headings = (">rank", "bot", "owner", *counts, ">share", "95% interval")
-    rows = []
-    for row in table.rows:
-        share = ("", "")
-        if row.wins + row.ties + row.losses:
-            share = f"{row.win_share:.1%}", f"{row.low:.1%} to {row.high:.1%}"
-        record = (round(row.points, 2), row.wins, row.ties, row.losses, row.unplayed)
-        rows.append((row.rank, row.bot, row.owner, *record, *share, row.version))
-    show_table((*headings, "version" if any(row.version for row in table.rows) else ""), rows)
-    for entry in table.excluded:
-        print(printable(f"Left out: {entry.bot}, by {entry.owner} ({entry.reason})"))
+        show_standings(table)
 
 
 @commands.command()
@@ -103,13 +85,16 @@ def enter(
     server: Server = None,
     ca: Ca = None,
 ) -> None:
-    """Enter a bot. An owner has one entry."""
+    """Enter a bot. A final enters your last submission by itself, so there this chooses a bot."""
     with client(server, ca) as online:
         entered = online.enter_tournament(tournament, bot)
-        rows = online.tournament_standings(tournament).rows
+        table = online.tournament_standings(tournament)
     print(describe_tournament(entered))
-    row = next((row for row in rows if row.bot.lower() == bot.strip().lower()), None)
-    if row is None:
+    row = next((row for row in table.rows if row.bot.lower() == bot.lower()), None)
+    is_left_out = any(entry.bot.lower() == bot.lower() for entry in table.excluded)
+    if row is None and entered.automatic_entry and not is_left_out:
+        advice = "It has no active submission, so until it has, your other bot stays your entry."
+    elif row is None:
         advice = f"It is left out: see sixgun tournament standings {entered.name}"
     elif row.submitted:
         when = "the deadline" if entered.HasField("deadline") else "each match"
@@ -125,6 +110,6 @@ def enter(
 
 @commands.command()
 def withdraw(tournament: Name, server: Server = None, ca: Ca = None) -> None:
-    """Withdraw your entry, before the tournament opens."""
+    """Take no part in a tournament that has yet to open. `enter` takes this back."""
     with client(server, ca) as online:
         print(printable(f"Withdrew from {online.withdraw_from_tournament(tournament).name}."))

@@ -68,7 +68,13 @@ def describe_tournament(tournament: "Tournament") -> str:
     facts = [f"{opens} to {closes}" if closes else f"from {opens}", tournament_size(tournament)]
     if tournament.final:
         facts.append("a final among submitted bots")
-    if deadline:
+    if tournament.stages > 1:
+        is_open = tournament.state == tournament.STATE_OPEN
+        stages = f"stage {tournament.stage} of {tournament.stages}"
+        facts.append(stages if is_open else f"in {tournament.stages} stages")
+    if tournament.replay_of:
+        facts.append(f"with the versions of {tournament.replay_of}")
+    elif deadline:
         facts.append(f"entry deadline {deadline}")
     state = tournament_state(tournament)
     return printable(f"{tournament.name} on {tournament.ladder} ({state}): {', '.join(facts)}")

@@ -17,8 +17,27 @@ def leaderboard_csv(leaderboard: Leaderboard) -> str:
 
 
 def tournament_csv(standings: TournamentStandings) -> str:
-    columns = ("rank", "bot", "owner", "points", "wins", "ties", "losses", "unplayed")
-    return _csv((*columns, "win_share", "low", "high", "version", "submitted"), standings.rows)
+    """Those who were left out come last, with the reason, no points, and no rank or share."""
+    counts = ("points", "wins", "ties", "losses", "unplayed")
+    columns = (
+        "rank",
+        "bot",
+        "owner",
+        *counts,
+        "win_share",
+        "low",
+        "high",
+        "version",
+        "submitted",
+        "stage",
+        "rating",
+        "forfeits",
+    )
+    rows = [[*(_cell(row, column) for column in columns), ""] for row in standings.rows]
+    for entry in standings.excluded:
+        cells = {"bot": entry.bot, "owner": entry.owner, "version": entry.version}
+        rows.append([*(cells.get(it, 0 if it in counts else "") for it in columns), entry.reason])
+    return rows_csv([(*columns, "left_out"), *rows])
 
 
 def rows_csv(rows: Iterable[Sequence[object]]) -> str:

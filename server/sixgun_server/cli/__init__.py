@@ -10,6 +10,7 @@ from sixgun_server.cli import (
     bench,
     data,
     housekeeping,
+    roster,
     serve,
     tournaments,
     worker,
@@ -33,6 +34,7 @@ def main() -> None:
     app = new_app("Run a Sixgun server.")
     app.callback()(_need_extra)
     admin.commands.add_typer(housekeeping.commands)
+    admin.commands.add_typer(roster.commands, name="roster")
     admin.commands.add_typer(tournaments.commands, name="tournament")
     admin.commands.add_typer(worker_tokens.commands, name="worker")
     for commands in (serve, worker, admin, data, bench):

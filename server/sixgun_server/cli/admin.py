@@ -113,10 +113,34 @@ def owners(admin: "AdminClient", as_json: AsJson = False) -> None:
 
 @commands.command()
 @online
+def submit(
+    admin: "AdminClient",
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A file, a folder or a .zip.")],
+    ladder: Annotated[str, typer.Option(metavar="NAME")],
+    owner: Annotated[str, typer.Option("--owner", metavar="NAME", help="Whose it is.")],
+    name: Annotated[
+        str, typer.Option("--as", metavar="NAME", help="The bot's name. Default: their only bot's.")
+    ] = "",
+) -> None:
+    """Submit a bot for an owner. After a deadline, also run `tournament extend --owner`."""
+    account = next((it for it in admin.owners() if it.name.lower() == owner.lower()), None)
+    if account is None:
+        raise BadSetup(f"there is no owner {owner!r}: `admin roster report` gives each student's")
+    names = [each.name for each in account.bots] or [account.name]
+    if not name and len(names) > 1:
+        raise BadSetup(f"name the bot with --as: one of {', '.join(names)}, or a new name")
+    sent = admin.submit(bot, ladder=ladder, name=name or names[0], owner=account.name)
+    print(f"Submitted version {sent.version} of {sent.bot} for {sent.owner}.")
+    for sentence in filter(None, (sent.waiting, *sent.finals)):
+        print(printable(sentence))
+
+
+@commands.command()
+@online
 def rotate_token(
     admin: "AdminClient", owner: Owner = None, bot: Bot = None, as_json: AsJson = False
 ) -> None:
-    """Print a new token for an owner or a bot. Streams that use the old one end."""
+    """Print a new token for an owner or a bot. The old ones stop, teammates' too."""
     token = admin.issue_token(_account(owner, bot))
     _show_secret(f"Replaced the token of {owner or bot}.", as_json, token=token)
 

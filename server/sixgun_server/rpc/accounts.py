@@ -13,10 +13,9 @@ class AccountServicer(AccountServiceServicer):
         self._admission = admission
 
     async def Register(self, request: pb.RegisterRequest, context: Context) -> pb.RegisterResponse:
-        owner_token, bot_token = await self._accounts.register(
+        return await self._accounts.register(
             request.invite_code, request.owner, request.bot, self._admission.address(context)
         )
-        return pb.RegisterResponse(owner_token=owner_token, bot_token=bot_token)
 
     async def WhoAmI(self, request: pb.WhoAmIRequest, context: Context) -> pb.WhoAmIResponse:
         caller = await self._admission.caller(context)

@@ -9,11 +9,15 @@ from sixgun_server.errors import Invalid
 from sixgun_server.interceptors import Context
 from sixgun_server.services.admin import AdminService
 from sixgun_server.services.housekeeping import HousekeepingService
+from sixgun_server.services.roster import RosterService
 from sixgun_server.times import milliseconds
 
 
 class AdminServicer(AdminServiceServicer):
-    def __init__(self, admin: AdminService, housekeeping: HousekeepingService) -> None:
+    def __init__(
+        self, admin: AdminService, housekeeping: HousekeepingService, roster: RosterService
+    ) -> None:
+        self._roster = roster
         self._admin = admin
         self._housekeeping = housekeeping
 
@@ -37,6 +41,23 @@ class AdminServicer(AdminServiceServicer):
     ) -> pb.RevokeInviteResponse:
         await self._admin.revoke_invite(request.invite_id)
         return pb.RevokeInviteResponse()
+
+    async def ImportRoster(
+        self, request: pb.ImportRosterRequest, context: Context
+    ) -> pb.ImportRosterResponse:
+        return await self._roster.add(list(request.students))
+
+    async def ReportRoster(
+        self, request: pb.ReportRosterRequest, context: Context
+    ) -> AsyncIterator[pb.ReportRosterResponse]:
+        for line in await self._roster.report(request.tournament):
+            yield line
+
+    async def RemoveStudent(
+        self, request: pb.RemoveStudentRequest, context: Context
+    ) -> pb.RemoveStudentResponse:
+        await self._roster.remove(request.id)
+        return pb.RemoveStudentResponse()
 
     async def CreateOwner(
         self, request: pb.CreateOwnerRequest, context: Context

@@ -86,7 +86,7 @@ class RpcServer:
     async def start(self, services: Services) -> None:
         server, admission = self._server, self._admission
         add_AccountServiceServicer_to_server(AccountServicer(services.accounts, admission), server)
-        admin = AdminServicer(services.admin, services.housekeeping)
+        admin = AdminServicer(services.admin, services.housekeeping, services.roster)
         add_AdminServiceServicer_to_server(admin, server)
         add_LadderServiceServicer_to_server(LadderServicer(services.ladders, admission), server)
         add_MatchServiceServicer_to_server(MatchServicer(services.matches, admission), server)

@@ -31,6 +31,9 @@ class TournamentServicer(TournamentServiceServicer):
             matches_per_pairing=request.matches_per_pairing,
             budget=request.budget,
             final=request.final,
+            stages=request.stages,
+            replay_of=request.replay_of,
+            top=request.top,
         )
         return pb.CreateTournamentResponse(tournament=created)
 
@@ -47,8 +50,14 @@ class TournamentServicer(TournamentServiceServicer):
             request.tournament,
             _time(request, "deadline", "the deadline"),
             _time(request, "close_time", "the closing time"),
+            request.owner,
         )
         return pb.ExtendTournamentResponse(tournament=extended)
+
+    async def StartTournament(
+        self, request: pb.StartTournamentRequest, context: Context
+    ) -> pb.StartTournamentResponse:
+        return pb.StartTournamentResponse(tournament=await self._admin.start(request.tournament))
 
     async def DisqualifyEntry(
         self, request: pb.DisqualifyEntryRequest, context: Context

@@ -5,14 +5,14 @@ import math
 import structlog
 from sqlalchemy import Connection
 
-from sixgun.v1.account_service_pb2 import OwnerAccount
+from sixgun.v1.account_service_pb2 import OwnerAccount, RegisterResponse
 from sixgun_server.access import roles
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Limits
 from sixgun_server.errors import OverLimit
-from sixgun_server.store.accounts import accounts, invites, roster, tokens
+from sixgun_server.store.accounts import accounts, invites, listing, tokens
 from sixgun_server.store.db.database import Database
 from sixgun_server.times import wall_ms
 
@@ -27,21 +27,21 @@ class AccountService:
         changes = limits.account_changes_per_minute
         self._changes = RateLimit(changes / 60, changes)
 
-    async def register(self, code: str, owner: str, bot: str, address: str) -> tuple[str, str]:
-        """Redeem an invite. Return the owner's token, and the bot's if one is named."""
+    async def register(self, code: str, owner: str, bot: str, address: str) -> RegisterResponse:
         code, now_ms = code.strip(), wall_ms()
         await self._auth.check_invite(code, address)
         # A spent code is refused without using the writer.
         invite_id = await self._db.read(invites.check, code, now_ms)
         issued = await self._db.write(invites.redeem, code, owner, bot, now_ms)
         await self._auth.refresh()
+        owner = issued.joined_owner or owner
         log.info("owner registered", owner=owner, invite=invite_id, address=address)
         return issued
 
     async def account(self, caller: Caller) -> OwnerAccount | None:
         """Return the caller's account, or None for an admin."""
         roles.ANY_TOKEN.require(caller)
-        return None if caller.admin else await self._db.read(roster.owner, caller.owner)
+        return None if caller.admin else await self._db.read(listing.owner, caller.owner)
 
     async def add_bot(self, caller: Caller, bot: str) -> str:
         owner = self.allow_change(caller)
@@ -51,8 +51,9 @@ class AccountService:
         return token
 
     async def rotate_token(self, caller: Caller, bot: str) -> tuple[str, str]:
-        """Replace a bot's token, or with no bot the owner's. Return it, and the bot's name."""
-        token, bot = await self._db.write(_rotate, self.allow_change(caller), bot)
+        """Replace a bot's token, or with no bot the caller's. Return it, and the bot's name."""
+        self.allow_change(caller)
+        token, bot = await self._db.write(_rotate, caller, bot)
         await self._auth.refresh()
         log.info("token rotated", owner=caller.owner, bot=bot)
         return token, bot
@@ -73,6 +74,8 @@ class AccountService:
         return caller.owner
 
 
-def _rotate(connection: Connection, owner: str, bot: str) -> tuple[str, str]:
-    bot = bot and accounts.own_bot(connection, owner, bot)
-    return tokens.issue(connection, owner, bot or None), bot
+def _rotate(connection: Connection, caller: Caller, bot: str) -> tuple[str, str]:
+    if not bot:
+        return tokens.rotate_own(connection, caller), ""
+    bot = accounts.own_bot(connection, caller.owner, bot)
+    return tokens.issue(connection, caller.owner, bot), bot

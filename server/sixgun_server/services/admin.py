@@ -21,7 +21,7 @@ from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.services import paging
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
-from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
+from sixgun_server.store.accounts import accounts, invites, listing, sanctions, tokens
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue, ladders
@@ -85,7 +85,7 @@ class AdminService:
         return token
 
     async def owners(self, size: int, token: str) -> tuple[list[OwnerAccount], str]:
-        return await self._page(roster.page, "name", "", size, token)
+        return await self._page(listing.page, "name", "", size, token)
 
     async def issue_token(self, account: AccountName) -> str:
         owner, bot = await self._db.read(_find, account)

@@ -10,6 +10,7 @@ from sixgun_server.services.housekeeping import HousekeepingService
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.refresh import Refresher
+from sixgun_server.services.roster import RosterService
 from sixgun_server.services.submissions import SubmissionService
 from sixgun_server.services.tournament_admin import TournamentAdminService
 from sixgun_server.services.tournaments import TournamentService
@@ -33,7 +34,8 @@ class Services:
         self.ladders = LadderService(config, db, auth, ownership)
         self.matches = MatchService(config, db, ownership, self.refresher)
         self.tournaments = TournamentService(config, db, self.refresher, self.accounts)
-        self.tournament_admin = TournamentAdminService(config, self.refresher)
+        self.tournament_admin = TournamentAdminService(config, db, self.refresher)
+        self.roster = RosterService(db, self.refresher)
         self.admin = AdminService(config, db, auth, self.refresher, ownership, self.matches)
         self.housekeeping = HousekeepingService(config, db, self.refresher, ownership)
         self.submissions = SubmissionService(config, db, self.refresher, self.accounts)

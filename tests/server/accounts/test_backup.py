@@ -9,7 +9,7 @@ from sixgun.engine import frame
 from sixgun.match import parse_log
 from sixgun.v1.admin_service_pb2 import AccountName
 from sixgun.v1.play_service_pb2 import Resign
-from sixgun_server.store.accounts import accounts, roster
+from sixgun_server.store.accounts import accounts, listing
 from sixgun_server.store.db import backup_file, copying
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.schema.matches import logs, matches, seats
@@ -141,7 +141,7 @@ def test_a_backup_from_a_newer_release_is_refused(database, tmp_path, monkeypatc
     file.write_bytes(b"".join(backup_file.chunks(database.engine)))
     with pytest.raises(backup_file.BadBackup, match="from a newer Sixgun"):
         database.transact(backup.restore, file)
-    assert database.transact(roster.page, "", 10) == []
+    assert database.transact(listing.page, "", 10) == []
 
 
 @pytest.mark.parametrize(
@@ -165,4 +165,4 @@ def test_a_spoilt_backup_is_named_as_such(database, tmp_path, spoil, complaint):
     with closing(Database.open(tmp_path / "new")) as new:
         with pytest.raises(backup_file.BadBackup, match=complaint):
             new.transact(backup.restore, file)
-        assert new.transact(roster.page, "", 10) == []
+        assert new.transact(listing.page, "", 10) == []

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from sixgun_server.errors import BadToken, Invalid, NotFound, NotNow, OverLimit, Taken
-from sixgun_server.store.accounts import accounts, invites, roster, sanctions, tokens
+from sixgun_server.store.accounts import accounts, invites, listing, sanctions, tokens
 from sixgun_server.store.db.schema import metadata
 
 HOUR_MS = 3_600_000
@@ -63,7 +63,7 @@ def test_new_versions_are_limited_by_the_hour_and_old_ones_are_not(do):
         do(accounts.add_version, "Annie", "3", 2, HOUR_MS - 600_000)
     do(accounts.add_version, "Annie", "1", 2, HOUR_MS - 1)
     do(accounts.add_version, "Annie", "3", 2, HOUR_MS)
-    [bot] = do(roster.owner, "Ann").bots
+    [bot] = do(listing.owner, "Ann").bots
     assert (bot.versions, bot.newest_version) == (3, "3")
 
 
@@ -76,7 +76,7 @@ def test_an_invite_expires_and_a_failed_registration_does_not_spend_it(do):
     do(invites.redeem, code, "bob", "bob", 999)
     with pytest.raises(BadToken, match="used up"):
         do(invites.redeem, code, "cat", "cat", 0)
-    assert do(roster.owner, "bob").invite_id == invite.invite_id
+    assert do(listing.owner, "bob").invite_id == invite.invite_id
 
 
 def test_writers_who_race_for_an_invite_get_only_its_uses(do):

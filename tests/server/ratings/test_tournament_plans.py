@@ -9,9 +9,9 @@ from statistics import mean
 import pytest
 
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
-from sixgun_server.ratings.tournament.plan import Format, plan
-from sixgun_server.ratings.tournament.schedule import Schedule, Seating
-from sixgun_server.ratings.tournament.standings import Outcome, standings
+from sixgun_server.tournaments.plan import Format, among, plan
+from sixgun_server.tournaments.schedule import Schedule, Seating
+from sixgun_server.tournaments.standings import Outcome, standings
 
 pytestmark = pytest.mark.quick
 
@@ -41,7 +41,7 @@ def play_out(form, bots, void=lambda: False):
 
 def rank(form, bots, outcomes, removed=frozenset()):
     rows = [TournamentStandings.Row(bot=bot) for bot in bots if bot not in removed]
-    return standings(form, rows, plan(form, bots, removed), outcomes)
+    return standings(form, rows, among(plan(form, bots), set(bots) - removed), outcomes)
 
 
 @pytest.mark.parametrize(("seats", "per_table"), [(2, 1), (2, 4), (2, 5), (3, 1), (3, 6), (5, 5)])

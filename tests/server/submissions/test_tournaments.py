@@ -10,7 +10,14 @@ from sixgun.client import Reporter, play_online
 from sixgun.v1.worker_service_pb2 import SandboxOutcome
 from sixgun_server.config import LadderConfig
 from sixgun_server.store.submissions import submissions
-from tests.server.submissions.helpers import eventually, new_owner, program, running_worker, submit
+from tests.server.submissions.helpers import (
+    eventually,
+    new_owner,
+    program,
+    running_worker,
+    sandbox,
+    submit,
+)
 from tests.soak.final import deadline_passes
 
 TOMORROW = datetime.now(UTC) + timedelta(days=1)
@@ -73,8 +80,9 @@ async def test_a_bot_that_no_longer_loads_loses_its_matches_of_a_final(here, tmp
         author = await new_owner(here, name)
         bot = program(tmp_path / name, on_setup=on_setup)
         sent = await author.submit(bot, ladder="main", name=name)
-        key, passed = submissions.Key("main", name, sent.version), SandboxOutcome.STATUS_OK
-        await here.node.db.write(submissions.record_validation, key, SandboxOutcome(status=passed))
+        key = submissions.Key("main", name, sent.version)
+        passed = SandboxOutcome(status=SandboxOutcome.STATUS_OK, runtime=sandbox()[1].fingerprint)
+        await here.node.db.write(submissions.record_validation, key, passed)
         await author.enter_tournament("cup", name)
     await here.node.db.write(lambda db: [db.execute(text(it)) for it in deadline_passes()])
     async with running_worker(here):

@@ -1,6 +1,6 @@
 """The admin service, as the operator's commands call it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from sixgun.client._queries.client import Client
@@ -9,6 +9,9 @@ from sixgun.v1 import worker_service_pb2 as worker_pb
 from sixgun.v1.account_service_pb2 import OwnerAccount
 from sixgun.v1.admin_service_pb2_grpc import AdminServiceStub
 from sixgun.v1.worker_service_pb2_grpc import WorkerServiceStub
+
+_BATCH_BYTES = 30_000
+"""Small, since the operator sets the largest message."""
 
 
 class AdminClient(Client):
@@ -26,6 +29,24 @@ class AdminClient(Client):
 
     def revoke_invite(self, invite_id: str) -> None:
         self._call(self._admin.RevokeInvite, pb.RevokeInviteRequest(invite_id=invite_id))
+
+    def import_roster(self, students: Sequence[pb.Student]) -> pb.ImportRosterResponse:
+        batches, done = [pb.ImportRosterRequest()], pb.ImportRosterResponse()
+        for student in students:
+            if batches[-1].ByteSize() > _BATCH_BYTES:
+                batches.append(pb.ImportRosterRequest())
+            batches[-1].students.append(student)
+        for batch in batches:
+            part = self._call(self._admin.ImportRoster, batch)
+            part.added += done.added
+            done.MergeFrom(part)
+        return done
+
+    def roster_report(self, tournament: str = "") -> Iterator[pb.ReportRosterResponse]:
+        return self._stream(self._admin.ReportRoster, pb.ReportRosterRequest(tournament=tournament))
+
+    def remove_student(self, student_id: str) -> None:
+        self._call(self._admin.RemoveStudent, pb.RemoveStudentRequest(id=student_id))
 
     def create_owner(self, owner: str) -> str:
         return self._call(self._admin.CreateOwner, pb.CreateOwnerRequest(owner=owner)).token
@@ -57,6 +78,10 @@ class AdminClient(Client):
     def workers(self) -> worker_pb.ListWorkersResponse:
         request = worker_pb.ListWorkersRequest()
         return self._call(WorkerServiceStub(self._channel).ListWorkers, request)
+
+    def accept_runtimes(self, ladder: str = "", bot: str = "") -> int:
+        request = worker_pb.AcceptRuntimesRequest(ladder=ladder, bot=bot)
+        return self._call(WorkerServiceStub(self._channel).AcceptRuntimes, request).versions
 
     def ban(self, account: pb.AccountName, reason: str = "") -> None:
         self._call(self._admin.Ban, pb.BanRequest(account=account, reason=reason))

@@ -28,7 +28,7 @@ class TournamentCalls(Connection):
         return self._call(self._tournaments.GetTournamentStandings, request).standings
 
     def enter_tournament(self, tournament: str, bot: str) -> pb.Tournament:
-        """Enter a bot, with its owner's token. Entering the same bot again is harmless."""
+        """Enter a bot, with its owner's token or an admin's. Entering it again is harmless."""
         request = pb.EnterTournamentRequest(tournament=tournament, bot=bot)
         return self._call(self._tournaments.EnterTournament, request).tournament
 
@@ -40,7 +40,7 @@ class TournamentCalls(Connection):
     def create_tournament(
         self,
         name: str,
-        ladder: str,
+        ladder: str = "",
         *,
         matches_per_pairing: int | None = None,
         closes: datetime | None = None,
@@ -48,21 +48,31 @@ class TournamentCalls(Connection):
         deadline: datetime | None = None,
         budget: int | None = None,
         final: bool = False,
+        stages: int | None = None,
+        replay_of: str = "",
+        top: int | None = None,
     ) -> pb.Tournament:
         """Create a tournament, with `matches_per_pairing` or a `budget`. Needs an admin token.
 
         By default it opens at the deadline, or at once if it has none. Only a final may leave out
-        `closes`. A time with no zone is local.
+        `closes`. A time with no zone is local. `replay_of` names an earlier tournament, whose
+        entries, or those up to the rank `top`, play again at their frozen versions.
         """
         for what, matches in (("a pairing", matches_per_pairing), ("a budget", budget)):
             if matches is not None and not 0 < matches < 1 << 32:
                 raise BadSetup(f"{what} cannot have {matches} matches")
+        for what, number in (("stages", stages), ("top", top)):
+            if number is not None and not 0 < number < 1 << 32:
+                raise BadSetup(f"{what} cannot be {number}")
         request = pb.CreateTournamentRequest(
             name=name,
             ladder=ladder,
             matches_per_pairing=matches_per_pairing or 0,
             budget=budget or 0,
             final=final,
+            stages=stages or 0,
+            replay_of=replay_of,
+            top=top or 0,
             open_time=_timestamp(opens),
             close_time=_timestamp(closes),
             deadline=_timestamp(deadline),
@@ -70,13 +80,26 @@ class TournamentCalls(Connection):
         return self._call(self._tournaments.CreateTournament, request).tournament
 
     def extend_tournament(
-        self, tournament: str, *, deadline: datetime | None = None, closes: datetime | None = None
+        self,
+        tournament: str,
+        *,
+        deadline: datetime | None = None,
+        closes: datetime | None = None,
+        owner: str = "",
     ) -> pb.Tournament:
-        """Move the entry deadline or the close to a later time. Needs an admin token."""
+        """Move the close or the deadline, or one owner's, to a later time. Needs an admin token."""
         request = pb.ExtendTournamentRequest(
-            tournament=tournament, deadline=_timestamp(deadline), close_time=_timestamp(closes)
+            tournament=tournament,
+            deadline=_timestamp(deadline),
+            close_time=_timestamp(closes),
+            owner=owner,
         )
         return self._call(self._tournaments.ExtendTournament, request).tournament
+
+    def start_tournament(self, tournament: str) -> pb.Tournament:
+        """Begin play now, without uploads that are yet to be validated. Needs an admin token."""
+        request = pb.StartTournamentRequest(tournament=tournament)
+        return self._call(self._tournaments.StartTournament, request).tournament
 
     def disqualify_entry(
         self, tournament: str, bot: str, reason: str = "", *, undo: bool = False

@@ -3,17 +3,25 @@
 import asyncio
 import hmac
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import structlog
+from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.callers import Caller
 from sixgun_server.hosting.scheduling.bookings import Deal, Fixture
-from sixgun_server.ratings.tournament.schedule import Seating
 from sixgun_server.store.db.database import Database
-from sixgun_server.store.tournaments import entries
+from sixgun_server.store.matches import archive
+from sixgun_server.store.tournaments import entries, opening, tournaments
 from sixgun_server.store.tournaments.field import Entry
-from sixgun_server.store.tournaments.tournaments import Scheduled, schedules
+from sixgun_server.store.tournaments.tournaments import Scheduled
 from sixgun_server.times import wall_ms
+from sixgun_server.tournaments.schedule import Seating
+
+log = structlog.get_logger()
 
 
 class Tournaments:
@@ -27,21 +35,25 @@ class Tournaments:
     async def refresh(self) -> None:
         async with self._loading:
             self._ended_meanwhile.clear()
-            loaded = await self._db.read(schedules, self._ladder, wall_ms())
+            loaded = await self._db.read(_load, self._ladder, wall_ms())
             self._running, self._loaded_through = loaded
             for summary in self._ended_meanwhile:
                 self._record(summary)
 
     async def store_versions(self, connected: Mapping[str, str], now_ms: int) -> None:
-        """Store connected entries' versions until a deadline, and freeze a field at its opening.
+        """Store connected entries' versions until a deadline, and begin play and later stages.
 
         The next refresh brings in what it has written.
         """
         for name, running in list(self._running.items()):
-            if running.deadline_ms is None or running.frozen:
+            if running.deadline_ms is None:
                 continue
-            if running.opens_ms <= now_ms and not running.field.validating:
-                await self._db.write(entries.freeze, name, now_ms)
+            if running.frozen:
+                has_time = now_ms < running.closes_ms
+                if has_time and running.has_next_stage and running.schedule.is_finished:
+                    await self._db.write(opening.advance, name, now_ms)
+            elif running.opens_ms <= now_ms and not running.field.validating:
+                await self._db.write(opening.freeze, name, now_ms)
             elif now_ms < running.deadline_ms and not running.field.form.paired:
                 changed = {
                     bot: connected[bot]
@@ -59,8 +71,8 @@ class Tournaments:
         `room` says how many more matches an entry can take, or None if it is not there to play.
         """
         for name, running in self._running.items():
-            is_ready = running.frozen or running.deadline_ms is None
-            if is_ready and running.opens_ms <= now_ms < running.closes_ms:
+            is_open = running.frozen or (running.deadline_ms is None and running.opens_ms <= now_ms)
+            if is_open and now_ms < running.closes_ms:
                 playing = running.field.playing.items()
                 rooms = {bot: n for bot, entry in playing if (n := room(entry)) is not None}
                 busy = (
@@ -114,6 +126,10 @@ class Tournaments:
 
     def _fixture(self, name: str, running: Scheduled, seating: Seating) -> Fixture:
         table = [running.field.playing[bot] for bot in seating.bots]
+        deal, later_deals = None, tuple[Deal, ...]()
+        if seating.deal:
+            draws = tuple(sorted(entry.draw for entry in table))
+            deal, later_deals = _leg(running.deal_key, draws, running.schedule.leg(seating))
         return Fixture(
             tuple(Caller(entry.owner, entry.bot) for entry in table),
             self._options,
@@ -121,15 +137,40 @@ class Tournaments:
             tournament=name,
             rules_version=running.rules_version,
             submitted={entry.bot: entry.version for entry in table if entry.submitted},
-            deal=_deal(running.deal_key, table, seating.deal) if seating.deal else None,
+            deal=deal,
+            later_deals=later_deals,
         )
 
 
-def _deal(key: bytes, table: Sequence[Entry], number: int) -> Deal:
+def _load(connection: Connection, ladder: str, now_ms: int) -> tuple[dict[str, Scheduled], int]:
+    """Return a ladder's tournaments that are not over, and the last match number counted."""
+    through, found = archive.last_number(connection, ladder), {}
+    for row in tournaments.not_over(connection, ladder, now_ms):
+        try:
+            if row.clock is not None:
+                found[row.name] = tournaments.scheduled(connection, row, through, now_ms)
+        except SQLAlchemyError:
+            raise
+        except Exception:
+            # The ladder and its other tournaments play on.
+            log.exception("a tournament cannot be planned", tournament=row.name)
+    return found, through
+
+
+@lru_cache(maxsize=512)
+def _leg(
+    key: bytes, draws: tuple[int, ...], numbers: tuple[int, ...]
+) -> tuple[Deal, tuple[Deal, ...]]:
+    """Return a leg's first deal and the rest. A leg that waits is asked for again and again."""
+    first, *rest = (_deal(key, draws, number) for number in numbers)
+    return first, tuple(rest)
+
+
+def _deal(key: bytes, draws: Sequence[int], number: int) -> Deal:
     """Derive a deal of a final. Its log reveals nothing of the key, and so of no other deal."""
-    label = f"deal {number} of {sorted(entry.draw for entry in table)}"
+    label = f"deal {number} of {list(draws)}"
     secret, *nonces = (
         hmac.digest(key, f"{label}, part {part}".encode(), "sha256")
-        for part in range(1 + len(table))
+        for part in range(1 + len(draws))
     )
     return Deal(number, secret, tuple(nonces))

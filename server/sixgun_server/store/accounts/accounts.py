@@ -54,7 +54,7 @@ def add_owner(connection: Connection, name: str, invite: str = "") -> str:
     connection.execute(
         insert(owners).values(name=name, folded=name.lower(), created_ms=wall_ms(), invite=invite)
     )
-    return tokens.issue(connection, name)
+    return tokens.issue_invited(connection, name, invite)
 
 
 def add_bot(connection: Connection, owner: str, name: str, most: int | None = None) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
+from sixgun.v1.account_service_pb2 import RegisterResponse
 from sixgun.v1.admin_service_pb2 import Invite
 from sixgun_server.errors import BadToken, NotFound
 from sixgun_server.store.accounts import accounts, tokens
 from sixgun_server.store.db import revision
-from sixgun_server.store.db.schema.accounts import invites
+from sixgun_server.store.db.schema.accounts import invites, students
 from sixgun_server.times import wall_ms
 
 
@@ -43,6 +44,10 @@ def revoke(connection: Connection, invite_id: str) -> None:
         raise NotFound(f"there is no invite with the id {invite_id!r}")
 
 
+def exists(connection: Connection, invite_id: str) -> bool:
+    return connection.scalar(select(invites.c.id).filter_by(id=invite_id)) is not None
+
+
 def check(connection: Connection, code: str, now_ms: int) -> str:
     """Return the id of a code's invite. Raise BadToken if it cannot be used."""
     this = invites.c.digest == tokens.digest(code)
@@ -56,15 +61,37 @@ def check(connection: Connection, code: str, now_ms: int) -> str:
     return str(invite.id)
 
 
-def redeem(connection: Connection, code: str, owner: str, bot: str, now_ms: int) -> tuple[str, str]:
-    """Register an owner with a code. Return its token, and its first bot's if one is named."""
+def redeem(
+    connection: Connection, code: str, owner: str, bot: str, now_ms: int
+) -> RegisterResponse:
+    """Register an owner and perhaps a first bot, or with a teammate's invite join their owner."""
     revision.bump(connection)
     invite_id = check(connection, code, now_ms)
     connection.execute(
         update(invites).where(invites.c.id == invite_id).values(uses_left=invites.c.uses_left - 1)
     )
-    owner_token = accounts.add_owner(connection, owner, invite_id)
-    return owner_token, accounts.add_bot(connection, owner, bot) if bot else ""
+    if joined := connection.scalar(select(invites.c.owner).filter_by(id=invite_id)):
+        token = tokens.issue_invited(connection, joined, invite_id)
+        made = RegisterResponse(owner_token=token, joined_owner=joined)
+    else:
+        made = RegisterResponse(owner_token=accounts.add_owner(connection, owner, invite_id))
+        made.bot_token = accounts.add_bot(connection, owner, bot) if bot else ""
+    _note_student(connection, invite_id, joined or owner)
+    return made
+
+
+def _note_student(connection: Connection, invite_id: str, owner: str) -> None:
+    """If the invite was a student's, give them the owner, and their team's unused invites too."""
+    team = connection.scalar(select(students.c.team).filter_by(invite=invite_id))
+    if team is None:
+        return
+    theirs = students.c.invite == invite_id
+    if team:
+        theirs |= (students.c.team == team) & students.c.owner.is_(None)
+    their_invites = invites.c.id.in_(select(students.c.invite).where(theirs))
+    connection.execute(update(invites).where(their_invites).values(owner=owner))
+    connection.execute(update(students).where(theirs).values(owner=owner))
+    connection.execute(update(students).filter_by(invite=invite_id).values(registered=True))
 
 
 def _invite(row: Row[Any]) -> Invite:

@@ -1,12 +1,13 @@
-"""Tokens, of which only the hashes are kept. An owner or a bot has at most one."""
+"""Tokens, of which only the hashes are kept. A bot has at most one, and so has each teammate."""
 
 import hashlib
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from sixgun_server.callers import Caller
+from sixgun_server.errors import BadToken
 from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.accounts import invites, tokens
@@ -36,9 +37,25 @@ def digest(secret: str) -> str:
 
 
 def issue(connection: Connection, owner: str, bot: str | None = None) -> str:
-    """Replace the token of an owner or of one of its bots, and return the new one."""
+    """Replace all of an owner's own tokens, or one bot's, and return the new one."""
     revoke(connection, owner, bot)
     return _add(connection, "bot" if bot else "owner", owner, bot)
+
+
+def issue_invited(connection: Connection, owner: str, invite: str) -> str:
+    """Add an owner's token for someone who has used an invite. Their teammates keep theirs."""
+    revision.bump(connection)
+    return _add(connection, "owner", owner, None, invite)
+
+
+def rotate_own(connection: Connection, caller: Caller) -> str:
+    """Replace the owner's token that a caller sent, and no teammate's."""
+    revision.bump(connection)
+    token = new_secret("owner")
+    this = update(tokens).filter_by(digest=caller.token_id)
+    if not connection.execute(this.values(digest=digest(token), created_ms=wall_ms())).rowcount:
+        raise BadToken("that token has just been replaced or revoked")
+    return token
 
 
 def issue_admin(connection: Connection) -> str:
@@ -70,9 +87,10 @@ def credentials(connection: Connection) -> Credentials:
     return Credentials(number, callers, codes, sanctions.bans(connection))
 
 
-def _add(connection: Connection, kind: str, owner: str | None, bot: str | None) -> str:
+def _add(
+    connection: Connection, kind: str, owner: str | None, bot: str | None, invite: str | None = None
+) -> str:
     token = new_secret(kind)
-    connection.execute(
-        insert(tokens).values(digest=digest(token), owner=owner, bot=bot, created_ms=wall_ms())
-    )
+    values = {"owner": owner, "bot": bot, "invite": invite, "created_ms": wall_ms()}
+    connection.execute(insert(tokens).values(digest=digest(token), **values))
     return token

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from sixgun_server.ratings.tournament.schedule import Seating
-from sixgun_server.ratings.tournament.standings import Outcome
 from sixgun_server.store.db.schema.matches import matches, seats
+from sixgun_server.tournaments.schedule import Seating
+from sixgun_server.tournaments.standings import Outcome
 
 
 def outcomes(connection: Connection, name: str, seat_count: int, through: int) -> list[Outcome]:
@@ -28,7 +28,20 @@ def outcomes(connection: Connection, name: str, seat_count: int, through: int) -
 
 def count_among(connection: Connection, name: str, bots: Collection[str]) -> int:
     """Count the matches that are not void, and that only these bots played."""
+    query = select(func.count()).select_from(matches).where(*_among(name, bots))
+    return connection.execute(query).scalar_one()
+
+
+def forfeits(connection: Connection, name: str, bots: Collection[str]) -> dict[str, int]:
+    """Count each bot's forfeits in those same matches."""
+    seat = seats.alias()
+    same_match = (seat.c.ladder == matches.c.ladder) & (seat.c.number == matches.c.number)
+    query = select(seat.c.bot, func.count()).select_from(matches.join(seat, same_match))
+    query = query.where(seat.c.forfeited, *_among(name, bots)).group_by(seat.c.bot)
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def _among(name: str, bots: Collection[str]) -> list[ColumnElement[bool]]:
     same_match = seats.c.ladder == matches.c.ladder, seats.c.number == matches.c.number
     has_another = exists().where(*same_match, seats.c.bot.not_in(bots))
-    query = select(func.count()).where(matches.c.tournament == name, ~matches.c.voided)
-    return connection.execute(query.where(~has_another)).scalar_one()
+    return [matches.c.tournament == name, ~matches.c.voided, ~has_another]

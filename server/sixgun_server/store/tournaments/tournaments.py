@@ -15,17 +15,13 @@ from sixgun.match import parse_clock
 from sixgun.v1.log_pb2 import TimeControl
 from sixgun.v1.tournament_service_pb2 import Tournament, TournamentStandings
 from sixgun_server.errors import Invalid, NotFound, NotNow, Taken
-from sixgun_server.ratings.tournament.schedule import Schedule
-from sixgun_server.ratings.tournament.standings import standings as rank
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.ladders import ladders
 from sixgun_server.store.db.schema.standings import tournament_entries as entries
 from sixgun_server.store.db.schema.standings import tournaments
-from sixgun_server.store.matches import archive
-from sixgun_server.store.tournaments import field, results
-
-NEVER_MS = 1 << 62
-"""The close of a final that goes on until all its matches are played."""
+from sixgun_server.store.tournaments import field, ranking, results
+from sixgun_server.store.tournaments.choices import NEVER_MS as NEVER_MS
+from sixgun_server.tournaments.schedule import Schedule
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +32,7 @@ class Scheduled:
     closes_ms: int
     deadline_ms: int | None
     frozen: bool
+    has_next_stage: bool
     field: field.Field
     schedule: Schedule
     time_control: TimeControl
@@ -55,6 +52,8 @@ def create(
     budget: int = 0,
     deadline_ms: int | None = None,
     final: bool = False,
+    stages: int = 0,
+    replay_of: str = "",
 ) -> Tournament:
     """Make a tournament, on the clock and the rules that its ladder has now."""
     revision.bump(connection)
@@ -76,6 +75,9 @@ def create(
             budget=budget,
             deadline_ms=deadline_ms,
             final=final,
+            stages=stages if final and budget else 1,
+            automatic=final and not replay_of,
+            replay_of=replay_of,
             deal_key=secrets.token_bytes(SECRET_BYTES) if final else None,
         )
     )
@@ -104,26 +106,41 @@ def extend(
             raise Invalid(f"{name} closes later than that already")
         values["closes_ms"] = closes_ms
     if deadline_ms is not None:
-        if row.deadline_ms is None:
-            raise Invalid(f"{name} has no deadline: it takes entries until it closes")
-        # A version that was written after a log could be read might know that log's deal.
-        if row.frozen or row.opens_ms <= now_ms:
-            raise NotNow(f"{name} has opened, so its entries and their versions are fixed")
-        if deadline_ms < max(row.deadline_ms, now_ms):
-            raise Invalid("the new deadline must be in the future, and after the present one")
-        if deadline_ms >= values["closes_ms"]:
-            raise Invalid("the new deadline must be before the close: move that too")
+        check_extension(row, row.deadline_ms, deadline_ms, values["closes_ms"], now_ms)
+        if row.replay_of:
+            raise Invalid(f"{name} is a replay, so only one owner's deadline can move")
         values |= {"deadline_ms": deadline_ms, "opens_ms": max(row.opens_ms, deadline_ms)}
     connection.execute(update(tournaments).filter_by(name=name).values(values))
     return get(connection, name, now_ms)
 
 
+def check_extension(
+    row: Row[Any], present_ms: int, deadline_ms: int, closes_ms: int, now_ms: int
+) -> None:
+    if row.deadline_ms is None:
+        raise Invalid(f"{row.name} has no deadline: it takes entries until it closes")
+    # A version that was written after a log could be read might know that log's deal.
+    if row.frozen:
+        raise NotNow(f"{row.name} has opened, so its entries and their versions are fixed")
+    if deadline_ms < max(present_ms, now_ms):
+        raise Invalid("the new deadline must be in the future, and after the present one")
+    if deadline_ms >= closes_ms:
+        raise Invalid("the new deadline must be before the close: move that too")
+
+
 def find(connection: Connection, name: str) -> Row[Any]:
+    """Return a tournament's row, by its exact name."""
     query = _with_entries().where(tournaments.c.name == name)
     row = connection.execute(query).first() if name.isprintable() else None
     if row is None:
         raise NotFound(f"there is no tournament {name!r}")
     return row
+
+
+def named(connection: Connection, typed: str) -> Row[Any]:
+    """Like `find`, but in any letter case."""
+    alike = select(tournaments.c.name).where(func.lower(tournaments.c.name) == typed.lower())
+    return find(connection, (typed.isprintable() and connection.scalar(alike)) or typed)
 
 
 def unclosed(connection: Connection, name: str, now_ms: int) -> Row[Any]:
@@ -161,17 +178,15 @@ def standings(connection: Connection, name: str, now_ms: int) -> TournamentStand
     row = find(connection, name)
     # The state is read first, so standings that say "closed" hold every match of a final.
     tournament, entered = _message(connection, row, now_ms), field.load(connection, row, now_ms)
-    rows = [
-        TournamentStandings.Row(bot=bot, owner=owner, version=version, submitted=submitted)
-        for owner, bot, version, submitted, _ in entered.playing.values()
-    ]
-    through = archive.last_number(connection, row.ladder)
-    played = results.outcomes(connection, name, row.seats, through)
-    table = rank(entered.form, rows, entered.tables, played)
+    is_closed = tournament.state == Tournament.STATE_CLOSED
+    table = ranking.rank(connection, row, entered, is_closed=is_closed)
     table.tournament.CopyFrom(tournament)
-    for entry, reason in sorted(entered.excluded):
-        table.excluded.add(bot=entry.bot, owner=entry.owner, reason=reason)
     return table
+
+
+def is_stage_over(connection: Connection, name: str, entered: field.Field) -> bool:
+    played = results.count_among(connection, name, list(entered.playing.keys() - entered.erased))
+    return played >= sum(entered.tables.values())
 
 
 def not_over(connection: Connection, ladder: str, now_ms: int) -> list[Row[Any]]:
@@ -182,20 +197,15 @@ def not_over(connection: Connection, ladder: str, now_ms: int) -> list[Row[Any]]
     return [row for row in rows if _state(connection, row, now_ms) != Tournament.STATE_CLOSED]
 
 
-def schedules(connection: Connection, ladder: str, now_ms: int) -> tuple[dict[str, Scheduled], int]:
-    """Return a ladder's tournaments that are not over, and the last match number counted."""
-    through, found = archive.last_number(connection, ladder), {}
-    for row in not_over(connection, ladder, now_ms):
-        if row.clock is None:
-            continue
-        entered = field.load(connection, row, now_ms)
-        schedule = Schedule(entered.form, entered.tables)
-        for seating, _, count in results.outcomes(connection, row.name, row.seats, through):
-            schedule.record(seating, count)
-        times = row.opens_ms, row.closes_ms, row.deadline_ms
-        terms = parse_clock(row.clock), row.rules_version, row.deal_key or b""
-        found[row.name] = Scheduled(*times, row.frozen, entered, schedule, *terms)
-    return found, through
+def scheduled(connection: Connection, row: Row[Any], through: int, now_ms: int) -> Scheduled:
+    """Return what a tournament has left to play after its ladder's match number `through`."""
+    entered = field.load(connection, row, now_ms)
+    schedule = Schedule(entered.form, entered.tables)
+    for seating, _, count in results.outcomes(connection, row.name, row.seats, through):
+        schedule.record(seating, count)
+    times = row.opens_ms, row.closes_ms, row.deadline_ms
+    terms = parse_clock(row.clock), row.rules_version, row.deal_key or b""
+    return Scheduled(*times, row.frozen, row.stage < row.stages, entered, schedule, *terms)
 
 
 def _with_entries() -> Select[Any]:
@@ -208,12 +218,13 @@ def _state(connection: Connection, row: Row[Any], now_ms: int) -> "Tournament.St
         return Tournament.STATE_CANCELLED
     if now_ms >= row.closes_ms:
         return Tournament.STATE_CLOSED
-    if row.final and row.frozen:
-        entered = field.load(connection, row, now_ms)
-        played = results.count_among(connection, row.name, list(entered.playing))
-        if played >= sum(entered.tables.values()):
-            return Tournament.STATE_CLOSED
-    return Tournament.STATE_UPCOMING if now_ms < row.opens_ms else Tournament.STATE_OPEN
+    if not row.frozen:
+        return Tournament.STATE_UPCOMING if now_ms < row.opens_ms else Tournament.STATE_OPEN
+    is_last_stage = row.final and row.stage >= row.stages
+    if is_last_stage and is_stage_over(connection, row.name, field.load(connection, row, now_ms)):
+        return Tournament.STATE_CLOSED
+    # It is frozen only at its opening, so it is open even if the clock has since stepped back.
+    return Tournament.STATE_OPEN
 
 
 def _message(connection: Connection, row: Row[Any], now_ms: int) -> Tournament:
@@ -227,7 +238,16 @@ def _message(connection: Connection, row: Row[Any], now_ms: int) -> Tournament:
         seats=row.seats,
         budget=row.budget,
         final=row.final,
+        stages=row.stages,
+        stage=row.stage,
+        automatic_entry=row.automatic,
+        replay_of=row.replay_of,
     )
+    if row.automatic or not row.frozen:
+        entered = field.load(connection, row, now_ms)
+        tournament.stages = entered.form.stages
+        if row.automatic:
+            tournament.entries = len(entered.reached)
     tournament.open_time.FromMilliseconds(row.opens_ms)
     if row.closes_ms != NEVER_MS:
         tournament.close_time.FromMilliseconds(row.closes_ms)

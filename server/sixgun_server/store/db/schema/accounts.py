@@ -1,6 +1,16 @@
-"""Owners, bots, versions, tokens, invites, and the record of voids and bans."""
+"""Owners, bots, versions, tokens, invites, the roster, and the record of voids and bans."""
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+)
 
 from sixgun_server.store.db.schema.base import metadata
 
@@ -42,6 +52,8 @@ tokens = Table(
     Column("owner", Text, ForeignKey("owners.name"), index=True),
     Column("bot", Text, ForeignKey("bots.name")),
     Column("created_ms", BigInteger, nullable=False),
+    # The id of the invite that an owner's token came from, which tells teammates' tokens apart.
+    Column("invite", Text),
 )
 
 invites = Table(
@@ -53,6 +65,26 @@ invites = Table(
     Column("uses_left", Integer, nullable=False),
     Column("created_ms", BigInteger, nullable=False),
     Column("expires_ms", BigInteger),
+    # Set for a student whose team has an owner: the invite joins that one, and is erased with it.
+    Column("owner", Text),
+)
+
+# The class roster. Only an admin's calls read it.
+students = Table(
+    "students",
+    metadata,
+    # This and `team` are in the form in which they are compared: see support/class_list.py.
+    Column("id", Text, primary_key=True),
+    Column("number", Integer, nullable=False),
+    Column("team", Text, nullable=False),
+    # A Student message.
+    Column("student", LargeBinary, nullable=False),
+    # The personal invite's id. Its code is kept too, so that importing again prints the same list.
+    Column("invite", Text, nullable=False),
+    Column("code", Text, nullable=False),
+    Column("registered", Boolean, nullable=False),
+    # Set once the student or a teammate has registered.
+    Column("owner", Text),
 )
 
 # Rows are only ever added, though an erasure takes its names and reasons out of them.

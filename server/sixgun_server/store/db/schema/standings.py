@@ -64,6 +64,12 @@ tournaments = Table(
     Column("final", Boolean, nullable=False, server_default=false()),
     # Every deal of a final is derived from this, which is never sent to anyone.
     Column("deal_key", LargeBinary),
+    # The most stages, or 0 for the default. Once it is frozen, the number that it has.
+    Column("stages", Integer, nullable=False, server_default="1"),
+    Column("stage", Integer, nullable=False, server_default="1"),
+    # Whether owners with a submission are entered. They have no entry's row until it is frozen.
+    Column("automatic", Boolean, nullable=False, server_default=false()),
+    Column("replay_of", Text, nullable=False, server_default=""),
 )
 
 tournament_entries = Table(
@@ -80,4 +86,18 @@ tournament_entries = Table(
     Column("planned", Boolean, nullable=False, server_default=false()),
     # The operator's reason, which may be empty.
     Column("disqualified", Text),
+    Column("stage", Integer, nullable=False, server_default="1"),
+    # Why it was not planned: a name in store/tournaments/left_out.py.
+    Column("left_out", Text),
+)
+
+# Where one owner's terms differ from the others'.
+tournament_owners = Table(
+    "tournament_owners",
+    metadata,
+    Column("tournament", Text, ForeignKey(tournaments.c.name), primary_key=True),
+    Column("owner", Text, primary_key=True),
+    # An extension. The tournament's own deadline holds if that is later.
+    Column("deadline_ms", BigInteger),
+    Column("withdrawn", Boolean, nullable=False, server_default=false()),
 )

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from sixgun_server.ratings.tournament.plan import Format, Table
+from sixgun_server.tournaments.plan import Format, Table
+
+MOST_DEALS_IN_A_LEG = 200
 
 
 class Seating(NamedTuple):
@@ -26,6 +29,12 @@ class Schedule:
         for bots, (table, matches) in self._plan.items():
             for bot in table:
                 self._unfinished[bot][bots] = matches
+        self._unplayed: dict[frozenset[str], dict[Table, dict[int, None]]] = {}
+        """In a final, the deals that are left for each seat order, of the tables seen so far."""
+
+    @property
+    def is_finished(self) -> bool:
+        return not any(self._unfinished.values())
 
     def record(self, seating: Seating, matches: int = 1) -> None:
         bots = frozenset(seating.bots)
@@ -33,6 +42,7 @@ class Schedule:
             return
         self._played[seating] += matches
         self._played_at[bots] += matches
+        self._unplayed.get(bots, {}).get(seating.bots, {}).pop(seating.deal, None)
         for bot in bots:
             self._played_by[bot] += matches
             if self._played_at[bots] >= self._plan[bots][1]:
@@ -75,12 +85,27 @@ class Schedule:
             if match := next_match(bot, room.keys()):
                 yield match
 
+    def leg(self, first: Seating) -> tuple[int, ...]:
+        """Return the deals to play in one go in a seating that is due in a final, its own first."""
+        deals = self._deals_left(frozenset(first.bots))[first.bots]
+        return tuple(islice(deals, MOST_DEALS_IN_A_LEG))
+
+    def _deals_left(self, bots: frozenset[str]) -> dict[Table, dict[int, None]]:
+        if bots not in self._unplayed:
+            table, matches = self._plan[bots]
+            left = self._unplayed[bots] = defaultdict(dict)
+            for deal in range(1, matches // len(table) + 1):
+                for order in _rotations(table, deal):
+                    if not self._played[Seating(order, deal)]:
+                        left[order][deal] = None
+        return self._unplayed[bots]
+
     def _next_at(self, bots: frozenset[str], busy: Counter[Seating], underway: int) -> Seating:
-        (table, matches), seats = self._plan[bots], self._form.seats
+        table, seats = self._plan[bots][0], self._form.seats
         if self._form.paired:
-            deals = range(1, matches // seats + 1)
-            every = (Seating(bots, deal) for deal in deals for bots in _rotations(table, deal))
-            return next(seating for seating in every if not self._played[seating])
+            left = self._deals_left(bots)
+            deal = min(next(iter(deals)) for deals in left.values() if deals)
+            return Seating(next(it for it in _rotations(table, deal) if deal in left[it]), deal)
         lap = (self._played_at[bots] + underway) // seats + 1
         choices = map(Seating, _rotations(table, lap))
         return min(choices, key=lambda seating: self._played[seating] + busy[seating])

@@ -8,11 +8,12 @@ from math import sqrt
 from typing import NamedTuple
 
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
-from sixgun_server.ratings.tournament.plan import Format, Table
-from sixgun_server.ratings.tournament.schedule import Seating
+from sixgun_server.tournaments.plan import Format, Table
+from sixgun_server.tournaments.schedule import Seating
+from sixgun_server.tournaments.strengths import ratings
 
-_Z = 1.959964
-_POINT = 60
+Z = 1.959964
+POINT = 60
 """Points are counted in sixtieths, which up to six winners share exactly."""
 
 
@@ -38,7 +39,10 @@ def standings(
     tables: Mapping[Table, int],
     outcomes: Iterable[Outcome],
 ) -> TournamentStandings:
-    """Fill in and rank the entries' rows. A match with a bot that has no row does not count."""
+    """Fill in and rank the entries' rows. A match with a bot that has no row does not count.
+
+    Each row comes with its `stage`.
+    """
     table = TournamentStandings(rows=rows)
     row_of = {row.bot: row for row in table.rows}
     counted = [each for each in outcomes if row_of.keys() >= set(each.seating.bots)]
@@ -47,20 +51,24 @@ def standings(
         planned.update(dict.fromkeys(bots, matches))
 
     for seating, ranks, matches in counted:
-        for bot, points in zip(seating.bots, _points(ranks), strict=True):
-            row_of[bot].wins += matches * (points == _POINT)
-            row_of[bot].ties += matches * (0 < points < _POINT)
+        for bot, points in zip(seating.bots, points_of(ranks), strict=True):
+            row_of[bot].wins += matches * (points == POINT)
+            row_of[bot].ties += matches * (0 < points < POINT)
             row_of[bot].losses += matches * (points == 0)
 
-    samples, score = _samples(counted), {}
+    samples = _samples(counted)
+    score: dict[str, tuple[int, Fraction | float]] = {}
     for bot, row in row_of.items():
         points = sum(sample.points * sample.deals for sample in samples[bot])
         played = row.wins + row.ties + row.losses
-        row.points, row.unplayed = points / _POINT, max(planned[bot] - played, 0)
+        row.points, row.unplayed = points / POINT, max(planned[bot] - played, 0)
         row.win_share = row.points / max(played, 1)
         row.low, row.high = _interval(samples[bot], form.matches_per_deal)
         # Entries differ in their planned matches only once a rival has been removed.
-        score[bot] = Fraction(points, max(planned[bot], 1))
+        score[bot] = row.stage, Fraction(points, max(planned[bot], 1))
+    if form.stages > 1:
+        for bot, rating in ratings(list(row_of), _points_by_table(counted)).items():
+            row_of[bot].rating, score[bot] = rating, (row_of[bot].stage, rating)
     best_first = sorted(score.values(), reverse=True)
     for bot, row in row_of.items():
         row.rank = 1 + best_first.index(score[bot])
@@ -69,9 +77,25 @@ def standings(
     return table
 
 
-def _points(ranks: Sequence[int]) -> list[int]:
+def going_through(table: TournamentStandings, draw: Sequence[str], places: int) -> list[str]:
+    """Return the entries that take the next stage's places. The draw parts those that are level."""
+    stage = max((row.stage for row in table.rows), default=0)
+    rows = (row for row in table.rows if row.stage == stage)
+    return [row.bot for row in sorted(rows, key=lambda it: (it.rank, draw.index(it.bot)))][:places]
+
+
+def points_of(ranks: Sequence[int]) -> list[int]:
     best = min(ranks)
-    return [_POINT // ranks.count(best) if rank == best else 0 for rank in ranks]
+    return [POINT // ranks.count(best) if rank == best else 0 for rank in ranks]
+
+
+def _points_by_table(outcomes: Iterable[Outcome]) -> dict[Table, list[float]]:
+    won: dict[Table, Counter[str]] = defaultdict(Counter)
+    for (bots, _), ranks, matches in outcomes:
+        at_table = won[tuple(sorted(bots))]
+        for bot, points in zip(bots, points_of(ranks), strict=True):
+            at_table[bot] += points * matches
+    return {table: [won[table][bot] / POINT for bot in table] for table in sorted(won)}
 
 
 def _samples(outcomes: Iterable[Outcome]) -> dict[str, list[_Sample]]:
@@ -79,7 +103,7 @@ def _samples(outcomes: Iterable[Outcome]) -> dict[str, list[_Sample]]:
     samples: dict[str, list[_Sample]] = defaultdict(list)
     shared: dict[tuple[str, frozenset[str], int], list[int]] = defaultdict(list)
     for (bots, deal), ranks, matches in outcomes:
-        for bot, points in zip(bots, _points(ranks), strict=True):
+        for bot, points in zip(bots, points_of(ranks), strict=True):
             if deal:
                 shared[bot, frozenset(bots), deal] += [points] * matches
             else:
@@ -95,13 +119,13 @@ def _interval(samples: Sequence[_Sample], per_deal: int) -> tuple[float, float]:
     It adds about two deals that were all lost and two that were all won. They stand for outcomes
     too rare to have been seen, so a short or one-sided record gets a wide interval.
     """
-    added = _Z**2 / 2
-    deals = [(each.points / _POINT, each.matches, each.deals) for each in samples]
+    added = Z**2 / 2
+    deals = [(each.points / POINT, each.matches, each.deals) for each in samples]
     weighted = [*deals, (0, per_deal, added), (per_deal, per_deal, added)]
     matches = sum(played * count for _, played, count in weighted)
     centre = sum(won * count for won, _, count in weighted) / matches
     squares = sum(count * (won - centre * played) ** 2 for won, played, count in weighted)
-    reach = _Z * sqrt(squares) / matches
+    reach = Z * sqrt(squares) / matches
     return (max(0.0, centre - reach), min(1.0, centre + reach)) if samples else (0.0, 1.0)
 
 
