@@ -140,6 +140,13 @@ def test_endless_stray_lines_end_the_match(tmp_path):
     assert [fault.first.kind for fault in run("mine").faults] == ["stray output", "endless output"]
 
 
+def test_endless_resignations_of_another_match_end_this_one(tmp_path):
+    program(
+        tmp_path / "mine", "def act(turn): [say(resign={'match_id': 'x'}) for _ in range(10**6)]"
+    )
+    assert [fault.first.kind for fault in run("mine").faults] == ["endless output"]
+
+
 def test_a_program_that_never_flushes_its_ready(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "PROGRAM_LOAD_S", 0.2)
     program(tmp_path / "mine", "def ready(setup): print('{\"ready\": {}}')")

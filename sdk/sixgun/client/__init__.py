@@ -4,7 +4,6 @@ from sixgun.client._endpoint import Endpoint as Endpoint
 from sixgun.client._endpoint import find_endpoint as find_endpoint
 from sixgun.client._errors import ServerError, Unreachable
 from sixgun.client._play.piped import play_matches as play_matches
-from sixgun.client._play.piped import play_one_match as play_one_match
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.runner import PlayOptions, connect, play_online
 from sixgun.client._play.stopwatch import play_with_stopwatch as play_with_stopwatch

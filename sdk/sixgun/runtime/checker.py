@@ -214,8 +214,8 @@ class PipeChecker:
             self._others_in_a_row.clear()
             self.inbox.append(message)
         elif kind == "resign":
-            self.open.pop(message.resign.match_id, None)
-            self._others_in_a_row.clear()
+            if self.open.pop(message.resign.match_id, None):
+                self._others_in_a_row.clear()
             self.inbox.append(message)
         elif kind in ("fault", "warning") and not is_repeat:
             self.inbox.append(message)

@@ -156,6 +156,10 @@ class LocallySandboxedBot(SandboxedBot):
     source: Project
     """The bot as it lies on this machine."""
 
+    def own_time(self) -> float:
+        """Time it as a plain process, since a local Python bot stops itself by the wall clock."""
+        return BotProcess.own_time(self)
+
     def poll_ready(self, began: float, timeout: float | None, seconds: float) -> Ready | None:
         try:
             return super().poll_ready(began, timeout, seconds)

@@ -38,8 +38,10 @@ async def launched(
 ) -> AsyncIterator[tuple[str, Callable[[PlaySession], BotRunner]]]:
     """Load a bot, and yield its version and its runner. On exit, end its process gently."""
     if not isinstance(bot, Project) or bot.bundled:
-        is_named = isinstance(bot, Project)
-        kind = load_in_process(bot, game) if is_named else checked_bot(bot, game, repr(bot))  # type: ignore[arg-type]
+        if isinstance(bot, Project):
+            kind = load_in_process(bot, game)
+        else:
+            kind = checked_bot(bot, game, repr(bot))
         version = version or class_version(kind)
         if main_thread and main_thread.runs_hooks:
             await _set_up_once(kind, main_thread.set_up)

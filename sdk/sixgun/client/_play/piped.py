@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from functools import partial
 from time import monotonic
-from typing import Any
 
 from sixgun.client._endpoint import Endpoint, bearer
-from sixgun.client._play.reconnector import Reconnector
+from sixgun.client._play.reconnector import Reconnector, until_first
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
 from sixgun.errors import BadBot
@@ -257,19 +256,4 @@ async def play_matches(
     runner = partial(_ClockKeeper, process, strict)
     session = PlaySession(runner, game, hello, reporter, tally, ended, takes_offered_nonce=True)
     reconnector = Reconnector(endpoint, bearer(token), reporter, asyncio.Event(), patient=True)
-    parts = finished.wait(), reconnector.play(session), session.runner.run()
-    tasks = [asyncio.ensure_future(part) for part in parts]
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        if not finished.is_set():
-            next(task for task in tasks if task.done()).result()
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def play_one_match(process: AsyncBotProcess, *place: Any) -> pb.End | None:
-    ends: list[pb.End] = []
-    await play_matches(process, *place, 1, ends.append)  # type: ignore[call-arg]
-    return ends[0] if ends else None
+    await until_first(finished.wait(), reconnector.play(session), session.runner.run())

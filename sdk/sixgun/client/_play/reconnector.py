@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import deque
+from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 from time import monotonic
@@ -124,3 +125,15 @@ class Reconnector:
         else:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._leave.wait(), pause_s)
+
+
+async def until_first(*parts: Awaitable[object]) -> None:
+    """Run the parts of a connection until one ends. If several have, the earliest given counts."""
+    tasks = [asyncio.ensure_future(part) for part in parts]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

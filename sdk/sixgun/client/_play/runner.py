@@ -2,19 +2,18 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from sixgun import games
 from sixgun.client._endpoint import CaFile, bearer, find_endpoint, given_token, saved_bot_token
 from sixgun.client._play.launching import launched
 from sixgun.client._play.log_saver import LogSaver
 from sixgun.client._play.main_thread import MainThread
-from sixgun.client._play.reconnector import Reconnector
+from sixgun.client._play.reconnector import Reconnector, until_first
 from sixgun.client._play.reporting import Reporter, Tally
 from sixgun.client._play.session import PlaySession
 from sixgun.client._queries.matches import MatchCalls
@@ -146,22 +145,8 @@ async def _play(
         async def leave_when_asked() -> None:
             await leave.wait()
             session.leave()
+            await asyncio.Future()
 
-        await _run_with(
-            play, [session.runner.run, leave_when_asked, *([saver.run] if saver else [])]
-        )
+        helpers = [leave_when_asked(), *([saver.run()] if saver else [])]
+        await until_first(play(), session.runner.run(), *helpers)
     return tally
-
-
-async def _run_with(
-    main: Callable[[], Awaitable[None]], helpers: Sequence[Callable[[], Coroutine[Any, Any, None]]]
-) -> None:
-    """Run the helpers for as long as `main` runs. Raise the first error of any of them."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(helper()) for helper in helpers]
-            await main()
-            for task in tasks:
-                task.cancel()
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
