@@ -8,10 +8,10 @@ import pytest
 
 import sixgun
 from sixgun import client, lab
-from sixgun._calling import explain
 from sixgun.errors import BadBot, BadSetup
 from sixgun.games import gunslingers
 from sixgun.match import parse_clock
+from sixgun.runtime.inline import explain
 
 
 def play(bot, **keywords):

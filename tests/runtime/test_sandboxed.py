@@ -9,7 +9,7 @@ import pytest
 
 from sixgun import lab
 from sixgun.errors import BadBot
-from sixgun.lab._local.trial import validate
+from sixgun.lab.trial import validate
 from sixgun.match import parse_clock
 from sixgun.runtime.archive import pack, unpack
 from sixgun.runtime.checker import Cause

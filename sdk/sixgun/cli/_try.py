@@ -44,7 +44,7 @@ def try_in_sandbox(
     from sixgun import games
     from sixgun.errors import BadBot
     from sixgun.lab._local.narration import result_lines, seat_names
-    from sixgun.lab._local.trial import try_bot
+    from sixgun.lab.trial import try_bot
     from sixgun.match import parse_clock
     from sixgun.sandbox.environment import find_environment
     from sixgun.sandbox.errors import BuildFailed

@@ -9,7 +9,7 @@ from sixgun.client import Reporter, ServerError, WorkerClient, play_matches
 from sixgun.engine import TIMEOUTS_TO_FORFEIT
 from sixgun.errors import BadSetup
 from sixgun.games import AnyGame
-from sixgun.lab._local.trial import validate
+from sixgun.lab.trial import validate
 from sixgun.runtime.aio import AsyncBotProcess
 from sixgun.runtime.checker import Cause, LoadFailed
 from sixgun.sandbox.bot import SandboxedBot

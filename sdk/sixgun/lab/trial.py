@@ -19,6 +19,8 @@ from sixgun.sandbox.prepared import PreparedBot
 from sixgun.v1.log_pb2 import Header, TimeControl
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxLimits, SandboxOutcome
 
+__all__: list[str] = []  # It is not promised to users.
+
 
 def try_bot(
     prepared: PreparedBot,

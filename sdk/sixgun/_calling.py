@@ -1,3 +1,0 @@
-"""Moved to sixgun.runtime.inline."""
-
-from sixgun.runtime.inline import explain as explain
