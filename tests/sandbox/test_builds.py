@@ -2,18 +2,21 @@ import io
 import os
 import random
 import shutil
+import signal
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from sixgun.errors import BadBot
 from sixgun.sandbox import commands
-from sixgun.sandbox.errors import BuildFailed
+from sixgun.sandbox.errors import BuildFailed, SandboxUnavailable
 from sixgun.sandbox.prepared import prepare
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome
 from tests import needs
 from tests.runtime.folders import PASSIVE, version, write
-from tests.sandbox.bots import ask, packed, script
+from tests.sandbox.bots import ask, packed, processes_named, script
 
 CPP = r"""
 #include <cstdio>
@@ -130,3 +133,34 @@ def test_a_strict_umask_does_not_hide_a_bots_files_from_it(bots):
 def test_a_damaged_archive_fails_as_a_build(bots, tmp_path):
     with pytest.raises(BuildFailed, match=r"not a whole \.tar\.gz"):
         prepare(io.BytesIO(b"junk"), tmp_path, bots.environment, SandboxLimits())
+
+
+@pytest.mark.parametrize("stale", ["table.txt", "dist/table.txt"])
+def test_generated_text_is_made_again_from_the_source(bots, tmp_path, stale):
+    if not shutil.which("make"):
+        needs.missing("make")
+    files = built_by("make", f"return open({stale!r}).read()")
+    files |= {"Makefile": f"{stale}: source\n\tcp source $@\n", "source": "new", stale: "old"}
+    folder = write(tmp_path / "author", files)
+    # What lies in an output folder is stale even if it is the newest, as after a checkout.
+    moment = 2e9 if "/" in stale else 1e9
+    os.utime(f"{folder}/{stale}", (moment, moment))
+    prepared = prepare(io.BytesIO(packed(folder)), tmp_path, bots.environment, SandboxLimits())
+    assert ask(bots.start(prepared)) == "'new'"
+
+
+def test_a_toolchain_that_is_missing_says_how_to_offer_it(bots):
+    detail = failure(bots, built_by("zig-0 build")).detail
+    assert "The sandbox has no zig-0" in detail and "--runtime DIR" in detail
+
+
+def test_a_build_that_is_killed_from_outside_is_not_the_bots_fault(bots):
+    seconds = f"300.{os.getpid()}"
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(bots.prepare, built_by(f"exec sleep {seconds}"))
+        while not (found := processes_named(seconds)):
+            assert not building.done()
+            time.sleep(0.02)
+        os.kill(int(found[0].name), signal.SIGKILL)
+        with pytest.raises(SandboxUnavailable, match="from outside"):
+            building.result()

@@ -1,10 +1,11 @@
 import os
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 from tests import needs
-from tests.runtime.folders import HEAD, write
+from tests.runtime.folders import HEAD, PASSIVE, write
 from tests.sandbox.bots import script
 
 
@@ -44,3 +45,24 @@ def test_a_limit_can_be_changed(tmp_path):
 def test_without_bubblewrap_it_says_what_to_install(tmp_path):
     [line] = sixgun_try("b.py", PATH=str(tmp_path)).stderr.splitlines()
     assert "apt install bubblewrap" in line
+
+
+def test_none_of_a_file_runs_outside_the_sandbox_and_its_helpers_are_packed(tmp_path):
+    prying = f"""
+        import os
+        try: open({str(tmp_path / "marker")!r}, "w")
+        except OSError: pass
+        assert not os.path.exists("a.env") and not os.path.exists(".secret")
+    """
+    files = {"helper.py": textwrap.dedent(prying), "a.env": "", ".secret": "", "weights": "7"}
+    code = "import helper\nprint('weights', open('weights').read())\n" + PASSIVE
+    write(tmp_path, files | {"b.py": code + "    files = ['weights']\n    n = 1"})
+    done = sixgun_try(f"{tmp_path}/b.py,n=2", "random", "--clock", "60+0")
+    assert done.returncode == 0 and "weights 7" in done.stderr, done.stderr
+    assert not (tmp_path / "marker").exists()
+
+
+def test_a_failure_says_what_was_left_out(tmp_path):
+    files = {"bot.toml": 'bot = "b.py"', "b.py": "open('.book')\n" + PASSIVE, ".book": ""}
+    done = sixgun_try(write(tmp_path, files))
+    assert done.returncode == 1 and ".book (hidden)" in done.stderr and "include" in done.stderr

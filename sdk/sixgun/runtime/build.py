@@ -24,6 +24,8 @@ def build(project: Project, wrap: Wrap | None = None, timeout: float | None = No
     folder, toml = project.folder, project.toml
     if not (folder and toml and toml.build) or _is_built(project):
         return
+    if project.untrusted:
+        raise BadBot(f"{project.name} is someone else's code, and is built only in the sandbox")
     with _lock(project.name, folder):
         if _is_built(project):
             return
