@@ -5,6 +5,7 @@ FROM python:3.11 AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY docs/games docs/games
+COPY proto proto
 COPY tools tools
 COPY sdk sdk
 COPY server server
@@ -35,11 +36,16 @@ CMD ["serve"]
 # Add --target worker, and tag it sixgun-worker:0.1.0. Bots can use every program installed here.
 FROM server AS worker
 USER root
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap libseccomp2 g++ make nodejs \
+# Java's packages need the folder for manuals, which the slim image may lack.
+RUN mkdir --parents /usr/share/man/man1 \
+    && apt-get update \
+    && apt-get install --yes --no-install-recommends bubblewrap libseccomp2 tini \
+        g++ make cmake nodejs default-jdk-headless rustc cargo golang-go \
     && rm -r /var/lib/apt/lists/*
 USER 10001:10001
 HEALTHCHECK NONE
+# A sandbox's first process can outlive its parent, and Kubernetes has nothing that would reap it.
+ENTRYPOINT ["tini", "-s", "--", "sixgun-server"]
 CMD ["worker"]
 
 FROM server

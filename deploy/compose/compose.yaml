@@ -56,11 +56,11 @@ services:
     security_opt:
       - no-new-privileges:true
       - seccomp=unconfined
-      - apparmor=unconfined
+      # On Ubuntu 24.04, install deploy/apparmor/sixgun-worker, and put its name in .env.
+      - apparmor=${WORKER_APPARMOR:-unconfined}
       - systempaths=unconfined
-    mem_limit: 5g
+    mem_limit: 6g
     pids_limit: 1024
-    init: true
     stop_grace_period: 30s
     depends_on: [sixgun]
 

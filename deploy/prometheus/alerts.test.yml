@@ -283,3 +283,30 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Workers are failing or being lost.
+
+  - name: a submission that keeps waiting alerts, and a brief wait does not
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_waiting_submissions{ladder="stuck"}', values: 1x10}
+      - {series: 'sixgun_waiting_submissions{ladder="brief"}', values: 1 1 0x8}
+    alert_rule_test:
+      - {alertname: SixgunSubmissionsWaiting, eval_time: 4m, exp_alerts: []}
+      - alertname: SixgunSubmissionsWaiting
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {ladder: stuck, severity: critical}
+            exp_annotations:
+              summary: Submitted bots on stuck cannot play until the operator acts.
+
+  - name: a source of tables that raises alerts
+    interval: 1m
+    input_series:
+      - {series: 'sixgun_source_failures_total{ladder="duel", source="tournaments"}', values: 0x5 1x5}
+    alert_rule_test:
+      - {alertname: SixgunSchedulingFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: SixgunSchedulingFailing
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {ladder: duel, source: tournaments, severity: critical}
+            exp_annotations:
+              summary: Scheduling of tournaments on duel has failed.

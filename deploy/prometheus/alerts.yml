@@ -123,6 +123,21 @@ groups:
         annotations:
           summary: Workers are failing or being lost.
 
+      - alert: SixgunSubmissionsWaiting
+        expr: max by (ladder) (sixgun_waiting_submissions) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Submitted bots on {{ $labels.ladder }} cannot play until the operator acts.
+
+      - alert: SixgunSchedulingFailing
+        expr: sum by (ladder, source) (increase(sixgun_source_failures_total[10m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: Scheduling of {{ $labels.source }} on {{ $labels.ladder }} has failed.
+
       - alert: SixgunCommitsFailing
         expr: increase(sixgun_commit_failures_total[5m]) > 0
         labels:

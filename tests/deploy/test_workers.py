@@ -9,6 +9,7 @@ import kubernetes_validate
 import pytest
 import typer
 
+from sixgun.sandbox.limits import DEFAULT_LIMITS
 from sixgun_server.cli import worker
 from tests.deploy.files import DEPLOY, output_of, program, read_yaml
 
@@ -45,3 +46,10 @@ def test_the_image_is_this_releases_and_has_bubblewrap():
 
 def test_the_worker_cannot_reach_the_database_or_the_data_folder():
     assert SERVICE["networks"] == ["workers"] and SERVICE["volumes"] == ["worker:/tmp"]
+
+
+def test_builds_in_every_slot_stay_under_the_limit_that_would_end_the_whole_pod():
+    resources, slots = CONTAINER["resources"], int(CONTAINER["args"][-1])
+    assert resources["requests"]["memory"] == resources["limits"]["memory"]
+    limit_mb = int(resources["limits"]["memory"].removesuffix("Gi")) << 10
+    assert limit_mb >= 1.25 * slots * DEFAULT_LIMITS.build_memory_mb + 1024

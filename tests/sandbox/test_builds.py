@@ -23,7 +23,8 @@ CPP = r"""
 int main() {
     char line[4096];
     for (int n = 0; fgets(line, sizeof line, stdin); n++) {
-        puts(n ? "{\"answer\": {\"turn_id\": 1, \"note\": \"c++\"}}" : "{\"ready\": {}}");
+        puts(n ? R"({"answer": {"match_id": "m", "turn_id": 1, "action_id": 0, "note": "c++"}})"
+               : R"({"ready": {}})");
         fflush(stdout);
     }
 }
@@ -31,7 +32,8 @@ int main() {
 CPP_TOML = 'run = ["./bot"]\nbuild = ["c++", "-o", "bot", "bot.cpp"]'
 JAVASCRIPT = """
 require("readline").createInterface({input: process.stdin}).on("line", line => console.log(
-    JSON.stringify(JSON.parse(line).setup ? {ready: {}} : {answer: {turn_id: 1, note: "js"}})))
+    JSON.stringify(JSON.parse(line).setup ? {ready: {}} :
+        {answer: {match_id: "m", turn_id: 1, action_id: 0, note: "js"}})))
 """
 
 

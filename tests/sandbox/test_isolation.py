@@ -12,6 +12,7 @@ import pytest
 
 from sixgun.errors import BadBot
 from sixgun.runtime.process import BotFailed
+from sixgun.sandbox import monitor
 from sixgun.sandbox.commands import describe_runtime
 from sixgun.sandbox.environment import find_environment
 from sixgun.sandbox.errors import SandboxUnavailable
@@ -155,7 +156,11 @@ def test_without_a_working_bubblewrap_nothing_runs(bots, tmp_path, monkeypatch):
     with pytest.raises(SandboxUnavailable, match=r"^[^\n]*apt install bubblewrap`$"):
         bots.start(prepared)
     monkeypatch.setattr(shutil, "which", lambda _: "/bin/false")
+    monkeypatch.setattr(monitor, "_APPARMOR_SETTING", setting := tmp_path / "restricted")
     with pytest.raises(SandboxUnavailable, match=r"^the sandbox does not start .*user namespaces$"):
+        bots.start(prepared)
+    setting.write_text("1\n")
+    with pytest.raises(SandboxUnavailable, match="deploy/apparmor/sixgun-worker"):
         bots.start(prepared)
 
 

@@ -21,7 +21,8 @@ def test_a_bot_sees_one_core_and_its_own_memory(bots):
     body = """
         cores = os.cpu_count(), len(os.sched_getaffinity(0))
         listed = open("/proc/cpuinfo").read().count("processor\\t")
-        memory = open("/proc/meminfo").readline().split()[1], open("/sys/fs/cgroup/memory.max").read()
+        memory = open("/proc/meminfo").readline().split()[1]
+        memory = memory, open("/sys/fs/cgroup/memory.max").read()
         return cores, listed, open("/sys/devices/system/cpu/online").read(), memory
     """
     before = os.sched_getaffinity(0)

@@ -27,6 +27,9 @@ spec:
         # The default profiles forbid making a sandbox. Bots get the sandbox's own filter.
         seccompProfile:
           type: Unconfined
+        # On Ubuntu 24.04 nodes, Unconfined may not use user namespaces. There, install
+        # deploy/apparmor/sixgun-worker on each node, and write instead:
+        #   {type: Localhost, localhostProfile: sixgun-worker}
         appArmorProfile:
           type: Unconfined
       containers:
@@ -39,13 +42,18 @@ spec:
                 secretKeyRef:
                   name: sixgun-worker
                   key: token
-          # A core for each slot, and memory for a build in each.
+          # At the memory limit the kernel ends the whole container, and not just a bot, unless the
+          # kubelet has singleProcessOOMKill. So the limit is out of reach of bots that keep to
+          # theirs: for each slot a build's 2 GiB and half of one more, and 1 GiB for the worker.
+          # The request is the same, so that a node that runs short does not pick this pod.
+          # There is no limit on the processor, which would pause bots on their turns.
           resources:
             requests:
               cpu: "2"
-              memory: 2560Mi
+              memory: 6Gi
+              ephemeral-storage: 8Gi
             limits:
-              memory: 5Gi
+              memory: 6Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -154,6 +154,9 @@ def _distribution_files(distribution: metadata.Distribution, seen: set[str]) -> 
         return
     seen.add(name)
     tops = {file.parts[0] for file in distribution.files or []} - {"..", "__pycache__", "google"}
+    stem = re.sub(r"[-_.]+", "_", name)
+    beside = Path(str(distribution.locate_file(""))).glob("*.*-info")
+    tops |= {path.name for path in beside if re.match(rf"{stem}(-|\.egg-)", path.name.lower())}
     paths = {top: Path(str(distribution.locate_file(top))) for top in tops}
     # An editable install lists none of its modules.
     for module in {point.module.partition(".")[0] for point in distribution.entry_points} - tops:

@@ -28,6 +28,7 @@ _FRESH_FOR_S = 0.02
 """How old a sample may be when the bot's own time is read."""
 _WAITING_TOO_MUCH = 0.3
 _SETUP_TIMEOUT_S = 30.0
+_APPARMOR_SETTING = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class Monitor:
@@ -80,7 +81,7 @@ class Monitor:
             why = " ".join(said.decode(errors="replace").split()) or error
             raise SandboxUnavailable(
                 f"the sandbox does not start ({why}): it needs bubblewrap 0.8 or later, and "
-                "unprivileged user namespaces"
+                f"unprivileged user namespaces{_apparmor_advice()}"
             ) from None
         self._clock = OwnClock(time.monotonic())
         self._thread = threading.Thread(target=self._run, args=(output_fd,), daemon=True)
@@ -223,6 +224,16 @@ class Monitor:
     def _keep(self, fd: int) -> int:
         self._resources.callback(os.close, fd)
         return fd
+
+
+def _apparmor_advice() -> str:
+    with suppress(OSError):
+        if _APPARMOR_SETTING.read_text().strip() == "1":
+            return (
+                ". AppArmor restricts those here, as on Ubuntu 24.04: on the host, install "
+                "Sixgun's deploy/apparmor/sixgun-worker, as that file says"
+            )
+    return ""
 
 
 def _is_readable(fd: int, seconds: float) -> bool:
