@@ -4,7 +4,6 @@
 FROM python:3.11 AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
-COPY docs/games docs/games
 COPY proto proto
 COPY tools tools
 COPY sdk sdk

@@ -9,6 +9,7 @@ import sys
 import tarfile
 import unicodedata
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,15 @@ def test_a_link_to_anything_but_a_packed_file_is_refused(tmp_path, links):
     manifest = json.dumps({"params": {}, "file_bot": None, "links": links})
     with pytest.raises(BadBot, match=r"not in it|leaves its folder|damaged"):
         unpack(tar_of({".sixgun/pack.json": manifest, "bot.toml": 'run = ["x"]'}), tmp_path / "to")
+
+
+def test_other_peoples_links_are_not_followed_out_of_their_folder(tmp_path):
+    write(tmp_path, {"ours/canary": "", "bot/bot.toml": 'run = ["file"]\ninclude = ["*"]'})
+    (tmp_path / "bot/file").symlink_to(tmp_path / "ours/canary")
+    (tmp_path / "bot/folder").symlink_to(tmp_path / "ours")
+    project = find_project(str(tmp_path / "bot"))
+    assert known_contents(project).files == ["bot.toml", "file", "folder/canary"]
+    assert known_contents(replace(project, untrusted=True)).files == ["bot.toml"]
 
 
 def test_a_folder_that_its_build_made_is_not_packed_empty(tmp_path):

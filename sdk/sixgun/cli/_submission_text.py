@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from sixgun.support.listing import as_dict, local_time, show_table
 from sixgun.support.text import counted, printable
@@ -62,9 +62,9 @@ def show_notes(online: "Client", found: Sequence["Submission"]) -> None:
         show_lines(*(f"{title(it)}: {note}" for note in notes if note))
 
 
-def show_lines(*texts: str) -> None:
+def show_lines(*texts: str, file: TextIO | None = None) -> None:
     for text in filter(None, texts):
-        print(*map(printable, text.split("\n")), sep="\n")
+        print(*map(printable, text.split("\n")), sep="\n", file=file)
 
 
 def _hindrance(submission: "Submission", ladder: "Ladder | None") -> str:

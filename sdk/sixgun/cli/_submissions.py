@@ -1,6 +1,7 @@
 """`sixgun submit` and `sixgun submissions`."""
 
 import json
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 from sixgun.cli import _submission_text as text
 from sixgun.cli._online import Ca, Server, client
+from sixgun.cli._playing import Trust
 from sixgun.errors import BadSetup, SixgunError
 from sixgun.support.commands import AsJson, json_output
 from sixgun.support.listing import as_dict
@@ -57,6 +59,7 @@ def submit(
             "Default: wait while a worker is running.",
         ),
     ] = None,
+    trust: Trust = False,
     server: Server = None,
     ca: Ca = None,
     token: Token = None,
@@ -64,7 +67,7 @@ def submit(
 ) -> None:
     """Upload a bot, which the server then runs in a sandbox."""
     with json_output(as_json) as print_json, client(server, ca, token) as online:
-        sent, contents = online._submit(bot, ladder, name, "", text.show_files)
+        sent, contents = online._submit(bot, ladder, name, "", trust, text.show_files)
         print(printable(f"Submitted {text.title(sent)}."))
         text.warn_of_slots(online, [sent])
         if wait is not False:
@@ -72,7 +75,8 @@ def submit(
         print_json(_as_dict(sent))
         if sent.status == sent.STATUS_FAILED:
             text.show_outcome(sent.validation)
-            text.show_lines(contents.describe_left_out(), *sent.finals)
+            text.show_lines(*sent.finals)
+            text.show_lines(contents.describe_left_out(), file=sys.stderr)
             raise SixgunError(f"{sent.version} failed validation, and any earlier version plays on")
         text.show_prospects(online, sent)
 

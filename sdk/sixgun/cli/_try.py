@@ -1,12 +1,15 @@
 """`sixgun try`."""
 
+import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sixgun.cli._playing import FirstFaults, GameName, Seed, seed_or_new, warn
+from sixgun.cli._submission_text import show_lines
 from sixgun.support.text import printable
 
 app = typer.Typer()
@@ -32,7 +35,8 @@ def try_in_sandbox(
     trust: Annotated[
         bool,
         typer.Option(
-            "--trust", help="Load a file outside the sandbox first, to pack imports from elsewhere."
+            "--trust",
+            help="Pack it outside the sandbox, with imports and links from other folders.",
         ),
     ] = False,
 ) -> None:
@@ -46,9 +50,9 @@ def try_in_sandbox(
     from sixgun.lab._local.narration import result_lines, seat_names
     from sixgun.lab.trial import try_bot
     from sixgun.match import parse_clock
+    from sixgun.runtime.project import find_project
     from sixgun.sandbox.environment import find_environment
     from sixgun.sandbox.errors import BuildFailed
-    from sixgun.sandbox.launcher import find_bot_project
     from sixgun.sandbox.limits import MB, parse_limits
     from sixgun.sandbox.packing import contents_of
     from sixgun.sandbox.rehearsal import prepare_as_submitted, sandboxed_contents
@@ -57,7 +61,7 @@ def try_in_sandbox(
     names, seed = [bot, *(opponents or ["heuristic"])], seed_or_new(seed)
     rules.check_seats(len(names))
     time_control, environment = parse_clock(clock), find_environment(runtime)
-    project, left_out = find_bot_project(bot, trust), ""
+    project, left_out = replace(find_project(bot), untrusted=not trust), ""
     with tempfile.TemporaryDirectory(prefix="sixgun-try-") as scratch:
         where = Path(scratch), environment, limits
         try:
@@ -85,7 +89,7 @@ def try_in_sandbox(
         faults.sum_up()
     missed_turns = played is not None and played.result.seats[0].timeouts
     if left_out and (outcome.detail or missed_turns) and not outcome.limit:
-        warn("\n".join(map(printable, left_out.split("\n"))))
+        show_lines(left_out, file=sys.stderr)
     if outcome.detail:
         raise BadBot(outcome.detail)
     if missed_turns:

@@ -197,9 +197,9 @@ def _unpacked_contents(project: Project, folder: Path, names: list[str] | None =
     layout = _layout(folder)
     if names is None:
         # Such an archive may hold any name, but a hidden file that was added since is not sent.
-        every = list_folder(folder, BotToml(include=("*",)), packed=True).files
+        every = list_folder(folder, BotToml(include=("*",)), packed=True, confined=True).files
         unpacked = [it for it in every if (folder / it).stat().st_mtime <= _EPOCH + MAX_FILES]
-        names = list({*list_files(folder), *unpacked, *set(layout.listed).intersection(every)})
+        names = list({*list_files(folder), *unpacked, *layout.listed}.intersection(every))
     if not {layout.entry, layout.source, *layout.listed}.issubset(names):
         raise _damaged()
     return Contents(folder, sorted(names), project.params, layout, wheels=_wheels(folder))

@@ -97,7 +97,7 @@ def file_digest(path: Path) -> bytes:
 
 def folder_contents(project: Project, params: Params, loaded: PythonBot | None = None) -> Contents:
     assert project.folder and project.toml
-    found = list_bot(project.folder, project.toml)
+    found = list_bot(project.folder, project.toml, confined=project.untrusted)
     return Contents(
         project.folder,
         found.files,

@@ -56,11 +56,11 @@ def read_build_record(folder: Path) -> BuildRecord:
         return BuildRecord()
 
 
-def list_bot(folder: Path, toml: BotToml) -> Listing:
+def list_bot(folder: Path, toml: BotToml, *, confined: bool = False) -> Listing:
     """Return what makes up a folder bot, and what does not."""
     # A stored version covers all that was packed, so newer rules leave no more out of it.
     packed = (folder / MANIFEST).is_file()
-    found = list_folder(folder, toml, packed=packed)
+    found = list_folder(folder, toml, packed=packed, confined=confined)
     built = set(read_build_record(folder).outputs)
     if toml.build and not packed:
         built |= build_output.leftovers(folder, found.files, toml.run)
@@ -77,9 +77,14 @@ def list_files(folder: Path, exclude: Sequence[str] = ()) -> list[str]:
     return list_folder(folder, BotToml(exclude=tuple(exclude))).files
 
 
-def list_folder(folder: Path, toml: BotToml, *, packed: bool = False) -> Listing:
-    """List a folder by the rules that go by names. What its build made is still there."""
-    walk = _Walk(toml, packed)
+def list_folder(
+    folder: Path, toml: BotToml, *, packed: bool = False, confined: bool = False
+) -> Listing:
+    """List a folder by the rules that go by names. What its build made is still there.
+
+    If `confined`, no link is followed out of the folder: someone else's could lead to our files.
+    """
+    walk = _Walk(toml, packed, folder.resolve() if confined else None)
     walk.visit(folder, "", {folder.resolve()}, why="", keeps_hidden=False)
     walk.found.files.sort()
     walk.found.folders.sort()
@@ -97,8 +102,9 @@ def holds_settings(name: str) -> bool:
 
 
 class _Walk:
-    def __init__(self, toml: BotToml, packed: bool) -> None:
+    def __init__(self, toml: BotToml, packed: bool, confined_to: Path | None) -> None:
         self.found = Listing()
+        self._confined_to = confined_to
         self._packed = packed
         self._exclude, self._include = _patterns(toml.exclude), _patterns(toml.include)
         # With a build, what `run` names is for the build to make.
@@ -115,6 +121,9 @@ class _Walk:
         for entry in entries:
             name, is_folder = prefix + entry.name, entry.is_dir()
             if entry.name in _NEVER or (entry.name in CLUTTER and not self._packed):
+                continue
+            if self._leads_out(entry):
+                self.found.left_out[name] = "a link out of the folder, which needs --trust"
                 continue
             included = any(_matches(rule, name, is_folder) for rule in self._include)
             reason = "" if included else why or self._reason(entry, name, keeps_hidden)
@@ -137,6 +146,13 @@ class _Walk:
                 self.found.files.append(name)
             elif not why:
                 self.found.left_out[name] = reason
+
+    def _leads_out(self, entry: "os.DirEntry[str]") -> bool:
+        return (
+            self._confined_to is not None
+            and entry.is_symlink()
+            and not Path(os.path.realpath(entry.path)).is_relative_to(self._confined_to)
+        )
 
     def _reason(self, entry: "os.DirEntry[str]", name: str, keeps_hidden: bool) -> str:
         is_folder = entry.is_dir()

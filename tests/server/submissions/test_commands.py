@@ -10,9 +10,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from sixgun.cli._submission_text import meaning
 from sixgun.client import AdminClient
 from sixgun.errors import SixgunError
+from sixgun.v1.ladder_service_pb2 import Ladder
+from sixgun.v1.submission_service_pb2 import Submission
 from tests import needs
+from tests.runtime.folders import PASSIVE, version, write
 from tests.server.cluster.helpers import fetch
 from tests.server.nodes import Awaited, command, running_node
 from tests.server.submissions.helpers import (
@@ -108,6 +112,64 @@ async def test_an_author_reads_failures_and_logs_as_text_and_manages_versions(
     assert (tmp_path / "copy/bot.py").read_text() == (tmp_path / "old/bot.py").read_text()
     assert pages[0].count(">Submitted<") == 2 and "sixgun submit my_bot.py" in pages[1]
     assert "sixgun connect my_bot.py" not in pages[1]
+
+
+async def test_submit_waits_only_for_a_running_worker_and_says_what_will_play(
+    server_config, tmp_path
+):
+    async with running_node(server_config, bots="submitted") as here:
+        token = await here.admin.create_owner("ann")
+
+        def sixgun(*words, **how):
+            return command("sixgun", *words, SIXGUN_SERVER=here.address, SIXGUN_TOKEN=token, **how)
+
+        def send(folder, *flags, **how):
+            return sixgun("submit", folder, "--ladder", "main", "--as", "ann-bot", *flags, **how)
+
+        bot = Path(program(tmp_path / "bot"))
+        (bot / "login.json").write_text(token)
+        assert "login.json holds a Sixgun token" in await send(bot, fails=True)
+        (bot / "login.json").rename(bot / "login.env")
+        assert "It has not been validated yet" in await send(bot)
+        async with running_worker(here):
+            await eventually(lambda: has_slots(here))
+            assert "It is active, and plays" in await send(bot)
+            broken = Path(program(tmp_path / "broken", on_setup="open('.book')"))
+            (broken / ".book").write_text("")
+            assert ".book (hidden)" in await send(broken, fails=True)
+            await here.admin.set_paused("main", True)
+            assert "main is paused" in await sixgun("submissions")
+
+
+async def has_slots(here):
+    return (await here.admin.sandbox_runtime()).slots
+
+
+@pytest.mark.parametrize(
+    ("fields", "ladder", "said"),
+    [
+        ({}, Ladder(closed=True), "Ladder main is closed"),
+        ({"waiting": "no worker has its runtime"}, Ladder(), "No worker has its runtime."),
+        ({"finals": ["It will not play in final."]}, Ladder(), "It is active on the ladder."),
+    ],
+)
+def test_a_version_is_not_said_to_play_when_that_would_mislead(fields, ladder, said):
+    active = Submission(ladder="main", status=Submission.STATUS_ACTIVE, **fields)
+    assert said in meaning(active, ladder) and "and plays" not in meaning(active, ladder)
+
+
+async def test_a_file_that_an_admin_submits_for_its_owner_runs_only_in_the_sandbox(
+    server_config, tmp_path
+):
+    needs.sandbox()
+    marker = tmp_path / "marker"
+    prying = f"import contextlib\nwith contextlib.suppress(OSError): open({str(marker)!r}, 'w')"
+    bot = write(tmp_path / "bot", {"b.py": "import helper\n" + PASSIVE, "helper.py": prying})
+    async with running_node(server_config, bots="submitted") as here:
+        await here.admin.create_owner("ann")
+        sent = await here.admin.submit(f"{bot}/b.py", ladder="main", name="ann-bot", owner="ann")
+    assert not marker.exists()
+    assert (sent.owner, sent.version) == ("ann", version(f"{bot}/b.py")) and marker.exists()
 
 
 async def test_an_operator_adds_lists_and_revokes_worker_tokens(server_config):

@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
@@ -41,14 +42,16 @@ class SubmissionCalls(LadderCalls, AccountCalls):
         ladder: str,
         name: str = "",
         owner: str = "",
+        trust: bool = False,
         on_files: Callable[[dict[str, int]], object] | None = None,
     ) -> pb.Submission:
         """Pack a file, folder or zip, and upload it. Repeating this is harmless.
 
         `name` defaults to the token's only bot, and a new name adds a bot. An admin may submit for
-        an `owner`. `on_files` gets the size of each file before any is sent.
+        an `owner`. That bot, like a downloaded one, is loaded only in the sandbox, unless you
+        `trust` it. `on_files` gets the size of each file before any is sent.
         """
-        return self._submit(bot, ladder, name, owner, on_files)[0]
+        return self._submit(bot, ladder, name, owner, trust, on_files)[0]
 
     def _submit(
         self,
@@ -56,13 +59,16 @@ class SubmissionCalls(LadderCalls, AccountCalls):
         ladder: str,
         name: str,
         owner: str,
+        trust: bool,
         on_files: Callable[[dict[str, int]], object] | None,
     ) -> tuple[pb.Submission, Contents]:
         terms = self.ladder(ladder)
         if terms.bots not in ("submitted", "both"):
             raise BadSetup(f"ladder {terms.name} takes no submissions: use `sixgun connect`")
         name = name or self._only_bot()
-        contents = contents_of(find_project(bot), games.get(terms.game))
+        project = find_project(bot)
+        project = replace(project, untrusted=not trust and (project.untrusted or bool(owner)))
+        contents = contents_of(project, games.get(terms.game))
         with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as archive:
             contents = ready_to_send(
                 bot, contents, lambda: self.sandbox_runtime().runtimes, Path(scratch)
