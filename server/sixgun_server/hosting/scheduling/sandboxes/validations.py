@@ -11,6 +11,8 @@ from sixgun_server.store.submissions.assignments import Job, Priority
 from sixgun_server.store.submissions.submissions import Roster
 from sixgun_server.times import wall_ms
 
+RETRY_S = 2.0
+"""Long enough to hear of a verdict. A version that is still pending had its worker fail."""
 SLOW_S = 5.0
 """A validation that has run this long no longer keeps others from a slot that is idle."""
 DEBT_ALLOWED_S = 15.0
@@ -31,8 +33,7 @@ class Validations:
         self._seat_time = seat_time
         self._running: dict[str, _Running] = {}
         """By owner."""
-        # The first pause is long enough to hear of a verdict. After that, its worker has failed.
-        self._retries = Backoff(2, 60)
+        self._retries = Backoff(RETRY_S, 30 * RETRY_S)
         self._rested_at: dict[str, float] = {}
         """By owner. Its next validation waits no longer than this, whatever it owes."""
 
