@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from ipaddress import IPv6Address, ip_network
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,7 @@ from pydantic import (
     IPvAnyNetwork,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from sixgun import games
@@ -90,6 +91,18 @@ class LadderConfig(_Section):
     inactive_days: Days = 14
     """How long a bot keeps its rank without a rated match. 0 means for ever."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_game(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("game") not in games.NAMES:
+            return values
+        try:
+            game = games.get(values["game"])
+        except games.UnknownGame:
+            return values  # The field's validator reports it.
+        house = {} if "house_bots" in values else {"house_bots": names.default_house_bots(game)}
+        return {"seats": game.seats[0]} | house | values
+
     @field_validator("game")
     @classmethod
     def _known_game(cls, game: str) -> str:
@@ -117,11 +130,14 @@ class LadderConfig(_Section):
 
     @field_validator("house_bots")
     @classmethod
-    def _installed_bots(cls, bots: list[str]) -> list[str]:
+    def _installed_bots(cls, bots: list[str], info: ValidationInfo) -> list[str]:
         installed = names.house_bot_names()
         for bot in bots:
             if bot not in installed:
                 raise ValueError(f"unknown house bot {bot!r}; there are {', '.join(installed)}")
+            game = info.data.get("game")
+            if game and (why := names.house_bot_refusal(bot, games.get(game))):
+                raise ValueError(why)
             if bots.count(bot) > 1:
                 raise ValueError(f"{bot!r} is listed twice")
         return bots

@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from sixgun.errors import BadBot
 from sixgun.runtime.archive import MAX_BYTES, MAX_FILES, unpack
+from sixgun.runtime.project import find_project
 from sixgun.v1.submission_service_pb2 import GetRuntimeResponse, Run, Submission
 from sixgun_server import names
 from sixgun_server.access import roles
@@ -29,6 +30,7 @@ from sixgun_server.errors import (
     OverLimit,
     Unavailable,
 )
+from sixgun_server.logging_setup import where_raised
 from sixgun_server.services import paging
 from sixgun_server.services.accounts import AccountService
 from sixgun_server.services.refresh import Refresher
@@ -39,6 +41,7 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import catalogue
 from sixgun_server.store.submissions import archives, runs, submissions, waits, workers
 from sixgun_server.store.submissions.submissions import Archive, Key
+from sixgun_server.store.tournaments import notices
 from sixgun_server.times import wall_ms
 
 log = structlog.get_logger()
@@ -149,7 +152,7 @@ class SubmissionService:
     async def delete(self, caller: Caller, named: tuple[str, str, str]) -> None:
         key = await self._key(caller, *named)
         self._allow_change(caller)
-        await self._write(submissions.remove, key)
+        await self._write(_remove, key)
 
     async def download(
         self, caller: Caller, named: tuple[str, str, str]
@@ -240,6 +243,13 @@ class SubmissionService:
         submissions.add(connection, key, owner, archive, limits)
 
 
+def _remove(connection: Connection, key: Key) -> None:
+    revision.bump(connection)
+    if not submissions.is_spare(connection, key):
+        notices.require_unneeded(connection, key, wall_ms())
+    submissions.remove(connection, key)
+
+
 def _get(connection: Connection, key: Key) -> Submission:
     submission = submissions.get(connection, key)
     _explain(connection, [submission])
@@ -247,10 +257,11 @@ def _get(connection: Connection, key: Key) -> Submission:
 
 
 def _explain(connection: Connection, found: list[Submission]) -> None:
-    """Say of each submission why it waits."""
+    """Say of each submission why it waits, and whether it will play in each coming final."""
     reasons = {name: waits.reasons(connection, name) for name in {each.ladder for each in found}}
     for each in found:
         each.waiting = reasons[each.ladder].get((each.bot, each.version), "")
+    notices.add_to(connection, found, wall_ms())
 
 
 async def _receive(parts: AsyncIterator[bytes], size: int, file: IO[bytes]) -> str:
@@ -274,7 +285,15 @@ def _check_archive(file: IO[bytes], version: str) -> None:
     with tempfile.TemporaryDirectory(prefix="sixgun-upload-") as folder:
         try:
             found = unpack(file, Path(folder)).version()
+            find_project(f"{folder}/")
         except BadBot as error:
             raise Invalid(str(error).replace(str(Path(folder).resolve()), "the archive")) from None
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:
+            # A worker reads it with the same code, and would only fail later.
+            log.warning("an upload cannot be read", error=where_raised(error))
+            kind = type(error).__name__
+            raise Invalid(f"the archive or its bot.toml cannot be read ({kind})") from None
     if found != version:
         raise Invalid(f"the archive holds version {found}, not {version}: did a file change?")

@@ -16,7 +16,11 @@ from sixgun_server.config import Limits
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.store.accounts import sanctions, storage
 from sixgun_server.store.db import revision
-from sixgun_server.store.db.schema.standings import tournament_entries, tournaments
+from sixgun_server.store.db.schema.standings import (
+    tournament_entries,
+    tournament_owners,
+    tournaments,
+)
 from sixgun_server.store.db.schema.submissions import runs, submissions
 from sixgun_server.store.db.schema.submissions import submission_choices as choices
 from sixgun_server.store.submissions import archives
@@ -109,13 +113,10 @@ def validation_queue(connection: Connection, ladder: str) -> Queue:
 
 
 def _deadlines(connection: Connection, ladder: str) -> list[int]:
-    unfrozen = select(tournaments.c.deadline_ms).where(
-        tournaments.c.ladder == ladder,
-        tournaments.c.deadline_ms.is_not(None),
-        ~tournaments.c.frozen,
-        ~tournaments.c.cancelled,
-    )
-    return list(connection.scalars(unfrozen))
+    unfrozen = tournaments.c.ladder == ladder, ~tournaments.c.frozen, ~tournaments.c.cancelled
+    common = select(tournaments.c.deadline_ms).where(*unfrozen)
+    extended = select(tournament_owners.c.deadline_ms).join(tournaments).where(*unfrozen)
+    return [at_ms for at_ms in connection.scalars(common.union(extended)) if at_ms is not None]
 
 
 def _queue(connection: Connection, ladder: str, cutoffs_ms: list[float]) -> Queue:
@@ -135,10 +136,6 @@ def _queue(connection: Connection, ladder: str, cutoffs_ms: list[float]) -> Queu
                     break
                 (found.superseded if place else found.due).add((bot, row.version))
     return Queue(found.due, found.superseded - found.due)
-
-
-def playing(connection: Connection, ladder: str) -> set[str]:
-    return active_versions(connection, ladder).keys() - sanctions.banned_bots(connection)
 
 
 def roster(connection: Connection, ladder: str) -> Roster:
@@ -286,6 +283,12 @@ def withdraw_all(connection: Connection, owner: str) -> None:
         withdraw(connection, ladder, bot)
 
 
+def is_spare(connection: Connection, key: Key) -> bool:
+    """Whether it failed, or the workers cannot validate it, so that no tournament keeps it."""
+    row = _row(connection, key)
+    return bool(row.state == _FAILED or (row.state == _PENDING and row.our_faults))
+
+
 def remove(connection: Connection, key: Key) -> None:
     revision.bump(connection)
     submission = get(connection, key)
@@ -298,10 +301,7 @@ def remove(connection: Connection, key: Key) -> None:
         .where(~tournaments.c.cancelled, tournaments.c.closes_ms > wall_ms())
         .where(~tournaments.c.frozen | (tournament_entries.c.version == key.version))
     )
-    # Giving up an upload that the workers cannot validate lets a tournament start without it.
-    is_stuck = submission.status == Submission.STATUS_PENDING and _row(connection, key).our_faults
-    is_spare = is_stuck or submission.status == Submission.STATUS_FAILED
-    if not is_spare and (name := connection.scalar(entered)):
+    if not is_spare(connection, key) and (name := connection.scalar(entered)):
         raise NotNow(f"{key.bot} has entered {name}, which may yet need this version")
     _delete(connection, key)
 
