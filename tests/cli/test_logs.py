@@ -1,5 +1,8 @@
 import gzip
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -166,6 +169,17 @@ def test_a_page_holds_private_notes_only_when_asked(tmp_path):
     assert "--notes puts them in" in done.stderr
     sixgun(tmp_path, "replay", "a.sglog", "--html", "a.html", "--notes")
     assert "thought 1.1" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_the_guide_to_logs_runs_as_it_is_written(tmp_path):
+    guide = (Path(__file__).parents[2] / "docs" / "logs.md").read_text(encoding="utf-8")
+    for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL):
+        for line in block.splitlines():
+            sixgun(tmp_path, *line.split()[1:])
+    assert {"match.html", "decisions.jsonl", "matches.jsonl"} < {f.name for f in tmp_path.iterdir()}
+    (code,) = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, encoding="utf-8")
+    assert "Main Street" in printed
 
 
 def test_verify_names_each_bad_log_and_goes_on(tmp_path):

@@ -234,10 +234,12 @@ def test_a_spectator_gets_the_story_so_far_and_notices_a_silent_loss(site, page)
         relay.go_silent()
         visitor.resign()
         expect(page.locator(".bar")).to_have_text("Not connected")
+        relay.cut()
         relay.server = site.server
         expect(page.locator(".result")).to_be_visible()
         page.goto("about:blank")
     forgive_lost_sockets(page)
+    forgive_failed_requests(page)
 
 
 def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(site, page):

@@ -3,17 +3,17 @@
 
 (() => {
   const LINGER_MS = 2500;
-  const PATIENCE_MS = 20_000;
-  const RETRY_MS = 2000;
+  const RETRY_MS = 1000;
   const root = document.getElementById("table");
   const id = encodeURIComponent(root.dataset.match);
   const token = kept("sessionStorage", "token");
+  let patienceMs = 30_000;
 
   /** An error has the server's `status`, and `passes` if asking again may work. */
   async function get(path, headers) {
     let response, data;
     try {
-      const signal = AbortSignal.timeout(PATIENCE_MS);
+      const signal = AbortSignal.timeout(patienceMs);
       response = await fetch(`/api/matches/${id}/${path}`, { headers, signal });
       data = await response.json();
     } catch {
@@ -34,7 +34,11 @@
         seen ||= Boolean(update?.result);
         if (over) setTimeout(replay, seen ? LINGER_MS : 0, true);
       },
-      trouble: (text) => table.interrupt(text),
+      trouble(text) {
+        table.interrupt(text);
+        // The connections that the browser keeps for requests may have died with this one.
+        patienceMs = 5000;
+      },
     });
   }
 
