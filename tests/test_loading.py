@@ -96,3 +96,8 @@ def test_a_bad_bot_gets_one_line(folder, spec, text, cause):
 def test_an_error_on_import_shows_the_authors_line(folder):
     with pytest.raises(BadBot, match=r'(?s)bot.py", line 2.*ZeroDivisionError'):
         load_bot(write(folder / "bot.py", "\n1 / 0"), GAME)
+
+
+def test_a_file_does_not_take_the_place_of_the_callers_module(folder):
+    assert load_bot(write(folder / "pytest.py", BOT), GAME).motto == "olé"
+    assert sys.modules["pytest"] is pytest

@@ -214,10 +214,11 @@ def _load(orders: dict[str, Any], pipe: _Pipe) -> type[AnyBot]:
     sources = Sources(entry)
     sys.meta_path.insert(0, seeding.NumPySeeder())
     # Online, a fixed seed would let an opponent predict what the bot draws as it loads.
-    seed = partial(seeding.seed_globals, 0) if orders["local"] else lambda: None
-    seed()
+    if orders["local"]:
+        seeding.seed_globals(0)
     module, bot, changed = _import_with_params(orders)
-    seed()
+    if orders["local"]:
+        seeding.seed_globals(0)
     set_up(bot)
 
     loaded, hooks = sources.describe(module, bot), HookCaller(bot, pipe)

@@ -129,11 +129,10 @@ def _import(bot: str, entry: Entry) -> ModuleType:
     sys.path[:] = dict.fromkeys([*first, *sys.path, *last])
     if entry.file:
         # A module of the caller's own may have the name already.
-        held = file_of(sys.modules.get(name.partition(".")[0]))
-        is_taken = held and not Path(held).is_relative_to(folders[-1])
-        return _import_file(
-            _fallback_name(Path(entry.file)) if is_taken else name, Path(entry.file)
-        )
+        file, top = Path(entry.file), name.partition(".")[0]
+        own = (file, Path(folders[-1], top, "__init__.py"))
+        is_taken = top in sys.modules and Path(file_of(sys.modules[top])) not in own
+        return _import_file(_fallback_name(file) if is_taken else name, file)
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
