@@ -1,6 +1,6 @@
-"""`sixgun arena` on file bots, beside the release, which ran them inside its workers.
+"""`sixgun arena` on file bots beside the latest release, and what a slow load costs it.
 
-python -m benchmarks.arena [SECONDS_A_RUN [ROUNDS]]
+python -m benchmarks.arena [MATCHES [ROUNDS [RELEASE_PYTHON]]]
 """
 
 import json
@@ -12,29 +12,34 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
-from sixgun import games
 from tests.release.installs import COMMITS, released
 
 BOT = """\
-from time import process_time
+import time
 from sixgun.games import AnyBot
+
+time.sleep({load})
 
 class Bot(AnyBot):
     def act(self, turn):
-        {think}
         return turn.rng.choice(turn.legal)
 """
-THINK = "until = process_time() + 0.0002\n        while process_time() < until: pass"
-KINDS = {"trivial": ("", 60e-6), "0.2 ms": (THINK, 260e-6)}
-"""Each bot's thinking, and about how long a decision takes, from which runs are sized."""
-WORKERS = 2
+LOAD_S = 2
+SETTINGS = [("gunslingers", 2, 2), ("gunslingers", 2, 1), ("gunslingers", 4, 2)]
+"""The game, the seats and the workers. With fewer workers than seats, bots are restarted."""
 
 
-def run(python, folder, game, matches):
-    """Return a whole command's seconds, those of the processor, and its decisions."""
-    words = ["arena", game, "a.py", "b.py", "--matches", matches, "--workers", WORKERS]
-    command = [python, "-c", "from sixgun.cli import main; main()", *words, "--seed", 1, "--json"]
+class Cost(NamedTuple):
+    seconds: float
+    processor: float
+    decisions: int
+
+
+def run(python, folder, game, bots, matches, workers):
+    words = ["arena", game, *bots, "--matches", matches, "--workers", workers, "--seed", 1]
+    command = [python, "-c", "from sixgun.cli import main; main()", *words, "--json"]
     began, before = time.perf_counter(), _processor_seconds()
     # Both get cached bytecode, as an install has.
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/cache"}
@@ -44,7 +49,7 @@ def run(python, folder, game, matches):
     words = list(map(str, command))
     done = subprocess.run(words, cwd=folder, env=env, capture_output=True, check=True)
     seconds = time.perf_counter() - began
-    return seconds, _processor_seconds() - before, json.loads(done.stdout)["decisions"]
+    return Cost(seconds, _processor_seconds() - before, json.loads(done.stdout)["decisions"])
 
 
 def _processor_seconds():
@@ -52,28 +57,30 @@ def _processor_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def main(seconds=5.0, rounds=1):
-    pythons = released(COMMITS[0]).bin / "python", sys.executable
-    for kind, (think, decision_s) in KINDS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            for name in ("a.py", "b.py"):
-                Path(folder, name).write_text(BOT.format(think=think))
-            for game in games.NAMES:
-                per_match = max(run(python, folder, game, 20)[2] for python in pythons) / 20
-                matches = round(seconds * WORKERS / decision_s / per_match)
-                pairs = [
-                    [run(python, folder, game, matches) for python in pythons]
-                    for _ in range(int(rounds))
-                ]
-                assert all(old[2] == new[2] for old, new in pairs), "they played other matches"
-                old, new = (median(p[side][2] / p[side][0] for p in pairs) for side in (0, 1))
-                by_processor = median(old[1] / new[1] for old, new in pairs)
-                print(
-                    f"{game}, {kind}, {matches:,} matches: {new:,.0f} decisions a second, "
-                    f"release {old:,.0f}: {new / old:.2f}x ({by_processor:.2f}x by processor time)",
-                    flush=True,
-                )
+def main(matches=2000, rounds=3, release=None):
+    pythons = release or released(COMMITS[-1]).bin / "python", sys.executable
+    with tempfile.TemporaryDirectory() as folder:
+        for name, load in ("a.py", 0), ("b.py", 0), ("slow.py", LOAD_S):
+            Path(folder, name).write_text(BOT.format(load=load))
+        for python in pythons:
+            run(python, folder, "gunslingers", ["a.py", "b.py"], 4, 2)
+        for game, seats, workers in SETTINGS:
+            others = ["b.py"] * (seats - 1)
+            pairs = [
+                [run(each, folder, game, ["a.py", *others], matches, workers) for each in pythons]
+                for _ in range(int(rounds))
+            ]
+            assert all(old.decisions == new.decisions for old, new in pairs), "other matches"
+            old, new = (median(pair[side].seconds for pair in pairs) for side in (0, 1))
+            by_processor = median(old.processor / new.processor for old, new in pairs)
+            slow = run(sys.executable, folder, game, ["slow.py", *others], matches, workers)
+            print(
+                f"{game}, {seats} seats, {workers} workers, {matches} matches: {new:.1f} s, "
+                f"release {old:.1f} s: {old / new:.2f}x ({by_processor:.2f}x by processor time). "
+                f"A {LOAD_S} s load adds {slow.seconds - new:.1f} s",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -5,9 +5,9 @@ from importlib.resources import files
 from statistics import fmean, variance
 
 from sixgun import games
-from sixgun.lab._arena.contest import checked_terms
 from sixgun.lab._arena.executors import choose_executor
-from sixgun.lab._arena.measuring import arena_contest
+from sixgun.lab._arena.measuring import Arena
+from sixgun.lab._arena.terms import checked_terms
 from sixgun.loading import load_bot
 
 
@@ -27,13 +27,11 @@ def slipping(game):
 
 
 def main(matches=2000):
-    unset = dict.fromkeys(("options", "clock", "hang_after", "logs"))
     for game in games.NAMES:
         for rival in (starter(game), slipping(game)):
-            terms = checked_terms(game, matches=matches, seed=1, **unset)
-            contest = arena_contest(terms, ["heuristic", rival])
-            contest.run(choose_executor(1), print)
-            shares = contest.shares[0]
+            run = Arena(checked_terms(game, matches=matches, seed=1), ["heuristic", rival])
+            run.play(choose_executor(1), print)
+            shares = run.contests[0].shares[0]
             deals = [fmean(shares[at : at + 2]) for at in range(0, matches, 2)]
             # Matches on fresh deals would have the variance of single matches, and no covariance.
             saved = 1 - 2 * variance(deals) / variance(shares)

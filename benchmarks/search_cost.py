@@ -19,7 +19,7 @@ def measure(bot):
                 searched.append(every[-1])
             return action
 
-    lab.arena(bot.game, [Timed, "heuristic"], matches=20)
+    lab.arena(bot.game, [Timed, "heuristic"], matches=20, seed=0, repeat_deals=False)
     print(
         f"{bot.game.name}: {len(searched) / len(every):.0%} of {len(every)} decisions searched, "
         f"{mean(searched):.0f} ms each; {mean(every):.1f} ms over all"

@@ -92,3 +92,16 @@ def test_compare_gives_its_verdict_and_status(tmp_path, line, verdict, status):
     done = sixgun(tmp_path, *words, status=status)
     assert json.loads(done.stdout)["verdict"] == verdict
     assert f"Verdict: {verdict}." in done.stderr
+
+
+def test_a_check_does_not_pass_against_a_broken_baseline(tmp_path):
+    words = ["compare", "quickdraw", "random", spec("Raising"), "--check", "--seed", 1, "--json"]
+    done = sixgun(tmp_path, *words, "--workers", 1, status=3)
+    assert json.loads(done.stdout)["verdict"] == "undecided"
+    assert "Verdict: undecided. Faults may have decided it" in done.stderr
+
+
+def test_the_command_given_with_a_hang_repeats_it(tmp_path):
+    words = ["quickdraw", "random", spec("Sleeping"), "--matches", 1, "--hang-after", 0.2, "--json"]
+    (fault,) = json.loads(sixgun(tmp_path, "arena", *words).stdout)["faults"]
+    assert "forfeited" in sixgun(tmp_path, *shlex.split(fault["command"])[1:]).stderr

@@ -148,3 +148,41 @@ class Stalling(Steady):
         if Stalling.matches > 5:
             Path(f"{os.getpid()}.pid").touch()
             time.sleep(600)
+
+
+class Signing(Steady):
+    """Notes a word that no other process has."""
+
+    words = {}  # noqa: RUF012
+
+    def act(self, turn):
+        turn.note(self.words.setdefault(os.getpid(), os.urandom(8).hex()))
+        return super().act(turn)
+
+
+class AlsoSigning(Signing):
+    pass
+
+
+class Stumbling(Steady):
+    """Raises once in about one match of thirty."""
+
+    def act(self, turn):
+        if turn.id == 1 and turn.match.nonce[0] < 8:
+            raise ValueError("a stone")
+        return super().act(turn)
+
+
+class SoreLoser(Steady):
+    def on_end(self, result):
+        raise ValueError("never again")
+
+
+class Tallying(AnyBot):
+    """Its move depends on all that it has been told in the match."""
+
+    told = 0
+
+    def act(self, turn):
+        self.told += len(turn.events)
+        return turn.legal[self.told % len(turn.legal)]

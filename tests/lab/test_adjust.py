@@ -80,9 +80,10 @@ def test_the_sequential_test_decides_sooner_with_luck(margin, times):
     assert plain > times * adjusted
 
 
+@pytest.mark.slow
 def test_short_adjusted_runs_cover_the_share_of_a_long_plain_one():
     bots = ["heuristic", "random"]
-    truth = lab.arena("gunslingers", bots, matches=1500, workers=1).bots[0].win_share
+    truth = lab.arena("gunslingers", bots, matches=1500, seed=0, workers=1).bots[0].win_share
     runs = [
         lab.arena("gunslingers", bots, matches=10, seed=seed, workers=1, adjust=True).bots[0]
         for seed in range(1, 21)
@@ -92,8 +93,8 @@ def test_short_adjusted_runs_cover_the_share_of_a_long_plain_one():
 
 def test_adjusting_changes_no_match_and_subtracts_the_luck_of_each_log(tmp_path):
     bots = ["heuristic", "random", "random"]
-    plain = lab.arena("outlaws", bots, matches=7, workers=1)
-    report = lab.arena("outlaws", bots, matches=7, workers=1, adjust=True, logs=tmp_path)
+    plain = lab.arena("outlaws", bots, matches=7, seed=0, workers=1)
+    report = lab.arena("outlaws", bots, matches=7, seed=0, workers=1, adjust=True, logs=tmp_path)
     assert plain.bots[0].adjusted is None
     assert [bot.win_share for bot in plain.bots] == [bot.win_share for bot in report.bots]
     luck = [
@@ -112,7 +113,8 @@ def test_compare_bets_on_each_deal_s_share_and_luck(monkeypatch):
         "outlaws", "heuristic", "random", seats=3, matches=6, workers=1, adjust=True
     )
     new = found.report.bots[0]
-    assert len(added) == 2
+    assert len(added) == 4
+    assert added[::2] == added[1::2], "with no faults, the worst case is the best"
     assert np.mean(added, axis=0) == pytest.approx(
         [new.win_share, new.win_share - new.adjusted.win_share]
     )

@@ -24,7 +24,7 @@ def seating(log):
 
 def test_each_deal_is_played_from_every_seat_and_the_last_is_cut_short(tmp_path):
     entrants = ["heuristic", "random", "random"]
-    report = lab.arena("gunslingers", entrants, matches=31, workers=1, logs=tmp_path)
+    report = lab.arena("gunslingers", entrants, matches=31, seed=0, workers=1, logs=tmp_path)
     logs = list(read_logs(tmp_path))
     assert report.matches == len(logs) == len({log.header.match_id for log in logs}) == 31
     assert list(Counter(log.ending.secret for log in logs).values()) == [3] * 10 + [1]
@@ -50,13 +50,13 @@ def test_neighbouring_seeds_share_no_deal(tmp_path):
 
 
 def test_a_bot_against_itself_wins_half_and_still_has_an_interval():
-    for bot in lab.arena("gunslingers", ["random", "random"], matches=40, workers=1).bots:
+    for bot in lab.arena("gunslingers", ["random", "random"], matches=40, seed=0, workers=1).bots:
         assert bot.low < 0.45 < bot.win_share == 0.5 < 0.55 < bot.high
 
 
 def test_any_number_of_workers_gives_the_same_result():
     one, three = (
-        lab.arena("gunslingers", [spec("Untidy"), "random"], matches=61, workers=workers)
+        lab.arena("gunslingers", [spec("Untidy"), "random"], matches=61, seed=0, workers=workers)
         for workers in (1, 3)
     )
     assert outcome(one) == outcome(three)
@@ -65,7 +65,9 @@ def test_any_number_of_workers_gives_the_same_result():
 
 def test_house_bots_may_move_to_workers_in_the_middle_of_a_run(monkeypatch):
     def run(workers):
-        return lab.arena("gunslingers", ["heuristic", "random"], matches=21, workers=workers)
+        return lab.arena(
+            "gunslingers", ["heuristic", "random"], matches=21, seed=0, workers=workers
+        )
 
     monkeypatch.setattr(executors, "_WORKER_START_S", 0)
     assert outcome(run(1)) == outcome(run(2))
@@ -74,7 +76,7 @@ def test_house_bots_may_move_to_workers_in_the_middle_of_a_run(monkeypatch):
 @pytest.mark.parametrize("bot", [bots.Raising, bots.Illegal])
 def test_a_fault_is_told_once_and_counted_every_time(bot):
     told = []
-    report = lab.arena("quickdraw", [bot, "random"], matches=10, on_fault=told.append)
+    report = lab.arena("quickdraw", [bot, "random"], matches=10, seed=0, on_fault=told.append)
     assert len(told) == len(report.faults) == 1
     assert report.faults[0].count == report.bots[0].faults == 30
     assert (report.bots[0].win_share, report.bots[0].forfeits, report.bots[1].faults) == (0, 10, 0)
@@ -94,6 +96,7 @@ def test_a_bot_that_hangs_or_crashes_loses_that_match_alone(tmp_path, bot, worke
         "gunslingers",
         [spec(bot), "random", "random"],
         matches=6,
+        seed=0,
         workers=workers,
         hang_after=2 if kind == "hang" else 100,
         logs=tmp_path,
@@ -118,7 +121,7 @@ def test_bots_that_all_die_before_their_first_turn_still_give_a_result():
 
 
 def test_a_bot_that_dies_as_it_loads_stops_the_run():
-    with pytest.raises(BadBot, match=r"ExitingInSetup ended its process as it loaded"):
+    with pytest.raises(BadBot, match=r"ExitingInSetup: it ended its process as it loaded"):
         lab.arena("gunslingers", ["random", spec("ExitingInSetup")], matches=100)
     assert not multiprocessing.active_children()
 
@@ -138,7 +141,7 @@ def test_classes_cannot_go_to_workers():
     ],
 )
 def test_compare_stops_at_a_whole_deal_with_a_verdict(seats, new, old, verdict):
-    found = lab.compare("gunslingers", new, old, seats=seats, margin=0.1, workers=1)
+    found = lab.compare("gunslingers", new, old, seats=seats, margin=0.1, seed=0, workers=1)
     assert found.verdict == verdict
     assert found.report.matches % seats == 0
     assert found.report.matches < 400
@@ -148,8 +151,8 @@ def test_compare_stops_at_a_whole_deal_with_a_verdict(seats, new, old, verdict):
 
 def test_compare_stops_at_the_same_match_on_any_number_of_workers():
     one, three = (
-        lab.compare("gunslingers", "heuristic", spec("GlobalLuck"), margin=0.1, workers=workers)
-        for workers in (1, 3)
+        lab.compare("gunslingers", "heuristic", spec("GlobalLuck"), margin=0.1, seed=0, workers=n)
+        for n in (1, 3)
     )
     assert (one.verdict, outcome(one.report)) == ("better", outcome(three.report))
     assert not multiprocessing.active_children()
@@ -166,7 +169,42 @@ def test_with_a_worker_for_each_core_a_bot_loads_on_all_and_plays_on_one(tmp_pat
 def test_a_killed_workers_matches_are_played_by_another(tmp_path):
     def run(on_fault):
         players = [spec("Illegal"), "random"]
-        return lab.arena("gunslingers", players, matches=300, workers=2, on_fault=on_fault)
+        return lab.arena("gunslingers", players, matches=300, seed=0, workers=2, on_fault=on_fault)
 
     killed = run(lambda _: multiprocessing.active_children()[0].kill())
     assert outcome(killed) == outcome(run(id))
+
+
+def test_without_a_seed_one_is_drawn_and_reported():
+    runs = [
+        lambda **seed: lab.arena("gunslingers", ["random"] * 2, matches=6, **seed),
+        lambda **seed: lab.compare("gunslingers", "random", "random", matches=6, **seed).report,
+        lambda **seed: lab.league("gunslingers", ["random"] * 2, matches=6, **seed),
+    ]
+    for run in runs:
+        first = run()
+        assert first.seed != run().seed
+        assert outcome(run(seed=first.seed)) == outcome(first)
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "against"),
+    [
+        ("random", bots.Raising, []),
+        (bots.Raising, "random", []),
+        ("heuristic", bots.Raising, ["random"]),
+        ("heuristic", "random", [bots.Raising]),
+    ],
+)
+def test_a_comparison_that_faults_may_have_decided_has_no_verdict(new, old, against):
+    found = lab.compare("quickdraw", new, old, against=against, margin=0.2, seed=1, on_fault=id)
+    assert found.verdict == "undecided"
+    assert found.reason.startswith("Faults may have decided it: Raising failed in")
+    assert found.report.matches < 200
+
+
+@pytest.mark.parametrize("old", [bots.Stumbling, bots.SoreLoser])
+def test_faults_that_cannot_have_decided_a_comparison_leave_its_verdict(old):
+    found = lab.compare("gunslingers", "heuristic", old, seed=1, on_fault=id)
+    assert (found.verdict, found.reason) == ("better", "")
+    assert found.report.bots[1].faults

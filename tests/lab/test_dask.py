@@ -15,7 +15,10 @@ from distributed import Client, LocalCluster
 from sixgun import lab
 from sixgun.errors import BadSetup
 from sixgun.lab._arena import dask_client
+from sixgun.match import read_logs
 from sixgun_bots.uniform import Uniform
+from tests.lab.bots import spec
+from tests.lab.meetings import meetings
 
 BOT = """
 import os, pathlib, time
@@ -72,7 +75,7 @@ def outcome(*arguments):
     "command",
     [
         "arena gunslingers bot.py,step=2 folder heuristic --matches 30",
-        "compare gunslingers heuristic bot.py",
+        "compare gunslingers heuristic bot.py --margin 0.2",
         "league gunslingers bot.py folder,step=3 random --matches 6",
     ],
 )
@@ -84,7 +87,7 @@ def test_a_cluster_gives_the_local_result(cluster, command):
 def test_a_lost_workers_matches_are_played_again(cluster, tmp_path):
     hold = tmp_path / "hold"
     bots = [lab.with_params("bot.py", hold=str(hold)), "random"]
-    lab.arena("gunslingers", bots, matches=24, workers=1, logs="local")
+    lab.arena("gunslingers", bots, matches=24, seed=0, workers=1, logs="local")
     with Client(cluster, set_as_default=False) as client:
         workers = set(client.run(os.getpid).values())
     killed = []
@@ -101,7 +104,9 @@ def test_a_lost_workers_matches_are_played_again(cluster, tmp_path):
     hold.mkdir()
     killer = threading.Thread(target=kill_a_worker_in_mid_match)
     killer.start()
-    lab.arena("gunslingers", bots, matches=24, dask=cluster.scheduler_address, logs="remote")
+    lab.arena(
+        "gunslingers", bots, matches=24, seed=0, dask=cluster.scheduler_address, logs="remote"
+    )
     killer.join()
     local, remote = (
         {file.name: file.read_bytes() for file in Path(folder).iterdir()}
@@ -122,3 +127,26 @@ def test_what_a_cluster_cannot_play_is_named(cluster, monkeypatch):
     monkeypatch.setattr(dask_client, "source_digest", lambda: "another")
     with pytest.raises(BadSetup, match="has another Sixgun"):
         arena()
+
+
+def test_no_process_meets_a_deal_twice_and_dasks_hash_seed_changes_nothing(cluster):
+    players, found = [spec("Signing"), spec("Untidy")], []
+    for logs, place in ("local", {"workers": 1}), ("remote", {"dask": cluster.scheduler_address}):
+        lab.arena("gunslingers", players, matches=12, seed=1, logs=logs, **place)
+        found.append([log.data for log in read_logs(logs)])
+    assert found[0] == found[1]
+    assert list(meetings(Path("remote")).values()) == [1] * 12
+
+
+def test_a_worker_needs_the_same_version_of_a_plug_in(kuhn, monkeypatch, cluster, tmp_path):
+    def arena(address):
+        return lab.arena("kuhn", ["random"] * 2, matches=4, seed=1, dask=address).matches
+
+    with pytest.raises(BadSetup, match=r"has no such game, and you have kuhn 0\.1\.0"):
+        arena(cluster.scheduler_address)
+    places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **places) as equipped:
+        assert arena(equipped.scheduler_address) == 4
+        monkeypatch.setattr("sixgun.games.fingerprint", lambda _: "kuhn 0.2.0")
+        with pytest.raises(BadSetup, match=r"has kuhn 0\.1\.0 \(\w+\), and you have kuhn 0\.2\.0"):
+            arena(equipped.scheduler_address)

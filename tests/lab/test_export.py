@@ -133,7 +133,12 @@ def test_a_row_per_match_tells_of_a_forfeit():
     names = ['a "b"\n\x1b[2J♠', "x", "y"]
     clock = parse_clock("600+0")
     played = play(
-        "outlaws", [Broken, "random", "random"], names=names, clock=clock, on_fault=lambda _: None
+        "outlaws",
+        [Broken, "random", "random"],
+        seed=0,
+        names=names,
+        clock=clock,
+        on_fault=lambda _: None,
     )
     (match,) = rows_of(played.log, per_match=True)
     assert (match["seats"], match["decisions"]) == (3, played.decisions)
@@ -198,6 +203,7 @@ def test_row_groups_are_bounded(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.parquet"])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_input(tmp_path, monkeypatch, name):
     monkeypatch.setattr(_parquet, "GROUP_ROWS", 20)
     data = log_of().data

@@ -15,7 +15,7 @@ from sixgun.runtime.inline import explain
 
 
 def play(bot, **keywords):
-    return lab.play("gunslingers", [bot, "random"], on_fault=lambda _: None, **keywords)
+    return lab.play("gunslingers", [bot, "random"], seed=0, on_fault=lambda _: None, **keywords)
 
 
 def in_a_notebook(call):

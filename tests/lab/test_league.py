@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pytest
 
 from sixgun import lab
 from sixgun.errors import BadSetup
+from tests import needs
 from tests.cli.local import sixgun
 from tests.runtime.folders import HEAD, PASSIVE, program, write
 
@@ -22,6 +24,7 @@ TUNED = (
 
 
 def test_a_teacher_grades_a_folder_of_bots_of_which_some_are_broken(tmp_path):
+    needs.sandbox()
     students = tmp_path / "class"
     write(students / "ann", {"bot.toml": 'bot = "main.py"', "main.py": TUNED})
     write(students / "bo", {"bot.toml": 'bot = "m.py"\n[params]\ngreed = -1', "m.py": TUNED})
@@ -34,7 +37,7 @@ def test_a_teacher_grades_a_folder_of_bots_of_which_some_are_broken(tmp_path):
     assert [row["name"][6:] for row in rows] == ["ann", "bo", "flo", "cy", "di.py", "ed"]
     assert [row["win_share"] for row in rows[:4]] == ["1.0", "0.5", "0.0", ""]
     assert (rows[1]["vs class/ann"], rows[1]["vs class/flo"]) == ("0.0", "1.0")
-    for row, cause in zip(rows[3:], ["to build", "no_such_module", "no bot.toml"], strict=True):
+    for row, cause in zip(rows[3:], ["build failed", "no_such_module", "no bot.toml"], strict=True):
         assert cause in row["error"]
     assert "Win % against" in done.stderr
     assert len(list(tmp_path.glob("logs/*.sglog"))) == 12
@@ -56,7 +59,7 @@ def test_the_json_is_best_first_and_its_pairings_add_up(tmp_path):
 
 def test_a_late_entry_changes_no_other_pairing():
     def pairing(*bots):
-        report = lab.league("gunslingers", bots, matches=40, workers=1)
+        report = lab.league("gunslingers", bots, matches=40, seed=0, workers=1)
         return next(p for p in report.pairings if set(p.bots) == {"heuristic", "random"})
 
     assert pairing("heuristic", "random") == pairing("random", "random", "heuristic")
@@ -77,7 +80,7 @@ def test_parameters_from_python_reach_every_worker(tmp_path):
     bot = write(tmp_path, {"tuned.py": TUNED}) + "/tuned.py"
     meek = lab.with_params(f"{bot},greed=5", greed=np.int64(-1))
     assert meek == f"{bot},greed=-1"
-    report = lab.arena("gunslingers", [bot, meek], matches=10, workers=2)
+    report = lab.arena("gunslingers", [bot, meek], matches=10, seed=0, workers=2)
     assert report.bots[0].win_share == 1
 
 
@@ -86,4 +89,13 @@ def test_a_class_takes_parameters_and_is_left_as_it_was():
     exec(PASSIVE + "    greed = 1", names)
     meek = lab.with_params(names["B"], greed=-1)
     assert (meek.greed, names["B"].greed) == (-1, 1)
-    assert lab.play("gunslingers", [meek, "random"]).log.header.players[0].bot == "B,greed=-1"
+    assert (
+        lab.play("gunslingers", [meek, "random"], seed=0).log.header.players[0].bot == "B,greed=-1"
+    )
+
+
+def test_tied_bots_have_one_rank(tmp_path):
+    words = ["league", "gunslingers", "random", "random", "random", "--matches", 4, "--json"]
+    done = sixgun(tmp_path, *words)
+    assert [bot["rank"] for bot in json.loads(done.stdout)["bots"]] == [1, 1, 1]
+    assert re.findall(r"^(\d)\. random", done.stderr, re.MULTILINE) == ["1"] * 3

@@ -1,7 +1,6 @@
 """The commands that play many local matches."""
 
 import signal
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,9 +14,9 @@ from sixgun.cli._playing import (
     GameName,
     Options,
     Seed,
+    Trust,
     clock_from,
     options_from,
-    seed_or_new,
     warn,
 )
 from sixgun.support.commands import AsJson, console, json_output
@@ -27,9 +26,8 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from sixgun.lab import Adjusted, LeagueReport, Pairing, Report, Standing
-    from sixgun.lab._arena.contest import Contest
-    from sixgun.lab._arena.league import League
-    from sixgun.lab._arena.schedule import Executor
+    from sixgun.lab._arena.legs import Executor
+    from sixgun.lab._arena.run import Run
 
 app = typer.Typer()
 
@@ -72,27 +70,29 @@ def arena(
     clock: Clock = None,
     hang_after: HangAfter = None,
     adjust: Adjust = False,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Play many local matches, and show each bot's win share."""
-    from sixgun.lab._arena.contest import checked_terms
     from sixgun.lab._arena.executors import choose_executor
-    from sixgun.lab._arena.measuring import arena_contest
+    from sixgun.lab._arena.measuring import Arena
+    from sixgun.lab._arena.terms import checked_terms
 
     with json_output(as_json) as print_json:
         terms = checked_terms(
             game,
             matches=matches,
-            seed=seed_or_new(seed),
+            seed=seed,
             options=options_from(option),
             clock=clock_from(clock),
             hang_after=hang_after,
             logs=logs,
             adjust=adjust,
+            trust=trust,
         )
-        contest = arena_contest(terms, bots)
-        finished = run_with_progress(contest, choose_executor(workers, dask))
-        report = contest.report()
+        run = Arena(terms, bots)
+        finished = run_with_progress(run, choose_executor(workers, dask))
+        report = run.report()
         show_report(report, finished)
         print_json(report_as_json(report, finished))
     if not finished:
@@ -104,7 +104,18 @@ def compare(
     game: GameName,
     new: Annotated[str, typer.Argument(metavar="NEW", help=f"The bot on trial: {BOT_HELP}.")],
     old: Annotated[str, typer.Argument(metavar="OLD", help="The bot in every other seat.")],
-    seats: Annotated[int, typer.Option(metavar="N", help="Seats at the table.")] = 2,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BOT",
+            help="Compare NEW and OLD by their results against this bot, on the same deals. "
+            "May be repeated.",
+        ),
+    ] = None,
+    seats: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Seats at the table. Default: the fewest the game takes."),
+    ] = None,
     margin: Annotated[
         float, typer.Option(metavar="SHARE", help="The least gain in win share worth finding.")
     ] = 0.02,
@@ -126,38 +137,44 @@ def compare(
     clock: Clock = None,
     hang_after: HangAfter = None,
     adjust: Adjust = False,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear whether NEW is better than OLD."""
-    from sixgun.lab._arena.contest import checked_terms
     from sixgun.lab._arena.executors import choose_executor
-    from sixgun.lab._arena.measuring import Judge, compare_contest
+    from sixgun.lab._arena.measuring import Compare
+    from sixgun.lab._arena.terms import checked_terms
 
     with json_output(as_json) as print_json:
         terms = checked_terms(
             game,
             matches=matches,
-            seed=seed_or_new(seed),
+            seed=seed,
             options=options_from(option),
             clock=clock_from(clock),
             hang_after=hang_after,
             logs=logs,
             adjust=adjust,
+            trust=trust,
         )
-        contest = compare_contest(terms, new, old, seats)
-        judge = Judge(contest, margin, error)
-        finished = run_with_progress(contest, choose_executor(workers, dask), judge.has_decided)
-        found = judge.comparison()
+        run = Compare(terms, new, old, against or (), seats, margin, error)
+        finished = run_with_progress(run, choose_executor(workers, dask))
+        found = run.comparison()
         show_report(found.report, finished)
-        par, rate = 1 / seats, f"{100 * error:g}%"
+        par = 1 / run.seats
+        equal = "no more than OLD" if against else f"{par:.1%} or less"
+        gain = f"at least {margin:.1%} more than OLD" if against else f"{par + margin:.1%} or more"
+        rarely = f"gets this at most {100 * error:g}% of the time."
         meaning = {
-            "better": f"A bot that wins {par:.1%} or less gets this at most {rate} of the time.",
-            "not better": f"A bot that wins {par + margin:.1%} or more gets this at most {rate} "
-            "of the time.",
-            "undecided": "Allow more --matches, or look for a larger --margin.",
+            "better": f"A bot that wins {equal} {rarely}",
+            "not better": f"A bot that wins {gain} {rarely}",
+            "undecided": printable(found.reason)
+            if found.reason
+            else "Allow more --matches, or look for a larger --margin.",
         }
         print(f"\nVerdict: {found.verdict}. {meaning[found.verdict]}")
-        verdict = {"verdict": found.verdict, "seats": seats, "margin": margin, "error": error}
+        verdict: dict[str, object] = {"verdict": found.verdict, "reason": found.reason}
+        verdict |= {"seats": run.seats, "margin": margin, "error": error}
         print_json(verdict | report_as_json(found.report, finished))
     if not finished:
         raise typer.Exit(INTERRUPTED)
@@ -165,9 +182,7 @@ def compare(
         raise typer.Exit(NOT_SHOWN_BETTER)
 
 
-def run_with_progress(
-    contest: "Contest | League", executor: "Executor", enough: Callable[[], bool] = bool
-) -> bool:
+def run_with_progress(run: "Run", executor: "Executor") -> bool:
     """Play under a progress bar. Return False if the run was interrupted."""
     from rich import progress
 
@@ -184,16 +199,11 @@ def run_with_progress(
         redirect_stdout=False,
         disable=not screen.is_terminal,
     )
-    task = bar.add_task("", total=contest.total)
-
-    def after_match() -> bool:
-        bar.advance(task)
-        return enough()
-
+    task = bar.add_task("", total=run.total)
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with bar:
-            contest.run(executor, lambda fault: warn(f"{fault}\n"), after_match)
+            run.play(executor, lambda fault: warn(f"{fault}\n"), lambda: bar.advance(task))
     except KeyboardInterrupt:
         return False
     finally:
@@ -215,6 +225,7 @@ def show_report(report: "Report | LeagueReport", finished: bool) -> None:
         shares += "Adjusted", "95% interval"
     figures = (*shares, "ms a turn", "Slowest ms", "Faults")
     table = Table(
+        *([Column("Rank", justify="right", no_wrap=True)] if report.bots[0].rank else []),
         Column("Bot", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in figures),
         box=None,
@@ -222,6 +233,7 @@ def show_report(report: "Report | LeagueReport", finished: bool) -> None:
     )
     for bot in report.bots:
         table.add_row(
+            *([str(bot.rank)] if bot.rank else []),
             printable(bot.name),
             *_share_cells(bot),
             *(_share_cells(bot.adjusted) if bot.adjusted else ()),
@@ -248,7 +260,7 @@ def print_table(table: "Table") -> None:
 
 
 def row_as_json(row: "Standing | Pairing") -> dict[str, object]:
-    """A run without --adjust has no `adjusted`."""
+    """Leave out what the run does not have, such as `adjusted` without --adjust."""
     return {name: value for name, value in asdict(row).items() if value is not None}
 
 

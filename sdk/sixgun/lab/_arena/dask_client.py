@@ -10,11 +10,12 @@ from typing import Any
 
 from sixgun import games
 from sixgun.errors import BadSetup, MissingExtra, SixgunError
-from sixgun.lab._arena.schedule import Batch
+from sixgun.lab._arena.legs import Finished, Legs, Seen
+from sixgun.lab._arena.schedule import Batch, Schedule
 from sixgun.lab._local.bots import is_callers, name_of
-from sixgun.lab._local.play import Played
-from sixgun.runtime.archive import contents_of, pack
+from sixgun.runtime.archive import pack
 from sixgun.runtime.project import Project
+from sixgun.sandbox.packing import contents_of
 
 try:
     from distributed import Client, KilledWorker
@@ -29,9 +30,9 @@ _TASK_S = 10.0
 _MOST_MATCHES = 2000
 
 
-def play_on_cluster(address: str, batches: Sequence[Batch]) -> Generator[Played, None, None]:
-    """Yield the matches in order. Dask plays a lost worker's tasks again elsewhere."""
-    archives = _pack_bots(batches)
+def play_on_cluster(address: str, legs: Legs) -> Generator[Finished, None, None]:
+    """Dask plays a lost worker's tasks again elsewhere."""
+    archives = _pack_bots(legs.schedules)
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -39,16 +40,16 @@ def play_on_cluster(address: str, batches: Sequence[Batch]) -> Generator[Played,
     with client:
         try:
             _check_workers(client, address)
-            yield from _results(client, deque(batches), archives)
+            yield from _results(client, legs, archives)
         except KilledWorker as error:
             raise SixgunError(f"Dask's workers kept dying on the same matches: {error}") from None
         except (CancelledError, OSError) as error:
             raise SixgunError(f"the Dask cluster at {address} failed: {error}") from None
 
 
-def _pack_bots(batches: Sequence[Batch]) -> dict[str, bytes]:
+def _pack_bots(schedules: Sequence[Schedule]) -> dict[str, bytes]:
     archives: dict[str, bytes] = {}
-    for schedule, _ in batches:
+    for schedule in schedules:
         for bot in schedule.bots:
             if is_callers(bot):
                 raise BadSetup(
@@ -71,26 +72,29 @@ def _check_workers(client: Any, address: str) -> None:
 
 
 def _results(
-    client: Any, waiting: deque[Batch], archives: dict[str, bytes]
-) -> Generator[Played, None, None]:
+    client: Any, legs: Legs, archives: dict[str, bytes]
+) -> Generator[Finished, None, None]:
     # As tasks' results, archives are sent once to each worker, and outlive the loss of any.
     shipped = {name: client.submit(bytes, archive) for name, archive in archives.items()}
-    left = sum(len(batch.numbers) for batch in waiting)
-    tasks: deque[Any] = deque()
-    size = 4
-    while waiting or tasks:
+    plug_in = games.fingerprint(games.get(legs.schedules[0].game))
+    tasks: deque[tuple[Batch, Any]] = deque()
+    while legs.left or tasks:
         room = 2 * max(1, sum(client.nthreads().values()))
-        while waiting and len(tasks) < room:
-            schedule, numbers = waiting.popleft()
-            taken = numbers[: max(4, min(size, 2 * left // room))]
-            if rest := numbers[len(taken) :]:
-                waiting.appendleft(Batch(schedule, rest))
-            left -= len(taken)
+        while legs.left and len(tasks) < room:
+            most = max(4, min(legs.fitting(_TASK_S, 8), 2 * legs.left // room, _MOST_MATCHES))
+            # A task is part of one leg, and starts its own bots: so they have seen nothing.
+            batch = legs.take(seen := Seen(), most)
+            seen.ended = True
+            assert batch
+            schedule = legs.schedules[batch.source]
             own = {name: shipped[name] for name in map(name_of, schedule.bots) if name in shipped}
             # Dask would take a tuple apart, so the batch goes inside the function.
-            task = partial(play_batch, Batch(schedule, taken), callers_digest=source_digest())
-            tasks.append(client.submit(task, own, pure=False))
-        played, seconds = tasks.popleft().result()
-        fitting = int(_TASK_S * len(played) / max(seconds, 1e-6))
-        size = min(fitting, 8 * len(played), _MOST_MATCHES)
-        yield from played
+            task = partial(
+                play_batch, schedule, batch, callers_digest=source_digest(), callers_game=plug_in
+            )
+            tasks.append((batch, client.submit(task, own, pure=False)))
+        batch, future = tasks.popleft()
+        results, timing = future.result()
+        legs.timed(timing)
+        for number, played in zip(batch.numbers, results, strict=True):
+            yield Finished(batch.source, number, played)

@@ -4,7 +4,6 @@ import hashlib
 import io
 import shutil
 import threading
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -13,13 +12,14 @@ from pathlib import Path
 
 from distributed import get_worker
 
+from sixgun import games
 from sixgun.errors import BadSetup
-from sixgun.lab._arena.schedule import Batch
+from sixgun.lab._arena.schedule import Batch, Schedule, Timing
 from sixgun.lab._local.play import Played
 from sixgun.lab._local.processes import ProcessPool
 from sixgun.runtime.archive import unpack
-from sixgun.runtime.build import build
 from sixgun.runtime.project import Project, find_project
+from sixgun.sandbox.launcher import built
 
 _unpacking = threading.Lock()
 
@@ -35,26 +35,41 @@ def source_digest() -> str:
 
 
 def play_batch(
-    batch: Batch, archives: Mapping[str, bytes], callers_digest: str
-) -> tuple[list[Played], float]:
-    """Return the matches, and the seconds that they took. `archives` is by the bots' names."""
+    schedule: Schedule,
+    batch: Batch,
+    archives: Mapping[str, bytes],
+    callers_digest: str,
+    callers_game: str,
+) -> tuple[list[Played], Timing]:
+    """Return the matches and their timing. `archives` is by the bots' names.
+
+    `callers_game` is the fingerprint of the caller's plug-in.
+    """
     worker = get_worker()
     if callers_digest != source_digest():
         raise BadSetup(f"the Dask worker {worker.address} has another Sixgun: install the same one")
+    try:
+        installed = games.fingerprint(games.get(schedule.game))
+    except games.UnknownGame:
+        installed = "no such game"
+    if installed != callers_game:
+        raise BadSetup(
+            f"the Dask worker {worker.address} has {installed}, and you have {callers_game}: "
+            "install the same plug-in, and restart the worker"
+        )
     folder = Path(worker.local_directory, "sixgun-bots")
     bots = [
-        _installed(bot.name, archives[bot.name], folder)
+        _installed(bot, archives[bot.name], folder)
         if isinstance(bot, Project) and not bot.bundled
         else bot
-        for bot in batch.schedule.bots
+        for bot in schedule.bots
     ]
-    began = time.monotonic()
     with ProcessPool() as pool:
-        played = list(Batch(replace(batch.schedule, bots=bots), batch.numbers).play(pool))
-    return played, time.monotonic() - began
+        played = list(batch.play(replace(schedule, bots=bots), pool, timing := Timing()))
+    return played, timing
 
 
-def _installed(name: str, archive: bytes, parent: Path) -> Project:
+def _installed(bot: Project, archive: bytes, parent: Path) -> Project:
     folder = parent / hashlib.sha256(archive).hexdigest()
     with _unpacking:
         if not folder.exists():
@@ -62,6 +77,10 @@ def _installed(name: str, archive: bytes, parent: Path) -> Project:
             shutil.rmtree(partial, ignore_errors=True)
             unpack(io.BytesIO(archive), partial)
             partial.rename(folder)
-        project = replace(find_project(str(folder)), name=name)
-        build(project)
-    return project
+        return _built(folder, bot.name, bot.untrusted)
+
+
+@cache
+def _built(folder: Path, name: str, untrusted: bool) -> Project:
+    # Any unpacked archive looks like a download, even the caller's own bot.
+    return built(replace(find_project(str(folder)), name=name, untrusted=untrusted))

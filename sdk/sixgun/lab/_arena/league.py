@@ -1,31 +1,27 @@
-"""A local round robin of two-seat matches."""
+"""Ranks many bots, by a round robin or by their results against fixed baselines."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 
 from sixgun.errors import BadBot, BadSetup
 from sixgun.games import AnyBot, AnyGame
-from sixgun.lab._arena.contest import Contest, Recorder, Terms, built_bot, checked_terms, standing
+from sixgun.lab._arena.contest import Contest, Entry, standing
+from sixgun.lab._arena.copies import MOST_MATCHES, Copies
+from sixgun.lab._arena.entrants import baselines, built_bot, expanded, tried
 from sixgun.lab._arena.executors import choose_executor
 from sixgun.lab._arena.measuring import print_fault_report
-from sixgun.lab._arena.report import FaultReport, LeagueReport, Pairing
-from sixgun.lab._arena.schedule import Batch, Executor
-from sixgun.lab._local.bots import Absent, LocalBot, find_bot, name_of, ready_class, told_apart
-from sixgun.lab._local.play import derive, print_warnings
-from sixgun.lab._local.processes import ProcessPool
-from sixgun.runtime.bot_toml import FILE_NAME
-from sixgun.runtime.files import is_environment
-from sixgun.runtime.project import MANIFEST, Project, registered_names
+from sixgun.lab._arena.report import FaultReport, LeagueReport, Pairing, Standing
+from sixgun.lab._arena.run import Run
+from sixgun.lab._arena.terms import Terms, checked_terms
+from sixgun.lab._local.bots import Absent, LocalBot, name_of, told_apart
+from sixgun.lab._local.play import Played, derive, print_warnings
 from sixgun.v1.log_pb2 import TimeControl
 
 LOAD_S = 30.0
 """How long a Python bot has to load, unless it may hang for longer. One must not stall the rest."""
 
-_TRIALS = 3
 _BLOCK = 4
 """Pairings are played among blocks of this many bots, so that few processes serve many."""
 
@@ -35,7 +31,8 @@ def league(
     bots: Sequence[str | type[AnyBot]],
     *,
     matches: int,
-    seed: int = 0,
+    against: Sequence[str | type[AnyBot]] = (),
+    seed: int | None = None,
     options: Mapping[str, object] | None = None,
     clock: TimeControl | None = None,
     workers: int | None = None,
@@ -44,11 +41,14 @@ def league(
     logs: str | os.PathLike[str] | None = None,
     on_fault: Callable[[FaultReport], object] = print_fault_report,
     adjust: bool = False,
+    trust: bool = False,
+    repeat_deals: bool = True,
 ) -> LeagueReport:
-    """Play `matches` matches between each pair of bots.
+    """Play `matches` matches between each pair of bots, or between each and each of `against`.
 
-    A folder without a bot.toml stands for the bots in it. A bot that fails to build or load is
-    listed in the report's `failed`, and the rest play. The other arguments are those of `arena`.
+    A folder without a bot.toml stands for the bots in it, which run in the sandbox. A bot that
+    fails to build or load is listed in the report's `failed`, and the rest play.
+    The other arguments are those of `arena`.
     """
     terms = checked_terms(
         game,
@@ -59,129 +59,130 @@ def league(
         hang_after=hang_after,
         logs=logs,
         adjust=adjust,
+        trust=trust,
+        repeat_deals=repeat_deals,
     )
     executor = choose_executor(workers, dask)
-    table = League(terms, bots, lambda name, error: print_warnings([f"{name}: {error}"]))
-    table.run(executor, on_fault)
-    return table.report()
+    run = League(terms, bots, against, lambda name, error: print_warnings([f"{name}: {error}"]))
+    run.play(executor, on_fault)
+    return run.report()
 
 
-class League:
+class League(Run):
     def __init__(
         self,
         terms: Terms,
         bots: Sequence[str | type[AnyBot]],
+        against: Sequence[str | type[AnyBot]],
         on_failure: Callable[[str, str], object],
     ) -> None:
-        terms.game.check_seats(2)
+        if not against and 2 not in terms.game.seats:
+            raise BadSetup(f"{terms.game.name} has no two-seat matches: give bots to play against")
         terms = replace(terms, limits=replace(terms.limits, load_seconds=LOAD_S))
-        self._terms = terms
-        self._recorder = Recorder(terms.logs)
+        rivals = _tried_baselines(against, terms)
         self._failed: dict[str, str] = {}
-        named = [bot for given in bots for bot in _expand(given)]
+        named = expanded(bots, "bots")
         entrants: dict[str, LocalBot] = {}
-        for name, bot in zip(told_apart([name_of(bot) for bot in named]), named, strict=True):
+        for name, bot in zip(told_apart([name_of(each.bot) for each in named]), named, strict=True):
             try:
-                entrants[name] = _tried(built_bot(bot, terms.game), terms)
+                entrants[name] = tried(built_bot(bot, terms), terms)
             except (BadBot, OSError) as error:
                 self._failed[name] = str(error)
                 on_failure(name, str(error))
-        if len(entrants) < 2:
-            raise BadSetup(f"a league needs two bots that can play, and has {len(entrants)}")
-        self._names = list(entrants)
-        self._contests: dict[tuple[str, str], Contest] = {}
-        pairs = combinations(range(len(entrants)), 2)
-        for i, j in sorted(pairs, key=lambda pair: (pair[0] // _BLOCK, pair[1] // _BLOCK)):
-            # A pairing's deals depend on its names alone, so a late entry changes no other.
-            first, second = sorted((self._names[i], self._names[j]))
-            seed = int.from_bytes(derive("pairing", terms.seed, ascii((first, second)))[:6])
-            pair = [entrants[first], entrants[second]]
-            contest = Contest(replace(terms, seed=seed), pair, [0, 1], [first, second])
-            self._contests[first, second] = contest
-        self.total = terms.matches * len(self._contests)
-
-    def run(
-        self,
-        executor: Executor,
-        on_fault: Callable[[FaultReport], object],
-        enough: Callable[[], object] = bool,
-    ) -> None:
-        """Play every pairing. `enough` is called after each match, and may stop the run."""
-        if self._terms.logs:
-            self._terms.logs.mkdir(parents=True, exist_ok=True)
-        numbers = range(self._terms.matches)
-        batches = [Batch(contest.schedule, numbers) for contest in self._contests.values()]
-        order = ((pair, contest) for pair, contest in self._contests.items() for _ in numbers)
-        with closing(executor(batches)) as results:
-            for played, (pair, contest) in zip(results, order, strict=True):
-                names = [pair[entrant] for entrant in contest.count(played)]
-                self._recorder.record(played, names, contest.last_command, on_fault)
-                if enough():
-                    return
+        if len(entrants) < (1 if rivals else 2):
+            needed = "a bot" if rivals else "two bots"
+            raise BadSetup(f"a league needs {needed} that can play, and has {len(entrants)}")
+        self.baselines = list(rivals)
+        self.copies = Copies(terms.game, list(entrants)) if rivals else None
+        self._entries: dict[str, dict[str, Entry]] = {name: {} for name in entrants}
+        """By bot and opponent."""
+        contests = _against(terms, entrants, rivals) if rivals else _round_robin(terms, entrants)
+        for contest in contests:
+            first, second = contest.names
+            self._entries[first][second] = contest, 0
+            if not rivals:
+                self._entries[second][first] = contest, 1
+        super().__init__(terms, contests)
 
     def report(self) -> LeagueReport:
-        standings = []
-        for name in self._names:
-            own = [(c, pair.index(name)) for pair, c in self._contests.items() if name in pair]
-            standings.append(standing(name, own))
-        standings.sort(key=lambda bot: -(bot.adjusted or bot).win_share)
-        pairings = []
-        for first, second in combinations([bot.name for bot in standings], 2):
-            contest = self._contests[min(first, second), max(first, second)]
-            bot = standing(first, [(contest, int(first > second))])
-            pairings.append(
-                Pairing(
-                    (first, second), contest.played, bot.win_share, bot.low, bot.high, bot.adjusted
-                )
-            )
+        standings = _ranked(
+            [standing(name, list(own.values())) for name, own in self._entries.items()]
+        )
+        names = [bot.name for bot in standings]
+        if self.copies:
+            pairs = [(name, baseline) for name in names for baseline in self.baselines]
+            likenesses = self.copies.likenesses()
+            alike = [pair for each in likenesses for pair in (each.bots, each.bots[::-1])]
+            standings = [
+                replace(bot, plays_like=[other for name, other in alike if name == bot.name])
+                for bot in standings
+            ]
+        else:
+            pairs, likenesses = list(combinations(names, 2)), []
+        report = self._report(standings)
         return LeagueReport(
-            matches=sum(contest.played for contest in self._contests.values()),
-            decisions=sum(contest.decisions for contest in self._contests.values()),
-            seed=self._terms.seed,
+            matches=report.matches,
+            decisions=report.decisions,
+            seed=report.seed,
             bots=standings,
-            pairings=pairings,
+            pairings=[self._pairing(*pair) for pair in pairs],
             failed=self._failed,
-            faults=list(self._recorder.faults.values()),
+            faults=report.faults,
+            likenesses=likenesses,
+        )
+
+    def _has_enough(self, contest: Contest, played: Played) -> bool:
+        if self.copies and played.log and contest.played <= MOST_MATCHES:
+            seat = contest.schedule.fixture(contest.played - 1).seating.index(0)
+            self.copies.add(contest.names[0], played.log, seat)
+        return False
+
+    def _pairing(self, name: str, opponent: str) -> Pairing:
+        entry = self._entries[name][opponent]
+        bot = standing(name, [entry])
+        return Pairing(
+            (name, opponent), entry[0].played, bot.win_share, bot.low, bot.high, bot.adjusted
         )
 
 
-def _expand(bot: str | type[AnyBot]) -> Iterator[str | type[AnyBot]]:
-    """Yield the bots in a folder of bots, or else the bot itself."""
-    if not isinstance(bot, str) or not bot or bot in registered_names():
-        yield bot
-        return
-    folder = Path(os.path.expanduser(bot))  # noqa: PTH111
-    if not os.path.isdir(folder) or any((folder / name).exists() for name in (FILE_NAME, MANIFEST)):  # noqa: PTH112
-        yield bot
-        return
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__")):
-            continue
-        if path.is_dir() and not is_environment(path):
-            # In the working folder, a bare name could mean a bundled bot.
-            yield f".{os.sep}{path}" if str(path) in registered_names() else str(path)
-        elif path.suffix.lower() == ".py" and not path.name.startswith(("test_", "conftest.")):
-            yield str(path)
+def _tried_baselines(against: Sequence[str | type[AnyBot]], terms: Terms) -> dict[str, LocalBot]:
+    """Raise BadBot for one that cannot play, since every result would depend on that."""
+    found = [tried(bot, terms) for bot in baselines(against, terms)]
+    for bot in found:
+        if isinstance(bot, Absent):
+            raise BadBot(f"{bot.name} cannot be played against: {bot.message}")
+    return dict(zip(told_apart([name_of(bot) for bot in found]), found, strict=True))
 
 
-def _tried(bot: LocalBot, terms: Terms) -> LocalBot:
-    """Load a bot, and play it against `random` until it gets through a match without hanging.
+def _round_robin(terms: Terms, entrants: Mapping[str, LocalBot]) -> list[Contest]:
+    names, contests = list(entrants), []
+    pairs = combinations(range(len(names)), 2)
+    for i, j in sorted(pairs, key=lambda pair: (pair[0] // _BLOCK, pair[1] // _BLOCK)):
+        # A pairing's deals depend on its names alone, so a late entry changes no other.
+        first, second = sorted((names[i], names[j]))
+        seed = int.from_bytes(derive("pairing", terms.seed, ascii((first, second)))[:6])
+        pair = [entrants[first], entrants[second]]
+        contests.append(Contest(replace(terms, seed=seed), pair, [0, 1], [first, second]))
+    return contests
 
-    Waiting out a bot that always hangs would take hours, so it forfeits without being run.
-    """
-    if isinstance(bot, Project) and not bot.bundled:
-        trials = replace(terms, matches=_TRIALS, logs=None, adjust=False)
-        schedule = Contest(trials, [bot, find_bot("random", terms.game)], [0, 1]).schedule
-        with ProcessPool() as pool:
-            for number in range(_TRIALS):
-                faults = schedule.play(2 * number, pool).faults
-                if failure := next((f for f in faults if f.kind == "failure to load"), None):
-                    raise BadBot(failure.message)
-                if not (hang := next((f for f in faults if f.kind == "hang"), None)):
-                    return bot
-        assert hang
-        why = f"it hung in each of {_TRIALS} trial matches, so it is not run: {hang.message}"
-        return Absent(bot.name, why, "hang")
-    assert not isinstance(bot, Absent)
-    ready_class(bot, terms.game)
-    return bot
+
+def _against(
+    terms: Terms, entrants: Mapping[str, LocalBot], rivals: Mapping[str, LocalBot]
+) -> list[Contest]:
+    """They all have the run's own seed, and so the same deals and seatings."""
+    lineup = [0] + [1] * (terms.game.seats[0] - 1)
+    return [
+        Contest(terms, [bot, rival], lineup, [name, rivals_name], logs_kept=MOST_MATCHES)
+        for name, bot in entrants.items()
+        for rivals_name, rival in rivals.items()
+    ]
+
+
+def _ranked(standings: Sequence[Standing]) -> list[Standing]:
+    """Put the best first. Shares that differ only by rounding errors have one rank."""
+    merits = [round((bot.adjusted or bot).win_share, 9) for bot in standings]
+    ranked = [
+        replace(bot, rank=1 + sum(other > merit for other in merits))
+        for bot, merit in zip(standings, merits, strict=True)
+    ]
+    return sorted(ranked, key=lambda bot: bot.rank or 0)

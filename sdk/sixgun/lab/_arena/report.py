@@ -34,6 +34,10 @@ class Standing:
     forfeits: int
     adjusted: Adjusted | None = None
     """Only in a run with `adjust`."""
+    rank: int | None = None
+    """Only in a league. 1 is best, and bots with equal shares have one rank."""
+    plays_like: Sequence[str] | None = None
+    """Only in a league with `against`: the entries and bundled bots that it decides like."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,18 +68,31 @@ class Comparison:
     verdict: Verdict
     report: Report
     """Its bots are the new one and the old one, whose share is the mean over its seats."""
+    reason: str = ""
+    """Why the verdict is "undecided", if that is because of faults."""
 
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
     bots: tuple[str, str]
-    """The one that ranks higher is first."""
+    """The one that ranks higher is first, or with `against` the baseline is second."""
     matches: int
     win_share: float
     """The first bot's, with its 95% interval in `low` and `high`."""
     low: float
     high: float
     adjusted: Adjusted | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    """Two bots that nearly always decide alike. It is evidence to look at, not a verdict."""
+
+    bots: tuple[str, str]
+    agreement: float
+    """The share of `decisions` in which they made the same move."""
+    decisions: int
+    """How many unforced decisions they were both given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +106,5 @@ class LeagueReport:
     failed: Mapping[str, str]
     """The error of each bot that could not be built or loaded, by name."""
     faults: Sequence[FaultReport]
+    likenesses: Sequence[Likeness] = ()
+    """Only with `against`. The most alike are first."""

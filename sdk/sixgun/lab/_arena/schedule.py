@@ -1,7 +1,8 @@
 """Which matches a run plays, and how to play some of them. Both depend on the seed alone."""
 
 import sys
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from sixgun.lab._local.bots import Limits, LocalBot, lined_up, name_of
 from sixgun.lab._local.play import Played, derive, new_header, play_match
 from sixgun.lab._local.processes import ProcessPool
 from sixgun.match import show_clock
-from sixgun.support.text import command_line
 from sixgun.v1.log_pb2 import TimeControl
 
 
@@ -34,8 +34,10 @@ class Schedule:
     options: Mapping[str, str]
     clock: TimeControl | None
     limits: Limits
-    keep_logs: bool
-    adjust: bool = False
+    logs_kept: int
+    """How many of the first matches keep their logs."""
+    adjust: bool
+    repeats_deals: bool
 
     def fixture(self, number: int) -> Fixture:
         """Each deal is played once per seat, with the bots moved round by one each time."""
@@ -43,25 +45,30 @@ class Schedule:
         seed = int.from_bytes(derive("deal", self.seed, deal)[:6])
         # Rotating keeps neighbours, and a weak neighbour is an advantage: so each deal draws anew.
         order = sorted(range(len(self.bots)), key=lambda bot: derive("place", seed, bot))
+        if not self.repeats_deals:
+            seed = int.from_bytes(derive("once", seed, turned, ascii(self.names))[:6])
         return Fixture(seed, order[turned:] + order[:turned])
 
-    def play(self, number: int, pool: ProcessPool) -> Played:
+    def play(self, number: int, pool: ProcessPool) -> tuple[Played, float]:
+        """Return a match, and the seconds that its bots took to start."""
         seed, seating = self.fixture(number)
         game, names = games.get(self.game), [self.names[place] for place in seating]
         header = new_header(game, names, seed, self.options, self.clock)
-        logged = self.keep_logs or self.adjust
-        with lined_up([self.bots[place] for place in seating], game, pool, self.limits) as lineup:
-            played = play_match(header, seed, lineup, logged, lambda _: None)
+        kept, bots = number < self.logs_kept, [self.bots[place] for place in seating]
+        began = time.monotonic()
+        with lined_up(bots, game, pool, self.limits, deal=seed) as lineup:
+            start_seconds = time.monotonic() - began
+            played = play_match(header, seed, lineup, kept or self.adjust, lambda _: None)
         if self.adjust and played.log:
             from sixgun.analysis import luck
 
             played.luck = luck(played.log)
-        if not self.keep_logs:
+        if not kept:
             played.log = None
             played.notes.clear()
-        return played
+        return played, start_seconds
 
-    def command(self, number: int) -> str:
+    def command(self, number: int) -> list[str]:
         """Return the command that plays this match again by itself."""
         seed, seating = self.fixture(number)
         words = ["sixgun", "play", self.game, *(_as_typed(self.bots[place]) for place in seating)]
@@ -70,25 +77,37 @@ class Schedule:
             words += ["--option", f"{name}={word}"]
         if self.clock is not None:
             words += ["--clock", show_clock(self.clock)]
-        return command_line(words)
+        return words
+
+
+@dataclass
+class Timing:
+    """How long a batch took."""
+
+    matches: int = 0
+    play_seconds: float = 0.0
+    start_seconds: float = 0.0
 
 
 class Batch(NamedTuple):
-    """Some matches of a schedule: the unit of work that can be sent to another process."""
+    """Some matches of one leg: the unit of work that can be sent to another process."""
 
-    schedule: Schedule
+    source: int
+    """Its schedule's place among those of the run."""
     numbers: range
+    restart: bool = False
+    """Whether the bots must be started afresh first."""
 
-    def play(self, pool: ProcessPool) -> Iterator[Played]:
+    def play(self, schedule: Schedule, pool: ProcessPool, timing: Timing) -> Iterator[Played]:
+        if self.restart:
+            pool.close()
         for number in self.numbers:
-            yield self.schedule.play(number, pool)
-
-
-Executor = Callable[[Sequence[Batch]], Generator[Played, None, None]]
-"""Plays batches anywhere, split as it likes, and yields their matches in order.
-
-The generator is closed when the caller has seen enough, and must then end its bots.
-"""
+            began = time.monotonic()
+            played, start_seconds = schedule.play(number, pool)
+            timing.matches += 1
+            timing.play_seconds += time.monotonic() - began - start_seconds
+            timing.start_seconds = max(timing.start_seconds, start_seconds)
+            yield played
 
 
 def _as_typed(bot: LocalBot) -> str:

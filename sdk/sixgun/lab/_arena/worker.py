@@ -1,27 +1,23 @@
 """A process that referees matches, and its parent's handle on it."""
 
 import multiprocessing
-import os
 import signal
 import sys
-import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import NoReturn
 
 from sixgun.errors import SixgunError
 from sixgun.lab._arena.cores import OneCorePool
-from sixgun.lab._arena.schedule import Batch
+from sixgun.lab._arena.schedule import Batch, Schedule, Timing
 from sixgun.lab._local.play import Played
 from sixgun.lab._local.processes import ProcessPool
 from sixgun.runtime.launch import describe_exit
 from sixgun.runtime.process import GRACE_S
-
-# A forked child would inherit gRPC's and a model's threads in whatever state they were.
-_SPAWN = multiprocessing.get_context("spawn")
+from sixgun.support.lifetime import end_with_parent
 
 
 class WorkerLost(Exception):
@@ -29,25 +25,40 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self, core: int | None) -> None:
+    """It is forked only for the caller's classes, which cannot reach it in any other way.
+
+    A forked child inherits gRPC's and a model's threads in whatever state they were.
+    """
+
+    def __init__(self, schedules: Sequence[Schedule], core: int | None, forked: bool) -> None:
         self.core = core
-        self.pipe, self._theirs = _SPAWN.Pipe()
-        self._process = _SPAWN.Process(target=_work, args=(self._theirs, core))
-        self._started = False
+        self.pipe, self._theirs = multiprocessing.Pipe()
+        self._schedules = schedules
+        self._known = dict(enumerate(schedules)) if forked else {}
+        self._process: BaseProcess
+        if forked:
+            arguments = self.pipe, self._theirs, core, self._known
+            self._process = multiprocessing.get_context("fork").Process(None, _fork, args=arguments)
+        else:
+            spawn = multiprocessing.get_context("spawn")
+            self._process = spawn.Process(target=_work, args=(self._theirs, core, {}))
+        self._started = forked
 
     def start(self) -> None:
-        with _deaf_to_ctrl_c():
+        with _deaf_to_ctrl_c(), _allowed_children():
             self._process.start()
         self._theirs.close()
 
     def give(self, batch: Batch) -> None:
+        new = {} if batch.source in self._known else {batch.source: self._schedules[batch.source]}
+        self._known.update(new)
         with suppress(OSError):  # `receive` notices that it has ended.
-            self.pipe.send(batch)
+            self.pipe.send((batch, new))
 
-    def receive(self) -> tuple[list[Played], float] | None:
-        """Return the matches of its oldest batch and the seconds they took, or None at first."""
+    def receive(self) -> tuple[list[Played], Timing] | None:
+        """Return the matches of its oldest batch and their timing, or None at first."""
         try:
-            result: tuple[list[Played], float] | SixgunError | None = self.pipe.recv()
+            result: tuple[list[Played], Timing] | SixgunError | None = self.pipe.recv()
         except (EOFError, OSError):
             self.pipe.close()
             self.join()
@@ -66,6 +77,9 @@ class Worker:
 
     def stop(self, busy: bool) -> None:
         """Have it leave its match, end its bots gently, and exit."""
+        # Closing is not enough, since a later fork holds this end of the pipe too.
+        with suppress(OSError):
+            self.pipe.send(None)
         self.pipe.close()
         if busy and self._process.pid is not None:
             self._process.terminate()
@@ -94,7 +108,30 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _work(pipe: Connection, core: int | None) -> None:
+@contextmanager
+def _allowed_children() -> Iterator[None]:
+    """Let a daemon, such as a `Pool`'s process, start a worker, which ends with it in any case."""
+    caller = multiprocessing.current_process()
+    daemon, caller.daemon = caller.daemon, False
+    try:
+        yield
+    finally:
+        caller.daemon = daemon
+
+
+def _fork(
+    parents: Connection, pipe: Connection, core: int | None, schedules: dict[int, Schedule]
+) -> None:
+    parents.close()
+    # In a notebook, this would tell the parent's event loop of our signals.
+    signal.set_wakeup_fd(-1)
+    if torch := sys.modules.get("torch"):
+        # Its OpenMP threads were not copied, and it would wait for them for ever.
+        torch.set_num_threads(1)
+    _work(pipe, core, schedules)
+
+
+def _work(pipe: Connection, core: int | None, schedules: dict[int, Schedule]) -> None:
     def stop(*_: object) -> NoReturn:
         signal.signal(signal.SIGTERM, lambda *_: None)
         raise KeyboardInterrupt
@@ -103,23 +140,19 @@ def _work(pipe: Connection, core: int | None) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    parent = multiprocessing.parent_process()
+    assert parent and parent.pid
+    end_with_parent(parent.pid)
     pool = ProcessPool() if core is None else OneCorePool(core)
     with pool, suppress(EOFError, ConnectionError, KeyboardInterrupt):
         try:
             signal.signal(signal.SIGTERM, stop)
             pipe.send(None)
-            while True:
-                batch, began = pipe.recv(), time.monotonic()
-                pipe.send((list(batch.play(pool)), time.monotonic() - began))
+            for batch, new in iter(pipe.recv, None):
+                schedules.update(new)
+                played = list(batch.play(schedules[batch.source], pool, timing := Timing()))
+                pipe.send((played, timing))
         except SixgunError as error:
             pipe.send(error)
         finally:
             signal.signal(signal.SIGTERM, lambda *_: None)
-
-
-def _stop_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
