@@ -1,4 +1,4 @@
-from copy import copy
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -27,8 +27,9 @@ def random_actions(tables, rng):
 
 @pytest.mark.parametrize("game", games.NAMES)
 def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
-    rules, by_view, used = games.get(game), copy(games.get(game)), 0
-    by_view._observe = partial(Game._observe, rules)
+    rules, used = games.get(game), 0
+    by_view = object.__new__(type(rules))
+    vars(by_view).update(vars(rules), observe=partial(Game.observe, rules))
     for _, seats, options in (each for each in SETTINGS if each[0] == game):
         tables, rng = Tables(game, 3, seats, seed=1, options=options), np.random.default_rng(1)
         matches = 0
@@ -53,7 +54,7 @@ def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
 
 
 def test_a_finished_table_pays_by_place_and_is_dealt_again():
-    tables, rng = Tables("outlaws", 8, 3, options={"max_rounds": 1}), np.random.default_rng(0)
+    tables, rng = Tables("outlaws", 8, 3, 0, options={"max_rounds": 1}), np.random.default_rng(0)
     paid = set()
     for _ in range(100):
         before = tables._states[:]
@@ -97,3 +98,18 @@ def test_settings_that_cannot_be_stepped_are_refused():
         Tables("outlaws", 0)
     with pytest.raises(BadSetup, match="is a race"):
         Tables("quickdraw", 1, options={"pace": "live"})
+
+
+def test_without_a_seed_one_is_drawn_and_kept():
+    first, second = Tables("gunslingers", 4), Tables("gunslingers", 4)
+    assert not np.array_equal(first.observation, second.observation)
+    assert np.array_equal(first.observation, Tables("gunslingers", 4, seed=first.seed).observation)
+
+
+@pytest.mark.parametrize("game", games.NAMES)
+def test_a_copy_has_the_same_luck_and_leaves_the_originals_alone(game):
+    tables = Tables(game, 2, seed=1)
+    for each in (twin := deepcopy(tables)), tables:
+        for _ in range(40):
+            each.step(each.action_mask.argmax(axis=1))
+    assert np.array_equal(twin.observation, tables.observation)

@@ -1,3 +1,9 @@
+import copy
+import multiprocessing
+import pickle
+from functools import partial
+
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -7,6 +13,7 @@ from sixgun.errors import BadSetup, IllegalAction, SixgunError
 from sixgun.games import outlaws
 from sixgun.lab.encoding import encode_view
 from sixgun.lab.gym import env
+from tests.lab.bots import spec
 
 
 def play_out(table, seed):
@@ -18,6 +25,7 @@ def play_out(table, seed):
             rng.choice(np.flatnonzero(table.action_masks()))
         )
         assert not (truncated or info["illegal"])
+        assert np.array_equal(info.pop("action_mask"), table.action_masks())
         if over:
             return reward, info
         assert reward == 0
@@ -55,12 +63,16 @@ class Counter(outlaws.Bot):
             print(os.getpid(), file=file)
 """)
     table = env("outlaws", [str(tmp_path / "bot.py"), "random"], options={"max_rounds": 2})
-    assert play_out(table, 1) == play_out(table, 1)
+    first = play_out(table, 1)
+    play_out(table, 2)
     table.reset()
     table.reset()
     table.close()
     ends = (tmp_path / "ends").read_text().split()
     assert (len(ends), len(set(ends))) == (4, 1)
+    # It might remember the deal of a seed, so another process plays that again.
+    assert play_out(table, 1) == first
+    assert (tmp_path / "ends").read_text().split()[-1] != ends[0]
 
 
 def test_an_illegal_action_plays_the_default_move():
@@ -101,3 +113,76 @@ def test_mistakes_are_named():
     play_out(table, 1)
     with pytest.raises(IllegalAction, match="the match is over"):
         table.step(0)
+
+
+def test_the_mask_in_info_is_one_that_the_action_space_samples_with():
+    table = gymnasium.wrappers.RecordEpisodeStatistics(env("outlaws", options={"max_rounds": 2}))
+    _, info = table.reset(seed=0)
+    while "episode" not in info:
+        *_, info = table.step(table.action_space.sample(mask=info["action_mask"]))
+        assert not info["illegal"]
+    assert table.unwrapped.action_masks().dtype == np.bool_
+
+
+def the_rest(table):
+    """Play the highest legal id to the end, and on into the next episode."""
+    seen, over = [], False
+    while not over:
+        numbers, reward, over, *_ = table.step(np.flatnonzero(table.action_masks())[-1])
+        seen.append((numbers.tobytes(), reward))
+    return seen, table.reset()[0].tobytes()
+
+
+def in_a_fork(call):
+    fork = multiprocessing.get_context("fork")
+    ours, theirs = fork.Pipe()
+    child = fork.Process(target=lambda: theirs.send(call()))
+    child.start()
+    theirs.close()
+    try:
+        return ours.recv()
+    finally:
+        child.join()
+
+
+@pytest.mark.parametrize("rival", ["heuristic", spec("Tallying")])
+def test_a_copy_a_pickle_and_a_fork_go_on_as_the_original_does(rival):
+    table = env("outlaws", [rival, "random"], options={"max_rounds": 2})
+    table.reset(seed=4)
+    for _ in range(4):
+        table.step(table.action_masks().argmax())
+    twins = copy.deepcopy(table), pickle.loads(pickle.dumps(table))
+    rests = [in_a_fork(partial(the_rest, table)), *map(the_rest, twins)]
+    assert rests == [the_rest(table)] * 3
+    for each in table, *twins:
+        each.close()
+
+
+def test_forks_of_an_unseeded_environment_deal_different_matches():
+    table = env("gunslingers")
+    table.reset()
+    assert len({in_a_fork(lambda: table.reset()[0].tobytes()) for _ in range(3)}) > 1
+
+
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_environments_that_were_tried_work_in_a_vector(context):
+    def rewards(vector):
+        _, info = vector.reset(seed=1)
+        paid = []
+        for _ in range(20):
+            _, reward, _, _, info = vector.step(info["action_mask"].argmax(axis=1))
+            assert not np.any(info.get("illegal", False))
+            paid += reward.tolist()
+        vector.close()
+        return paid
+
+    def makers():
+        tables = [env("gunslingers", [spec("Steady"), "random"]) for _ in range(2)]
+        for table in tables:
+            table.reset()
+        return [lambda table=table: table for table in tables]
+
+    kinds = gymnasium.vector
+    paid = rewards(kinds.SyncVectorEnv(makers()))
+    assert any(paid)
+    assert rewards(kinds.AsyncVectorEnv(makers(), context=context)) == paid

@@ -1,9 +1,11 @@
+import pickle
 from copy import deepcopy
 from random import Random
 
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.utils import turn_based_aec_to_parallel, wrappers
 
 from sixgun import games
 from sixgun.errors import BadSetup, IllegalAction, MalformedAction, SixgunError
@@ -222,3 +224,52 @@ def test_the_layout_covers_the_observation(game):
 def test_a_plain_install_names_the_extra(module):
     ran = without(["numpy", "gymnasium", "pettingzoo"], f"import sixgun.lab.{module}")
     assert f"sixgun.lab.{module} needs the 'rl' extra" in ran.stderr.splitlines()[-1]
+
+
+def the_rest(table):
+    """Play the highest legal id to the end, and on into the next episode."""
+    seen = []
+    for _ in table.agent_iter():
+        numbers, reward, over, *_ = table.last()
+        seen.append((numbers["observation"].tobytes(), reward))
+        table.step(None if over else legal(table)[-1])
+    table.reset()
+    return seen, table.last()[0]["observation"].tobytes()
+
+
+@pytest.mark.parametrize("game", ["gunslingers", "quickdraw"])
+def test_a_copy_and_a_pickle_go_on_as_the_original_does(game):
+    table = dealt(game)
+    for _ in range(3):
+        table.step(legal(table)[0])
+    twins = deepcopy(table), pickle.loads(pickle.dumps(table))
+    assert list(map(the_rest, twins)) == [the_rest(table)] * 2
+
+
+def test_copies_of_an_unseeded_environment_deal_different_matches():
+    tables = [deepcopy(table) for table in [env("gunslingers")] * 3]
+    for table in tables:
+        table.reset()
+    assert len({table.last()[0]["observation"].tobytes() for table in tables}) > 1
+
+
+def test_pettingzoos_own_wrappers_work():
+    inner = wrappers.TerminateIllegalWrapper(env("outlaws"), illegal_reward=-5)
+    table = wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(inner))
+    table.reset(seed=1)
+    agent = table.agent_selection
+    table.step(int(table.last()[0]["action_mask"].argmin()))
+    paid = {}
+    for each in table.agent_iter():
+        paid[each] = table.last()[1]
+        table.step(None)
+    assert (paid.pop(agent), *paid.values()) == (-5, 0)
+    parallel = turn_based_aec_to_parallel(env("quickdraw"))
+    (seen, _), rng = parallel.reset(seed=1), np.random.default_rng(1)
+    while parallel.agents:
+        moves = {
+            agent: (rng.random(len(each["action_mask"])) + each["action_mask"]).argmax()
+            for agent, each in seen.items()
+        }
+        seen, rewards, *_ = parallel.step(moves)
+    assert sorted(rewards.values()) == [-1, 1]

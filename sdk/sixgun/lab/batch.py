@@ -1,16 +1,17 @@
 """Many self-play matches, stepped at once. docs/training.md describes it."""
 
 import operator
+import pickle
 from collections.abc import Mapping
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from sixgun.errors import IllegalAction, MalformedAction, MissingExtra
 from sixgun.games import AnyGame, State
 from sixgun.games.chance import RandomChance
 from sixgun.lab._learning.episodes import reward, turn_based
 from sixgun.lab._learning.stepping import play_moves, seats_and_masks
-from sixgun.lab._local.play import check_positive, derive
+from sixgun.lab._local.play import check_positive, derive, seed_or_new
 
 try:
     import numpy as np
@@ -35,22 +36,31 @@ class Tables:
     """1 at the id of each action that is legal for that seat."""
     seat: NDArray[np.int64]
     """The seat that is to move. Seats that choose at once are asked in seat order."""
+    seed: int
+    """The one that was given, or else drawn."""
 
     def __init__(
         self,
         game: str | AnyGame,
         count: int,
         seats: int = 2,
-        seed: int = 0,
+        seed: int | None = None,
         *,
         options: Mapping[str, object] | None = None,
     ) -> None:
         check_positive({"count": count})
         self.game, self._options = turn_based(game, seats, options)
+        self.game.require("Tables", "layout", "encode")
         self._seats = operator.index(seats)
+        self.seed = seed = seed_or_new(seed)
         self._luck = [RandomChance(Random(derive("table", seed, table))) for table in range(count)]
         self._states = [self._deal(table) for table in range(count)]
         self._write_arrays()
+
+    def __deepcopy__(self, _: object) -> Self:
+        # `deepcopy` keeps a generator's bound methods, so the copy would draw from our luck.
+        twin: Self = pickle.loads(pickle.dumps(self))
+        return twin
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Play an action's id at each table. A bad one raises, and no table changes.

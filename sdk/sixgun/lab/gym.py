@@ -1,18 +1,27 @@
 """One seat against any bots, as a Gymnasium environment. docs/training.md describes it."""
 
 import operator
+import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from copy import copy
+from dataclasses import replace
 from typing import Any, SupportsIndex
 
-from sixgun.engine import Referee
-from sixgun.errors import BadSetup, IllegalAction, MalformedAction, MissingExtra, SixgunError
+from sixgun import games
+from sixgun.errors import (
+    BadBot,
+    BadSetup,
+    IllegalAction,
+    MalformedAction,
+    MissingExtra,
+    SixgunError,
+)
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._learning.episodes import final_info, observation_size, reward, turn_based
-from sixgun.lab._local.bots import Limits, find_bot, lined_up, name_of
-from sixgun.lab._local.play import chosen_options, derive, new_header, print_fault, print_warnings
-from sixgun.lab._local.processes import SHARED_POOL
-from sixgun.lab._local.seats import FAILED, RESIGNED, Seat
+from sixgun.lab._learning.learner_match import LearnerMatch, Record
+from sixgun.lab._local.bots import find_bot, name_of, ready_class
+from sixgun.lab._local.play import chosen_options
+from sixgun.lab._local.seats import RESIGNED
 
 try:
     import gymnasium
@@ -33,42 +42,60 @@ _MOST_DEALS = 100
 
 def env(
     game: str | AnyGame,
-    opponents: Sequence[str | type[AnyBot]] = ("heuristic",),
+    opponents: Sequence[str | type[AnyBot]] | None = None,
     *,
     options: Mapping[str, object] | None = None,
     render_mode: str | None = None,
+    trust: bool = False,
 ) -> "Env":
-    """Return an environment whose episode is one match against these bots, a seat for each."""
-    return Env(game, opponents, options=options, render_mode=render_mode)
+    """Return an environment whose episode is one match against these bots, a seat for each.
+
+    The default is `heuristic`, or `random` in a game that it does not play.
+    With `trust`, a downloaded submission runs with no sandbox.
+    """
+    return Env(game, opponents, options=options, render_mode=render_mode, trust=trust)
 
 
 class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
-    """The learner's seat is drawn anew for each episode."""
+    """The learner's seat is drawn anew for each episode.
+
+    A copy, pickle or fork goes on from the same position, with opponents of its own.
+    """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
 
     def __init__(
         self,
         game: str | AnyGame,
-        opponents: Sequence[str | type[AnyBot]] = ("heuristic",),
+        opponents: Sequence[str | type[AnyBot]] | None = None,
         *,
         options: Mapping[str, object] | None = None,
         render_mode: str | None = None,
+        trust: bool = False,
     ) -> None:
         if isinstance(opponents, str | type):
             raise BadSetup(f"opponents is a list of bots, such as [{name_of(opponents)!r}]")
         if render_mode not in (None, "ansi"):
             raise BadSetup(f"render_mode is 'ansi' or None, not {render_mode!r}")
+        if opponents is None:
+            opponents = _default_opponents(games.get(game) if isinstance(game, str) else game)
         self.game, _ = turn_based(game, len(opponents) + 1, options)
+        self.game.require("Gymnasium", "layout", "encode")
         self.render_mode = render_mode
         self.observation_space = spaces.Box(0, 1, (observation_size(self.game),), np.float32)
         self.action_space = spaces.Discrete(self.game.action_count)
         self._options = chosen_options(self.game, options)
-        self._opponents = [find_bot(bot, self.game) for bot in opponents]
-        self._dealt: Referee | None = None
-        self._seat = 0
-        self._others: dict[int, Seat] = {}
-        self._processes = ExitStack()
+        self._opponents = [find_bot(bot, self.game, trust=trust) for bot in opponents]
+        self._record: Record | None = None
+        self._live: LearnerMatch | None = None
+        """None in a copy, until it is needed."""
+        self._pid = os.getpid()
+        self._drawn_generator: object = None
+        """`np_random`, if it came from no seed."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        record = self._record and replace(self._record, moves=copy(self._record.moves))
+        return vars(self) | {"_record": record, "_live": None}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -77,43 +104,55 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
 
         `options` is ignored: give the game's to `env`.
         """
-        super().reset(seed=seed)
         self.close()
+        super().reset(seed=seed)
+        if self._np_random is None:
+            self._drawn_generator = self.np_random
         for _ in range(_MOST_DEALS):
-            if self._deal().result is None:
-                return self._observation(), {"seat": self._seat}
+            deal = int(self.np_random.integers(1 << 62))
+            seat, *others = self.np_random.permutation(len(self._opponents) + 1).tolist()
+            record = Record(deal, seat, dict(zip(others, self._opponents, strict=True)))
+            # Deals recur only from a seed on, so an opponent that starts afresh then forgets all.
+            live = LearnerMatch(self.game, self._options, record, may_recur=seed is not None)
+            if live.referee.result is None:
+                self._record, self._live = record, live
+                return self._observation(), {"seat": seat, "action_mask": self._mask()}
         raise SixgunError(f"{_MOST_DEALS} matches in a row ended before the learner's first turn")
 
     def step(
         self, action: SupportsIndex
     ) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         """Play an action's id. An illegal one plays the default move, and `info` says so."""
-        referee = self._referee()
+        record, live = self._match()
+        referee, seat = live.referee, record.seat
         if referee.result is not None:
             raise IllegalAction("the match is over: call reset() for another")
         try:
             move = operator.index(action)
         except TypeError:
             raise MalformedAction(f"step takes an action's id, not {action!r}") from None
-        illegal = move not in referee.state.legal(self._seat)
-        referee.play(self._seat, referee.state.default(self._seat) if illegal else move, 0, 0)
-        self._play_opponents(referee)
-        info: dict[str, Any] = {"seat": self._seat, "illegal": illegal}
+        illegal = move not in referee.state.legal(seat)
+        self._record = self._live = None  # An interrupted match cannot go on.
+        live.play(referee.state.default(seat) if illegal else move)
+        self._record, self._live = record, live
+        info: dict[str, Any] = {"seat": seat, "illegal": illegal, "action_mask": self._mask()}
         if referee.result is None:
             return self._observation(), 0.0, False, False, info
-        ranks, own = [seat.rank for seat in referee.result.seats], referee.result.seats[self._seat]
+        ranks, own = [each.rank for each in referee.result.seats], referee.result.seats[seat]
         info |= final_info(own.rank, ranks, own.score)
         return self._observation(), reward(own.rank, ranks), True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Return True at the id of each legal action."""
-        referee = self._referee()
-        moves = referee.state.legal(self._seat) if referee.result is None else ()
-        return mask_of(self.game, moves).astype(np.bool_)
+        """Return True at the id of each legal action, as sb3-contrib asks.
+
+        `info["action_mask"]` holds the same as `int8`, which `action_space.sample` takes.
+        """
+        return self._mask().view(np.bool_)
 
     def view(self) -> Any:
         """Return the message that the observation encodes, as a bot gets it in `turn.view`."""
-        return self._referee().state.view(self._seat)
+        record, live = self._match()
+        return live.referee.state.view(record.seat)
 
     def render(self) -> Any:
         """Describe the table as the learner sees it, if `render_mode` is "ansi"."""
@@ -121,60 +160,42 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
 
     def close(self) -> None:
         """Resign any match in play, so that the opponents see it end."""
-        referee, self._dealt = self._dealt, None
-        if referee is not None and referee.result is None:
-            referee.resign(self._seat)
-            self._play_opponents(referee)
+        self._notice_new_process()
+        live, self._live, self._record = self._live, None, None
+        if live is not None and live.referee.result is None:
+            live.play(RESIGNED)
 
-    def _referee(self) -> Referee:
-        if self._dealt is None:
+    def _notice_new_process(self) -> None:
+        if self._pid != os.getpid():
+            self._pid = os.getpid()
+            if self._live is not None:
+                self._live.abandon()
+                self._live = None
+            if self._np_random is self._drawn_generator:
+                self._np_random = None  # Or every worker would deal the same matches.
+
+    def _match(self) -> tuple[Record, LearnerMatch]:
+        self._notice_new_process()
+        if self._record is None:
             raise SixgunError("no match is dealt yet: call reset() first")
-        return self._dealt
+        if self._live is None:
+            self._live = LearnerMatch(self.game, self._options, self._record, may_recur=True)
+        return self._record, self._live
+
+    def _mask(self) -> NDArray[np.int8]:
+        record, live = self._match()
+        over = live.referee.result is not None
+        return mask_of(self.game, () if over else live.referee.state.legal(record.seat))
 
     def _observation(self) -> NDArray[np.float32]:
-        return observations(self.game, [self._referee().state], [self._seat]).ravel()
+        record, live = self._match()
+        return observations(self.game, [live.referee.state], [record.seat]).ravel()
 
-    def _deal(self) -> Referee:
-        seed = int(self.np_random.integers(1 << 62))
-        self._seat, *numbers = self.np_random.permutation(len(self._opponents) + 1).tolist()
-        names = ["learner"] * (len(numbers) + 1)
-        for number, bot in zip(numbers, self._opponents, strict=True):
-            names[number] = name_of(bot)
-        header = new_header(self.game, names, seed, self._options, None)
-        lineup = self._processes.enter_context(
-            lined_up(self._opponents, self.game, SHARED_POOL, Limits())
-        )
-        print_warnings(lineup.warnings)
-        self._others = {
-            number: lineup.seat(place, header, number, print_fault)
-            for place, number in enumerate(numbers)
-        }
-        self._dealt = referee = Referee(header, derive("secret", seed), logged=False)
-        self._play_opponents(referee, starting=True)
-        return referee
 
-    def _play_opponents(self, referee: Referee, starting: bool = False) -> None:
-        """Play on until the learner is asked, or to the end, which frees the opponents."""
-        with self._processes as held:
-            self._dealt, dealt = None, self._dealt  # An interrupted match cannot go on.
-            if starting:
-                absent = [number for number, seat in self._others.items() if not seat.start()]
-                referee.begin()
-                for number in absent:
-                    referee.resign(number)
-            while referee.result is None and self._seat not in referee.turns:
-                number, turn = next(iter(referee.turns.items()))
-                move = self._others[number].ask(referee, turn, 0)
-                if move == RESIGNED:
-                    referee.resign(number)
-                elif move == FAILED:
-                    referee.time_out(number, 0, failed_after_us=0)
-                else:
-                    referee.play(number, move, 0, 0)
-            self._dealt = dealt
-            if referee.result is None:
-                self._processes = held.pop_all()
-                return
-            for number, seat in self._others.items():
-                if seat.wants_end:
-                    seat.end(referee.result, referee.unseen(number))
+def _default_opponents(game: AnyGame) -> list[str]:
+    name = "heuristic"
+    try:
+        ready_class(find_bot(name, game), game)
+    except BadBot:
+        name = "random"
+    return [name] * (game.seats[0] - 1)

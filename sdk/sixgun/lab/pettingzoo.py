@@ -1,6 +1,7 @@
 """Each game as a PettingZoo AEC environment. docs/training.md describes it."""
 
 import operator
+import secrets
 from collections.abc import Mapping
 from random import Random
 from typing import Any, SupportsIndex
@@ -47,6 +48,7 @@ class Env(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         rules, self._options = turn_based(game, seats, options)
+        rules.require("PettingZoo", "layout", "encode")
         self.game = rules
         if render_mode not in (None, "ansi"):
             raise BadSetup(f"render_mode is 'ansi' or None, not {render_mode!r}")
@@ -69,8 +71,15 @@ class Env(AECEnv):  # type: ignore[misc]
         self.action_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Discrete(rules.action_count) for agent in self.possible_agents
         }
-        self._seeds = Random()
+        self._seeds: Random | None = None
+        """None until a seed is given, so that unseeded copies and forks deal different matches."""
+        self._seed: int | None = None
+        self._moves: list[tuple[int, int]] = []
         self._dealt: State[Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A game's state need not be picklable, so a copy plays the match again."""
+        return vars(self) | {"_dealt": None, "_moves": self._moves[:]}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -83,14 +92,11 @@ class Env(AECEnv):  # type: ignore[misc]
 
         `options` is ignored, as PettingZoo requires of unknown ones: give the game's to `env`.
         """
-        if seed is None:
-            seed = self._seeds.getrandbits(63)
+        if seed is not None:
+            self._seeds = Random(derive("episodes", seed))
         else:
-            self._seeds.seed(derive("episodes", seed))
-        seats = self.max_num_agents
-        nonces = [derive("nonce", seed, seat) for seat in range(seats)]
-        chance = KeyedChance(derive("secret", seed), nonces)
-        self._dealt = self.game.start(self._options, seats, chance, None)
+            seed = self._seeds.getrandbits(63) if self._seeds else secrets.randbits(63)
+        self._seed, self._moves, self._dealt = seed, [], None
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -133,6 +139,7 @@ class Env(AECEnv):  # type: ignore[misc]
                 "choose where its action_mask is 1"
             )
         table.play(seat, move)
+        self._moves.append((seat, move))
         self._select()
 
     def render(self) -> str | None:
@@ -152,8 +159,15 @@ class Env(AECEnv):  # type: ignore[misc]
         return super().agent_iter(max_iter)
 
     def _table(self) -> State[Any]:
-        if self._dealt is None:
+        if self._seed is None:
             raise SixgunError("no match is dealt yet: call reset() first")
+        if self._dealt is None:
+            seats = self.max_num_agents
+            nonces = [derive("nonce", self._seed, seat) for seat in range(seats)]
+            chance = KeyedChance(derive("secret", self._seed), nonces)
+            self._dealt = self.game.start(self._options, seats, chance, None)
+            for seat, move in self._moves:
+                self._dealt.play(seat, move)
         return self._dealt
 
     def _seat(self, agent: str) -> int:

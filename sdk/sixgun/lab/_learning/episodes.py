@@ -1,6 +1,7 @@
 """What the environments for learning share: their settings, sizes and rewards."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from sixgun import games
@@ -25,6 +26,7 @@ def turn_based(
     return rules, settled
 
 
+@cache
 def observation_size(game: AnyGame) -> int:
     return sum(feature.size for feature in game.layout())
 

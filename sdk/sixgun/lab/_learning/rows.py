@@ -6,13 +6,13 @@ from datetime import UTC
 from functools import cache
 from typing import Any
 
-from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from sixgun.engine import game_of, options_of, unwrap
 from sixgun.errors import BadLog
 from sixgun.games import AnyGame
 from sixgun.match import MatchLog
+from sixgun.support.json_form import as_dict
 from sixgun.v1.log_pb2 import Cause, Note
 
 Row = dict[str, Any]
@@ -169,8 +169,4 @@ def _action_json(game: AnyGame, move: int) -> str:
 
 
 def _as_json(message: Message) -> str:
-    # By default protobuf leaves out zeros, and with them seat 0, $0 and every false.
-    fields = MessageToDict(
-        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
-    return compact_json(fields)
+    return compact_json(as_dict(message))

@@ -18,7 +18,7 @@ def play_moves(states: list[Any], moves: list[int]) -> list[int]:
 
 
 def write_observations(game: AnyGame, states: list[Any], seats: list[int], rows: Rows) -> None:
-    observe, size = game._observe, len(rows.ones) // len(states)
+    observe, size = game.observe, len(rows.ones) // len(states)
     for number, state in enumerate(states):
         rows.start = number * size
         observe(state, seats[number], rows)
