@@ -1,4 +1,4 @@
-"""A regularised Bradley-Terry fit, with intervals. docs/ratings.md explains the model.
+"""A regularised Bradley-Terry fit, with intervals. docs/methods.md explains the model.
 
 Strengths are in natural log-odds here, and in Elo points outside.
 """
