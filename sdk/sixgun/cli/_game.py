@@ -49,6 +49,16 @@ def check(name: Name, as_json: AsJson = False) -> None:
     raise typer.Exit(0 if passed else 1)
 
 
+@app.command()
+def protos(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+) -> None:
+    """Copy out the .proto files of Sixgun and of every plug-in, for `protoc -I DIR`."""
+    from sixgun.lab._starters import write_protos
+
+    print(f"Wrote {len(write_protos(folder))} .proto files under {folder}")
+
+
 @app.command("list")
 def list_games(as_json: AsJson = False) -> None:
     """List the installed games, and what each can be used for."""

@@ -112,6 +112,22 @@ def write_game(name: str, folder: Path) -> list[Path]:
     return list(texts)
 
 
+def write_protos(folder: Path) -> list[Path]:
+    """Copy Sixgun's .proto files and those of the plug-ins, at the paths that they import."""
+    package = _HERE.parent.parent
+    # The wheel holds them in the package, and a checkout beside it.
+    root = package / "proto" if (package / "proto").is_dir() else package.parent.parent / "proto"
+    sources = {path.relative_to(root): path for path in root.rglob("*.proto")}
+    for game in map(games.get, games.NAMES):
+        name = Path(game.view_type.DESCRIPTOR.file.name)
+        if own := game.file(name.name):
+            sources[name] = own
+    for name, source in sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(source.read_bytes())
+    return [folder / name for name in sources]
+
+
 def _sources(game: AnyGame, language: str) -> dict[str, str]:
     if language == "python":
         return {"main.py": _python_bot(game), "test_main.py": _test(game, "Path(__file__).parent")}

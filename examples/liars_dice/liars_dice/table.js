@@ -1,0 +1,41 @@
+// Liar's Dice: each seat's cup, and the bid that stands.
+"use strict";
+
+Sixgun.table = (() => {
+  const { el } = Sixgun;
+  const FACES = ["?", "⚀", "⚁", "⚂", "⚃", "⚄", "⚅"];
+
+  const die = (face) =>
+    el("span.cup-die", { role: "img", "aria-label": face ? `${face}` : "hidden" }, FACES[face]);
+  const claim = ({ count, face }) => [`${count} × `, die(face)];
+
+  function draw(view, names) {
+    const cups = view.cups.map(({ dice }, seat) =>
+      el(
+        ".cup",
+        { class: seat === view.actor && "to-move", "data-keep-in-view": seat === view.seat && "" },
+        el("strong", names[seat]),
+        el("div", dice.length ? dice.map(die) : "Out"),
+      ),
+    );
+    const bid = view.bids.at(-1);
+    const last = view.last_showdown;
+    return [
+      el(".cups", cups),
+      el("p.standing-bid", bid ? [`${names[bid.seat]} bids `, claim(bid)] : "No bid yet"),
+      last && el("p.standing-bid", `${names[last.loser]} lost the last round, on `, claim(last.bid)),
+    ];
+  }
+
+  const question = (view) => (view.bids.length ? "Bid higher, or call liar." : "Open the bidding.");
+
+  // A bid takes two clicks, so that there are not 180 buttons.
+  const routes = ({ count, face }) =>
+    count
+      ? [[{ button: `Bid on ${face}s` }, { button: `${count}`, ask: "How many?" }]]
+      : [[{ button: "Call liar" }]];
+
+  const whyOut = (view) => (view.out.includes(view.seat) ? "You have no dice left." : "");
+
+  return { draw, question, routes, whyOut };
+})();
