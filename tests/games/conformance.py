@@ -1,4 +1,4 @@
-"""The suite that every game joins:
+"""Runs `sixgun game check` on a built-in game, and stricter checks that know its secrets:
 
 class TestMyGame(Conformance):
     subject = Subject(GAME, [(2, {}), (3, {"rounds": 2})], check, scramble)
@@ -11,12 +11,12 @@ from random import Random
 
 import pytest
 
+from sixgun.conformance import Setup, check_game
 from sixgun.errors import IllegalAction
 from sixgun.games import EVERYTHING, PUBLIC, AnyGame
 from sixgun.games.chance import KeyedChance
 from sixgun.games.story import Story
 from sixgun.lab import play
-from sixgun.match import parse_log
 from sixgun_bots.uniform import Uniform
 
 LONGEST_MATCH = 100_000
@@ -109,11 +109,10 @@ class Conformance:
     def test_every_seat_count_is_covered(self):
         assert {seats for seats, _ in self.subject.setups} == set(self.subject.game.seats)
 
-    def test_each_action_has_its_own_id_and_words(self):
+    def test_it_passes_the_installed_suite(self, seats, options):
         game = self.subject.game
-        actions = [game.action(move) for move in range(game.action_count)]
-        assert [game.action_id(action) for action in actions] == list(range(game.action_count))
-        assert len({str(action) for action in actions}) == game.action_count
+        outcomes = check_game(game, [Setup(game, seats, options, effort=8)])
+        assert not [outcome for outcome in outcomes if outcome.problem or outcome.skipped]
 
     def test_play_ends_and_nothing_appears_or_vanishes(self, seats, options):
         game = self.subject.game
@@ -149,11 +148,10 @@ class Conformance:
                     state.play(idle, legal[0])
             assert state.view(EVERYTHING) == before
 
-    def test_a_replay_gives_the_same_events(self, seats, options):
+    def test_a_seed_gives_the_same_log(self, seats, options):
         game = self.subject.game
         log = play(game, [Uniform] * seats, seed=3, options=options).log
         assert play(game, [Uniform] * seats, seed=3, options=options).log.data == log.data
-        parse_log(log.data).verify()
 
     def test_what_a_viewer_cannot_know_changes_nothing_it_is_sent(self, seats, options):
         check_secrecy(self.subject, seats, options)

@@ -3,10 +3,9 @@
 
 Sixgun.table = (() => {
   const { el } = Sixgun;
-  const FACES = ["?", "⚀", "⚁", "⚂", "⚃", "⚄", "⚅"];
+  const { pipDie } = Sixgun.pieces;
 
-  const die = (face) =>
-    el("span.cup-die", { role: "img", "aria-label": face ? `${face}` : "hidden" }, FACES[face]);
+  const die = (face) => (face ? pipDie(face) : el("span.covered", { "aria-label": "hidden" }, "?"));
   const claim = ({ count, face }) => [`${count} × `, die(face)];
 
   function draw(view, names) {
@@ -15,15 +14,15 @@ Sixgun.table = (() => {
         ".cup",
         { class: seat === view.actor && "to-move", "data-keep-in-view": seat === view.seat && "" },
         el("strong", names[seat]),
-        el("div", dice.length ? dice.map(die) : "Out"),
+        el(".cup-dice", dice.length ? dice.map(die) : "Out"),
       ),
     );
     const bid = view.bids.at(-1);
     const last = view.last_showdown;
     return [
       el(".cups", cups),
-      el("p.standing-bid", bid ? [`${names[bid.seat]} bids `, claim(bid)] : "No bid yet"),
-      last && el("p.standing-bid", `${names[last.loser]} lost the last round, on `, claim(last.bid)),
+      el(".standing-bid", bid ? [`${names[bid.seat]} bids `, claim(bid)] : "No bid yet"),
+      last && el(".standing-bid", `${names[last.loser]} lost the last round, on `, claim(last.bid)),
     ];
   }
 

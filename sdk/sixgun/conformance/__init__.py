@@ -72,4 +72,7 @@ def _first_problem(check: _Check, setups: Sequence[Setup]) -> str:
 def _explained(error: Exception) -> str:
     if isinstance(error, Failure):
         return str(error)
-    return "the game raised an error.\n" + "".join(traceback.format_exception(error, -3)).rstrip()
+    return (
+        "the game raised an error.\n"
+        + "".join(traceback.format_exception(error, limit=-3)).rstrip()
+    )

@@ -4,7 +4,7 @@ This is an interface between Sixgun's own packages. It is not promised to users,
 any release: read logs with `sixgun.match`, and play with `sixgun.lab`.
 """
 
-from sixgun.engine._envelopes import from_json, game_name_in, holds, to_json, unwrap, wrap
+from sixgun.engine._envelopes import from_json, holds, to_json, unwrap, wrap
 from sixgun.engine._logged_events import events_seen_by
 from sixgun.engine._records import (
     FORMAT_VERSION,
@@ -36,7 +36,6 @@ __all__ = [
     "events_seen_by",
     "frame",
     "from_json",
-    "game_name_in",
     "game_of",
     "holds",
     "match_of",

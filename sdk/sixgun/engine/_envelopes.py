@@ -50,11 +50,6 @@ def holds(game: AnyGame, envelope: Envelope) -> bool:
     return envelope.WhichOneof("game") == _field(game)
 
 
-def game_name_in(envelope: Envelope) -> str:
-    """Return the name of the game whose message is inside, or "" if it is empty or unknown."""
-    return envelope.WhichOneof("game") or ""
-
-
 def field_number(game: AnyGame) -> int:
     """Return the number of the game's field, which is the same in every envelope."""
     number: int = GameEvent.DESCRIPTOR.fields_by_name[_field(game)].number

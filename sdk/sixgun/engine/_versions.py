@@ -6,7 +6,7 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from sixgun import games
-from sixgun.engine._envelopes import game_name_in, holds, unwrap
+from sixgun.engine._envelopes import holds, unwrap
 from sixgun.engine._records import FORMAT_VERSION
 from sixgun.errors import BadLog, BadSetup, NewerRules
 from sixgun.games import AnyGame, UnknownGame
@@ -34,11 +34,8 @@ def options_of(game: AnyGame, envelope: GameOptions) -> Any:
         return stored.FromString(stored.SerializeToString())
 
 
-def same_options(one: GameOptions, other: GameOptions, game: AnyGame | None = None) -> bool:
+def same_options(one: GameOptions, other: GameOptions, game: AnyGame) -> bool:
     """Whether two envelopes set up the same game, though one may be older than an option."""
-    if game is None and not game_name_in(one):
-        return False
-    game = game or games.get(game_name_in(one))
     if not (holds(game, one) and holds(game, other)):
         return False
     return bool(options_of(game, one) == options_of(game, other))

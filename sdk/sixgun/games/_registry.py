@@ -35,21 +35,21 @@ class Package(NamedTuple):
 
 
 def names() -> tuple[str, ...]:
-    return tuple(sorted(entry_points(), key=lambda name: (not _is_built_in(name), name)))
+    return tuple(sorted(entry_points(), key=lambda name: (not is_built_in(name), name)))
 
 
 def get(name: str) -> AnyGame:
     """Return the game with this name, under its newest rules. Raises BadSetup if there is none."""
     if name not in loaded:
         # A bot's process starts sooner if it need not read every package's entry points.
-        built_in = _is_built_in(name)
+        built_in = is_built_in(name)
         loaded[name] = import_module(f"{__package__}.{name}").GAME if built_in else _load(name)
     return loaded[name]
 
 
 def package_of(game: AnyGame) -> Package | None:
     """Return the package that installed a game, or None for one that comes with Sixgun."""
-    if _is_built_in(game.name) or game.name not in entry_points():
+    if is_built_in(game.name) or game.name not in entry_points():
         return None
     point = entry_points()[game.name][0]
     assert point.dist
@@ -94,7 +94,7 @@ def _built_in_names() -> frozenset[str]:
     return frozenset(file.parent.name for file in Path(__file__).parent.glob("[a-z]*/__init__.py"))
 
 
-def _is_built_in(name: str) -> bool:
+def is_built_in(name: str) -> bool:
     return name in _built_in_names()
 
 
