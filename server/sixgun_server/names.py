@@ -10,6 +10,7 @@ from functools import cache
 from sixgun.errors import SixgunError
 from sixgun.games import AnyGame
 from sixgun.loading import load_bot, registered_bots
+from sixgun.opponents import default_opponent
 from sixgun_server.errors import Invalid, Taken
 
 NAME_CHARACTERS = 32
@@ -39,9 +40,8 @@ def house_bot_refusal(bot: str, game: AnyGame) -> str:
 
 
 def default_house_bots(game: AnyGame) -> list[str]:
-    """Return `random`, and the first stronger bot that can play the game, if there is one."""
-    stronger = next((b for b in ("heuristic", "search") if not house_bot_refusal(b, game)), None)
-    return ["random", stronger] if stronger else ["random"]
+    """Return `random`, and a stronger bot that can play the game, if there is one."""
+    return list(dict.fromkeys(["random", default_opponent(game)]))
 
 
 def check_name(kind: str, name: str) -> None:

@@ -197,9 +197,6 @@ class Game(ABC, Generic[O, V, A, E]):
     def _tidy(self, action: A) -> None:
         """Put an action in the form that `all_actions` gives it, such as by sorting a set."""
 
-    def _observe(self, state: State[V], seat: int, row: Rows) -> None:
-        self.observe(state, seat, row)
-
     def observe(self, state: State[V], seat: int, row: Rows) -> None:
         """Write `encode(state.view(seat))` into a row of zeros. A game may have a quicker way."""
         for place, number in enumerate(self.encode(state.view(seat))):

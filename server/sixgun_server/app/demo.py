@@ -13,6 +13,7 @@ from rich.table import Table
 from sqlalchemy import Connection
 
 from sixgun import games
+from sixgun.opponents import default_opponent
 from sixgun.support.commands import console
 from sixgun.support.text import command_line
 from sixgun.v1.match_pb2 import MatchSummary
@@ -165,12 +166,13 @@ async def _invitation(node: Node) -> str:
         admin_files.write(node.config.data, _GUEST_TOKEN, token)
         await node.refresh()
     first = next(iter(node.config.ladders))
+    bundled = default_opponent(node.config.ladders[first].rules)
     to_first = f"my_bot.py --server {node.address} --ladder {first} --token {token}"
     submit = f"Or upload it, for the server to run:\n  {_sixgun()} submit {to_first} --wait\n"
     return (
         f"\nHouse bots are playing {', '.join(node.config.ladders)}. Ctrl-C stops the demo.\n"
         f"Watch, or take a seat:  {node.site_url}\n"
-        f"Connect your own bot, or try `heuristic` in place of my_bot.py:\n"
+        f"Connect your own bot, or try `{bundled}` in place of my_bot.py:\n"
         f"  {_sixgun()} connect {to_first}\n"
         f"{submit if node.config.ladders[first].takes_submissions else ''}"
     )

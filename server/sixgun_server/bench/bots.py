@@ -5,10 +5,12 @@ from bisect import bisect
 from collections.abc import Coroutine, Sequence
 from typing import Any, NamedTuple
 
+from sixgun import games
 from sixgun.client import Reporter, play_online, play_with_stopwatch
 from sixgun_server.children import Parent
 
-GAME = "gunslingers"
+GAME = games.NAMES[0]
+"""The floors were measured on the first built-in game."""
 
 
 class Stamps(NamedTuple):

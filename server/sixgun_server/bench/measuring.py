@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from sixgun import games
 from sixgun.errors import SixgunError
 from sixgun_server import testing
 from sixgun_server.bench import bots, floors
@@ -25,7 +26,8 @@ SECONDS = 15.0
 
 DECISIONS = "sixgun_thinking_seconds_count"
 
-_LADDER = {"game": bots.GAME, "options": {"rounds": 10}, "house_bots": [], "matches_per_hour": 0}
+_LONG_MATCHES = dict.fromkeys(games.get(bots.GAME).length_options, 10)
+_LADDER = {"game": bots.GAME, "options": _LONG_MATCHES, "house_bots": [], "matches_per_hour": 0}
 _LIMITS = {"live_matches_per_owner": 2 * MATCHES_AT_ONCE, "messages_per_second": 1_000_000}
 _PATIENCE_S = 120
 

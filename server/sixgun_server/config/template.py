@@ -1,5 +1,7 @@
 """The file that `sixgun-server init` writes. A line `#key = value` works without its `#`."""
 
+import json
+
 from sixgun import games
 from sixgun_server.config import LadderConfig, Limits, Sandbox
 
@@ -69,7 +71,7 @@ _EXPLAINED = """\
 # Whether authors' bots are "connected", "submitted" for workers to run, or "both".
 #bots = "{ladder.bots}"
 # They fill empty seats. With [], authors meet only each other.
-#house_bots = ["random", "heuristic"]
+#house_bots = {house_bots}
 # For each bot. 0 lifts the cap.
 #matches_per_hour = {ladder.matches_per_hour}
 # How long a bot keeps its rank without a rated match. 0 means for ever.
@@ -102,5 +104,5 @@ def _ladder(name: str, explained: bool) -> str:
         value = word if word.isdigit() else f'"{word}"'
         lines.append(f"#options.{option} = {value}\n")
     if explained:
-        lines.append(_EXPLAINED.format(ladder=ladder))
+        lines.append(_EXPLAINED.format(ladder=ladder, house_bots=json.dumps(ladder.house_bots)))
     return "".join(lines)
