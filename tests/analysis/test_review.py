@@ -1,4 +1,5 @@
 import json
+import re
 from random import Random
 
 import pytest
@@ -99,3 +100,13 @@ def test_many_matches_are_totalled_by_kind_and_a_bad_log_is_skipped(folder):
 def test_a_seat_or_a_player_that_is_not_there_is_named(folder):
     assert "no seat 2" in refusal(folder, "review", "logs", "--seat", "2")
     assert "they have Folder, heuristic" in refusal(folder, "review", "logs", "--player", "me")
+
+
+@pytest.mark.parametrize(("game", "options"), [("gunslingers", {"rounds": 4}), ("quickdraw", {})])
+def test_a_person_reads_joker_in_a_review_and_in_a_replay(game, options, tmp_path):
+    log = lab.play(game, ["random"] * 2, seed=1, options=options).log
+    (tmp_path / "m.sglog").write_bytes(log.data)
+    said = sixgun(tmp_path, "review", "m.sglog", "--top", 500).stdout
+    said += sixgun(tmp_path, "replay", "m.sglog", "--views").stdout
+    assert "Joker" in said
+    assert not re.search(r"\bX[12]\b", said)

@@ -90,3 +90,15 @@ def test_a_result_says_which_hand_won_in_quick_draw(page):
         f"{('ann', 'bob')[view.last_duel.winner]} won the last duel with "
     )
     assert cause.inner_text().count(",") == len(view.last_duel.shot) - 1
+
+
+def test_a_variants_table_shows_its_own_cards_in_the_games_style(page, install_game):
+    source = """from sixgun.games import outlaws
+GAME = outlaws.variant("frontier", gangs=[(6, 6, 5, 1, 1)] * 5, sheriffs={"red Ace": 9})
+"""
+    game = install_game("frontier", source)
+    row = "6 $100 wanted red Ace, ? $100, ? $100"
+    take_seat(page, outlaws.position("buy", row=row, game=game))
+    expect(page.locator(".felt.outlaws .own .speeds")).to_contain_text("Gang 0: 1 1 5 6 6")
+    expect(page.get_by_label("Wanted: red ace, by a sheriff of speed 9")).to_be_visible()
+    expect(page.get_by_text("buy a reward card for $30")).to_be_visible()

@@ -80,6 +80,7 @@ class GunslingersState(MatchState):
         self.table = Table.deal(self.seats, self.chance.stream(f"round {self.round}"), tell)
 
     def rollout(self, rng: Random, limit: Any = -1) -> int:
+        """As `State.rollout`, but it is compiled: see benchmarks/fast_paths.py."""
         random = rng.random
         played: i64 = 0
         while (actors := self.actors) and played != limit:

@@ -1,4 +1,4 @@
-"""Writes a seat's encoded view straight from the state. A test holds it equal to `encode`."""
+"""`Game.observe`: what `encode` gives, but straight from the state, which is many times quicker."""
 
 from functools import cache
 from typing import Final

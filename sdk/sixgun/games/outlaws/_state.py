@@ -55,6 +55,7 @@ class OutlawsState(Table):
         _PLAY[move](self, seat, move)
 
     def rollout(self, rng: Random, limit: Any = -1) -> int:
+        """As `State.rollout`, but it is compiled: see benchmarks/fast_paths.py."""
         random = rng.random
         played: i64 = 0
         while (moves := self.moves) and played != limit:

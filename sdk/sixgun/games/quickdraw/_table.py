@@ -113,6 +113,7 @@ class Table(State[View]):
         return twin
 
     def rollout(self, rng: Random, limit: Any = -1) -> int:
+        """As `State.rollout`, but it is compiled: see benchmarks/fast_paths.py."""
         random = rng.random
         played: i64 = 0
         while (actors := self.actors) and played != limit:
