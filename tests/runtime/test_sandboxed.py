@@ -17,6 +17,7 @@ from sixgun.runtime.contents import folder_contents
 from sixgun.runtime.project import find_project
 from sixgun.sandbox.bot import SandboxedBot
 from sixgun.sandbox.environment import find_environment
+from sixgun.sandbox.launcher import built
 from sixgun.sandbox.prepared import prepare
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxLimits, SandboxOutcome
 from tests import needs
@@ -99,6 +100,15 @@ def test_a_download_is_built_in_the_sandbox_and_finds_the_simulator(tmp_path):
     name = downloaded(tmp_path, PROGRAM % ready, **{"bot.toml": toml})
     assert not lab.play(GAME, [name, "random"], seed=0, hang_after=100).faults
     assert not (tmp_path / "marker").exists()
+
+
+def test_a_download_is_prepared_again_only_after_an_edit(tmp_path):
+    needs.sandbox()
+    name = downloaded(tmp_path, PASSIVE)
+    first = built(find_project(name))
+    assert built(find_project(name)) is first
+    write(tmp_path / "theirs", {"b.py": HEAD + PASSIVE})
+    assert (built(find_project(name)).prepared.folder / "b.py").read_text() == HEAD + PASSIVE
 
 
 def test_a_sandboxed_program_that_cannot_start_shows_why(tmp_path, capfd):

@@ -79,7 +79,8 @@ class SandboxedBot(BotProcess):
     def flush(self) -> None:
         if self.checker.open:
             self._may_run_hook = False
-        self._tell_monitor()
+        if not self._closed:
+            self._tell_monitor()
         super().flush()
 
     def close_input(self) -> None:

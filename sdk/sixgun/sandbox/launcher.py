@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from sixgun.games import AnyGame
 from sixgun.runtime.build import build
+from sixgun.runtime.files import list_files, stamps
 from sixgun.runtime.process import BotProcess
 from sixgun.runtime.project import Project, find_project
 from sixgun.sandbox.errors import SandboxUnavailable
@@ -31,6 +32,10 @@ class _Prepared(Project):
     prepared: "PreparedBot | None" = None
 
 
+_latest: dict[str, tuple[object, _Prepared]] = {}
+"""By name, each untrusted bot's latest build, with what shows whether it is still current."""
+
+
 def find_bot_project(name: str, trust: bool) -> Project:
     project = find_project(name)
     return replace(project, untrusted=False) if trust else project
@@ -43,12 +48,19 @@ def built(project: Project) -> Project:
         return project
     if isinstance(project, _Prepared):
         return project
+    folder = Path(project.entry.root) if project.entry and project.folder else project.folder
+    state = project, folder and stamps(folder / name for name in list_files(folder))
+    if project.name in _latest and _latest[project.name][0] == state:
+        return _latest[project.name][1]
     with _or_refused(project):
         from sixgun.sandbox.prepared import prepare_local
 
         scratch = Path(tempfile.mkdtemp(dir=_scratch().name))
         prepared = prepare_local(project, scratch, _environment(), SandboxLimits())
-    return _Prepared(**vars(project), prepared=prepared)
+    result = _Prepared(**vars(project), prepared=prepared)
+    if folder:
+        _latest[project.name] = state, result
+    return result
 
 
 def start_bot(
