@@ -294,3 +294,11 @@ def test_a_folder_that_only_wraps_a_bot_is_that_bot(tmp_path):
 def test_notepads_name_for_bot_toml_is_pointed_out(tmp_path):
     with pytest.raises(BadBot, match=r"rename its bot\.toml\.txt"):
         find_project(write(tmp_path, {"bot.toml.txt": 'run = ["x"]'}))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [('run =\xa0["x"]', "no-break space"), ("run = [\u201cx\u201d]", "curly")]
+)
+def test_a_pasted_character_in_bot_toml_is_named(tmp_path, line, cause):
+    with pytest.raises(BadBot, match=cause):
+        contents(tmp_path, toml=line)

@@ -1,14 +1,17 @@
 """The machine that a bot sees, the time that it is charged, and the runtime's fingerprint."""
 
+import json
 import os
 import shutil
 import signal
 import time
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from sixgun.runtime.process import BotFailed
+from sixgun.sandbox import cores, monitor
 from sixgun.sandbox.commands import describe_runtime
 from sixgun.sandbox.environment import find_environment, fingerprint
 from sixgun.sandbox.own_clock import OwnClock
@@ -29,6 +32,25 @@ def test_a_bot_sees_one_core_and_its_own_memory(bots):
     expected = (1, 1), 1, "0\n", (str(300 << 10), f"{300 << 20}\n")
     assert bots.note(body, memory_mb=300) == repr(expected)
     assert os.sched_getaffinity(0) == before
+
+
+def test_a_bot_whose_core_is_busy_moves_to_an_idle_one(bots, monkeypatch):
+    allowed, ticks = os.sched_getaffinity(0), count()
+    if len(allowed) < 2:
+        pytest.skip("it needs two cores")
+    target = None
+
+    def idle_ticks():
+        return {core: next(ticks) if core == target else 0 for core in allowed}
+
+    monkeypatch.setattr(cores, "_idle_ticks", idle_ticks)
+    monkeypatch.setattr(monitor, "_WAITING_TOO_MUCH", -1)
+    bot = bots.start(script("return [*os.sched_getaffinity(0)]"))
+    target = min(allowed - {*json.loads(ask(bot))})
+    deadline = time.monotonic() + PATIENCE_S
+    while json.loads(ask(bot, next(ticks) + 2)) != [target]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def test_a_bot_has_what_libraries_take_for_granted_and_none_of_it_is_the_hosts(bots):
@@ -93,15 +115,15 @@ def test_a_bot_is_charged_for_the_time_that_it_had(used, elapsed, charged):
 def test_a_sandbox_that_is_paused_from_outside_is_not_charged(bots):
     files, name = script("pass"), f"paused-{os.getpid()}"
     files["bot.toml"] = files["bot.toml"].replace("]", f', "{name}"]')
-    monitor = (bot := bots.start(files))._monitor
+    own_time = (bot := bots.start(files))._monitor.own_time
     pids = [int(process.name) for process in processes_named(name)]
-    for pid in pids:
-        os.kill(pid, signal.SIGSTOP)
     while not all(") T " in Path(f"/proc/{pid}/stat").read_text() for pid in pids):
-        os.kill(pids[-1], signal.SIGSTOP)
-    before = monitor.own_time()
+        # The monitor continues a bot that it finds stopped before bubblewrap is.
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+    before = own_time()
     time.sleep(0.6)
-    assert 0 <= monitor.own_time() - before < 0.1
+    assert 0 <= own_time() - before < 0.1
     for pid in pids:
         os.kill(pid, signal.SIGCONT)
     assert ask(bot) == "None"

@@ -102,18 +102,18 @@ def test_the_file_is_read_as_people_save_it(tmp_path, encoding):
     (tmp_path / "requirements.txt").write_bytes(text.encode(encoding))
     write(tmp_path, {"more.txt": "-f wheels\nwheels/a_b-1-py3-none-any.whl"})
     write(tmp_path, {"wheels/a_b-1-py3-none-any.whl": ""})
-    found = read_requirements(tmp_path / "requirements.txt")
+    found = read_requirements(tmp_path / "requirements.txt", [tmp_path / "more.txt"])
     assert [each.name for each in found.requirements] == ["scipy", "a_b"]
     assert found.options == ["--find-links", str(tmp_path / "wheels")]
 
 
 @pytest.mark.parametrize(
-    "line", ["-e .", "./lib", "a @ git+https://a.test/a.whl", "--no-binary a", "a=1", "-r nothing"]
+    "line", ["-e .", "./lib", "a @ git+https://a.test/a.whl", "--no-binary a", "a=1", "-r unpacked"]
 )
 def test_a_line_that_names_no_wheel_is_refused(tmp_path, line):
-    write(tmp_path, {"requirements.txt": f"numpy\n{line}"})
+    write(tmp_path, {"requirements.txt": f"numpy\n{line}", "unpacked": "a"})
     with pytest.raises(BadBot, match=r"requirements\.txt, line 2"):
-        read_requirements(tmp_path / "requirements.txt")
+        read_requirements(tmp_path / "requirements.txt", [])
 
 
 def test_a_wheel_that_cannot_be_installed_is_found_on_unpacking(tmp_path, wheel):

@@ -256,7 +256,7 @@ def _refuse_our_names(name: str) -> None:
 
 
 def _wheels(folder: Path) -> list[Path]:
-    return sorted((folder / WHEELS).glob("*.whl"))
+    return sorted(path for path in (folder / WHEELS).glob("*.whl") if path.resolve() == path)
 
 
 def _install(wheel: Path, unpacker: Unpacker) -> None:

@@ -15,6 +15,7 @@ FILE_NAME = "bot.toml"
 
 _KEYS = ("bot", "run", "build", "exclude", "include", "format", "params")
 _MAX_BYTES = 1 << 20
+_LOOKALIKES = {"\xa0": "a no-break space", "\u201c": "a curly quotation mark"}
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,15 @@ def read_bot_toml(path: Path) -> BotToml:
     except UnicodeDecodeError:
         raise BadBot(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadBot(f"{path} is not valid TOML: {error}") from None
+        raise BadBot(f"{path} is not valid TOML: {error}{_pasted(data)}") from None
     except ValueError as error:
         raise BadBot(f"{path}: {error}") from None
+
+
+def _pasted(data: bytes) -> str:
+    """Name a character that a word processor or a web page puts in, and that looks right."""
+    found = [what for text, what in _LOOKALIKES.items() if text.encode() in data]
+    return f". It holds {found[0]}: type that again" if found else ""
 
 
 def _checked(table: dict[str, Any]) -> BotToml:

@@ -8,6 +8,9 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+VENDORED_CRATE = ".cargo-checksum.json"
+"""Cargo checks every file of a folder that has this, so none may be left out."""
+
 _SOURCES = """
     .c .cc .cpp .cxx .c++ .m .s .rs .go .java .kt .scala .cs .fs .hs .ml .zig .nim .swift .f90 .pas
     .cu .pyx
@@ -23,7 +26,8 @@ _MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90", b"!<a
 
 def leftovers(folder: Path, files: Sequence[str], run: Sequence[str]) -> set[str]:
     """Return the files that the bot's build will make again."""
-    own = [name for name in files if "node_modules/" not in name]
+    crates = tuple(it.removesuffix(VENDORED_CRATE) for it in files if it.endswith(VENDORED_CRATE))
+    own = [name for name in files if "node_modules/" not in name and not name.startswith(crates)]
     found = {name for name in own if name.endswith(_STATE_FILES)}
     for tree in _build_trees(own):
         found |= {name for name in own if name.startswith(tree)}

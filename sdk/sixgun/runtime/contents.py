@@ -79,7 +79,7 @@ class Contents:
             + f" ({reason})"
             for reason, names in by_reason.items()
         ]
-        heading = 'These are left out. To pack one, add include = ["NAME"] to bot.toml:'
+        heading = 'These are left out. To pack one, put include = ["NAME"] first in bot.toml:'
         return "\n".join([heading, *lines]) if lines else ""
 
     def _is_marker(self, name: str) -> bool:

@@ -5,8 +5,8 @@ import re
 from pathlib import Path, PurePosixPath
 
 from sixgun.errors import BadBot
+from sixgun.runtime.build_output import VENDORED_CRATE
 from sixgun.runtime.contents import Contents
-from sixgun.runtime.files import VENDORED_CRATE
 
 _TOKEN = re.compile(rb"sg_[a-z]+_[0-9a-f]{40}")
 # Code that reads keys has the heading too, but no key after it. In JSON, a new line is escaped.

@@ -18,8 +18,6 @@ MANIFEST = ".sixgun/pack.json"
 """In an unpacked archive: how to run the bot, and with which parameters."""
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 """What macOS and Windows add to folders and archives, besides hidden files."""
-VENDORED_CRATE = ".cargo-checksum.json"
-"""Cargo checks every file of a folder that has this, hidden ones too."""
 
 _NEVER = (".git", ".sixgun", ".DS_Store", "__pycache__")
 _VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
@@ -117,7 +115,9 @@ class _Walk:
         """Add a folder's entries. With `why` it is left out, and only searched for exceptions."""
         with os.scandir(folder) as scan:
             entries = list(scan)
-        keeps_hidden = keeps_hidden or any(entry.name == VENDORED_CRATE for entry in entries)
+        keeps_hidden = keeps_hidden or any(
+            entry.name == build_output.VENDORED_CRATE for entry in entries
+        )
         for entry in entries:
             name, is_folder = prefix + entry.name, entry.is_dir()
             if entry.name in _NEVER or (entry.name in CLUTTER and not self._packed):

@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -17,6 +16,7 @@ from sixgun.errors import BadBot
 MAX_FILES = 10_000
 MAX_BYTES = 500 << 20
 
+_USUAL_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _BAD_NAME = {errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG}
 _BAD_NAME |= {errno.EINVAL, errno.EILSEQ}
 """Any other error in writing a file is this machine's, and not the archive's."""
@@ -97,18 +97,20 @@ def is_inside(name: str) -> bool:
 @contextmanager
 def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     """Open a zip file or a wheel. Damage that is found at any point raises BadBot."""
-    damage = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, ValueError, OSError)
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError)
     try:
         with zipfile.ZipFile(path) as archive:
             if any(member.flag_bits & 1 for member in archive.infolist()):
                 raise BadBot(f"{path.name} has a password: zip it again without one")
+            if any(member.compress_type not in _USUAL_METHODS for member in archive.infolist()):
+                raise NotImplementedError("an unusual compression method")
             yield archive
     except NotImplementedError as error:
         raise BadBot(
             f"{path.name} cannot be read ({error}): unzip it, and name its folder"
         ) from None
     except damage as error:
-        # A bad offset is a failed seek, and bad bzip2 data is an OSError with no number.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+        # A bad offset is a failed seek.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
             raise
         raise BadBot(f"{path.name} is not a whole zip file: {error}") from None

@@ -32,12 +32,14 @@ import json, platform, re, shutil, subprocess
 from importlib import metadata
 
 programs = {"python": platform.python_version()}
-names = "node npm gcc g++ clang++ make cmake java javac rustc cargo go dotnet".split()
+names = "node gcc g++ clang++ make cmake java rustc cargo go dotnet".split()
 for name in filter(shutil.which, names):
     words = [name, "version" if name == "go" else "--version"]
     said = subprocess.run(words, capture_output=True, text=True, errors="replace").stdout
     if version := re.search(r"\\d+(\\.\\d+)+|(?<= )\\d+\\b", said):
         programs[name] = version[0]
+if "java" in programs and shutil.which("javac"):  # It is slow to start.
+    programs["javac"] = programs["java"]
 packages = {each.name: each.version for each in reversed(list(metadata.distributions()))}
 import sixgun.v1.pipe_pb2
 print(json.dumps({"machine": platform.machine(), "programs": programs, "packages": packages}))

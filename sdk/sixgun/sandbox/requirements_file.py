@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ from urllib.request import url2pathname
 from pip._vendor.packaging.requirements import InvalidRequirement, Requirement
 
 from sixgun.errors import BadBot
+from sixgun.runtime.files import absolute
 
 _ADDRESS_OPTIONS = ("-i", "--index-url", "--extra-index-url", "--trusted-host")
 _FLAGS = ("--no-index", "--pre")
@@ -21,6 +23,8 @@ _MAX_DEPTH = 10
 
 @dataclass
 class RequirementsFile:
+    packed: Container[Path]
+    """The files that it may include. Each line of another would be sent to an index as a name."""
     requirements: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
     """These limit a package's versions, if something else needs it."""
@@ -30,8 +34,8 @@ class RequirementsFile:
     """The SHA-256 digests that are allowed, for each name as it is written."""
 
 
-def read_requirements(path: Path) -> RequirementsFile:
-    found = RequirementsFile()
+def read_requirements(path: Path, packed: Container[Path]) -> RequirementsFile:
+    found = RequirementsFile(packed)
     _read(path, found, found.requirements, 0)
     return found
 
@@ -75,10 +79,10 @@ def _add(
     if not line or option in _IMPLIED or (option in ("", "-e") and _SIXGUN.search(value)):
         return
     if option in ("-r", "--requirement", "-c", "--constraint"):
-        if depth >= _MAX_DEPTH or not (path.parent / value).is_file():
-            raise ValueError("there is no such file, or it includes itself")
+        if depth >= _MAX_DEPTH or (other := absolute(path.parent / value)) not in found.packed:
+            raise ValueError("that is not one of the bot's files, or it includes itself")
         is_constraint = option in ("-c", "--constraint")
-        _read(path.parent / value, found, found.constraints if is_constraint else into, depth + 1)
+        _read(other, found, found.constraints if is_constraint else into, depth + 1)
     elif option in ("-f", "--find-links"):
         found.options += ["--find-links", value if "://" in value else str(path.parent / value)]
     elif option in _ADDRESS_OPTIONS:

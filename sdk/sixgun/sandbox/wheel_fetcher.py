@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -44,9 +45,11 @@ class _Need:
 
 
 class WheelFetcher:
-    def __init__(self, file: Path, runtime: SandboxRuntime, folder: Path) -> None:
+    def __init__(
+        self, file: Path, packed: Container[Path], runtime: SandboxRuntime, folder: Path
+    ) -> None:
         self._file, self._runtime, self._folder = file, runtime, folder
-        self._asked = read_requirements(file)
+        self._asked = read_requirements(file, packed)
         self._python = runtime.programs["python"]
         self._installed = {_name(name): version for name, version in runtime.packages.items()}
         self._wheels: dict[str, _Wheel] = {}
@@ -165,7 +168,7 @@ class WheelFetcher:
 def _read_wheel(path: Path) -> _Wheel:
     with open_zip(path) as archive:
         [about] = (it for it in zipfile.Path(archive).iterdir() if it.name.endswith(".dist-info"))
-        distribution = metadata.PathDistribution(about)  # type: ignore[arg-type]
+        distribution = metadata.PathDistribution(about)
         try:
             requires = [*map(Requirement, distribution.requires or [])]
         except InvalidRequirement as error:

@@ -27,7 +27,8 @@ def with_wheels(
         raise BadSetup(f"{FILE_NAME} needs pip: install it with `python -m ensurepip`")
     from sixgun.sandbox.wheel_fetcher import WheelFetcher
 
-    fetcher = WheelFetcher(contents.root / name, _common(runtimes()), folder)
+    packed = {contents.root / file for file in contents.files}
+    fetcher = WheelFetcher(contents.root / name, packed, _common(runtimes()), folder)
     return replace(contents, wheels=fetcher.fetch())
 
 
