@@ -18,6 +18,7 @@ from sixgun.sandbox.environment import Environment, find_environment
 from sixgun.v1.worker_service_pb2 import PollRequest, SandboxRuntime
 from sixgun_server.children import Parent
 from sixgun_server.logging_setup import configure_logging
+from sixgun_server.loops import new_event_loop
 from sixgun_server.worker.cache import BotCache
 from sixgun_server.worker.machine import Machine
 from sixgun_server.worker.worker import Worker
@@ -91,7 +92,8 @@ def run_worker(settings: WorkerSettings) -> None:
             loop.add_signal_handler(number, interrupted)
         await work(settings, draining, stopping)
 
-    asyncio.run(main())
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(main())
     log.info("stopped")
 
 

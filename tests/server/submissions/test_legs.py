@@ -7,10 +7,11 @@ import pytest
 from sqlalchemy import text
 
 from sixgun_server.config import LadderConfig, Sandbox
+from sixgun_server.hosting.scheduling.sandboxes import lifecycle
 from tests.server.submissions.helpers import eventually, new_owner, program, running_worker, submit
 from tests.soak.final import deadline_passes
 
-MATCHES = 12
+MATCHES = 8
 COUNT = "count = globals().get('count', 0) + (is_real and turn['turn_id'] == 1)"
 
 
@@ -20,8 +21,10 @@ def database_url():
 
 
 @pytest.fixture
-def server_config(server_config):
-    terms = {"options": {"rounds": 3}, "clock": "2+0", "house_bots": [], "bots": "submitted"}
+def server_config(server_config, monkeypatch):
+    monkeypatch.setattr(lifecycle, "LONGEST_LEG_S", 600)
+    monkeypatch.setattr(lifecycle, "SHORTEST_LEG_S", 600)
+    terms = {"options": {"rounds": 2}, "clock": "2+0", "house_bots": [], "bots": "submitted"}
     ladders = {"main": LadderConfig(game="gunslingers", **terms)}
     return server_config.model_copy(update={"ladders": ladders, "sandbox": Sandbox(output_mb=1)})
 
@@ -35,6 +38,11 @@ async def play_final(here, ann, bob):
     await here.admin.set_closed("main", True)
 
     async def is_over():
+        outcomes = (
+            here.metric("matches_total", ladder="main", outcome=it) for it in ("played", "forfeit")
+        )
+        if sum(outcomes) < MATCHES:
+            return False
         table = await here.admin.tournament_standings("cup")
         is_idle = not any(it.busy_slots for it in (await here.admin.workers()).workers)
         return table.tournament.state == table.tournament.STATE_CLOSED and is_idle
@@ -60,9 +68,7 @@ def charges(matches):
 async def test_one_process_plays_many_deals_and_none_twice_with_limits_by_the_match(here, tmp_path):
     # 400 KB a match is within the limit, and three matches of it are not.
     noisy = "turn['turn_id'] == 1 and print('x' * 400_000, file=sys.stderr)"
-    ann = program(
-        tmp_path / "a", "print(me, file=sys.stderr); time.sleep(0.01)", "me = os.urandom(8).hex()"
-    )
+    ann = program(tmp_path / "a", "print(me, file=sys.stderr)", "me = os.urandom(8).hex()")
     matches, void = await play_final(here, ann, program(tmp_path / "b", noisy))
     assert (void, charges(matches)) == (0, [])
     deals = defaultdict(list)
@@ -71,17 +77,17 @@ async def test_one_process_plays_many_deals_and_none_twice_with_limits_by_the_ma
         if run.outcome.stderr:
             deals[run.outcome.stderr.split()[0]].append(match.deal)
     assert all(len(set(each)) == len(each) for each in deals.values())
-    assert 2 <= len(deals) <= 4 and max(map(len, deals.values())) >= 3
+    assert len(deals) == 2 and max(map(len, deals.values())) >= 3
 
 
 async def test_a_crash_costs_one_match(here, tmp_path):
-    ann = program(tmp_path / "a", f"{COUNT}; count == 4 and os._exit(1)")
+    ann = program(tmp_path / "a", f"{COUNT}; count == 3 and os._exit(1)")
     matches, void = await play_final(here, ann, program(tmp_path / "b"))
     assert (void, charges(matches)) == (0, [("ann", True)] * 2)
 
 
 async def test_a_worker_times_a_slow_move_out(here, tmp_path):
-    slow = f"{COUNT}; count == 6 and turn['turn_id'] == 1 and time.sleep(2.5)"
+    slow = f"{COUNT}; count == 4 and turn['turn_id'] == 1 and time.sleep(2.5)"
     matches, _ = await play_final(here, program(tmp_path / "a", slow), program(tmp_path / "b"))
     assert set(charges(matches)) == {("ann", False)}
 
