@@ -5,13 +5,13 @@ import textwrap
 from pathlib import Path
 
 from tests import needs
-from tests.runtime.folders import HEAD, PASSIVE, write
+from tests.runtime.folders import HEAD, PASSIVE, PROGRAM, write
 from tests.sandbox.bots import script
 
 
-def sixgun_try(*words, **variables):
+def sixgun_try(*words, game="gunslingers", **variables):
     needs.sandbox()
-    command = [Path(sys.executable).with_name("sixgun"), "try", "gunslingers", *words]
+    command = [Path(sys.executable).with_name("sixgun"), "try", game, *words]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
     assert "Traceback" not in done.stdout
     return done
@@ -66,3 +66,16 @@ def test_a_failure_says_what_was_left_out(tmp_path):
     files = {"bot.toml": 'bot = "b.py"', "b.py": "open('.book')\n" + PASSIVE, ".book": ""}
     done = sixgun_try(write(tmp_path, files))
     assert done.returncode == 1 and ".book (hidden)" in done.stderr and "include" in done.stderr
+
+
+def test_a_plug_in_games_bot_plays_and_can_start_the_simulator(tmp_path, kuhn):
+    code = """
+        import subprocess
+        def ready(setup):
+            subprocess.run(setup["simulator"], input=b"", check=True)
+            say(ready={})
+    """
+    files = {"bot.py": PROGRAM % textwrap.dedent(code), "bot.toml": 'run = ["python", "bot.py"]'}
+    for name in (write(tmp_path / "program", files), bot(tmp_path, "import kuhn")):
+        done = sixgun_try(name, "--clock", "60+0", game="kuhn")
+        assert done.returncode == 0, done.stderr

@@ -21,7 +21,9 @@ def try_in_sandbox(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A file, a folder or a zip.")],
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[OPPONENT]...", help="Bundled bots. Default: heuristic."),
+        typer.Argument(
+            metavar="[OPPONENT]...", help="Bundled bots. Default: heuristic, if it plays the game."
+        ),
     ] = None,
     seed: Seed = None,
     clock: Annotated[str, typer.Option(metavar="FREE+BANK", help="In seconds.")] = "1+30",
@@ -50,6 +52,7 @@ def try_in_sandbox(
     from sixgun.lab._local.narration import result_lines, seat_names
     from sixgun.lab.trial import try_bot
     from sixgun.match import parse_clock
+    from sixgun.opponents import default_opponent
     from sixgun.runtime.project import find_project
     from sixgun.sandbox.environment import find_environment
     from sixgun.sandbox.errors import BuildFailed
@@ -58,7 +61,8 @@ def try_in_sandbox(
     from sixgun.sandbox.rehearsal import prepare_as_submitted, sandboxed_contents
 
     rules, limits, faults = games.get(game), parse_limits(limit or []), FirstFaults()
-    names, seed = [bot, *(opponents or ["heuristic"])], seed_or_new(seed)
+    names = [bot, *(opponents or [default_opponent(rules)] * (rules.seats[0] - 1))]
+    seed = seed_or_new(seed)
     rules.check_seats(len(names))
     time_control, environment = parse_clock(clock), find_environment(runtime)
     project, left_out = replace(find_project(bot), untrusted=not trust), ""
