@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import pytest
 
-from sixgun import lab
+from sixgun import games, lab
 from sixgun.errors import BadBot, BadSetup
 from sixgun.match import read_logs
 from tests import needs
@@ -171,3 +171,17 @@ def test_the_command_that_repeats_a_fault_keeps_a_bot_in_the_sandbox(tmp_path):
     (fault,) = json.loads(sixgun(tmp_path, *words).stdout)["faults"]
     assert "ZeroDivisionError" in sixgun(tmp_path, *shlex.split(fault["command"])[1:]).stderr
     assert not (tmp_path / "written").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", games.NAMES)
+def test_in_every_game_only_the_wrapper_of_champion_is_found(tmp_path, game):
+    own_luck = WRAPPER.replace(
+        "        return self", "        turn.rng.random()\n        return self"
+    )
+    write(tmp_path, {"wrapper.py": own_luck})
+    write(tmp_path, {"starter.py": games.get(game).file("starter.py.txt").read_text("utf-8")})
+    wrapper, starter = str(tmp_path / "wrapper.py"), str(tmp_path / "starter.py")
+    entries = [wrapper, starter, "heuristic", "search"]
+    report = lab.league(game, entries, against=["heuristic"], matches=12, seed=1, hang_after=99)
+    assert [each.bots for each in report.likenesses] == [(wrapper, "champion")]

@@ -22,9 +22,12 @@ from sixgun.v1.log_pb2 import CAUSE_BOT
 
 MOST_MATCHES = 200
 """How many of a bot's matches against one baseline are looked at."""
-LEAST_AGREEMENT = 0.9
-LEAST_DECISIONS = 30
 
+_WITH_REGISTERED = 0.9
+"""The least agreement that is reported. `champion` with other luck agrees with itself on 94%."""
+_WITH_ENTRY = 0.95
+"""Two entries share mostly early positions, where unrelated bots were seen to agree on 92%."""
+_LEAST_DECISIONS = 30
 _MOST_DECISIONS = 1000
 """A bot's matches are looked at until they hold this many."""
 _MOST_ASKED = 300
@@ -32,6 +35,8 @@ _MOST_ASKED = 300
 
 _Position = int
 """A hash of the deal, the seat, the turn's number and the view."""
+_Tallies = dict[tuple[str, str], tuple[int, int]]
+"""For each pair of bots, how many decisions they agreed on, and how many were compared."""
 
 
 class Copies:
@@ -51,32 +56,36 @@ class Copies:
 
     def likenesses(self) -> list[Likeness]:
         """Return the pairs that nearly always agree, the most alike first."""
+        found, self.references = [], []
+        for reference in registered_names():
+            if reference != "human":  # It would wait for typing.
+                with suppress(SixgunError):  # It does not play this game, or lacks its extra.
+                    found += _alike(self._tallies_with(reference), _WITH_REGISTERED)
+                    self.references.append(reference)
         tallies = {}
-        for (first, mine), (second, theirs) in combinations(self._moves.items(), 2):
+        for first, second in combinations([n for n in self._moves if n not in self.references], 2):
+            mine, theirs = self._moves[first], self._moves[second]
             shared = mine.keys() & theirs.keys()
             tallies[first, second] = sum(mine[at] == theirs[at] for at in shared), len(shared)
-        self.references = []
-        for reference in registered_names():
-            # `human` would wait for typing, and one that is in the league is compared already.
-            if reference != "human" and reference not in self._moves:
-                with suppress(SixgunError):  # It does not play this game, or lacks its extra.
-                    tallies |= self._tallies_with(reference)
-                    self.references.append(reference)
-        found = [
-            Likeness(pair, agreed / decisions, decisions)
-            for pair, (agreed, decisions) in tallies.items()
-            if decisions >= LEAST_DECISIONS and agreed >= LEAST_AGREEMENT * decisions
-        ]
-        return sorted(found, key=lambda each: -each.agreement)
+        return sorted(found + _alike(tallies, _WITH_ENTRY), key=lambda each: -each.agreement)
 
-    def _tallies_with(self, reference: str) -> dict[tuple[str, str], tuple[int, int]]:
+    def _tallies_with(self, reference: str) -> _Tallies:
         bot = find_bot(reference, self._game)
         answers: dict[_Position, int] = {}
         with ProcessPool() as pool:
             return {
                 (name, reference): _tally(matches, bot, pool, answers)
                 for name, matches in self._matches.items()
+                if name not in self.references and name != reference
             }
+
+
+def _alike(tallies: _Tallies, least: float) -> list[Likeness]:
+    return [
+        Likeness(pair, agreed / decisions, decisions)
+        for pair, (agreed, decisions) in tallies.items()
+        if decisions >= _LEAST_DECISIONS and agreed >= least * decisions
+    ]
 
 
 def _tally(
@@ -109,8 +118,8 @@ def _tally(
 
 def _plainly_differ(agreed: int, decisions: int) -> bool:
     """Whether the agreement is over three standard errors short of the least that is reported."""
-    spread = math.sqrt(decisions * LEAST_AGREEMENT * (1 - LEAST_AGREEMENT))
-    return agreed + 1 < LEAST_AGREEMENT * decisions - 3 * spread
+    spread = math.sqrt(decisions * _WITH_REGISTERED * (1 - _WITH_REGISTERED))
+    return agreed + 1 < _WITH_REGISTERED * decisions - 3 * spread
 
 
 def _unforced(log: MatchLog, seat: int) -> Iterator[tuple[_Position, AnyTurn, int]]:
