@@ -57,6 +57,7 @@ def test_a_bot_has_what_libraries_take_for_granted_and_none_of_it_is_the_hosts(b
     found = bots.note("""
         import pwd, socket
         os.sched_setaffinity(0, os.sched_getaffinity(0))
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         users = [user.pw_name for user in pwd.getpwall()], pwd.getpwuid(os.getuid()).pw_dir
         return users, socket.gethostbyname("localhost"), sorted(os.listdir("/sys"))
     """)

@@ -30,7 +30,8 @@ _ALLOWED = """
     getresuid getresgid getgroups setuid setgid setreuid setregid setresuid setresgid capget
     getrlimit setrlimit prlimit64 getrusage times getpriority setpriority getcpu sched_yield
     sched_getaffinity sched_getparam sched_getscheduler sched_getattr sched_get_priority_max
-    sched_get_priority_min sched_rr_get_interval sched_setaffinity uname sysinfo getrandom seccomp
+    sched_get_priority_min sched_rr_get_interval sched_setaffinity sched_setparam
+    uname sysinfo getrandom seccomp
 
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait
     rt_sigqueueinfo rt_tgsigqueueinfo sigaltstack signalfd signalfd4 restart_syscall pause alarm
@@ -75,17 +76,19 @@ def program() -> bytes:
         if status:
             raise SandboxUnavailable(f"libseccomp failed: {os.strerror(-status)}")
 
-    def allow(call: str, mask: int = 0, value: int = 0) -> None:
-        """Allow a call, if its first argument has `value` under `mask`."""
+    def allow(call: str, mask: int = 0, value: int = 0, argument: int = 0) -> None:
+        """Allow a call, if that argument has `value` under `mask`."""
         number = library.seccomp_syscall_resolve_name(call.encode())
         if number >= 0:  # Otherwise this architecture has no such call.
-            only_if = ctypes.byref(_Comparison(0, _MASKED_EQUAL, mask, value))
+            only_if = ctypes.byref(_Comparison(argument, _MASKED_EQUAL, mask, value))
             check(library.seccomp_rule_add_array(context, _ALLOW, number, bool(mask), only_if))
 
     try:
         for call in _ALLOWED.split():
             allow(call)
         allow("clone", _NEW_NAMESPACES, 0)
+        # .NET sets a thread's priority this way. An idle policy would drag out a bot's turns.
+        allow("sched_setscheduler", 0xFFFFFFFF, os.SCHED_OTHER, argument=1)
         allow("socketpair", 0xFFFFFFFF, socket.AF_UNIX)
         for family in _SOCKET_FAMILIES:
             allow("socket", 0xFFFFFFFF, getattr(socket, family))
