@@ -92,6 +92,7 @@ class LadderMetrics:
         self.relayed = metrics.relayed.labels(ladder)
         self.slots_missing = metrics.slots_missing.labels(ladder)
         metrics.waiting_submissions.labels(ladder)
-        self.source_failures = {it: metrics.source_failures.labels(ladder, it) for it in SOURCES}
+        for source in SOURCES:
+            metrics.source_failures.labels(ladder, source)
         self.slot_wait = metrics.slot_wait.labels(ladder)
         self.sandbox_runs = {it: metrics.sandbox_runs.labels(ladder, it) for it in SANDBOX_OUTCOMES}

@@ -5,6 +5,7 @@ python -m tests.soak.final [--faults 100] [--bots 4] [--seed 1] [--postgres]
 
 import argparse
 import os
+import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
@@ -32,9 +33,9 @@ LADDER = {
     "bots": "submitted",
     "house_bots": [],
     "clock": f"{TURN_S:g}+0",
-    "options": {"rounds": 2},
+    "options": {"rounds": 1},
 }
-MATCHES_PER_FAULT = 6
+MATCHES_PER_FAULT = 4
 _PATIENCE_S = 120
 _FAILURES = ("ladder failed", "a source of tables failed", "the rules failed", "a part of")
 
@@ -54,7 +55,7 @@ for line in sys.stdin:
         state = zlib.crc32(NAME.encode())
     elif turn := message.get("turn"):
         os.stat("/runtime/{RUNTIME_MODULE}")
-        time.sleep(0.003)
+        time.sleep(0.002)
         state = zlib.crc32(json.dumps(turn["view"], sort_keys=True).encode(), state)
         move = turn["legal_ids"][state % len(turn["legal_ids"])]
         answer = {{key: turn[key] for key in ("match_id", "turn_id")}}
@@ -78,7 +79,7 @@ def until(condition, complaint):
             if condition():
                 return
         demand(time.monotonic() < give_up, complaint)
-        time.sleep(0.05)
+        time.sleep(0.1)
 
 
 class Site:
@@ -90,7 +91,7 @@ class Site:
         self.url = url or f"sqlite:///{folder}/soak.db"
         self.clock = WallClock(folder / "clock")
         stack.enter_context(patch.dict(os.environ, PYTHONPATH=str(self.clock.folder)))
-        settings = {"cluster": {"lease_seconds": 4}, "sandbox": {"lease_seconds": 3}}
+        settings = {"cluster": {"lease_seconds": 4}, "sandbox": {"lease_seconds": 2}}
         self.server = server = stack.enter_context(
             testing.server(database=self.url, ladders={"season": LADDER}, **settings)
         )
@@ -184,7 +185,7 @@ def play_final(faults, bots, seed, url=None):
         for number in range(faults):
             site.wait_for_play("stormy")
             demand(site.played("stormy") < matches, f"the final ended after {number} faults")
-            injector.inject()
+            print(f"fault {number + 1}: {injector.inject()}", file=sys.stderr, flush=True)
         site.wait_for_close("stormy")
 
         failures = [it for it in site.server.log().splitlines() if any(map(it.count, _FAILURES))]

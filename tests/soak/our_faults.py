@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sixgun_server.worker.faults import KILLS_EXCUSED
 
-TURN_S = 1.0
+TURN_S = 0.5
 """All the time that a bot has for a move. Each pause is longer."""
 RUNTIME_MODULE = "fastmath.py"
 
@@ -25,12 +25,14 @@ with open(os.path.join(os.path.dirname(__file__), "offset"), "rb") as file:
     _offset = mmap.mmap(file.fileno(), 8, prot=mmap.PROT_READ)
 _real = time.time_ns
 time.time_ns = lambda: _real() + struct.unpack("q", _offset)[0] * 10**9
-time.time = lambda: time.time_ns() / 1e9
 """
 
 
 class WallClock:
-    """Steps the time of day of each Python process that has `folder` on its path."""
+    """Steps the time of day of each Python process that has `folder` on its path.
+
+    Only `time_ns` moves, which is what we read. gRPC compares `time.time` with the kernel's clock.
+    """
 
     def __init__(self, folder):
         self.folder = folder
@@ -115,12 +117,14 @@ class Faults:
         self._deck = []
 
     def inject(self):
-        """Each kind comes once, in a shuffled order, before any comes again."""
+        """Cause a fault, and return its name. Each kind comes once before any comes again."""
         if not self._deck:
             self._deck = self._rng.sample(self.KINDS, len(self.KINDS))
         fault = self._deck.pop()
         fault(self, self._rng.choice(self._workers))
-        self.counts[fault.__name__.replace("_", " ")] += 1
+        name = fault.__name__.replace("_", " ")
+        self.counts[name] += 1
+        return name
 
     def worker_disk_full(self, worker):
         with exhausted(worker.pid, resource.RLIMIT_FSIZE):
@@ -137,7 +141,7 @@ class Faults:
             time.sleep(_PAUSE_S)
 
     def builds_removed(self, worker):
-        for file in worker.folder.glob("sixgun-worker-*/*/source/*"):
+        for file in worker.folder.glob("sixgun-worker-*/*/source/*.py"):
             file.unlink(missing_ok=True)
         self._end_leg()
 

@@ -19,7 +19,7 @@ log = structlog.get_logger()
 _LAST_REPORTS_S = 5.0
 # Keeps a server that answers at once, with nothing to say, from being polled flat out.
 _IDLE_PAUSE_S = 0.05
-_LOOK_AT_RUNTIME_S = 5.0
+_LOOK_AT_RUNTIME_S = 2.0
 
 
 class Worker:

@@ -1,7 +1,8 @@
 """Runs the rounds in which each source proposes tables, and follows each offer to its end."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from math import inf
 
@@ -12,7 +13,7 @@ from sixgun.v1.log_pb2 import Header
 from sixgun.v1.match_pb2 import Challenge, MatchSummary
 from sixgun.v1.play_service_pb2 import Waiting
 from sixgun_server.callers import Caller
-from sixgun_server.errors import NotNow
+from sixgun_server.errors import DatabaseAway, NotNow
 from sixgun_server.hosting import messages
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
@@ -94,12 +95,14 @@ class Scheduler:
 
     async def refresh(self) -> None:
         self._state = await self._db.read(ladders.state, self._name, self._ladder)
-        await self._tournaments.refresh()
+        with self._isolating(self._sources[0]):
+            await self._tournaments.refresh()
 
     async def store_entry_versions(self) -> None:
         connections = self._lobby.connections.items()
         connected = {bot: each.version for bot, each in connections if not each.caller.assignment}
-        await self._tournaments.store_versions(connected, wall_ms())
+        with self._isolating(self._sources[0]):
+            await self._tournaments.store_versions(connected, wall_ms())
 
     async def load_suspensions(self) -> None:
         for bot, version, until_ms in await self._db.read(suspensions.load, self._name):
@@ -162,7 +165,9 @@ class Scheduler:
         now_ms = wall_ms()
         if self._is_stopped or (self._state.is_closed(now_ms) and not fixture.tournament):
             return False
-        return self._source_of(fixture).wants(fixture, now_ms)
+        with self._isolating(source := self._source_of(fixture)):
+            return source.wants(fixture, now_ms)
+        return False
 
     def schedule(self, house_tables: int) -> None:
         """Make every offer that can be made now, and tell the bots that get none why.
@@ -181,23 +186,28 @@ class Scheduler:
                     turn.held.update(fixture.bots)
             for source in self._sources:
                 if now >= self._retry_at.get(source, -inf):
-                    self._propose(source, turn)
+                    with self._isolating(source):
+                        source.propose(turn)
         self._free.explain_waits(self._state, now_ms)
 
     @property
     def _is_stopped(self) -> bool:
         return self._state.paused or self._ladder.past_season
 
-    def _propose(self, source: Source, turn: Round) -> None:
+    @contextmanager
+    def _isolating(self, source: Source) -> Iterator[None]:
+        """If a source raises in this block, log that and have it sit out for a moment."""
         try:
-            source.propose(turn)
+            yield
+        except DatabaseAway:
+            raise
         except Exception as error:
-            self._source_failed(source, where_raised(error))
-
-    def _source_failed(self, source: Source, cause: str) -> None:
-        log.error("a source of tables failed", ladder=self._name, source=source.name, error=cause)
-        self._failures.labels(self._name, source.name).inc()
-        self._retry_at[source] = self._clock.now() + RETRY_SOURCE_S
+            cause = where_raised(error)
+            log.error(
+                "a source of tables failed", ladder=self._name, source=source.name, error=cause
+            )
+            self._failures.labels(self._name, source.name).inc()
+            self._retry_at[source] = self._clock.now() + RETRY_SOURCE_S
 
     def _source_of(self, fixture: Fixture) -> Source:
         tournaments, challenges, submitted, connected = self._sources

@@ -1,11 +1,13 @@
 """Why a version is not being validated or played, and what ends each wait."""
 
+from math import ceil
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
 from sixgun_server.store.db.schema.standings import tournament_entries, tournaments
 from sixgun_server.store.db.schema.submissions import submissions as rows
+from sixgun_server.store.matches import suspensions
 from sixgun_server.store.submissions import assignments, submissions
 from sixgun_server.times import wall_ms
 
@@ -33,6 +35,13 @@ def waits(connection: Connection, ladder: str) -> dict[tuple[str, str], Wait]:
         # A ladder may be over, and its workers rightly gone. `slots_missing` shows if it is not.
         found |= dict.fromkeys(active, Wait(_NO_WORKER, needs_operator=False))
         return found | dict.fromkeys(queue.due, Wait(_NO_WORKER, needs_operator=True))
+    for bot, version, until_ms in suspensions.load(connection, ladder):
+        if (bot, version) in active and (left_ms := until_ms - wall_ms()) > 0:
+            reason = (
+                "it is suspended from the ladder's matches for timing out again and again: "
+                f"submit a new version, or wait {ceil(left_ms / 60_000)} min"
+            )
+            found[bot, version] = Wait(reason, needs_operator=False)
     troubled = (rows.c.unfit_runtimes != "") | (rows.c.our_faults >= FAULTS_TO_REPORT)
     needed = {*active, *queue.due, *_frozen(connection, ladder)}
     for row in connection.execute(select(rows).filter_by(ladder=ladder).where(troubled)):

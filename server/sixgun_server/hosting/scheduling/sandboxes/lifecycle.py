@@ -152,13 +152,15 @@ class Sandboxes:
 
         It may be banned or erased, have no worker that it can run on, or have just lost one.
         """
-        if (runtimes := self.roster.valid.get((bot, version))) is None:
-            return None
-        if self.assignments.slots and not self.assignments.could_place([runtimes]):
+        if (bot, version) not in self.roster.valid or self._has_no_runtime((bot, version)):
             return None
         if self._our_faults.is_resting((bot, version), self._clock.now()):
             return None
         return int(bot not in self.seats)
+
+    def _has_no_runtime(self, key: tuple[str, str]) -> bool:
+        runtimes, assignments = self.roster.valid.get(key), self.assignments
+        return bool(runtimes and assignments.slots and not assignments.could_place([runtimes]))
 
     def is_failing_to_load(self, bot: str, version: str) -> bool:
         """Whether it has just failed to load, and should leave the ladder's slots to others."""
@@ -382,7 +384,9 @@ class Sandboxes:
         seat.enter(SeatState.AWAY, now)
         reason = f"the worker that ran {job.bot} was lost"
         if status is None:
-            if now < seat.since + WAIT_FOR_SLOT_S + self._start_s * assignments.is_placed(job):
+            if not assignments.is_placed(job) and self._has_no_runtime(seat.key):
+                reason = f"no worker has the runtime that {job.bot} was validated on"
+            elif now < seat.since + WAIT_FOR_SLOT_S + self._start_s * assignments.is_placed(job):
                 return None
         elif status == SandboxOutcome.STATUS_OK and seat.matches:
             self._plays_once.add(seat.key)
