@@ -79,6 +79,10 @@ class Quickdraw(Game[Options, View, Action, Event]):
     def observe(self, state: Any, seat: int, row: Rows) -> None:
         observe(state, seat, row)
 
+    def reveals(self, event: Event) -> bool:
+        # Everyone sees which die is fumbled, but one that falls as it was leaves no trace.
+        return event.HasField("fumbled")
+
     def table_data(self) -> dict[str, Any]:
         return {
             "dice": [show(faces) for faces in self.tables.dice],
