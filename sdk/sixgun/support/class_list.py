@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -29,8 +30,8 @@ def folded(text: str) -> str:
 
     A spreadsheet drops a number's leading zeros, so a list that it saves again must still match.
     """
-    words = unicodedata.normalize("NFKC", text).casefold().split()
-    text = "".join(char for char in " ".join(words) if char.isprintable())
+    words = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").split()
+    text = "".join(char for char in " ".join(words) if char.isprintable()).rstrip(".")
     number = re.fullmatch(r"'?0*(\d+?)(\.0+)?", text)
     return number[1] if number else text
 
@@ -42,7 +43,7 @@ def read(
     try:
         headings, rows = _table(_text(path, encoding), id_column)
         return _students(headings, rows, id_column, team_column)
-    except (BadSetup, csv.Error) as error:
+    except BadSetup as error:
         raise BadSetup(f"{path}: {error}") from None
 
 
@@ -67,10 +68,15 @@ def _text(path: Path, encoding: str | None) -> str:
 def _rows(text: str, delimiter: str) -> _Rows:
     """Yield the rows that hold anything, each with the number of its last line."""
     lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num, cells
+    # Unless it is strict, a quote that is left open swallows the students below it.
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 0
+    try:
+        for row in reader:
+            line, cells = reader.line_num, [cell.strip() for cell in row]
+            if any(cells) and not cells[0].startswith("```"):
+                yield line, cells
+    except csv.Error as error:
+        raise BadSetup(f"line {line + 1} cannot be read ({error}): check its quotes") from None
 
 
 def _table(text: str, id_column: str) -> tuple[list[str], _Rows]:
@@ -78,10 +84,13 @@ def _table(text: str, id_column: str) -> tuple[list[str], _Rows]:
     found = []
     for delimiter in ",;\t|":
         rows = _rows(text, delimiter)
-        for line, cells in islice(rows, _MOST_TITLE_ROWS):
-            if folded(id_column) in map(folded, cells):
-                found.append(((line, -len(cells)), cells, rows))
-                break
+        with suppress(BadSetup):
+            for line, cells in islice(rows, _MOST_TITLE_ROWS):
+                if folded(id_column) in map(folded, cells):
+                    found.append(((line, -len(cells)), cells, rows))
+                    break
+    if not text.strip():
+        raise BadSetup("the file is empty")
     if not found:
         first = next((line for line in text.splitlines() if line.strip()), "")
         raise BadSetup(
