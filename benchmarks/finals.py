@@ -1,9 +1,9 @@
 """How often the best bot wins a final, with the server's own plans, schedule and ranking.
 
 The entries' true ratings are normal with a spread of 100 Elo points, and each match is an
-independent draw, so pairing the deals cancels no luck. A real final does at least as well.
+independent draw, so pairing the deals cancels no luck.
 
-    python -m benchmarks.finals --budget 2000 --finals 1000
+    python -m benchmarks.finals --budget 2000 --finals 500
 """
 
 import argparse
@@ -50,7 +50,10 @@ def play_final(form: Format, entries: int, seed: int, spread: float = 100) -> Fi
                     outcomes.append(Outcome(Seating(first.bots, deal), ranks))
                     schedule.record(outcomes[-1].seating)
         rows = [TournamentStandings.Row(bot=bot, stage=last) for bot, last in reached.items()]
-        table = standings(form, rows, tables, outcomes)
+        # Ranks do not depend on which deal was which, and this is much quicker.
+        alike = Counter((seating.bots, ranks) for seating, ranks, _ in outcomes)
+        merged = [Outcome(Seating(bots), ranks, count) for (bots, ranks), count in alike.items()]
+        table = standings(form, rows, tables, merged)
         if stage < len(sizes):
             reached |= dict.fromkeys(going_through(table, list(truth), sizes[stage]), stage + 1)
     judged = verdict(form, table.rows, outcomes, earlier[-1] if earlier else {})

@@ -121,6 +121,9 @@ def submit(
     name: Annotated[
         str, typer.Option("--as", metavar="NAME", help="The bot's name. Default: their only bot's.")
     ] = "",
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Load it with no sandbox, to find its files.")
+    ] = False,
 ) -> None:
     """Submit a bot for an owner. After a deadline, also run `tournament extend --owner`."""
     account = next((it for it in admin.owners() if it.name.lower() == owner.lower()), None)
@@ -129,7 +132,7 @@ def submit(
     names = [each.name for each in account.bots] or [account.name]
     if not name and len(names) > 1:
         raise BadSetup(f"name the bot with --as: one of {', '.join(names)}, or a new name")
-    sent = admin.submit(bot, ladder=ladder, name=name or names[0], owner=account.name)
+    sent = admin.submit(bot, ladder=ladder, name=name or names[0], owner=account.name, trust=trust)
     print(f"Submitted version {sent.version} of {sent.bot} for {sent.owner}.")
     for sentence in filter(None, (sent.waiting, *sent.finals)):
         print(printable(sentence))

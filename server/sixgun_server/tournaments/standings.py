@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations
 from math import sqrt
 from typing import NamedTuple
@@ -84,9 +85,10 @@ def going_through(table: TournamentStandings, draw: Sequence[str], places: int) 
     return [row.bot for row in sorted(rows, key=lambda it: (it.rank, draw.index(it.bot)))][:places]
 
 
-def points_of(ranks: Sequence[int]) -> list[int]:
+@lru_cache(maxsize=4096)
+def points_of(ranks: tuple[int, ...]) -> tuple[int, ...]:
     best = min(ranks)
-    return [POINT // ranks.count(best) if rank == best else 0 for rank in ranks]
+    return tuple(POINT // ranks.count(best) if rank == best else 0 for rank in ranks)
 
 
 def _points_by_table(outcomes: Iterable[Outcome]) -> dict[Table, list[float]]:

@@ -1,6 +1,5 @@
 """A tournament in the store and its host, with results that are put straight in the archive."""
 
-
 from sixgun.v1.game_pb2 import GameOptions
 from sixgun.v1.worker_service_pb2 import SandboxOutcome
 from sixgun_server.config import Limits

@@ -121,7 +121,10 @@ def check_extension(
         raise Invalid(f"{row.name} has no deadline: it takes entries until it closes")
     # A version that was written after a log could be read might know that log's deal.
     if row.frozen:
-        raise NotNow(f"{row.name} has opened, so its entries and their versions are fixed")
+        raise NotNow(
+            f"{row.name} has opened, so its entries and their versions are fixed. A replay, made "
+            "with `create --from` and a later `--opens`, can still take an entry and an extension"
+        )
     if deadline_ms < max(present_ms, now_ms):
         raise Invalid("the new deadline must be in the future, and after the present one")
     if deadline_ms >= closes_ms:
