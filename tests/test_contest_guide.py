@@ -5,15 +5,15 @@ import os
 import re
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
 import pytest
-from sqlalchemy import NullPool, create_engine, text
 
-from sixgun_server.store.db.location import locate
 from tests import needs
 from tests.soak.final import deadline_passes, until
 from tests.test_docs import blocks
@@ -57,10 +57,16 @@ def test_the_guide_leads_to_grades_and_logs_that_verify(tmp_path, monkeypatch, d
 
     def deadlines_pass():
         statements = ("UPDATE tournament_owners SET deadline_ms = NULL", *deadline_passes())
-        engine = create_engine(locate(tmp_path / "sixgun-data", database_url), poolclass=NullPool)
-        with engine.begin() as connection:
+        if database_url:
+            import psycopg
+
+            connection = psycopg.connect(database_url)
+        else:
+            connection = sqlite3.connect(tmp_path / "sixgun-data/sixgun.db", 60)
+        with closing(connection):
             for statement in statements:
-                connection.execute(text(statement))
+                connection.execute(statement)
+            connection.commit()
 
     steps = (local(block) for _, block in blocks("docs/contest.md"))
     _, certify, config, serve, class_list, invite, submit, step_in, *steps = steps

@@ -50,11 +50,9 @@ def parse_time(flag: str, text: str) -> datetime:
 
 
 def as_dict(message: "Message") -> dict[str, Any]:
-    from google.protobuf.json_format import MessageToDict
+    from sixgun.support import json_form
 
-    fields = MessageToDict(
-        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
+    fields = json_form.as_dict(message)
     # Protobuf writes 64-bit integers as strings.
     return fields | {
         field.name: getattr(message, field.name)

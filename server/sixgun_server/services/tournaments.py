@@ -50,6 +50,10 @@ class TournamentService:
         last = found[size - 1]
         return found[:size], paging.page_token(last.open_time.ToMilliseconds(), last.name)
 
+    async def coming_finals(self, ladder: str = "") -> list[Tournament]:
+        found = await self._db.read(tournaments.coming_finals, wall_ms(), ladder)
+        return [final for final in found if _is_in_file(self._config, final.ladder)]
+
     async def standings(self, tournament: str) -> TournamentStandings:
         return await self._db.read(self._standings, tournament, wall_ms())
 

@@ -103,3 +103,23 @@ async def test_a_submitted_bot_meets_a_connected_one_on_new_deals(here, tmp_path
         (one, other), _ = await asyncio.gather(logs_of_all_matches(here), playing)
     assert list(one.header.players) == list(other.header.players)[::-1]
     assert one.header.commitment != other.header.commitment
+
+
+async def test_a_final_in_stages_runs_itself_with_nobody_entered_by_hand(here, tmp_path):
+    terms = {"budget": 24, "stages": 2, "deadline": TOMORROW, "final": True}
+    await here.admin.create_tournament("cup", "main", **terms)
+    await here.admin.set_closed("main", True)
+
+    async def closed():
+        table = await here.client().tournament_standings("cup")
+        return table if table.tournament.state == table.tournament.STATE_CLOSED else None
+
+    async with running_worker(here):
+        for name, on_turn in (("ann", "0"), ("bob", "1"), ("cal", "if is_real: sys.exit(1)")):
+            await submit(await new_owner(here, name), program(tmp_path / name, on_turn), name)
+        await here.node.db.write(lambda db: [db.execute(text(it)) for it in deadline_passes()])
+        table = await eventually(closed)
+    *finalists, out = table.rows
+    assert (out.bot, out.stage, out.forfeits) == ("cal", 1, 8)
+    assert [(row.stage, row.wins + row.ties + row.losses) for row in finalists] == [(2, 20)] * 2
+    assert len(await here.client().matches(tournament="cup")) == 24 and table.verdict

@@ -49,7 +49,7 @@ def remove(connection: Connection, student_id: str) -> None:
 
 def find_owner(connection: Connection, who: str) -> str:
     """Return the owner that an operator means by its name, a student's id or a bot's name."""
-    student, found = _find(connection, who), []
+    student, found = _find(connection, who), list[str]()
     if names.NAME.fullmatch(who):
         found += connection.scalars(select(owners.c.name).filter_by(folded=who.lower()))
     if student and student.owner:
@@ -65,7 +65,7 @@ def find_owner(connection: Connection, who: str) -> str:
         found += connection.scalars(select(bots.c.owner).filter_by(folded=who.lower()))
     if not found:
         raise NotFound(f"there is no owner, student or bot {who[:80]!r}")
-    return str(found[0])
+    return found[0]
 
 
 def _find(connection: Connection, student_id: str) -> Row[Any] | None:
@@ -84,7 +84,7 @@ def _update(connection: Connection, student: Student, done: ImportRosterResponse
     cells = {cell.column: cell for cell in (*known.cells, *student.cells)}
     team = student.team if student.HasField("team") else known.team
     merged = Student(id=student.id, team=team, cells=cells.values())
-    values = {"team": folded(team), "student": merged.SerializeToString()}
+    values: dict[str, object] = {"team": folded(team), "student": merged.SerializeToString()}
     if values["team"] != row.team:
         mates = select(students.c.owner).filter_by(team=values["team"], registered=True)
         owner = connection.scalar(mates.order_by(students.c.number).limit(1)) if team else None

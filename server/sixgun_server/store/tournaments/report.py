@@ -38,8 +38,13 @@ def _in(connection: Connection, name: str, now_ms: int) -> Callable[[str], Line]
         row, entrant = rows.get(owner), entered.by_owner.get(owner)
         version = entrant.entry.version if entrant else ""
         if row and row.wins + row.ties + row.losses:
-            result = {"rank": row.rank, "forfeits": row.forfeits}
-            return Line(status="played", version=version, win_share=row.win_share, **result)
+            return Line(
+                status="played",
+                version=version,
+                rank=row.rank,
+                win_share=row.win_share,
+                forfeits=row.forfeits,
+            )
         if row and (version or not tournament.final):
             return Line(status="entered", version=version)
         cause = entrant and entrant.left_out

@@ -177,6 +177,16 @@ def list_tournaments(
     return [_message(connection, row, now_ms) for row in connection.execute(query).all()]
 
 
+def coming_finals(connection: Connection, now_ms: int, ladder: str = "") -> list[Tournament]:
+    """List the finals that have yet to open, on one ladder or on all, the soonest first."""
+    query = _with_entries().where(tournaments.c.final, tournaments.c.opens_ms > now_ms)
+    query = query.where(~tournaments.c.cancelled, ~tournaments.c.frozen)
+    if ladder:
+        query = query.where(tournaments.c.ladder == ladder)
+    rows = connection.execute(query.order_by(tournaments.c.opens_ms, tournaments.c.name)).all()
+    return [_message(connection, row, now_ms) for row in rows]
+
+
 def standings(connection: Connection, name: str, now_ms: int) -> TournamentStandings:
     row = find(connection, name)
     # The state is read first, so standings that say "closed" hold every match of a final.
@@ -213,6 +223,8 @@ def scheduled(connection: Connection, row: Row[Any], through: int, now_ms: int) 
 
 def _with_entries() -> Select[Any]:
     count = select(func.count()).where(entries.c.tournament == tournaments.c.name)
+    # With automatic entry, those who were left out have rows too, though they never entered.
+    count = count.where(entries.c.planned | ~tournaments.c.automatic)
     return select(tournaments, count.scalar_subquery().label("entries"))
 
 
@@ -246,7 +258,7 @@ def _message(connection: Connection, row: Row[Any], now_ms: int) -> Tournament:
         automatic_entry=row.automatic,
         replay_of=row.replay_of,
     )
-    if row.automatic or not row.frozen:
+    if row.final and not row.frozen:
         entered = field.load(connection, row, now_ms)
         tournament.stages = entered.form.stages
         if row.automatic:
