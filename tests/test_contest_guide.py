@@ -124,4 +124,4 @@ def test_the_guide_leads_to_grades_and_logs_that_verify(tmp_path, monkeypatch, d
         ("", "not registered", ""),
     ]
     grades = table("grades.csv")
-    assert {Path(row["bot"]).name for row in grades} >= {"ann", "bob", "cal"}
+    assert {Path(row["name"]).name for row in grades} >= {"ann", "bob", "cal"}
