@@ -239,6 +239,13 @@ async def test_one_process_plays_a_workers_leg(program):
     assert script.ends == [stream.end(match_id).end for match_id in "ab"]
 
 
+async def test_the_server_may_end_a_leg_early(program):
+    async with leg(program, 1000) as (script, stream):
+        await stream.send(goodbye(pb.Goodbye.REASON_FINISHED))
+        await script.playing
+        assert script.streams.empty()
+
+
 @pytest.mark.parametrize(
     ("match_id", "cause", "words"),
     [("crash", Cause.EXIT, "exit status 3"), ("illegal", Cause.ERROR, "not among")],

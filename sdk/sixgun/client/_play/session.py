@@ -113,8 +113,11 @@ class PlaySession:
 
     @property
     def wants_more(self) -> bool:
+        """Whether to connect again after the server says that play has finished."""
+        if self.leaving or self._hello.keeps_clock:
+            return False  # The server alone decides how long a worker plays.
         limited = self._hello.HasField("match_limit")
-        return not (self.leaving or (limited and self._accepted >= self._hello.match_limit))
+        return not (limited and self._accepted >= self._hello.match_limit)
 
     def greet(self) -> None:
         """Begin a connection. Unsent answers are dropped: the server asks for them again."""
