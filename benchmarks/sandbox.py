@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sixgun.runtime.process import BotProcess
-from sixgun.runtime.project import find_project
+from sixgun.sandbox.launcher import find_bot_project
 from sixgun.v1.pipe_pb2 import ToBot
 from tests.runtime.folders import GAME, PASSIVE
 from tests.runtime.test_process import first_turn
@@ -32,7 +32,7 @@ def measure(bots):
     prepared = bots.prepare({"b.py": PASSIVE}, "/b.py")
 
     def start_plain():
-        process = BotProcess(find_project(f"{prepared.folder}/"), GAME)
+        process = BotProcess(find_bot_project(f"{prepared.folder}/", trust=True), GAME)
         process.wait_ready()
         return process
 

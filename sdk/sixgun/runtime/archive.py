@@ -18,13 +18,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from sixgun.errors import BadBot
-from sixgun.games import AnyGame
 from sixgun.runtime import build_output
 from sixgun.runtime.bot_toml import BotToml
-from sixgun.runtime.build import build
 from sixgun.runtime.contents import Contents, FileBot, folder_contents
 from sixgun.runtime.files import MANIFEST, list_files, list_folder
-from sixgun.runtime.process import BotProcess
 from sixgun.runtime.project import Project, find_project
 from sixgun.runtime.unpacking import MAX_BYTES, MAX_FILES, Unpacker, is_inside, open_zip
 
@@ -32,7 +29,6 @@ __all__ = [
     "MAX_BYTES",
     "MAX_FILES",
     "PACKAGES",
-    "contents_of",
     "known_contents",
     "pack",
     "unpack",
@@ -48,26 +44,6 @@ _HEADER_BYTES = 4096
 _EPOCH = 1_000_000_000
 """Unpacked files are dated from here. Some tools refuse a date before 1980."""
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
-
-
-def contents_of(project: Project, game: AnyGame) -> Contents:
-    """Return what a bot consists of, starting it once if only its process can tell."""
-    if project.bundled:
-        raise BadBot(f"{project.name} ships with Sixgun: name a file or folder of your own")
-    if project.is_program:
-        return folder_contents(project, project.program_params())
-    if project.toml and not project.params:
-        return folder_contents(project, {})
-    build(project)
-    process = BotProcess(project, game)
-    try:
-        loaded = process.wait_ready().python
-        contents = process.contents()
-    finally:
-        process.close()
-    if contents.file_bot and (fixed := [name for name in loaded.files if Path(name).is_absolute()]):
-        raise BadBot(f"{project.name} lists {fixed[0]} in files: give it relative to the bot")
-    return contents
 
 
 def pack(contents: Contents, file: IO[bytes], *, compression: int = 6) -> None:
