@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sixgun.client import AdminClient
+from sixgun.v1.admin_service_pb2 import Student
 from sixgun_server import testing
 from sixgun_server.web import wheels
 from tests import needs
@@ -76,6 +77,19 @@ def test_register_suggests_each_open_ladders_own_command(tmp_path):
         "  sixgun submit my_bot.py --ladder class --wait",
         "  sixgun connect my_bot.py --ladder open",
     ]
+
+
+def test_a_teammates_invite_saves_the_teams_login(tmp_path, monkeypatch):
+    team = [Student(id=number, team="reds") for number in "12"]
+    with (
+        testing.server(ladders={"main": {"game": "gunslingers", "house_bots": []}}) as server,
+        AdminClient(server.address, token=server.admin_token) as admin,
+    ):
+        for name, code in zip(("reds", "bob"), admin.import_roster(team).invites, strict=True):
+            monkeypatch.setenv("SIXGUN_LOGINS", str(tmp_path / name))
+            said = sixgun(tmp_path, "register", name, "--server", server.address, typed=code)
+        assert "You have joined your team's account, reds" in said.stdout
+        assert "You are the owner reds" in sixgun(tmp_path, "whoami").stdout
 
 
 def invite(admin):

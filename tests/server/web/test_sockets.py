@@ -215,6 +215,33 @@ def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
         assert "over" in Visitor(server, "main").resign()
 
 
+def test_a_resignation_from_a_seat_that_is_out_changes_nothing():
+    """The host treats this stream as it does a connected or a submitted bot's."""
+
+    def go_out():
+        visitor = Visitor(server, "crowd")
+        while "over" not in (told := visitor.next()):
+            if told.get("update", {}).get("out"):
+                return visitor
+            if turn := told.get("turn"):
+                choices = {next(iter(it["action"])): it["id"] for it in turn["legal"]}
+                move = choices.get(
+                    "fold", choices.get("cower", choices.get("buy", turn["default"]))
+                )
+                visitor.send(turn_id=turn["turn_id"], move=move)
+        return visitor.close()
+
+    ladders = {"crowd": LADDERS["crowd"] | {"options": {"max_rounds": 200}}}
+    site = SITE | {"house_pause_seconds": 0.02}
+    with testing.server(ladders=ladders, site=site, limits=UNPACED) as server:
+        visitor = eventually(go_out)
+        visitor.send(resign=True)
+        visitor.send(ping=True)
+        visitor.skip_to("pong", "over")
+        visitor.close()
+        assert not any(seat["forfeited"] for seat in result_of(server, visitor.match_id)["seats"])
+
+
 def test_a_seat_moves_between_nodes_and_is_resigned_from_either(postgres_url):
     def node():
         return testing.server(
