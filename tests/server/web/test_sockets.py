@@ -170,11 +170,12 @@ def test_spectators_share_a_table_up_to_their_limit(server):
     visitor = Visitor(server, "main")
     turn, path = visitor.skip_to("turn")["turn"], f"/sockets/watch/{visitor.match_id}"
     early = Socket(server, path)
-    early.skip_to("update")
+    opening = early.skip_to("update")["update"]["sentences"]
     visitor.move(turn)
     told = early.skip_to("update")["update"]["sentences"]
     late = Socket(server, path)
-    assert told and late.skip_to("update")["update"]["sentences"][: len(told)] == told
+    story = late.skip_to("update")["update"]["sentences"]
+    assert opening and told and story[: len(opening + told)] == opening + told
     extra = Socket(server, path)
     assert "limit of 2 spectators" in extra.next()["error"]
     extra.close()
