@@ -15,7 +15,6 @@ from sixgun_server.network import host_and_port, is_loopback
 from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.tournaments import TournamentService
 from sixgun_server.web import wheels
-from sixgun_server.web.finals import coming_finals
 from sixgun_server.web.http import Responder, attachment
 
 
@@ -48,7 +47,7 @@ class Joining:
         wanted = request.query_params.get("ladder", "").strip().lower()
         asked = await self._ladders.get(wanted) if wanted else None
         ladders = await self._ladders.all()
-        finals = await coming_finals(self._tournaments)
+        finals = await self._tournaments.coming_finals()
         by_name = {ladder.name: ladder for ladder in ladders if not ladder.closed}
         choices = (wanted, *(final.ladder for final in finals if not final.replay_of), *by_name)
         base = str(request.base_url)

@@ -18,7 +18,6 @@ from sixgun_server.services.ladders import LadderService
 from sixgun_server.services.matches import MatchService
 from sixgun_server.services.tournaments import TournamentService
 from sixgun_server.web import charts, visitors
-from sixgun_server.web.finals import coming_finals
 from sixgun_server.web.http import Responder, parse_query
 
 LEADERS = 5
@@ -71,7 +70,7 @@ class Pages:
             request,
             "home.html",
             boards=boards,
-            finals=await coming_finals(self._tournaments),
+            finals=await self._tournaments.coming_finals(),
             live=await self._live(*self._config.ladders),
             recent=await self._recent(),
         )
@@ -96,7 +95,7 @@ class Pages:
             pages=pages,
             lead=lead,
             unrated=unrated[:ROWS],
-            finals=await coming_finals(self._tournaments, name),
+            finals=await self._tournaments.coming_finals(name),
             live=await self._live(name),
             recent=await self._recent(ladder=name),
         )

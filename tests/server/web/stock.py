@@ -58,7 +58,8 @@ def stock(data, ladders, matches, fill=lambda database: None):
     database = Database.open(data)
     try:
         database.transact(ladder_store.declare, ladders)
-        database.transact(archive.store, matches)
+        if matches:
+            database.transact(archive.store, matches)
         fill(database)
         for name, ladder in ladders.items():
             database.transact(standings.rebuild, name, ladder)

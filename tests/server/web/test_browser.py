@@ -217,6 +217,7 @@ def test_a_replay_says_that_it_is_loading_and_outlasts_an_outage(site, page):
     forgive_failed_requests(page)
 
 
+@pytest.mark.slow
 def test_a_spectator_gets_the_story_so_far_and_notices_a_silent_loss(site, page):
     visitor = Visitor(site.server, "outlaws")
     for _ in range(2):
