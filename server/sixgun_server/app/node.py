@@ -24,6 +24,7 @@ from sixgun_server.house.supervisor import run_house_bots
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
 from sixgun_server.network import host_and_port, listen
+from sixgun_server.rpc.seat_socket import serving_seats
 from sixgun_server.rpc.serving import RpcServer
 from sixgun_server.services.bundle import Services
 from sixgun_server.services.refresh import POLL_S
@@ -139,7 +140,9 @@ class Node:
         self._run(self.services.workers.measure(self.metrics))
         if keep_worker:
             token = self.auth.lend(Caller(worker=LOCAL_WORKER))
-            self._run(keep_worker(f"127.0.0.1:{self.local_port}", token))
+            seats = serving_seats(self.services, self.auth, config.limits.frame_bytes)
+            socket = await stack.enter_async_context(seats)
+            self._run(keep_worker(f"127.0.0.1:{self.local_port}", token, socket))
             if not any(ladder.takes_submissions for ladder in config.ladders.values()):
                 log.warning('no ladder uses the slots: give one the key bots = "both"')
         log.info("listening", address=self.address, site=self.site_url)

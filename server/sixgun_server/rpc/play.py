@@ -1,7 +1,7 @@
 """The play stream: checks the bot, then carries frames between gRPC and its ladder."""
 
 import asyncio
-from typing import Any
+from typing import Any, Protocol
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -10,6 +10,7 @@ from sixgun.v1 import play_service_pb2
 from sixgun.v1.play_service_pb2 import PlayRequest
 from sixgun_server.access import roles
 from sixgun_server.access.authenticator import Authenticator, token_in
+from sixgun_server.callers import Caller
 from sixgun_server.errors import Invalid, OverLimit, Refused
 from sixgun_server.hosting.api import Link
 from sixgun_server.interceptors import Context
@@ -21,6 +22,13 @@ HELLO_S = 10
 LINGER_S = 2
 WRITE_S = 30
 """gRPC's write has no timeout of its own, and never returns if the bot has stopped reading."""
+
+
+class Stream(Protocol):
+    async def read(self) -> object:
+        """Return the next frame's bytes, or anything else at the end."""
+
+    async def write(self, frame: bytes, /) -> None: ...
 
 
 class PlayServicer:
@@ -48,39 +56,46 @@ class PlayServicer:
             caller = await self._workers.seat_holder(token)
         else:
             caller = await self._admission.caller(context)
-        roles.BOT.require(caller)
-        link: Link | None = None
-        ended: list[Refused] = []
-
-        def end(error: Refused) -> None:
-            ended.append(error)
-            if link is not None:
-                link.close(error)
-
-        with self._auth.watch(caller, end):
-            await context.write(b"")
-            try:
-                async with asyncio.timeout(HELLO_S):
-                    first = await _read(context)
-            except TimeoutError:
-                raise OverLimit(f"no hello came within the limit of {HELLO_S} s") from None
-            if first is None:
-                return
-            if not first.messages or not first.messages[0].HasField("hello"):
-                raise Invalid("a stream's first message must be a hello")
-            hello = first.messages.pop(0).hello
-            link = await self._ladders.connect(caller, hello)
-            try:
-                if ended:
-                    raise ended[0]
-                if first.messages:
-                    await link.send(first)
-                await carry(context, link)
-            finally:
-                link.close()
+        await play(context, caller, self._ladders, self._auth)
 
 
-async def carry(context: Context, link: Link) -> None:
+async def play(
+    context: Stream, caller: Caller, ladders: LadderService, auth: Authenticator
+) -> None:
+    """Serve a stream whose token has been checked, from its Hello to its end."""
+    roles.BOT.require(caller)
+    link: Link | None = None
+    ended: list[Refused] = []
+
+    def end(error: Refused) -> None:
+        ended.append(error)
+        if link is not None:
+            link.close(error)
+
+    with auth.watch(caller, end):
+        await context.write(b"")
+        try:
+            async with asyncio.timeout(HELLO_S):
+                first = await _read(context)
+        except TimeoutError:
+            raise OverLimit(f"no hello came within the limit of {HELLO_S} s") from None
+        if first is None:
+            return
+        if not first.messages or not first.messages[0].HasField("hello"):
+            raise Invalid("a stream's first message must be a hello")
+        hello = first.messages.pop(0).hello
+        link = await ladders.connect(caller, hello)
+        try:
+            if ended:
+                raise ended[0]
+            if first.messages:
+                await link.send(first)
+            await carry(context, link)
+        finally:
+            link.close()
+
+
+async def carry(context: Stream, link: Link) -> None:
     """Pass frames both ways until either side is done. gRPC allows one read and one write."""
     reading = asyncio.create_task(_read_into(context, link))
     try:
@@ -99,7 +114,7 @@ async def carry(context: Context, link: Link) -> None:
         reading.result()
 
 
-async def _read_into(context: Context, link: Link) -> None:
+async def _read_into(context: Stream, link: Link) -> None:
     try:
         while (frame := await _read(context)) is not None:
             await link.send(frame)
@@ -111,7 +126,7 @@ async def _read_into(context: Context, link: Link) -> None:
         link.close()
 
 
-async def _read(context: Context) -> PlayRequest | None:
+async def _read(context: Stream) -> PlayRequest | None:
     data = await context.read()
     if not isinstance(data, bytes):
         return None

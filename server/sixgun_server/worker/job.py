@@ -24,6 +24,7 @@ from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
 from sixgun_server.worker import faults
 from sixgun_server.worker.cache import BotCache
 from sixgun_server.worker.machine import Machine
+from sixgun_server.worker.seat_socket import through_socket
 
 MOST_MATCHES = 1000
 """In one leg. The server ends it sooner."""
@@ -53,11 +54,16 @@ class _Bot(SandboxedBot):
 
 class Job:
     def __init__(
-        self, assignment: Assignment, client: WorkerClient, cache: BotCache, machine: Machine
+        self,
+        assignment: Assignment,
+        client: WorkerClient,
+        cache: BotCache,
+        machine: Machine,
+        seat_socket: str,
     ) -> None:
         self.assignment = assignment
         self._is_validation = assignment.kind == Assignment.KIND_VALIDATE
-        self._client = client
+        self._client, self._seat_socket = client, seat_socket
         self._cache = cache
         self._machine = machine
         self._runtime = machine.runtime
@@ -124,11 +130,13 @@ class Job:
                     outcome.status = SandboxOutcome.STATUS_CRASHED
                     outcome.detail = "it forfeited by missing moves: it hung, was slow, or raised"
 
-        assignment = self.assignment
+        assignment, endpoint = self.assignment, self._client.endpoint
+        if self._seat_socket:
+            endpoint = await through_socket(endpoint, self._seat_socket, assignment.token)
         await play_matches(
             process,
             game,
-            self._client.endpoint,
+            endpoint,
             assignment.token,
             Hello(ladder=assignment.ladder, version=assignment.version, concurrency=1),
             _LogReporter(bot),

@@ -17,8 +17,8 @@ log = structlog.get_logger()
 
 async def prepare_local_worker(
     config: Config, stack: AsyncExitStack
-) -> Callable[[str, str], Coroutine[Any, Any, None]]:
-    """Check the sandbox, and return what keeps a worker running, given an address and a token."""
+) -> Callable[[str, str, str], Coroutine[Any, Any, None]]:
+    """Check the sandbox, and return what keeps a worker running, given how to reach the server."""
     find_bubblewrap()
     # These import only on Linux.
     from sixgun_server.worker.cache import cache_folder
@@ -31,10 +31,12 @@ async def prepare_local_worker(
         hidden += [Path(file + suffix) for suffix in ("", "-wal", "-shm")]
     environment, runtime = await asyncio.to_thread(check_sandbox, config.sandbox.runtime, hidden)
 
-    async def run_worker(server: str, token: str) -> None:
+    async def run_worker(server: str, token: str, socket: str) -> None:
         await keep_running(
             "sixgun_server.worker.process:run_as_child",
-            WorkerSettings(server, token, config.slots, cache, environment, runtime),
+            WorkerSettings(
+                server, token, config.slots, cache, environment, runtime, seat_socket=socket
+            ),
             on_exit=lambda status: log.error("the worker stopped", status=status),
         )
 

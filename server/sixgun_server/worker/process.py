@@ -39,6 +39,8 @@ class WorkerSettings:
     runtime: SandboxRuntime
     name: str = field(default_factory=socket.gethostname)
     ca: Path | None = None
+    seat_socket: str = ""
+    """Where the server that runs this worker takes its play streams, if one does."""
 
 
 def check_sandbox(runtime: Path | None, hidden: list[Path]) -> tuple[Environment, SandboxRuntime]:
@@ -66,9 +68,13 @@ async def work(settings: WorkerSettings, draining: asyncio.Event, stopping: asyn
             name=settings.name, slots=settings.slots, runtime=settings.runtime, games=_plug_ins()
         )
         log.info("offering slots", server=str(client.endpoint), slots=settings.slots)
-        await Worker(client, cache, Machine(settings.environment, settings.cache), offer).run(
-            draining, stopping
-        )
+        await Worker(
+            client,
+            cache,
+            Machine(settings.environment, settings.cache),
+            offer,
+            settings.seat_socket,
+        ).run(draining, stopping)
 
 
 def run_worker(settings: WorkerSettings) -> None:

@@ -29,10 +29,12 @@ class Worker:
         cache: BotCache,
         machine: Machine,
         offer: pb.PollRequest,
+        seat_socket: str = "",
     ) -> None:
         self._client = client
         self._cache = cache
         self._machine = machine
+        self._seat_socket = seat_socket
         self._offer = offer
         offer.worker_id = secrets.token_hex(8)
         self._slots = asyncio.Semaphore(offer.slots)
@@ -100,7 +102,7 @@ class Worker:
         return request
 
     def _start(self, assignment: pb.Assignment) -> None:
-        job = Job(assignment, self._client, self._cache, self._machine)
+        job = Job(assignment, self._client, self._cache, self._machine, self._seat_socket)
         self._held[assignment.assignment_id] = job
         task = asyncio.create_task(self._run_and_report(job))
         self._tasks[task] = job

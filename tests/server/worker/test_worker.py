@@ -262,7 +262,7 @@ async def test_a_servers_own_worker_offers_its_slots_and_ends_with_it(jobs, tmp_
     _, bot = await assign_to_another_worker(jobs)
     async with AsyncExitStack() as stack:
         keep_running = await prepare_local_worker(Config(data=tmp_path, slots=3), stack)
-        running = asyncio.create_task(keep_running(jobs.address, "token"))
+        running = asyncio.create_task(keep_running(jobs.address, "token", ""))
         stack.callback(running.cancel)
         await until(lambda: processes_named(bot))
         assert jobs.polls[-1].slots == 3
