@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 from sixgun_server.access.authenticator import Authenticator
-from sixgun_server.framed_socket import FramedSocket
 from sixgun_server.logging_setup import refusal_for
+from sixgun_server.rpc.framed_socket import FramedSocket
 from sixgun_server.rpc.play import HELLO_S, play
 from sixgun_server.services.bundle import Services
 

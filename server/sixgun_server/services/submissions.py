@@ -115,7 +115,7 @@ class SubmissionService:
                 await asyncio.to_thread(_check_archive, file, version)
             await self._store(owner, key, archive, file)
         log.info("bot submitted", ladder=ladder, bot=bot, version=version, bytes=size)
-        return await self._db.read(_get, key)
+        return await self._db.read(self._get, key)
 
     async def page(
         self, caller: Caller, ladder: str, bot: str, size: int, token: str
@@ -131,18 +131,18 @@ class SubmissionService:
         found = await self._db.read(submissions.page, where, after, size + 1)
         more = paging.page_token(*found[size - 1][1]) if len(found) > size else ""
         listed = [submission for submission, _ in found[:size]]
-        await self._db.read(_explain, listed)
+        await self._db.read(self._explain, listed)
         return listed, more
 
     async def get(self, caller: Caller, named: tuple[str, str, str]) -> Submission:
-        return await self._db.read(_get, await self._key(caller, *named))
+        return await self._db.read(self._get, await self._key(caller, *named))
 
     async def activate(self, caller: Caller, named: tuple[str, str, str]) -> Submission:
         key = await self._key(caller, *named)
         self._require_open(key.ladder)
         self._allow_change(caller)
         await self._write(submissions.activate, key)
-        return await self._db.read(_get, key)
+        return await self._db.read(self._get, key)
 
     async def withdraw(self, caller: Caller, ladder: str, bot: str) -> None:
         key = await self._key(caller, ladder, bot, "")
@@ -227,6 +227,20 @@ class SubmissionService:
             with suppress(DatabaseAway):
                 await asyncio.shield(db.write(archives.delete_if_unused, archive.id))
 
+    def _get(self, connection: Connection, key: Key) -> Submission:
+        submission = submissions.get(connection, key)
+        self._explain(connection, [submission])
+        return submission
+
+    def _explain(self, connection: Connection, found: list[Submission]) -> None:
+        """Say of each submission why it waits, and whether it will play in each coming final."""
+        current = {name for name, it in self._config.ladders.items() if not it.past_season}
+        found = [each for each in found if each.ladder in current]
+        reasons = {name: waits.reasons(connection, name) for name in {it.ladder for it in found}}
+        for each in found:
+            each.waiting = reasons[each.ladder].get((each.bot, each.version), "")
+        notices.add_to(connection, found, wall_ms())
+
     def _record(self, connection: Connection, owner: str, key: Key, archive: Archive) -> None:
         limits = self._limits
         revision.bump(connection)
@@ -248,20 +262,6 @@ def _remove(connection: Connection, key: Key) -> None:
     if not submissions.is_spare(connection, key):
         notices.require_unneeded(connection, key, wall_ms())
     submissions.remove(connection, key)
-
-
-def _get(connection: Connection, key: Key) -> Submission:
-    submission = submissions.get(connection, key)
-    _explain(connection, [submission])
-    return submission
-
-
-def _explain(connection: Connection, found: list[Submission]) -> None:
-    """Say of each submission why it waits, and whether it will play in each coming final."""
-    reasons = {name: waits.reasons(connection, name) for name in {each.ladder for each in found}}
-    for each in found:
-        each.waiting = reasons[each.ladder].get((each.bot, each.version), "")
-    notices.add_to(connection, found, wall_ms())
 
 
 async def _receive(parts: AsyncIterator[bytes], size: int, file: IO[bytes]) -> str:

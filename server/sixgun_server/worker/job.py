@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import AsyncExitStack
+from typing import Any
 
 from sixgun import games
 from sixgun.client import Reporter, ServerError, WorkerClient, play_matches
@@ -83,7 +84,8 @@ class Job:
         """Return each match's outcome once the sandbox has gone. The last is the job's."""
         async with self._held:
             work = asyncio.create_task(self._work(slots))
-            await asyncio.wait([work, self._stop], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [work, self._stop]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             work.cancel()
             await asyncio.wait([work])
             error = None if work.cancelled() else work.exception()

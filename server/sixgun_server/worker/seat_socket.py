@@ -1,4 +1,4 @@
-"""Reaches the server that runs this worker through its Unix socket. See `framed_socket.py`."""
+"""Reaches the server that runs this worker by its Unix socket. See `rpc/framed_socket.py`."""
 
 import asyncio
 import socket
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sixgun.client import Endpoint
-from sixgun_server.framed_socket import FramedSocket
+from sixgun_server.rpc.framed_socket import FramedSocket
 
 _MOST_FRAME_BYTES = 64 << 20
 

@@ -4,11 +4,12 @@ import asyncio
 import io
 import os
 import tarfile
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import grpc
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from sixgun.runtime.project import find_project
 from sixgun.sandbox.packing import contents_of
@@ -170,7 +171,11 @@ async def test_parts_are_deleted_if_the_upload_is_refused_late_or_was_abandoned(
         await ann.submit(bot, ladder="main", name="one")
         async with refused("LIMIT", "bots_per_owner"):
             await ann.submit(bot, ladder="main", name="two")
-        assert await here.node.db.read(stored_parts) == 1
+
+        async def only_one_is_left():
+            return await here.node.db.read(stored_parts) == 1
+
+        await eventually(only_one_is_left)
 
 
 @one_database
@@ -248,7 +253,11 @@ async def test_the_last_choice_that_passed_is_active_now_and_as_of_any_moment(he
 
     await here.admin.set_paused("main", True)
     first = await sent("a")
-    deadline = wall_ms()
+    deadline, tomorrow = wall_ms(), datetime.now(UTC) + timedelta(days=1)
+    # A version that has been replaced is validated only if a deadline needs it.
+    await here.admin.create_tournament("cup", "main", matches_per_pairing=2, deadline=tomorrow)
+    moved = text(f"UPDATE tournaments SET deadline_ms = {deadline}")
+    await here.node.db.write(lambda connection: connection.execute(moved))
     second, third = await sent("b"), await sent("c")
     assert await here.node.db.read(submissions.validating, "main", deadline) == {"ann-bot"}
     await worker.report(await worker.take(), Outcome.STATUS_WORKER_FAILED)
@@ -277,7 +286,7 @@ async def test_submissions_are_in_a_backup_with_bounded_logs_and_go_with_their_o
     key = submissions.Key("main", "zelda-bot", sent.version)
     for number, status in enumerate([Outcome.STATUS_CRASHED] + [Outcome.STATUS_OK] * 5):
         outcome = Outcome(status=status, match_id=f"m{number}", cpu_ms=10 - number)
-        await db.write(runs.record, str(number), key, outcome)
+        await db.write(runs.record, str(number), key, [outcome])
     kept = await db.read(lambda connection: connection.scalars(select(run_rows.c.failed)).all())
     counted = await db.read(submissions.get, key)
     assert sorted(kept) == [False, False, False, True]

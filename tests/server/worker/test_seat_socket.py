@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from sixgun.v1.play_service_pb2 import PlayRequest, PlayResponse
-from sixgun_server.framed_socket import FramedSocket
+from sixgun_server.rpc.framed_socket import FramedSocket
 from sixgun_server.rpc.seat_socket import serving_seats
 from tests.server.nodes import running_node
 from tests.server.submissions.helpers import eventually, new_owner

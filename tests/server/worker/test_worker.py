@@ -215,6 +215,7 @@ async def test_a_stopped_seat_does_not_resign_and_can_be_resumed(jobs, table):
     end = await opponent.play_to_the_end()
     mine = end.ending.result.seats[1 - end.seat]
     assert (mine.forfeited, mine.timeouts) == (False, 0)
+    del jobs.open[second]
     assert (await jobs.outcome(second)).match_id == end.header.match_id
 
 

@@ -37,11 +37,11 @@ def waits(connection: Connection, ladder: str) -> dict[tuple[str, str], Wait]:
         return found | dict.fromkeys(queue.due, Wait(_NO_WORKER, needs_operator=True))
     for bot, version, until_ms in suspensions.load(connection, ladder):
         if (bot, version) in active and (left_ms := until_ms - wall_ms()) > 0:
-            reason = (
+            suspended = (
                 "it is suspended from the ladder's matches for timing out again and again: "
                 f"submit a new version, or wait {ceil(left_ms / 60_000)} min"
             )
-            found[bot, version] = Wait(reason, needs_operator=False)
+            found[bot, version] = Wait(suspended, needs_operator=False)
     troubled = (rows.c.unfit_runtimes != "") | (rows.c.our_faults >= FAULTS_TO_REPORT)
     needed = {*active, *queue.due, *_frozen(connection, ladder)}
     for row in connection.execute(select(rows).filter_by(ladder=ladder).where(troubled)):

@@ -1,6 +1,7 @@
 """Rests a version after failures in a row, for twice as long each time."""
 
 from collections import Counter
+from collections.abc import Set
 from math import inf
 
 Key = tuple[str, str]
@@ -23,6 +24,10 @@ class Backoff:
     def clear(self, key: Key) -> None:
         self._failures.pop(key, None)
         self._until.pop(key, None)
+
+    def keep_only(self, keys: Set[Key]) -> None:
+        for key in self._failures.keys() - keys:
+            self.clear(key)
 
     def is_resting(self, key: Key, now: float) -> bool:
         return now < self._until.get(key, -inf)

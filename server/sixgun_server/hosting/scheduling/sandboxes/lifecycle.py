@@ -288,7 +288,7 @@ class Sandboxes:
 
     def advance(self, is_wanted: Callable[[Fixture], bool]) -> list[Abandoned]:
         """Act on what workers have done or failed to do. The caller must see to what it returns."""
-        now, abandoned = self._clock.now(), []
+        now, abandoned = self._clock.now(), list[Abandoned]()
         if self._tables:
             self._requested_at = now
         are_slots_wanted = now < self._requested_at + 2 * _PAUSE_AFTER_FAULT_S

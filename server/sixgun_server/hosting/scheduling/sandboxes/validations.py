@@ -50,8 +50,8 @@ class Validations:
                 running.placed_at = min(running.placed_at, now)
             if self._assignments.status(job) is not None or (job.bot, job.version) not in wanted:
                 self._end(running, now)
-                if (job.bot, job.version) in wanted:
-                    self._retries.fail((job.bot, job.version), now)
+                self._retries.fail((job.bot, job.version), now)
+        self._retries.keep_only(wanted)
         owes_s = self._seat_time.owes_s
         for owner, bot, version, _ in sorted(roster.pending, key=lambda it: owes_s(it.owner, now)):
             if not self._has_room(now):
