@@ -102,10 +102,13 @@ class Call:
                 returned = inline.finish(self.function(self.argument))
             self.take(returned)
         except inline.BOT_ERRORS as error:
-            if type(error).__name__ == "BdbQuit":
-                # Quitting the debugger ends the command, and is not the bot's error.
-                raise KeyboardInterrupt from None
-            self.error = error
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        if type(error).__name__ == "BdbQuit":
+            # Quitting the debugger ends the command, and is not the bot's error.
+            raise KeyboardInterrupt from None
+        self.error = error
 
     def take(self, returned: Any) -> None:
         """Read the moves in what the hook returned, before the bot can change them."""
@@ -190,8 +193,21 @@ class HookCaller:
 
     def answer_now(self, seat: Seat, turn: AnyTurn, seconds: float = 0.0) -> None:
         """Put a turn to the bot in this thread, when nothing else is due, as in local play."""
-        call = self._asking((seat,), (turn,))
-        call.run(seconds)
+        if seconds or seat.bot is None or self.acts_with != "act":
+            call = self._asking((seat,), (turn,))
+            call.run(seconds)
+        else:
+            # This sets the speed of `arena`, so a legal answer is passed on with no Call.
+            try:
+                move = _move_of(turn, inline.finish(seat.bot.act(turn)))
+                if isinstance(move, IllegalAction):
+                    raise move
+            except inline.BOT_ERRORS as error:
+                call = self._asking((seat,), (turn,))
+                call.fail(error)
+            else:
+                self._listener.answer(seat.match.id, turn.id, move, turn.notes)
+                return
         self._report(call)
 
     def next_call(self) -> Call | None:

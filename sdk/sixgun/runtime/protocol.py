@@ -36,7 +36,8 @@ class ProtocolError(Exception):
 
 
 def delimited(message: bytes) -> bytes:
-    return varint(len(message)) + message
+    size = len(message)
+    return (bytes((size,)) if size < 0x80 else varint(size)) + message
 
 
 def fitted(text: str) -> str:
@@ -85,6 +86,12 @@ class Frames:
         """The start of a message that is not yet whole."""
 
     def feed(self, data: bytes) -> list[bytes]:
+        # Nearly every read is one whole message, whose length takes one byte or two.
+        if not self.pending and (size := len(data) - 2) > 0:
+            if data[0] == size + 1 < 0x80:
+                return [data[1:]]
+            if data[0] == size & 0x7F | 0x80 and data[1] == size >> 7 < 0x80:
+                return [data[2:]]
         data, frames = self.pending + data, []
         start, end = 0, len(data)
         while start < end:
