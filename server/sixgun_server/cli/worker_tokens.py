@@ -43,9 +43,9 @@ def accept_runtime(
     ladder: Annotated[str, typer.Option(help="Only this ladder's bots.")] = "",
     bot: Annotated[str, typer.Option(help="Only this bot.")] = "",
 ) -> None:
-    """Let bots play on a changed runtime that they have failed on. Their failures then count."""
+    """Count the running workers' runtimes as every bot's own, so that its failures there count."""
     versions = admin.accept_runtimes(ladder, bot)
-    print(f"Versions that play on the changed runtime from now on: {versions}.")
+    print(f"Accepted. Versions that were waiting for their runtime: {versions}.")
 
 
 @commands.command("list")

@@ -60,8 +60,9 @@ class WorkerService:
         self._refresher = refresher
         self._lease_s = config.sandbox.lease_seconds
         self._ladders = [name for name, it in config.ladders.items() if it.takes_submissions]
-        played = {config.ladders[name].rules for name in self._ladders}
-        self._plug_ins = {game.name: it for game in played if (it := games.fingerprint(game))}
+        played = {config.ladders[name].game for name in self._ladders}
+        versions = {name: games.fingerprint(games.get(name)) for name in played}
+        self._plug_ins = {name: version for name, version in versions.items() if version}
 
     # For workers.
 

@@ -137,3 +137,18 @@ async def test_a_table_larger_than_the_slots_is_reported_and_plays_once_it_fits(
         assert not await here.admin.matches(ladder="main")
         async with running_worker(here, slots=1, name="more"):
             await asyncio.gather(finished(here), eventually(lambda: missing(0)))
+
+
+@one_database
+async def test_a_new_version_plays_though_its_bot_is_ahead_of_its_hourly_pace(
+    server_config, tmp_path
+):
+    terms = {"bots": "submitted", "matches_per_hour": 10, "options": {"rounds": 1}}
+    async with running_node(server_config, **terms) as here, running_worker(here):
+        ann = await new_owner(here, "ann")
+        await submit(ann, program(tmp_path / "a"), "ann-bot")
+        await submit(await new_owner(here, "bob"), program(tmp_path / "b"), "bob-bot")
+        await finished(here)
+        newer = await submit(ann, program(tmp_path / "c", "0"), "ann-bot")
+        latest, _ = await finished(here, 2)
+    assert newer.version in {player.version for player in latest.players}

@@ -255,7 +255,9 @@ async def test_the_last_choice_that_passed_is_active_now_and_as_of_any_moment(he
     first = await sent("a")
     deadline, tomorrow = wall_ms(), datetime.now(UTC) + timedelta(days=1)
     # A version that has been replaced is validated only if a deadline needs it.
-    await here.admin.create_tournament("cup", "main", matches_per_pairing=2, deadline=tomorrow)
+    await here.admin.create_tournament(
+        "cup", "main", matches_per_pairing=2, deadline=tomorrow, final=True
+    )
     moved = text(f"UPDATE tournaments SET deadline_ms = {deadline}")
     await here.node.db.write(lambda connection: connection.execute(moved))
     second, third = await sent("b"), await sent("c")

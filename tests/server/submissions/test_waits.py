@@ -149,3 +149,18 @@ async def test_a_worker_with_another_version_of_a_plug_in_is_refused(server_conf
         with pytest.raises(Forbidden, match="has kuhn 9"):
             await offer(kuhn="kuhn 9")
         assert (await offer(kuhn=games.fingerprint(kuhn))).lease_ms
+
+
+@pytest.mark.parametrize("database_url", [None])
+async def test_a_validation_is_stopped_when_its_version_is_superseded(here, tmp_path):
+    dan = await new_owner(here, "dan")
+    await upload(dan, tmp_path / "first", "dan")
+    [hanging] = await eventually(lambda: poll(here))
+    last = (await dan.submit(program(tmp_path / "last", "'x'"), ladder="main", name="dan")).version
+
+    async def next_one():
+        return [it for it in await poll(here, held=[hanging.assignment_id]) if it.version == last]
+
+    await report(here, (await eventually(next_one))[0], OK)
+    await report(here, hanging, SandboxOutcome.STATUS_STOPPED)
+    assert not (await dan.submission("main", "dan", hanging.version)).HasField("validation")

@@ -204,6 +204,27 @@ async def test_a_bot_that_fails_in_a_match_is_reported_and_told_why(jobs, table,
     assert status(outcome) == "CRASHED" and detail in outcome.detail
 
 
+@pytest.mark.parametrize("act", ["import fastmath", "os._exit(3)"])
+async def test_an_error_on_another_runtime_costs_no_move(jobs, table, act):
+    here, token, opponent = table
+    name = jobs.assign(python_bot(act), token)
+    jobs.open[name].validated_runtimes[:] = ["another"]
+    await opponent.accept()
+    playing = asyncio.create_task(opponent.play_to_the_end())
+    outcome = await jobs.outcome(name)
+    playing.cancel()
+    assert (status(outcome), outcome.cause) == ("WORKER_FAILED", outcome.CAUSE_OTHER_RUNTIME)
+    assert here.metric("timeouts_total", ladder="main") == 0
+
+
+async def test_a_build_that_a_cleaner_has_damaged_is_our_fault_and_is_made_again(jobs):
+    files = python_bot("pass")
+    assert status(await jobs.outcome(jobs.assign(files))) == "OK"
+    next(jobs.cache.glob("*/source/b.py")).unlink()
+    assert status(await jobs.outcome(jobs.assign(files))) == "WORKER_FAILED"
+    assert status(await jobs.outcome(jobs.assign(files))) == "OK"
+
+
 async def test_a_stopped_seat_does_not_resign_and_can_be_resumed(jobs, table):
     _, token, opponent = table
     first = jobs.assign(python_bot("pass"), token)

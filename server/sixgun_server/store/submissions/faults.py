@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, update
 from sixgun.v1.worker_service_pb2 import SandboxOutcome
 from sixgun_server.store.db import revision
 from sixgun_server.store.db.schema.submissions import submissions as rows
-from sixgun_server.store.submissions import submissions
+from sixgun_server.store.submissions import assignments, submissions
 from sixgun_server.store.submissions.submissions import Key
 
 UPLOAD_FAULTS_TO_FAIL = 3
@@ -47,15 +47,16 @@ def record(connection: Connection, key: Key, outcome: SandboxOutcome, *, is_seat
 
 
 def accept_runtimes(connection: Connection, where: dict[str, str]) -> int:
-    """Count the runtimes that versions have failed on as validated. Return how many versions."""
+    """Count the running workers' runtimes as validated. Return how many versions were unfit."""
     revision.bump(connection)
-    unfit = connection.execute(select(rows).filter_by(**where).where(rows.c.unfit_runtimes != ""))
-    found = unfit.all()
+    running = [worker.runtime for worker in assignments.live_workers(connection)]
+    known = select(rows.c.archive, rows.c.validated_runtimes, rows.c.unfit_runtimes)
+    found = connection.execute(known.filter_by(**where, state="valid")).all()
     for row in found:
-        validated = _joined(row.validated_runtimes, row.unfit_runtimes)
+        validated = _joined(row.validated_runtimes, row.unfit_runtimes, *running)
         accepted = update(rows).values(validated_runtimes=validated, unfit_runtimes="")
         connection.execute(accepted.filter_by(archive=row.archive))
-    return len(found)
+    return sum(bool(row.unfit_runtimes) for row in found)
 
 
 def _joined(*fingerprints: str) -> str:

@@ -10,8 +10,6 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-import structlog
-
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun.v1.play_service_pb2 import Hello
 from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
@@ -25,7 +23,7 @@ from sixgun_server.hosting.lease import Lease
 from sixgun_server.hosting.resources import HostResources
 from sixgun_server.hosting.scheduling.bookings import Fixture
 from sixgun_server.hosting.scheduling.sandboxes.assignments import Assignments
-from sixgun_server.hosting.scheduling.sandboxes.backoff import Backoff
+from sixgun_server.hosting.scheduling.sandboxes.eligibility import PAUSE_AFTER_FAULT_S, Eligibility
 from sixgun_server.hosting.scheduling.sandboxes.stand_in import accept_one_match
 from sixgun_server.hosting.scheduling.sandboxes.tables import Seat, SeatState, Table, priority_of
 from sixgun_server.hosting.scheduling.sandboxes.validations import Validations
@@ -35,8 +33,6 @@ from sixgun_server.store.submissions import submissions
 from sixgun_server.store.submissions.assignments import Job, Priority
 from sixgun_server.store.submissions.runs import BOT_FAILURES
 from sixgun_server.times import wall_ms
-
-log = structlog.get_logger()
 
 WAIT_FOR_SLOT_S = 60.0
 """How long a match whose worker was lost waits for another slot, before it is void."""
@@ -49,9 +45,6 @@ SHORTEST_LEG_S = 2.0
 _WAIT_FOR_OPPONENT_S = 30.0
 _WAIT_FOR_REPORT_S = 15.0
 _DOWNLOAD_S = 120.0
-_PAUSE_AFTER_FAULT_S = 0.5
-"""Keeps a broken worker from being sent tables flat out."""
-_REPORT_EVERY_S = 60.0
 
 
 class Abandoned(NamedTuple):
@@ -75,8 +68,8 @@ class Sandboxes:
         metrics: LadderMetrics,
         connect: Callable[[Caller, Hello], Awaitable[Link]],
     ) -> None:
-        self.roster = submissions.Roster()
         self.assignments = Assignments(lease, resources, metrics)
+        self.eligibility = Eligibility(lease.ladder, resources.clock, self.assignments, metrics)
         self.seats: dict[str, Seat] = {}
         """By bot."""
         self._name, self._ladder = lease.ladder, resources.config.ladders[lease.ladder]
@@ -90,12 +83,11 @@ class Sandboxes:
         self._connect = connect
         self._validations = Validations(self.assignments, seat_time)
         self._tables: list[Table] = []
-        self._failed_loads, self._our_faults = Backoff(5, 600), Backoff(0.5, 30)
         self._plays_once: set[tuple[str, str]] = set()
         """The versions that exit after a match, and so cannot play a leg."""
         self._claimed_until: dict[str, float] = {}
         """Bots that a tournament needs in a sandbox, and whose owners had connected them."""
-        self._paused_until = self._shortage_at = self._reported_at = self._requested_at = -inf
+        self._had_tables_at = -inf
         self._synchronising: asyncio.Task[None] | None = None
 
     # Starting and stopping.
@@ -116,7 +108,7 @@ class Sandboxes:
 
     async def refresh(self) -> None:
         if self._ladder.takes_submissions and not self._ladder.past_season:
-            self.roster = await self._db.read(submissions.roster, self._name)
+            self.eligibility.roster = await self._db.read(submissions.roster, self._name)
 
     def open(self, on_change: Callable[[], None]) -> None:
         if self._ladder.takes_submissions or self.seats or self.assignments.has_rows:
@@ -135,6 +127,10 @@ class Sandboxes:
     # What the sources ask.
 
     @property
+    def roster(self) -> submissions.Roster:
+        return self.eligibility.roster
+
+    @property
     def waiting(self) -> list[Fixture]:
         """The fixtures that are queued for slots, loading or next in a leg, and not on offer."""
         return [table.fixture for table in self._tables if table.is_waiting]
@@ -148,38 +144,15 @@ class Sandboxes:
         return bot in self.roster.active or bot in self.seats or is_claimed
 
     def room(self, bot: str, version: str) -> int | None:
-        """Count the matches that a version can take now. None means that nobody should wait for it.
-
-        It may be banned or erased, have no worker that it can run on, or have just lost one.
-        """
-        if (bot, version) not in self.roster.valid or self._has_no_runtime((bot, version)):
-            return None
-        if self._our_faults.is_resting((bot, version), self._clock.now()):
-            return None
-        return int(bot not in self.seats)
-
-    def _has_no_runtime(self, key: tuple[str, str]) -> bool:
-        runtimes, assignments = self.roster.valid.get(key), self.assignments
-        return bool(runtimes and assignments.slots and not assignments.could_place([runtimes]))
-
-    def is_failing_to_load(self, bot: str, version: str) -> bool:
-        """Whether it has just failed to load, and should leave the ladder's slots to others."""
-        return self._failed_loads.is_resting((bot, version), self._clock.now())
+        """Count the matches that a version can take now. None means that nobody should wait."""
+        return int(bot not in self.seats) if self.eligibility.can_run((bot, version)) else None
 
     def is_queue_full(self, priority: Priority) -> bool:
         """Whether a new table must wait, as it does behind one of its priority or a higher."""
-        if self._clock.now() < self._paused_until:
+        if self.eligibility.is_paused:
             return True
         queued = (it.fixture for it in self._tables if it.placed_at == inf and not it.match_id)
         return any(priority_of(fixture) <= priority for fixture in queued)
-
-    def fits(self, fixture: Fixture) -> bool:
-        """Whether the running workers could seat a table once they are idle."""
-        if len(fixture.submitted) > self.assignments.slots:
-            self.report_shortage(len(fixture.submitted))
-            return False
-        runtimes = [it for key in fixture.submitted.items() if (it := self.roster.valid.get(key))]
-        return len(runtimes) == len(fixture.submitted) and self.assignments.could_place(runtimes)
 
     def request(self, fixture: Fixture, since_ms: int | None = None) -> bool:
         """Queue for a slot for each submitted seat. Return False if that cannot be done now.
@@ -187,7 +160,7 @@ class Sandboxes:
         Only one table of a kind queues at a time, so that each is chosen as late as it can be.
         """
         bots, priority = fixture.submitted, priority_of(fixture)
-        if self.is_queue_full(priority) or not self.fits(fixture):
+        if self.is_queue_full(priority) or not self.eligibility.fits(fixture):
             return False
         if not all(self.room(bot, version) for bot, version in bots.items()):
             return False
@@ -198,15 +171,6 @@ class Sandboxes:
         jobs = [seat.job for seat in self._add_table(fixture, SeatState.QUEUED).seats]
         self.assignments.reserve(jobs, priority, wall_ms() if since_ms is None else since_ms)
         return True
-
-    def report_shortage(self, needed: int) -> None:
-        now, slots = self._clock.now(), self.assignments.slots
-        self._shortage_at = now
-        self._metrics.slots_missing.set(needed - slots)
-        if self.assignments.has_heard_workers and now > self._reported_at + _REPORT_EVERY_S:
-            self._reported_at = now
-            what = "a table has more submitted seats than there are slots: add slots or workers"
-            log.warning(what, ladder=self._name, seats=needed, slots=slots)
 
     def _add_table(self, fixture: Fixture, state: SeatState) -> Table:
         self._tables.append(table := Table(fixture))
@@ -231,7 +195,7 @@ class Sandboxes:
         """Free the slots of a table whose match failed to start, and rest its bots."""
         if table := self._table_of(fixture):
             for seat in table.seats:
-                self._our_faults.fail(seat.key, self._clock.now())
+                self.eligibility.note_our_fault(seat.key)
             self._drop(table)
 
     def match_started(self, fixture: Fixture, match_id: str) -> None:
@@ -240,7 +204,7 @@ class Sandboxes:
             for seat in table.seats:
                 if seat.state is not SeatState.STANDING_IN:
                     seat.enter(SeatState.PLAYING, self._clock.now())
-                    self._failed_loads.clear(seat.key)
+                    self.eligibility.failed_loads.clear(seat.key)
 
     def match_ended(self, fixture: Fixture, summary: MatchSummary, thinking_s: list[float]) -> None:
         if (table := self._table_of(fixture)) is None:
@@ -249,7 +213,7 @@ class Sandboxes:
         for seat in table.seats:
             seat.matches += 1
             if not summary.result.voided:
-                self._our_faults.clear(seat.key)
+                self.eligibility.our_faults.clear(seat.key)
         if goes_on:
             deal, *later = fixture.later_deals
             table.fixture, table.match_id = (
@@ -290,8 +254,8 @@ class Sandboxes:
         """Act on what workers have done or failed to do. The caller must see to what it returns."""
         now, abandoned = self._clock.now(), list[Abandoned]()
         if self._tables:
-            self._requested_at = now
-        are_slots_wanted = now < self._requested_at + 2 * _PAUSE_AFTER_FAULT_S
+            self._had_tables_at = now
+        are_slots_wanted = now < self._had_tables_at + 2 * PAUSE_AFTER_FAULT_S
         self._validations.advance(self.roster, now, are_slots_wanted=are_slots_wanted)
         for table in self._tables[:]:
             if table.match_id:
@@ -306,8 +270,7 @@ class Sandboxes:
                 is_running = self.assignments.is_running(seat.job)
                 if not is_running or now > seat.since + _WAIT_FOR_REPORT_S:
                     self._release(self.seats.pop(seat.job.bot))
-        if now > self._shortage_at + 1:
-            self._metrics.slots_missing.set(0)
+        self.eligibility.forget_old_shortage()
         return abandoned
 
     def _has_stream(self, seat: Seat) -> bool:
@@ -332,7 +295,7 @@ class Sandboxes:
             if bot in self.roster.banned or not is_there:
                 return False
         if any(seat.state is SeatState.QUEUED for seat in table.seats):
-            return self.fits(fixture)
+            return self.eligibility.fits(fixture)
         table.placed_at = min(table.placed_at, now)
         if any(seat.state is SeatState.LOADING for seat in table.seats):
             return now < table.placed_at + self._start_s
@@ -351,10 +314,10 @@ class Sandboxes:
                 seat.enter(SeatState.LOADING, now)
             return True
         if status == SandboxOutcome.STATUS_WORKER_FAILED:
-            self._note_our_fault(seat, now)
+            self.eligibility.note_our_fault(seat.key)
         if status not in BOT_FAILURES or seat.matches:
             return False
-        failed_loads = self._failed_loads.fail(seat.key, now)
+        failed_loads = self.eligibility.failed_loads.fail(seat.key, now)
         if not table.fixture.tournament or failed_loads < LOADS_TO_FORFEIT:
             return False
         self._release(seat)
@@ -384,7 +347,7 @@ class Sandboxes:
         seat.enter(SeatState.AWAY, now)
         reason = f"the worker that ran {job.bot} was lost"
         if status is None:
-            if not assignments.is_placed(job) and self._has_no_runtime(seat.key):
+            if not assignments.is_placed(job) and self.eligibility.has_no_runtime(seat.key):
                 reason = f"no worker has the runtime that {job.bot} was validated on"
             elif now < seat.since + WAIT_FOR_SLOT_S + self._start_s * assignments.is_placed(job):
                 return None
@@ -399,13 +362,9 @@ class Sandboxes:
             assignments.reserve([seat.job], Priority.RESUMPTION, wall_ms())
             return None
         else:
-            self._note_our_fault(seat, now)
+            self.eligibility.note_our_fault(seat.key)
         seat.enter(SeatState.ABANDONED, now)
         return Abandoned(table.match_id, job.bot, reason)
-
-    def _note_our_fault(self, seat: Seat, now: float) -> None:
-        self._our_faults.fail(seat.key, now)
-        self._paused_until = now + _PAUSE_AFTER_FAULT_S
 
     def _drop(self, table: Table, thinking_s: Sequence[float] = ()) -> None:
         """End a table. A sandbox that has played is sent away, and any other is stopped."""

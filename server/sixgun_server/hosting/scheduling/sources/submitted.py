@@ -76,7 +76,7 @@ class SubmittedTables(Source):
         if slots < ladder.seats:
             needed = min(ladder.seats, len({entry.owner for entry in active.values()}))
             if needed > slots:
-                sandboxes.report_shortage(needed)
+                sandboxes.eligibility.report_shortage(needed)
         if not sandboxes.assignments.free_slots:
             self._busy_at = now
         if not slots or not (bots := self._choose(turn, slots)):
@@ -148,7 +148,7 @@ class SubmittedTables(Source):
                 bot not in turn.held
                 and bot not in self._lobby.connections
                 and sandboxes.room(bot, version)
-                and not sandboxes.is_failing_to_load(bot, version)
+                and not sandboxes.eligibility.failed_loads.is_resting((bot, version), turn.now)
                 and self._availability.may_play(Caller(owner, bot), version, turn.now_ms)
             ):
                 yield Candidate(bot, owner, False, 1, 0, *self._estimate(bot, version))

@@ -48,7 +48,7 @@ class TournamentTables(Source):
             if not fixture.submitted:
                 if not turn.offer(fixture):
                     turn.held.update(fixture.bots)
-            elif sandboxes.fits(fixture):
+            elif sandboxes.eligibility.fits(fixture):
                 sandboxes.request(fixture)
                 turn.held.update(fixture.bots)
 
