@@ -14,7 +14,7 @@ pytestmark = pytest.mark.quick
 
 SECRET, NONCES = bytes(range(32)), [b"\xaa" * 32, b"\xbb" * 32]
 KEY = hmac.digest(SECRET, b"sixgun chance v1" + b"".join(NONCES), "sha256")
-PAGE = Path(__file__).parents[2] / "docs" / "chance.md"
+PAGE = Path(__file__).parents[2] / "docs" / "log-format.md"
 
 
 def block(index):
@@ -22,7 +22,7 @@ def block(index):
 
 
 class FromThePage:
-    """The stream as docs/chance.md defines it, sharing no code with the real one."""
+    """The stream as docs/log-format.md defines it, sharing no code with the real one."""
 
     def __init__(self):
         self.words = (

@@ -1,9 +1,12 @@
+from itertools import count
+from random import Random
+
 import pytest
 
-from sixgun.engine import Referee
+from sixgun.engine import Referee, frame, replay
 from sixgun.errors import IllegalAction
 from sixgun.lab import play
-from sixgun.v1.log_pb2 import TimeControl
+from sixgun.v1.log_pb2 import LogRecord, TimeControl
 from sixgun_bots.uniform import Uniform
 
 pytestmark = pytest.mark.quick
@@ -65,3 +68,34 @@ def test_the_last_seat_standing_wins_at_once():
     referee.resign(2)
     referee.resign(0)
     assert [seat.rank for seat in referee.result.seats] == [2, 1, 3]
+
+
+def with_a_seat_out():
+    """A match of Outlaws that goes on without one of its seats, and that seat."""
+    for seed in count():
+        referee, rng = refereed(4, "outlaws", max_rounds=1000), Random(seed)
+        while referee.result is None:
+            if out := [seat for seat in range(4) if referee.state.is_out(seat)]:
+                return referee, out[0]
+            seat = next(iter(referee.turns))
+            referee.play(seat, rng.choice(referee.state.legal(seat)))
+
+
+def test_a_seat_that_is_out_keeps_its_place_if_it_leaves():
+    referee, out = with_a_seat_out()
+    assert referee.resign(out).logged == b""
+    first, second, last = (seat for seat in range(4) if seat != out)
+    referee.resign(first)
+    referee.resign(second)
+    while referee.result is None:
+        referee.play(last, referee.state.default(last))
+    seats = referee.result.seats
+    assert not seats[out].forfeited
+    assert [seats[seat].rank for seat in (last, out, second, first)] == [1, 2, 3, 4]
+
+
+def test_a_stored_resignation_of_a_seat_that_was_out_still_replays():
+    referee, out = with_a_seat_out()
+    record = LogRecord(resignation={"seat": out})
+    replay(referee, record, frame([record]), referee.decisions + 2)
+    assert referee.has_forfeited(out)

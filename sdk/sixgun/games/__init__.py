@@ -2,7 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from sixgun.games._registry import Package, UnknownGame, fingerprint, get, names, package_of
+from sixgun.games._registry import Package as Package
+from sixgun.games._registry import UnknownGame as UnknownGame
+from sixgun.games._registry import fingerprint as fingerprint
+from sixgun.games._registry import get, names
+from sixgun.games._registry import package_of as package_of
 from sixgun.games.bot import AnyBot, AnyTurn, Bot, Match, Result, Turn, turn_at
 from sixgun.games.game import AnyGame, Feature, Game
 from sixgun.games.state import State
@@ -19,14 +23,10 @@ __all__ = [
     "Feature",
     "Game",
     "Match",
-    "Package",
     "Result",
     "State",
     "Turn",
-    "UnknownGame",
-    "fingerprint",
     "get",
-    "package_of",
     "turn_at",
 ]
 
