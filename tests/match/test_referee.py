@@ -1,4 +1,3 @@
-from itertools import count
 from random import Random
 
 import pytest
@@ -72,13 +71,14 @@ def test_the_last_seat_standing_wins_at_once():
 
 def with_a_seat_out():
     """A match of Outlaws that goes on without one of its seats, and that seat."""
-    for seed in count():
+    for seed in range(100):
         referee, rng = refereed(4, "outlaws", max_rounds=1000), Random(seed)
         while referee.result is None:
             if out := [seat for seat in range(4) if referee.state.is_out(seat)]:
                 return referee, out[0]
             seat = next(iter(referee.turns))
             referee.play(seat, rng.choice(referee.state.legal(seat)))
+    raise AssertionError("no seat went out")
 
 
 def test_a_seat_that_is_out_keeps_its_place_if_it_leaves():

@@ -13,7 +13,6 @@ import pytest
 
 from sixgun.client import AdminClient, Client, Reporter, play_online
 from sixgun.errors import SixgunError
-from sixgun.games import AnyBot
 from sixgun.lab._starters import write_starter_folder
 from sixgun.support.listing import tournament_state
 from sixgun_server.testing import server
@@ -61,31 +60,43 @@ def test_a_house_bot_that_cannot_play_the_game_is_refused(kuhn):
         pass
 
 
-def test_an_error_in_the_rules_voids_that_match_alone(kuhn, install_game):
+RAISES_ONCE = """
+def once(faults=iter([True])):
+    if next(faults, False):
+        raise ZeroDivisionError
+"""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "self.moves.append(move)",
+        pytest.param("deck = list(DECK)", marks=pytest.mark.slow),
+        pytest.param("return view", marks=pytest.mark.slow),
+        pytest.param("return [chips if", marks=pytest.mark.slow),
+    ],
+)
+def test_an_error_in_the_rules_voids_that_match_alone(kuhn, install_game, line):
     source = kuhn.file("__init__.py").read_text().replace('"kuhn"', '"brittle"')
-    source = source.replace("self.moves.append(move)", "self.moves.append(move); 1 / (1 - move)")
-    install_game("brittle", source.replace(" .kuhn_", " kuhn.kuhn_"))
-
-    class BetsOnce(AnyBot):
-        moves = iter([1])
-
-        def act(self, turn):
-            return turn.action(next(self.moves, 0))
+    source = source.replace(line, f"once(); {line}").replace(" .kuhn_", " kuhn.kuhn_")
+    install_game("brittle", source + RAISES_ONCE)
 
     async def both(running):
         where = {"ladder": "cup", "server": running.address, "reporter": Reporter(quiet=True)}
         tokens = [running.add_bot(name) for name in ("ann", "bob")]
-        await asyncio.gather(*(play_online(BetsOnce, token=t, matches=3, **where) for t in tokens))
+        await asyncio.gather(*(play_online("random", token=t, matches=3, **where) for t in tokens))
 
     ladders = {"cup": LADDER | {"game": "brittle", "house_bots": []}}
     with server(ladders=ladders) as running, Client(running.address) as client:
         asyncio.run(both(running))
         voided = [match.result.voided for match in client.matches(ladder="cup")]
         assert "ZeroDivisionError" in running.log()
-    assert voided.count(True) == 1
+    # A match that cannot even be dealt may never start.
+    assert voided.count(True) in ((0, 1) if "deck" in line else (1,))
     assert voided.count(False) >= 2
 
 
+@pytest.mark.slow
 def test_without_the_plug_in_a_live_match_is_kept_and_a_client_says_what_to_install(
     kuhn_site, tmp_path
 ):
@@ -146,12 +157,11 @@ def test_submitted_bots_in_three_languages_play_a_final(kuhn, tmp_path):
             admin.create_tournament("final", ladder="cup", deadline=later, matches_per_pairing=2)
             for name, bot in bots.items():
                 owner = admin.create_owner(name)
-                where = ["--server", running.address, "--token"]
-                token = admin.create_bot(name, name)
-                done = sixgun("submit", bot, "--ladder", "cup", "--wait", *where, token)
+                where = ["--server", running.address, "--token", admin.create_bot(name, name)]
+                done = sixgun("submit", bot, "--ladder", "cup", "--wait", *where)
                 assert done.returncode == 0, done.stdout + done.stderr
-                done = sixgun("tournament", "enter", "final", name, *where, owner)
-                assert done.returncode == 0, done.stderr
+                with Client(running.address, token=owner) as entrant:
+                    entrant.enter_tournament("final", name)
             admin.start_tournament("final")
         until(lambda: tournament_state(client.tournament_standings("final").tournament) == "closed")
         logs = [client.log(match.match_id) for match in client.matches(tournament="final")]

@@ -5,6 +5,8 @@ from typing import Any
 from sixgun.games import AnyBot, AnyGame, AnyTurn, State
 from sixgun_bots.search.core import Guide, search
 
+__all__ = ["AnySearch"]
+
 _STEPS_FOR_A_COPY = 20
 """About what the default `State.copy` costs, which is most of a short game's rollout."""
 
