@@ -3,9 +3,11 @@
 import asyncio
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from sixgun.lab._starters import write_starter_folder
 from sixgun.support.listing import tournament_state
 from sixgun_server.testing import server
 from tests import needs, plugins
+from tests.soak.final import deadline_passes
 
 ROLLOUT_BOT = str(Path(__file__).parents[2] / "examples/rollout_bot")
 LADDER = {"game": "kuhn", "matches_per_hour": 0, "clock": "60+60"}
@@ -147,7 +150,10 @@ def test_submitted_bots_in_three_languages_play_a_final(kuhn, tmp_path):
         if not shutil.which(program):
             needs.missing(program)
     ladders = {"cup": LADDER | {"bots": "submitted", "house_bots": [], "matches_per_hour": 1}}
-    with server(ladders=ladders, slots=2) as running, Client(running.address) as client:
+    with (
+        server(ladders=ladders, slots=2, data=tmp_path / "data") as running,
+        Client(running.address) as client,
+    ):
         bots = {"js": ROLLOUT_BOT}
         for language in ("python", "cpp"):
             write_starter_folder("kuhn", language, bots.setdefault(language, tmp_path / language))
@@ -162,7 +168,9 @@ def test_submitted_bots_in_three_languages_play_a_final(kuhn, tmp_path):
                 assert done.returncode == 0, done.stdout + done.stderr
                 with Client(running.address, token=owner) as entrant:
                     entrant.enter_tournament("final", name)
-            admin.start_tournament("final")
+        with closing(sqlite3.connect(tmp_path / "data/sixgun.db", 60)) as db, db:
+            for statement in deadline_passes():
+                db.execute(statement)
         until(lambda: tournament_state(client.tournament_standings("final").tournament) == "closed")
         logs = [client.log(match.match_id) for match in client.matches(tournament="final")]
     assert len(logs) == 6

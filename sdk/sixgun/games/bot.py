@@ -14,7 +14,7 @@ from sixgun.games.game import AnyGame
 from sixgun.games.state import State
 from sixgun.v1.log_pb2 import MatchResult, Player, TimeControl
 
-__all__ = ["NOTE_LIMIT", "AnyBot", "AnyTurn", "Bot", "Match", "Result", "Turn", "turn_at"]
+__all__ = ["AnyBot", "AnyTurn", "Bot", "Match", "Result", "Turn", "turn_at"]
 
 NOTE_LIMIT = 1000
 """The characters of notes that are kept for one turn."""
