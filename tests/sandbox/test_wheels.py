@@ -44,10 +44,10 @@ def wheel(tmp_path, monkeypatch):
     return make
 
 
-def fetched(tmp_path, requirements, **files):
+def fetched(tmp_path, requirements, trusted=True, **files):
     files |= {"bot.toml": 'run = ["x"]', "requirements.txt": requirements}
     contents = known_contents(find_project(write(tmp_path / "bot", files)))
-    return with_wheels(contents, lambda: [SERVER], tmp_path)
+    return with_wheels(contents, lambda: [SERVER], tmp_path, trusted=trusted)
 
 
 def names(contents):
@@ -85,6 +85,19 @@ def test_a_package_with_no_wheel_is_named_and_its_source_is_not_run(tmp_path, wh
     with pytest.raises(BadBot, match="not a wheel"):
         fetched(tmp_path, "top")
     assert not (tmp_path / "ran").exists()
+
+
+def test_someone_else_s_bot_sends_pip_nowhere_but_to_its_own_wheels(tmp_path, wheel):
+    outside = wheel("top")
+    wheel("asker", "1.0", f"top @ {outside.as_uri()}")
+    write(tmp_path / "bot", {"pages/index.html": ""})
+    for line in ("asker", outside, f"-f {outside.parent}", "-f pages", f"-i {tmp_path.as_uri()}"):
+        with pytest.raises(BadBot, match="add --trust"):
+            fetched(tmp_path, str(line), trusted=False)
+    (tmp_path / "bot/own").mkdir()
+    outside.rename(tmp_path / "bot/own" / outside.name)
+    for line in ("-f own\ntop", f"own/{outside.name}"):
+        assert names(fetched(tmp_path, line, trusted=False)) == ["top-1.0"]
 
 
 def test_a_listed_hash_is_checked(tmp_path, wheel):

@@ -74,7 +74,7 @@ def try_in_sandbox(
             else:
                 contents = sandboxed_contents(project, rules, *where)
             left_out = contents.describe_left_out()
-            prepared = prepare_as_submitted(bot, contents, *where)
+            prepared = prepare_as_submitted(project, contents, *where)
             outcome, played = try_bot(
                 prepared, rules, names, seed, time_control, environment, limits, faults.add
             )

@@ -36,13 +36,18 @@ def contents_of(project: Project, game: AnyGame) -> Contents:
 
 
 def ready_to_send(
-    bot: str, contents: Contents, runtimes: Callable[[], Sequence[SandboxRuntime]], scratch: Path
+    bot: str,
+    contents: Contents,
+    runtimes: Callable[[], Sequence[SandboxRuntime]],
+    scratch: Path,
+    *,
+    trusted: bool,
 ) -> Contents:
     """Check a bot's files, and download its wheels into `scratch`. Raises BadBot."""
     sizes = [(contents.root / name).stat().st_size for name in contents.files]
     _check_size(bot, sizes, "leave some out with `exclude` in bot.toml")
     refuse_credentials(contents)
-    contents = with_wheels(contents, runtimes, scratch)
+    contents = with_wheels(contents, runtimes, scratch, trusted=trusted)
     for wheel in contents.wheels:
         with open_zip(wheel) as archive:
             sizes += [wheel.stat().st_size, *(member.file_size for member in archive.infolist())]

@@ -48,10 +48,21 @@ def sandboxed_contents(
 
 
 def prepare_as_submitted(
-    name: str, contents: Contents, scratch: Path, environment: Environment, limits: SandboxLimits
+    project: Project,
+    contents: Contents,
+    scratch: Path,
+    environment: Environment,
+    limits: SandboxLimits,
 ) -> PreparedBot:
     """Raises BadBot for what `submit` would refuse, and BuildFailed for what a worker would."""
-    contents = ready_to_send(name, contents, lambda: [describe_runtime(environment)], scratch)
+    name = project.name
+    contents = ready_to_send(
+        name,
+        contents,
+        lambda: [describe_runtime(environment)],
+        scratch,
+        trusted=not project.untrusted,
+    )
     with tempfile.TemporaryFile() as archive:
         pack(contents, archive, compression=0)
         archive.seek(0)

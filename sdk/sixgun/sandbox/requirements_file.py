@@ -25,6 +25,8 @@ _MAX_DEPTH = 10
 class RequirementsFile:
     packed: Container[Path]
     """The files that it may include. Each line of another would be sent to an index as a name."""
+    trusted: bool
+    """Whether it may send pip to an address, or to a file that is not the bot's."""
     requirements: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
     """These limit a package's versions, if something else needs it."""
@@ -34,22 +36,39 @@ class RequirementsFile:
     """The SHA-256 digests that are allowed, for each name as it is written."""
 
 
-def read_requirements(path: Path, packed: Container[Path]) -> RequirementsFile:
-    found = RequirementsFile(packed)
+def read_requirements(
+    path: Path, packed: Container[Path], trusted: bool = True
+) -> RequirementsFile:
+    found = RequirementsFile(packed, trusted)
     _read(path, found, found.requirements, 0)
     return found
 
 
-def wheel_address(requirement: Requirement, folder: Path) -> str:
+def wheel_address(requirement: Requirement, folder: Path, found: RequirementsFile) -> str:
     """Return where a requirement's own wheel is. Raises ValueError if it needs a build."""
     assert requirement.url
     url = urlsplit(requirement.url)
     if url.path.endswith(".whl"):
         if url.scheme in ("http", "https"):
+            _require_trust(found)
             return requirement.url
         if url.scheme == "file" and (path := folder / url2pathname(url.path)).is_file():
+            if absolute(path) not in found.packed:
+                _require_trust(found)
             return str(path)
     raise ValueError(f"it is not a wheel that is there: write {requirement.name}==VERSION")
+
+
+def _require_trust(found: RequirementsFile) -> None:
+    if not found.trusted:
+        raise ValueError("pip would go there from outside the sandbox: add --trust to allow it")
+
+
+def _holds_only_its_wheels(folder: Path, found: RequirementsFile) -> bool:
+    """pip follows the links of any page that it finds in such a folder."""
+    return folder.is_dir() and all(
+        file.suffix == ".whl" and absolute(file) in found.packed for file in folder.iterdir()
+    )
 
 
 def _read(path: Path, found: RequirementsFile, into: list[Requirement], depth: int) -> None:
@@ -84,19 +103,22 @@ def _add(
         is_constraint = option in ("-c", "--constraint")
         _read(other, found, found.constraints if is_constraint else into, depth + 1)
     elif option in ("-f", "--find-links"):
+        if "://" in value or not _holds_only_its_wheels(path.parent / value, found):
+            _require_trust(found)
         found.options += ["--find-links", value if "://" in value else str(path.parent / value)]
     elif option in _ADDRESS_OPTIONS:
+        _require_trust(found)
         found.options += [option, value]
     elif option in _FLAGS:
         found.options.append(option)
     elif option:
         raise ValueError(f"{option} cannot be used, since only wheels are installed")
     else:
-        into.append(requirement := _requirement(_HASH.sub("", line).strip(), path.parent))
+        into.append(requirement := _requirement(_HASH.sub("", line).strip(), path.parent, found))
         found.hashes.setdefault(requirement.name, set()).update(_HASH.findall(line))
 
 
-def _requirement(text: str, folder: Path) -> Requirement:
+def _requirement(text: str, folder: Path, found: RequirementsFile) -> Requirement:
     if text.endswith(".whl") and " @" not in text:
         address = text if "://" in text else (folder / text).absolute().as_uri()
         text = f"{address.rpartition('/')[2].partition('-')[0]} @ {address}"
@@ -105,5 +127,5 @@ def _requirement(text: str, folder: Path) -> Requirement:
     except InvalidRequirement:
         raise ValueError("write a package's name, as in scipy or scipy==1.14.1") from None
     if requirement.url:
-        wheel_address(requirement, folder)
+        wheel_address(requirement, folder, found)
     return requirement

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -21,7 +20,7 @@ from pip._vendor.packaging.utils import canonicalize_name
 
 from sixgun.errors import BadBot
 from sixgun.runtime.unpacking import open_zip
-from sixgun.sandbox.requirements_file import read_requirements, wheel_address
+from sixgun.sandbox.requirements_file import RequirementsFile, wheel_address
 from sixgun.v1.worker_service_pb2 import SandboxRuntime
 
 _MAX_ROUNDS = 60
@@ -46,10 +45,10 @@ class _Need:
 
 class WheelFetcher:
     def __init__(
-        self, file: Path, packed: Container[Path], runtime: SandboxRuntime, folder: Path
+        self, file: Path, asked: RequirementsFile, runtime: SandboxRuntime, folder: Path
     ) -> None:
         self._file, self._runtime, self._folder = file, runtime, folder
-        self._asked = read_requirements(file, packed)
+        self._asked = asked
         self._python = runtime.programs["python"]
         self._installed = {_name(name): version for name, version in runtime.packages.items()}
         self._wheels: dict[str, _Wheel] = {}
@@ -96,7 +95,7 @@ class WheelFetcher:
             need.narrowed_by += [asker] if asker and requirement.specifier else []
             if requirement.url:
                 try:
-                    need.address = wheel_address(requirement, self._file.parent)
+                    need.address = wheel_address(requirement, self._file.parent, self._asked)
                 except ValueError as error:
                     raise BadBot(f"{self._file}: {asker} needs {requirement}: {error}") from None
             for extra in ("", *sorted(requirement.extras)) if name in self._wheels else ():

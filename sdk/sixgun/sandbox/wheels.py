@@ -17,7 +17,11 @@ _USUAL_GLIBC = "2.28"
 
 
 def with_wheels(
-    contents: Contents, runtimes: Callable[[], Sequence[SandboxRuntime]], folder: Path
+    contents: Contents,
+    runtimes: Callable[[], Sequence[SandboxRuntime]],
+    folder: Path,
+    *,
+    trusted: bool,
 ) -> Contents:
     """Download a bot's wheels into `folder`. `runtimes` is called only if it has requirements."""
     beside = posixpath.dirname(contents.file_bot.source) if contents.file_bot else ""
@@ -25,10 +29,12 @@ def with_wheels(
         return contents
     if find_spec("pip") is None:
         raise BadSetup(f"{FILE_NAME} needs pip: install it with `python -m ensurepip`")
+    from sixgun.sandbox.requirements_file import read_requirements
     from sixgun.sandbox.wheel_fetcher import WheelFetcher
 
     packed = {contents.root / file for file in contents.files}
-    fetcher = WheelFetcher(contents.root / name, packed, _common(runtimes()), folder)
+    asked = read_requirements(contents.root / name, packed, trusted)
+    fetcher = WheelFetcher(contents.root / name, asked, _common(runtimes()), folder)
     return replace(contents, wheels=fetcher.fetch())
 
 

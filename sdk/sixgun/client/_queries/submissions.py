@@ -71,7 +71,11 @@ class SubmissionCalls(LadderCalls, AccountCalls):
         contents = contents_of(project, games.get(terms.game))
         with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as archive:
             contents = ready_to_send(
-                bot, contents, lambda: self.sandbox_runtime().runtimes, Path(scratch)
+                bot,
+                contents,
+                lambda: self.sandbox_runtime().runtimes,
+                Path(scratch),
+                trusted=not project.untrusted,
             )
             if on_files is not None:
                 paths = {file: contents.root / file for file in contents.files}
