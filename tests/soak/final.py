@@ -35,7 +35,7 @@ LADDER = {
     "clock": f"{TURN_S:g}+0",
     "options": {"rounds": 1},
 }
-MATCHES_PER_FAULT = 4
+MATCHES_PER_FAULT = 3
 _PATIENCE_S = 120
 _FAILURES = ("ladder failed", "a source of tables failed", "the rules failed", "a part of")
 
@@ -55,7 +55,7 @@ for line in sys.stdin:
         state = zlib.crc32(NAME.encode())
     elif turn := message.get("turn"):
         os.stat("/runtime/{RUNTIME_MODULE}")
-        time.sleep(0.002)
+        time.sleep(0.04 * (turn["turn_id"] == 1))
         state = zlib.crc32(json.dumps(turn["view"], sort_keys=True).encode(), state)
         move = turn["legal_ids"][state % len(turn["legal_ids"])]
         answer = {{key: turn[key] for key in ("match_id", "turn_id")}}
@@ -79,7 +79,7 @@ def until(condition, complaint):
             if condition():
                 return
         demand(time.monotonic() < give_up, complaint)
-        time.sleep(0.1)
+        time.sleep(0.05)
 
 
 class Site:

@@ -82,7 +82,7 @@ class Worker:
             for assignment in changes.start:
                 if assignment.assignment_id not in self._held:
                     self._start(assignment)
-            if not changes.start:
+            if not (changes.start or changes.stop):
                 await asyncio.sleep(_IDLE_PAUSE_S)
 
     async def _watch_runtime(self) -> None:
