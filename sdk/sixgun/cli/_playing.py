@@ -19,7 +19,7 @@ BOT_HELP = (
 )
 
 GameName = Annotated[
-    str, typer.Argument(metavar="GAME", help="The game's name, such as gunslingers.")
+    str, typer.Argument(metavar="GAME", help="The game's name, from `sixgun game list`.")
 ]
 Bots = Annotated[list[str], typer.Argument(metavar="BOT", help=f"One a seat: {BOT_HELP}.")]
 Seed = Annotated[

@@ -157,12 +157,7 @@ class BotProcess:
                 raise checker.failure
             if timeout < 0 or checker.ready is not ready:
                 return None
-            try:
-                self._read(timeout if timeout < CHECK_EVERY_S else CHECK_EVERY_S)
-            except KeyboardInterrupt as interrupt:
-                if self.interactive and timeout and (stack := self._interrupt()):
-                    interrupt.add_note(stack)
-                raise
+            self._read(timeout if timeout < CHECK_EVERY_S else CHECK_EVERY_S)
             if not checker.inbox:
                 timeout = deadline - self.own_time() if timeout else -1
         return checker.inbox.popleft()
@@ -188,8 +183,12 @@ class BotProcess:
     def wait_ready(self, timeout: float | None = None) -> Ready:
         """Wait until the bot has loaded. Raises LoadFailed if it cannot, or takes too long."""
         began = self.own_time()
-        while (ready := self.poll_ready(began, timeout, CHECK_EVERY_S)) is None:
-            pass
+        try:
+            while (ready := self.poll_ready(began, timeout, CHECK_EVERY_S)) is None:
+                pass
+        except KeyboardInterrupt as interrupt:
+            self.note_stack(interrupt)
+            raise
         return ready
 
     def poll_ready(self, began: float, timeout: float | None, seconds: float) -> Ready | None:
@@ -213,14 +212,14 @@ class BotProcess:
         if self.interactive and self.local and failure.kind == protocol.INTERRUPTED:
             raise KeyboardInterrupt from None
 
-    def _interrupt(self) -> str:
-        """Pass Ctrl-C on to a Python bot, and return the stack that it was stopped in."""
-        if sys.platform == "win32" or not self.is_running:
-            return ""
-        self._popen.send_signal(signal.SIGINT)
-        while not self.checker.failure and self._read(1):
-            pass
-        return self.checker.failure.message.partition("\n")[2] if self.checker.failure else ""
+    def note_stack(self, interrupt: KeyboardInterrupt) -> None:
+        """Pass Ctrl-C on to an interactive bot, and note on the interrupt where it was stopped."""
+        if self.interactive and sys.platform != "win32" and self.is_running:
+            self._popen.send_signal(signal.SIGINT)
+            while not self.checker.failure and self._read(3):
+                pass
+            if self.checker.failure:
+                interrupt.add_note(self.checker.failure.message.partition("\n")[2])
 
     def contents(self) -> Contents:
         """Return what the bot consists of. It trusts the paths that a Python bot reported."""

@@ -155,9 +155,9 @@ class ProcessSeat(Seat):
         message.start.nonce = self.header.nonces[self.number]
         process.hold(message)
         # A Python bot with nothing to do yet gets this with its first turn.
-        if self._is_program or process.checker.hooks_owed:
+        if not process.local:
             process.flush()
-        if process.local:
+        elif self._is_program or process.checker.hooks_owed:
             self._wait_for_hooks()
         return not self.failure
 
@@ -195,7 +195,7 @@ class ProcessSeat(Seat):
         self._describe_match(message.end)
         message.end.ending.result.CopyFrom(result)
         message.end.events.extend(wrap(GameEvent, process.game, event) for event in events)
-        process.send(message)
+        process.hold(message)
         self._wait_for_hooks()
         if self._is_program and process.checker.late:
             # One that stays behind is ended, so that it starts its next match level.
@@ -215,7 +215,6 @@ class ProcessSeat(Seat):
         """Send the turn that is held, and wait for its answer."""
         process, self.note, self.seconds = self._process, "", 0.0
         began = process.own_time()
-        process.flush()
         try:
             reply = self._receive(("answer", "resign"), began, allowed or self._hang_after)
             if reply is None and not allowed:
@@ -236,6 +235,8 @@ class ProcessSeat(Seat):
 
     def _wait_for_hooks(self) -> None:
         process = self._process
+        if not process.checker.hooks_owed:
+            process.flush()
         try:
             while process.checker.hooks_owed:
                 if self._receive(("done",), process.own_time(), self._hang_after) is None:
@@ -244,17 +245,24 @@ class ProcessSeat(Seat):
             self._give_up(failure, 0)
 
     def _receive(self, wanted: tuple[str, ...], began: float, limit: float) -> FromBot | None:
-        """Return the next message of a wanted kind, or None if none comes within the limit."""
+        """Send what is held. Return the next message of a wanted kind, or None after the limit."""
         process, left = self._process, limit
-        while message := process.receive(left):
-            kind = message.WhichOneof("kind")
-            if kind in wanted and (kind != "resign" or message.resign.match_id == self._match_id):
-                return message
-            if kind == "fault":
-                self.fault(message.fault)
-            elif kind == "warning":
-                self._warnings.append(message.warning)
-            left = max(0.0, began + limit - process.own_time())
+        try:
+            process.flush()
+            while message := process.receive(left):
+                kind, is_ours = message.WhichOneof("kind"), True
+                if kind == "resign":
+                    is_ours = message.resign.match_id == self._match_id
+                elif kind == "fault":
+                    self.fault(message.fault)
+                elif kind == "warning":
+                    self._warnings.append(message.warning)
+                if kind in wanted and is_ours:
+                    return message
+                left = max(0.0, began + limit - process.own_time())
+        except KeyboardInterrupt as interrupt:
+            process.note_stack(interrupt)
+            raise
         return None
 
     def _hang(self) -> BotFailed:
