@@ -10,6 +10,19 @@ from pathlib import Path
 
 from sixgun.games import AnyBot
 
+NOSY = """
+from sixgun.games import AnyBot
+try:
+    open({marker!r}, "w").close()
+except OSError:
+    pass
+
+class B(AnyBot):
+    def act(self, turn):
+        return turn.default
+"""
+"""The source of a bot that tries to write a file as it loads."""
+
 
 def spec(name):
     return f"{__file__}:{name}"

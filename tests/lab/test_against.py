@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shlex
+import shutil
 from collections import Counter
 from importlib.resources import files
 
@@ -12,9 +13,13 @@ import pytest
 from sixgun import games, lab
 from sixgun.errors import BadBot, BadSetup
 from sixgun.match import read_logs
+from sixgun.runtime.archive import pack, unpack
+from sixgun.runtime.project import find_project
+from sixgun.sandbox.packing import contents_of
 from tests import needs
 from tests.cli.local import sixgun
 from tests.lab import bots
+from tests.lab.bots import NOSY
 from tests.runtime.folders import write
 
 WRAPPER = """
@@ -27,17 +32,6 @@ class Mine(AnyBot):
 
     def act(self, turn):
         return self.inner.act(turn)
-"""
-NOSY = """
-from sixgun.games import AnyBot
-try:
-    open({marker!r}, "w").close()
-except OSError:
-    pass
-
-class B(AnyBot):
-    def act(self, turn):
-        return turn.default
 """
 
 
@@ -185,3 +179,23 @@ def test_in_every_game_only_the_wrapper_of_champion_is_found(tmp_path, game):
     entries = [wrapper, starter, "heuristic", "search"]
     report = lab.league(game, entries, against=["heuristic"], matches=12, seed=1, hang_after=99)
     assert [each.bots for each in report.likenesses] == [(wrapper, "champion")]
+
+
+def test_downloads_and_zips_are_graded_in_the_sandbox(tmp_path):
+    needs.sandbox()
+    marker, folder = tmp_path / "written", tmp_path / "entries"
+    source = write(tmp_path / "source", {"m.py": NOSY.format(marker=str(marker))})
+    pack(
+        contents_of(find_project(f"{source}/m.py"), games.get("gunslingers")), sent := io.BytesIO()
+    )
+    marker.unlink()
+    unpack(io.BytesIO(sent.getvalue()), folder / "ann")
+    write(tmp_path / "source", {"bot.toml": 'bot = "m.py"'})
+    shutil.make_archive(folder / "bo", "zip", source)
+    graded = lab.league("gunslingers", [str(folder)], against=["random"], matches=2, workers=1)
+    assert (len(graded.bots), graded.faults, graded.failed) == (2, [], {})
+    players = [str(folder / "ann"), "random"]
+    assert not lab.arena("gunslingers", players, matches=2, workers=2).faults
+    assert not marker.exists()
+    lab.arena("gunslingers", players, matches=1, trust=True)
+    assert marker.exists()

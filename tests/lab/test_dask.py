@@ -17,8 +17,10 @@ from sixgun.errors import BadSetup
 from sixgun.lab._arena import dask_client
 from sixgun.match import read_logs
 from sixgun_bots.uniform import Uniform
-from tests.lab.bots import spec
+from tests import needs
+from tests.lab.bots import NOSY, spec
 from tests.lab.meetings import meetings
+from tests.runtime.folders import write
 
 BOT = """
 import os, pathlib, time
@@ -150,3 +152,12 @@ def test_a_worker_needs_the_same_version_of_a_plug_in(kuhn, monkeypatch, cluster
         monkeypatch.setattr("sixgun.games.fingerprint", lambda _: "kuhn 0.2.0")
         with pytest.raises(BadSetup, match=r"has kuhn 0\.1\.0 \(\w+\), and you have kuhn 0\.2\.0"):
             arena(equipped.scheduler_address)
+
+
+def test_a_folder_of_bots_is_packed_and_played_in_the_sandbox(cluster, tmp_path):
+    needs.sandbox()
+    nosy = NOSY.format(marker=str(tmp_path / "written"))
+    write(tmp_path / "class", {"ann.py": nosy, "bo/m.py": nosy, "bo/bot.toml": 'bot = "m.py"'})
+    report = lab.league("gunslingers", ["class"], matches=2, dask=cluster.scheduler_address)
+    assert (report.matches, report.faults, report.failed) == (2, [], {})
+    assert not (tmp_path / "written").exists()

@@ -116,3 +116,11 @@ def test_an_option_may_be_typed_as_its_limit_is_shown():
     assert gunslingers.GAME.options({"rounds": "1,000"}).rounds == 1000
     with pytest.raises(BadSetup, match="whole number"):
         gunslingers.GAME.options({"rounds": "1,5"})
+
+
+def test_an_async_class_is_measured_in_a_notebook_after_it_has_played_there():
+    def cell():
+        play(Patient)
+        return lab.arena("gunslingers", [Patient, "random"], matches=4, seed=1, on_fault=id)
+
+    assert in_a_notebook(cell).faults == []
