@@ -39,7 +39,9 @@ def new(
     ] = None,
 ) -> None:
     """Write a small working bot: a Python file with a test, or a folder."""
+    from sixgun import games
     from sixgun.lab._starters import write_starter, write_starter_folder
+    from sixgun.opponents import default_opponent
     from sixgun.runtime.project import registered_names
     from sixgun.support.text import command_line
 
@@ -52,9 +54,11 @@ def new(
         # A bare name such as search would mean the bundled bot.
         bot = f".{os.sep}{folder}" if str(folder) in registered_names() else str(folder)
     print(f"Wrote {', '.join(map(str, written[:-1]))} and {written[-1]}. Next:")
+    rules = games.get(game)
+    others = [default_opponent(rules)] * (rules.seats[0] - 1)
     for command in (
-        ["sixgun", "play", game, bot, "heuristic"],
-        ["sixgun", "arena", game, bot, "heuristic", "--matches", "1000"],
+        ["sixgun", "play", game, bot, *others],
+        ["sixgun", "arena", game, bot, *others, "--matches", "1000"],
     ):
         print(f"  {command_line(command)}")
     if written[-1].suffix == ".py":
@@ -82,6 +86,9 @@ def play(
         ),
     ] = None,
     trust: Trust = False,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Run every file or folder in the sandbox.")
+    ] = False,
 ) -> None:
     """Play one local match. The bot `human` is you."""
     import faulthandler
@@ -105,7 +112,7 @@ def play(
     seed = seed_or_new(seed)
     faults = FirstFaults()
     try:
-        load_bots(bots, rules, hang_after, trust)
+        load_bots(bots, rules, hang_after, trust, sandbox)
         # Before the match, which a bot may never let finish.
         print(f"Seed {seed}", flush=True)
         played = lab.play(
@@ -118,6 +125,7 @@ def play(
             on_fault=faults.add,
             hang_after=hang_after,
             trust=trust,
+            sandbox=sandbox,
         )
     except KeyboardInterrupt as interrupt:
         _show_where_it_was(interrupt)

@@ -9,7 +9,6 @@ from typing import Any, SupportsIndex
 
 from sixgun import games
 from sixgun.errors import (
-    BadBot,
     BadSetup,
     IllegalAction,
     MalformedAction,
@@ -19,9 +18,10 @@ from sixgun.errors import (
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._learning.episodes import final_info, observation_size, reward, turn_based
 from sixgun.lab._learning.learner_match import LearnerMatch, Record
-from sixgun.lab._local.bots import find_bot, name_of, ready_class
+from sixgun.lab._local.bots import find_bot, name_of
 from sixgun.lab._local.play import chosen_options
 from sixgun.lab._local.seats import RESIGNED
+from sixgun.opponents import default_opponent
 
 try:
     import gymnasium
@@ -78,7 +78,10 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
         if render_mode not in (None, "ansi"):
             raise BadSetup(f"render_mode is 'ansi' or None, not {render_mode!r}")
         if opponents is None:
-            opponents = _default_opponents(games.get(game) if isinstance(game, str) else game)
+            rules = games.get(game) if isinstance(game, str) else game
+            # `search` is too slow to train against unless it is asked for.
+            name = "heuristic" if default_opponent(rules) == "heuristic" else "random"
+            opponents = [name] * (rules.seats[0] - 1)
         self.game, _ = turn_based(game, len(opponents) + 1, options)
         self.game.require("Gymnasium", "layout", "encode")
         self.render_mode = render_mode
@@ -190,12 +193,3 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
     def _observation(self) -> NDArray[np.float32]:
         record, live = self._match()
         return observations(self.game, [live.referee.state], [record.seat]).ravel()
-
-
-def _default_opponents(game: AnyGame) -> list[str]:
-    name = "heuristic"
-    try:
-        ready_class(find_bot(name, game), game)
-    except BadBot:
-        name = "random"
-    return [name] * (game.seats[0] - 1)

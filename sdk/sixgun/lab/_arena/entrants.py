@@ -32,12 +32,12 @@ class Named(NamedTuple):
 
 
 def built_bot(named: Named, terms: Terms) -> LocalBot:
-    found = find_bot(named.bot, terms.game, trust=terms.trust)
+    found = find_bot(named.bot, terms.game, terms.trust, named.in_folder and not terms.trust)
     if not isinstance(found, Project):
         return found
     if found.name == "human":
         raise BadBot("human plays one match at a time: use sixgun play")
-    return built(replace(found, untrusted=True) if named.in_folder and not terms.trust else found)
+    return built(found)
 
 
 def expanded(bots: Sequence[str | type[AnyBot]], what: str) -> list[Named]:

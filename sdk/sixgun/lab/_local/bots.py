@@ -1,11 +1,13 @@
 """The bots of a local match: finding them, and giving each its seat."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from sixgun.errors import BadBot
+from sixgun.errors import BadBot, BadSetup
 from sixgun.games import AnyBot, AnyGame
 from sixgun.lab._local.faults import Fault
 from sixgun.lab._local.processes import Kept, ProcessPool
@@ -34,6 +36,10 @@ B = TypeVar("B", str, type[AnyBot])
 _set_up: set[type[AnyBot]] = set()
 _bundled: dict[tuple[str, str], type[AnyBot]] = {}
 
+if sys.platform != "win32":
+    # What `setup` started, such as threads or an event loop, does not survive a fork.
+    os.register_at_fork(after_in_child=_set_up.clear)
+
 
 def with_params(bot: B, params: Mapping[str, Any] | None = None, /, **more: Any) -> B:
     """Return a bot with other values for its parameters: a name for a name, a class for a class.
@@ -49,11 +55,16 @@ def with_params(bot: B, params: Mapping[str, Any] | None = None, /, **more: Any)
     return in_process.with_params(bot, plain, bot.__name__)
 
 
-def find_bot(bot: str | type[AnyBot], game: AnyGame, trust: bool = False) -> Project | type[AnyBot]:
-    """With `trust`, even a downloaded submission runs with no sandbox."""
-    if isinstance(bot, str):
-        return find_bot_project(bot, trust)
-    return checked_bot(bot, game, repr(bot))
+def find_bot(
+    bot: str | type[AnyBot], game: AnyGame, trust: bool = False, sandbox: bool = False
+) -> Project | type[AnyBot]:
+    """With `trust` no bot runs in the sandbox, and with `sandbox` any that has its own process."""
+    if trust and sandbox:
+        raise BadSetup("give --trust or --sandbox, not both")
+    if not isinstance(bot, str):
+        return checked_bot(bot, game, repr(bot))
+    project = find_bot_project(bot, trust)
+    return replace(project, untrusted=True) if sandbox and not project.bundled else project
 
 
 def name_of(bot: str | LocalBot) -> str:

@@ -67,6 +67,7 @@ def play(
     on_fault: Callable[[Fault], object] = print_fault,
     hang_after: float | None = None,
     trust: bool = False,
+    sandbox: bool = False,
 ) -> Played:
     """Play one match, a bot to a seat. Without a clock, a seed gives the same log every time.
 
@@ -74,7 +75,8 @@ def play(
 
     A bot that is named by a file, module or folder plays in its own process, which later calls
     reuse until its files change or a seed comes again. It forfeits if one call takes `hang_after`
-    seconds. A downloaded submission plays in the sandbox, unless `trust` is set.
+    seconds. A downloaded submission plays in the sandbox, unless `trust` is set. With `sandbox`,
+    so does every bot that has a process of its own.
     """
     rules = games.get(game) if isinstance(game, str) else game
     rules.check_seats(len(bots))
@@ -83,7 +85,7 @@ def play(
     header = new_header(
         rules, names or [name_of(bot) for bot in bots], seed, chosen_options(rules, options), clock
     )
-    found = [find_bot(bot, rules, trust) for bot in bots]
+    found = [find_bot(bot, rules, trust, sandbox) for bot in bots]
     with lined_up(found, rules, SHARED_POOL, Limits(hang_after), seed) as lineup:
         played = play_match(header, seed, lineup, keep_log, on_fault)
     print_warnings(played.warnings)
@@ -91,11 +93,15 @@ def play(
 
 
 def load_bots(
-    bots: Sequence[str], game: AnyGame, hang_after: float | None = None, trust: bool = False
+    bots: Sequence[str],
+    game: AnyGame,
+    hang_after: float | None = None,
+    trust: bool = False,
+    sandbox: bool = False,
 ) -> None:
     """Raise BadBot unless every bot loads. Their processes are kept for the next match."""
     check_positive({"hang-after": hang_after})
-    found = [find_bot(bot, game, trust) for bot in bots]
+    found = [find_bot(bot, game, trust, sandbox) for bot in bots]
     with lined_up(found, game, SHARED_POOL, Limits(hang_after)) as lineup:
         print_warnings(lineup.warnings)
 
