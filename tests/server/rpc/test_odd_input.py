@@ -33,16 +33,21 @@ def spoilt(request):
         held = getattr(request, field.name)
         if field.message_type and field.message_type.GetOptions().map_entry:
             changes = [(field.name, {text: text}) for text in TEXTS]
+        elif field.message_type and hasattr(held, "add"):
+            element = aimed(field.message_type, {"id": "1"})
+            changes = [(f"{field.name}.{name}", [inner]) for name, inner in spoilt(element)]
         elif field.message_type:
             changes = [(f"{field.name}.{name}", inner) for name, inner in spoilt(held)]
         else:
             texts = TEXTS + TOKENS * (field.name == "page_token")
+            if field.type == field.TYPE_BYTES:
+                texts = [text.encode() for text in texts]
             changes = [(field.name, value) for value in NUMBERS.get(field.cpp_type, texts)]
         for name, value in changes:
             copy = type(request)()
             copy.CopyFrom(request)
             copy.ClearField(field.name)
-            listed = hasattr(held, "append")
+            listed = hasattr(held, "append") and not field.message_type
             copy.MergeFrom(type(request)(**{field.name: [value, "x"] if listed else value}))
             yield name, copy
 

@@ -4,6 +4,7 @@ import pytest
 
 from sixgun.v1.tournament_service_pb2 import Tournament
 from sixgun_server.errors import Forbidden, Invalid, NotFound, NotNow, OverLimit
+from sixgun_server.hosting.scheduling.tournaments import _deal
 from sixgun_server.store.accounts import sanctions
 from sixgun_server.store.maintenance import erasing
 from sixgun_server.store.submissions import submissions
@@ -119,3 +120,10 @@ async def test_erasing_an_owner_neither_stalls_a_final_nor_changes_a_finished_on
     assert len(await final.play_all()) == (0 if is_over else 2)
     assert final.table.tournament.state == Tournament.STATE_CLOSED
     assert len(final.table.rows) == (3 if is_over else 2)
+
+
+def test_a_deal_is_the_same_in_every_release():
+    """Or after an upgrade, the two seatings of one deal would get different cards."""
+    deal = _deal(b"k" * 32, (4, 9), 3)
+    assert deal.secret.hex().startswith("2c762746d5a3981c")
+    assert deal.nonces[1].hex().startswith("03fbdcf94542322e")

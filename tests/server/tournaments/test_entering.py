@@ -162,3 +162,10 @@ async def test_a_void_match_of_an_erased_entry_is_not_waited_for(final):
     table = final.table
     assert table.tournament.state == Tournament.STATE_CLOSED
     assert [(row.bot, row.unplayed) for row in table.rows][:2] == [("ann", 0), ("bob", 0)]
+
+
+async def test_an_entry_that_is_erased_before_the_opening_is_not_planned(final):
+    for step in (erasing.begin, erasing.finish):
+        final.db.transact(step, "cal-owner")
+    assert len(await final.play_all()) == 2
+    assert list(final.reasons.values()) == ["its owner's account was erased"]

@@ -116,9 +116,8 @@ def load(connection: Connection, tournament: Row[Any], now_ms: int, *, wait: boo
     if tournament.frozen:
         found = [_stored(row, choices) for row in rows]
     else:
-        if tournament.final:
-            hidden |= erased
-        found = _Forecast(tournament, choices, hidden, now_ms, wait).entrants(rows)
+        gone = erased if tournament.final else set()
+        found = _Forecast(tournament, choices, hidden, gone, now_ms, wait).entrants(rows)
     form = format_of(tournament)
     stages = len(stage_sizes(form, sum(bool(it.stage) for it in found)))
     by_owner = {it.entry.owner: it for it in found}
@@ -152,6 +151,7 @@ class _Forecast:
     tournament: Row[Any]
     choices: Choices
     hidden: Set[str]
+    erased: Set[str]
     now_ms: int
     wait: bool
 
@@ -198,6 +198,8 @@ class _Forecast:
 
         if disqualified is not None:
             return Entrant(entry, LeftOut.DISQUALIFIED, disqualified, stage=0)
+        if bot in self.erased:
+            return Entrant(entry, LeftOut.ERASED, stage=0)
         if bot in self.hidden:
             return Entrant(entry, LeftOut.BANNED, stage=0)
         if entry.version or not is_past_deadline or (is_validating and self.wait):

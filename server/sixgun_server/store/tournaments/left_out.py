@@ -18,6 +18,7 @@ class LeftOut(Enum):
     INACTIVE = "withdrawn", "none of its versions was active at the deadline"
     WITHDRAWN = "withdrawn", "its owner withdrew it"
     BANNED = "banned", "it was banned when play began"
+    ERASED = "withdrawn", "its owner's account was erased"
     DISQUALIFIED = "disqualified", "disqualified"
     NO_ROOM = "no room", "the field was full: it had as many entries as its size allows"
 
