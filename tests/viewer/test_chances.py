@@ -82,4 +82,4 @@ def test_without_numpy_a_page_is_written_with_no_chart_and_the_command_says_so(t
     words = ["sixgun", "replay", str(log), "--html", str(page)]
     done = without(["numpy"], f"import sys, sixgun.cli; sys.argv = {words!r}; sixgun.cli.main()")
     assert '"chances":null' in page.read_text(encoding="utf-8")
-    assert "has no chart" in done.stderr and "sixgun[analysis]" in done.stderr
+    assert "has no chart" in done.stderr and "'analysis' extra" in done.stderr
