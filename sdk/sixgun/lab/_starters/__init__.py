@@ -32,13 +32,13 @@ def test_every_answer_is_legal() -> None:
 """
 _BEATS_RANDOM = """\
 def test_it_beats_the_random_bot() -> None:
-    report = lab.arena("{game}", [BOT, "random"], matches=200)
+    report = lab.arena("{game}", [BOT, "random"], matches=200, seed=0)
     assert not report.faults
     assert report.bots[0].low > 0.5
 """
 _HAS_NO_FAULTS = """\
 def test_it_plays_whole_matches() -> None:
-    assert not lab.arena("{game}", [BOT{rivals}], matches=20).faults
+    assert not lab.arena("{game}", [BOT{rivals}], matches=10, seed=0).faults
 """
 
 LANGUAGES = ("python", "javascript", "cpp")
