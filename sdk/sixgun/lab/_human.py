@@ -17,15 +17,16 @@ _HELP = "Type a number, or words to narrow the list. * lists all, Enter plays th
 class Human(AnyBot):
     def act(self, turn: AnyTurn) -> Any:
         _print_events(turn.match, turn.events)
-        print(f"\n{turn.view}\n")
-        choices = {number: str(action) for number, action in enumerate(turn.legal, 1)}
+        describe = turn.match.game.describe
+        print(f"\n{describe(turn.view)}\n")
+        choices = {number: describe(action) for number, action in enumerate(turn.legal, 1)}
         _list(choices, _LISTED)
         if turn.id == 1:
             print(_HELP)
         while True:
             left = "" if math.isinf(turn.seconds_left) else f", {turn.seconds_left:.0f} s left"
             try:
-                typed = input(f"Seat {turn.match.seat}{left} [{turn.default}]> ")
+                typed = input(f"Seat {turn.match.seat}{left} [{describe(turn.default)}]> ")
             except EOFError:
                 raise KeyboardInterrupt from None
             typed = typed.strip().lower()

@@ -178,9 +178,9 @@ class PipeChecker:
         elif not answer.HasField("action_id"):
             raise IllegalAction("its answer has neither action_id nor action")
         if (move := answer.action_id) not in moves:
-            what = (
-                f'"{game.action(move)}"' if move < game.action_count else "no action of this game"
-            )
+            what = "no action of this game"
+            if move < game.action_count:
+                what = f'"{game.describe(game.action(move))}"'
             ids = ", ".join(map(str, moves[:8])) + (", ..." if len(moves) > 8 else "")
             raise IllegalAction(
                 f"it answered {move} ({what}), which is not among the turn's legal_ids: {ids}"

@@ -329,7 +329,8 @@ def _move_of(turn: AnyTurn, answer: object) -> int | IllegalAction:
         return IllegalAction(f"it returned {_shown(answer)}, {why}")
     if move in turn.moves:
         return move
-    choices = "; ".join(map(str, turn.legal[:4])) + ("; ..." if len(turn.moves) > 4 else "")
+    choices = "; ".join(map(game.describe, turn.legal[:4]))
+    choices += "; ..." if len(turn.moves) > 4 else ""
     return IllegalAction(
         f'it returned "{game.describe_action(answer)}", which is not legal now '
         f"({len(turn.moves)} legal: {choices})"

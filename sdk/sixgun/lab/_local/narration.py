@@ -54,7 +54,7 @@ def account(
         # Another seat's choice, and even that it was asked, is known only through events.
         if decision and viewer in (EVERYTHING, decision.seat):
             if views and moment.turn:
-                yield from _indented("  | ", str(moment.turn.view))
+                yield from _indented("  | ", log.game.describe(moment.turn.view))
             action = log.game.describe(unwrap(log.game, decision.action))
             yield f"> {names[decision.seat]}, turn {decision.turn_id}: {action}{_how(decision)}"
             yield from note_lines(noted.get((decision.seat, decision.turn_id), ""))
@@ -78,10 +78,11 @@ def turn_lines(turn: AnyTurn, decision: Decision | None) -> Iterator[str]:
     """Yield the table and the choices, with a mark on the one in the log."""
     game = turn.match.game
     played = game.action_id(unwrap(game, decision.action)) if decision else None
-    yield from _indented("", str(turn.view))
+    yield from _indented("", game.describe(turn.view))
     yield f"Turn {turn.id} of seat {turn.match.seat}{'' if decision else ', later withdrawn'}:"
     for move in turn.moves:
-        yield f"  {turn.action(move)}{'  <- in the log' if move == played else ''}"
+        mark = "  <- in the log" if move == played else ""
+        yield f"  {game.describe(turn.action(move))}{mark}"
 
 
 def note_lines(text: str, label: str = "note") -> Iterator[str]:

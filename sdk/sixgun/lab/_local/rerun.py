@@ -38,11 +38,11 @@ class Choice:
         return self.decision is not None and now != self.recorded
 
     def __str__(self) -> str:
-        turn, recorded = self.turn, self.recorded
-        now = "fails" if self.move is None else f'chooses "{turn.action(self.move)}"'
+        turn, recorded, describe = self.turn, self.recorded, self.turn.match.game.describe
+        now = "fails" if self.move is None else f'chooses "{describe(turn.action(self.move))}"'
         if recorded is None:
             return f"Turn {turn.id} was withdrawn; the bot {now}."
-        return f'Turn {turn.id}: the log has "{turn.action(recorded)}"; the bot {now}.'
+        return f'Turn {turn.id}: the log has "{describe(turn.action(recorded))}"; the bot {now}.'
 
 
 def rerun(
