@@ -21,7 +21,9 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def run(bot, **keywords):
-    return lab.arena("gunslingers", [bot, "random"], matches=2, workers=1, on_fault=id, **keywords)
+    return lab.arena(
+        "gunslingers", [bot, "random"], matches=2, seed=0, workers=1, on_fault=id, **keywords
+    )
 
 
 @pytest.mark.parametrize(

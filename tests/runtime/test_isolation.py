@@ -89,7 +89,7 @@ def test_a_program_is_given_no_other_seats_nonce_and_no_secret(tmp_path):
     source = (tmp_path / "spy/bot.py").read_text()
     logging = "    open('../heard', 'a').write(line)\n    message = json"
     write(tmp_path / "spy", {"bot.py": source.replace("    message = json", logging)})
-    lab.arena("gunslingers", ["spy", "random"], matches=1, workers=1)
+    lab.arena("gunslingers", ["spy", "random"], matches=1, seed=0, workers=1)
     heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
     setup, start, turn, *_, end = heard
     assert setup["setup"].pop("simulator")[-2:] == ["sixgun.simulator", "gunslingers"]

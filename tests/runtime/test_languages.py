@@ -43,7 +43,7 @@ def log_of(game, bot, seed):
 def test_the_javascript_and_cpp_starters_play_alike_and_beat_random(tmp_path, game):
     javascript, cpp = new(tmp_path, game, "javascript"), new(tmp_path, game, "cpp")
     assert log_of(game, javascript, 1) == log_of(game, cpp, 1)
-    report = lab.arena(game, [javascript, "random"], matches=20, workers=1)
+    report = lab.arena(game, [javascript, "random"], matches=20, seed=0, workers=1)
     assert not report.faults
     assert report.bots[0].win_share > 0.5
 
@@ -75,7 +75,10 @@ def test_the_cpp_starter_reads_any_text(tmp_path):
     toml = (tmp_path / "cpp/bot.toml").read_text() + 'word = ""\n'
     write(tmp_path / "cpp", {"bot.cpp": source, "bot.toml": toml})
     word = 'a"\\\né♠🤠}'
-    assert lab.play("outlaws", [lab.with_params(folder, word=word), "random"]).notes[0].text == word
+    assert (
+        lab.play("outlaws", [lab.with_params(folder, word=word), "random"], seed=0).notes[0].text
+        == word
+    )
 
 
 def test_a_new_python_folder_passes_its_own_test(tmp_path):
