@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 from sixgun import games
@@ -68,6 +68,7 @@ class Job:
         self._cache = cache
         self._machine = machine
         self._runtime = machine.runtime
+        self._first_runtime = len(machine.runtimes) - 1
         self._oom_kills = 0
         self._stop: asyncio.Future[SandboxOutcome] = asyncio.get_running_loop().create_future()
         self._starting: asyncio.Future[_Bot] | None = None
@@ -90,6 +91,10 @@ class Job:
             await asyncio.wait([work])
             error = None if work.cancelled() else work.exception()
             outcome = self._stop.result() if work.cancelled() else _first_account(error)
+            if error is not None:
+                # At once, since whatever was wrong with it may be put right at any moment.
+                with suppress(OSError):
+                    await asyncio.to_thread(self._machine.look_at_runtime)
             try:
                 outcome = await self._finish(outcome)
                 if isinstance(error, Exception) and not self._is_excused(error, outcome):
@@ -182,9 +187,10 @@ class Job:
         return isinstance(error, ServerError)
 
     def _is_validated_runtime(self) -> bool:
-        """The files may have changed since the start, or have been changed back."""
+        """Whether every runtime that the worker has seen since the job began is one."""
         validated = self.assignment.validated_runtimes
-        for runtime in (self._machine.look_at_runtime(), self._runtime):
+        self._machine.look_at_runtime()
+        for runtime in reversed(self._machine.runtimes[self._first_runtime :]):
             if runtime not in validated:
                 self._runtime = runtime
                 return False

@@ -20,14 +20,20 @@ class Machine:
 
     def __init__(self, environment: Environment, folder: Path) -> None:
         self.environment = environment
-        self.runtime = fingerprint(environment)
-        """The runtime's fingerprint, at the last look. Its files can change at any time."""
+        self.runtimes = [fingerprint(environment)]
+        """Each fingerprint that the runtime has had in turn. Its files can change at any time."""
         self._folder = folder
         self._killed_at = defaultdict[str, list[float]](list)
 
+    @property
+    def runtime(self) -> str:
+        """The fingerprint at the last look."""
+        return self.runtimes[-1]
+
     def look_at_runtime(self) -> str:
-        self.runtime = fingerprint(self.environment)
-        return self.runtime
+        if (found := fingerprint(self.environment)) != self.runtime:
+            self.runtimes.append(found)
+        return found
 
     def trouble(self) -> str:
         """Write a file and run a trivial build. Return why that fails, or "" if it works."""

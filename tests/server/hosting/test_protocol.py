@@ -273,7 +273,7 @@ async def test_metrics_cover_a_match_and_name_no_bot(server_config):
         assert here.metric("event_loop_lag_seconds") >= 0
         families = here.node.metrics.registry.collect()
         labels = {key for family in families for sample in family.samples for key in sample.labels}
-        assert labels == {"ladder", "le", "outcome", "reason"}
+        assert labels == {"ladder", "le", "outcome", "reason", "source"}
 
 
 async def test_an_answer_may_name_its_action_by_id(here):

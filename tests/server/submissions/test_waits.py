@@ -13,7 +13,7 @@ from sixgun_server.hosting.scheduling.sources.tournament_tables import Tournamen
 from sixgun_server.store.db.schema.submissions import archive_parts
 from sixgun_server.store.submissions import archives, submissions
 from sixgun_server.store.submissions.faults import UPLOAD_FAULTS_TO_FAIL
-from tests.server.nodes import refused, running_node
+from tests.server.nodes import command, refused, running_node
 from tests.server.submissions.helpers import eventually, new_owner, program
 
 WORKER = Caller(worker=LOCAL_WORKER)
@@ -164,3 +164,15 @@ async def test_a_validation_is_stopped_when_its_version_is_superseded(here, tmp_
     await report(here, (await eventually(next_one))[0], OK)
     await report(here, hanging, SandboxOutcome.STATUS_STOPPED)
     assert not (await dan.submission("main", "dan", hanging.version)).HasField("validation")
+
+
+@pytest.mark.parametrize("database_url", [None])
+async def test_the_operators_commands_show_a_wait_and_accept_a_runtime(here, tmp_path):
+    await upload(await new_owner(here, "ann"), tmp_path)
+    where = "--data", here.config.data
+    listed = await command("sixgun-server", "admin", "worker", "list", *where)
+    assert "ann (" in listed and "on main waits: no worker is running" in listed
+    said = await command(
+        "sixgun-server", "admin", "worker", "accept-runtime", "--bot", "ann", *where
+    )
+    assert said.startswith("Accepted")

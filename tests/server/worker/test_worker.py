@@ -96,7 +96,8 @@ async def jobs(tmp_path):
     jobs.cache, environment = tmp_path / "cache", find_environment()
     jobs.cache.mkdir()
     bots = cache.BotCache(jobs.cache, jobs.client, environment)
-    worker = Worker(jobs.client, bots, Machine(environment, jobs.cache), pb.PollRequest(slots=2))
+    jobs.machine = Machine(environment, jobs.cache)
+    worker = Worker(jobs.client, bots, jobs.machine, pb.PollRequest(slots=2))
     jobs.draining, jobs.stopping = asyncio.Event(), asyncio.Event()
     async with aclosing(jobs.client):
         jobs.running = asyncio.create_task(worker.run(jobs.draining, jobs.stopping))
@@ -215,6 +216,18 @@ async def test_an_error_on_another_runtime_costs_no_move(jobs, table, act):
     playing.cancel()
     assert (status(outcome), outcome.cause) == ("WORKER_FAILED", outcome.CAUSE_OTHER_RUNTIME)
     assert here.metric("timeouts_total", ladder="main") == 0
+
+
+async def test_a_runtime_that_was_changed_and_put_back_during_a_job_is_to_blame(jobs, table):
+    _, token, opponent = table
+    name = jobs.assign(python_bot("os._exit(3)"), token)
+    offer = await opponent.next("offer")
+    jobs.machine.runtimes += ["emptied", jobs.machine.runtime]
+    await opponent.send(accept={"match_id": offer.match_id, "nonce": bytes(32)})
+    playing = asyncio.create_task(opponent.play_to_the_end())
+    outcome = await jobs.outcome(name)
+    playing.cancel()
+    assert (outcome.cause, outcome.runtime) == (outcome.CAUSE_OTHER_RUNTIME, "emptied")
 
 
 async def test_a_build_that_a_cleaner_has_damaged_is_our_fault_and_is_made_again(jobs):
