@@ -31,7 +31,7 @@ def open_spiel():
 
 def stepping(game):
     """Choosing each table's random action from its mask is counted too."""
-    tables, rng = Tables(game, COUNT), np.random.default_rng(1)
+    tables, rng = Tables(game, COUNT, seed=0), np.random.default_rng(1)
     width = tables.action_mask.shape[1]
 
     def play():

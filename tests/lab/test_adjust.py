@@ -110,7 +110,7 @@ def test_compare_bets_on_each_deal_s_share_and_luck(monkeypatch):
     added = []
     monkeypatch.setattr(SequentialTest, "add", lambda _, *sample: added.append(sample))
     found = lab.compare(
-        "outlaws", "heuristic", "random", seats=3, matches=6, workers=1, adjust=True
+        "outlaws", "heuristic", "random", seats=3, matches=6, seed=0, workers=1, adjust=True
     )
     new = found.report.bots[0]
     assert len(added) == 4

@@ -116,7 +116,7 @@ def test_a_bot_that_hangs_or_crashes_loses_that_match_alone(tmp_path, bot, worke
 
 
 def test_bots_that_all_die_before_their_first_turn_still_give_a_result():
-    report = lab.arena("quickdraw", [spec("ExitingAtStart")] * 2, matches=1, on_fault=id)
+    report = lab.arena("quickdraw", [spec("ExitingAtStart")] * 2, matches=1, seed=0, on_fault=id)
     assert [bot.faults for bot in report.bots] == [1, 1]
 
 
@@ -161,7 +161,9 @@ def test_compare_stops_at_the_same_match_on_any_number_of_workers():
 def test_with_a_worker_for_each_core_a_bot_loads_on_all_and_plays_on_one(tmp_path, monkeypatch):
     cores = sorted(os.sched_getaffinity(0))
     monkeypatch.setattr("sixgun.lab._arena.pool.usable_cores", lambda: (cores * 2)[:2])
-    lab.arena("gunslingers", [spec("Counting"), "random"], matches=2, workers=2, logs=tmp_path)
+    lab.arena(
+        "gunslingers", [spec("Counting"), "random"], matches=2, seed=0, workers=2, logs=tmp_path
+    )
     notes = [Notes.FromString(file.read_bytes()) for file in tmp_path.glob("*.sgnotes")]
     assert {note.text for each in notes for note in each.notes} == {f"{len(cores)} then 1"}
 

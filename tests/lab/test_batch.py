@@ -74,7 +74,7 @@ def test_a_tables_deals_depend_on_the_seed_and_its_number_alone():
 
 
 def test_a_step_leaves_the_arrays_before_it_as_they_were():
-    tables = Tables("outlaws", 2)
+    tables = Tables("outlaws", 2, seed=0)
     kept, copy = tables.observation, tables.observation.copy()
     tables.step(tables.action_mask.argmax(axis=1))
     assert np.array_equal(kept, copy)
@@ -82,7 +82,7 @@ def test_a_step_leaves_the_arrays_before_it_as_they_were():
 
 
 def test_a_bad_action_is_named_and_no_table_moves():
-    tables = Tables("outlaws", 3)
+    tables = Tables("outlaws", 3, seed=0)
     before, legal = [tables.view(table) for table in range(3)], tables.action_mask.argmax(axis=1)
     for bad in (int(tables.action_mask[2].argmin()), -90, 90):
         with pytest.raises(IllegalAction, match=f"of table 2 may not play action {bad} now"):

@@ -67,7 +67,9 @@ def test_a_late_entry_changes_no_other_pairing():
 
 def test_a_bot_that_always_hangs_forfeits_without_being_waited_for(tmp_path):
     name = program(tmp_path, "def act(turn): time.sleep(600)")
-    report = lab.league("gunslingers", [name, "random"], matches=5000, hang_after=0.1, workers=1)
+    report = lab.league(
+        "gunslingers", [name, "random"], matches=5000, seed=0, hang_after=0.1, workers=1
+    )
     assert [(bot.name, bot.forfeits) for bot in report.bots] == [("random", 0), (name, 5000)]
 
 
