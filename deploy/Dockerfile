@@ -1,4 +1,4 @@
-# From the root of a checkout: docker build --file deploy/Dockerfile --tag sixgun:0.1.0 .
+# From the root of a checkout: docker build --file deploy/Dockerfile --tag sixgun:0.2.0 .
 
 # The full image has the C compiler that the compiled build needs.
 FROM python:3.11 AS build
@@ -32,7 +32,7 @@ HEALTHCHECK --interval=30s --timeout=15s --start-period=2m \
 ENTRYPOINT ["sixgun-server"]
 CMD ["serve"]
 
-# Add --target worker, and tag it sixgun-worker:0.1.0. Bots can use every program installed here.
+# Add --target worker, and tag it sixgun-worker:0.2.0. Bots can use every program installed here.
 FROM server AS worker
 USER root
 # Java's packages need the folder for manuals, which the slim image may lack.

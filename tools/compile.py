@@ -1,7 +1,21 @@
-"""The compiled build: a hook that adds extension modules to the wheel when SIXGUN_COMPILE=1.
+"""Hatch's build hook for the compiled build. `tool.sixgun.compile.modules` lists what it compiles.
 
-For development, `python tools/compile.py FOLDER` compiles a copy of the packages in that folder,
-to put on PYTHONPATH. MYPYC_OPT_LEVEL=0 makes either way quicker to build and slower to run.
+`.ci/check-compiled` tests the result. For a quicker turn, with hatchling and setuptools installed:
+
+    MYPYC_OPT_LEVEL=0 CC='ccache gcc' python tools/compile.py build
+    PYTHONPATH=build pytest tests/games
+
+A compiled module differs from plain Python:
+
+- Annotations are checked as it runs, and an `int` refuses a NumPy integer. So a parameter that
+  users can reach is `i64` (from `sixgun.support.native`) or `Any`.
+- Plain code cannot subclass its classes, so `Game`, `State`, `Bot`, `Turn`, `Story`, `Chance` and
+  `Stream` stay plain. Its classes cannot inherit from one that has a metaclass.
+- Whatever a state or a turn holds needs `@mypyc_attr(serializable=True)` to be copied or pickled.
+- A global is looked up by name unless it is `Final`.
+- An `int` variable forgets its subclass, so cards that print as names travel in whole tuples.
+- A generator expression becomes a list.
+- Its calls do not see a monkeypatch.
 """
 
 import os

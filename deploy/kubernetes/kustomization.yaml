@@ -17,4 +17,4 @@ images:
   - name: sixgun
     # Where you pushed the image that deploy/Dockerfile builds.
     newName: sixgun
-    newTag: 0.1.0
+    newTag: 0.2.0

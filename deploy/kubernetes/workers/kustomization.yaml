@@ -9,4 +9,4 @@ images:
   - name: sixgun-worker
     # Where you pushed the image that deploy/Dockerfile builds with --target worker.
     newName: sixgun-worker
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -1,7 +1,7 @@
 """What the compiled modules take from mypyc, with stand-ins so that no install depends on it.
 
 `i64` is a machine integer in the compiled build, and `int` in the plain one. As a parameter it also
-takes NumPy's integers, which a compiled `int` refuses. docs/compiled-build.md has the rules.
+takes NumPy's integers, which a compiled `int` refuses. tools/compile.py has the rules.
 """
 
 from importlib.util import find_spec
