@@ -14,11 +14,11 @@ from random import Random
 from typing import Any
 
 from sixgun import games
-from sixgun.engine import from_json, unwrap
+from sixgun.engine import from_json, to_json, unwrap, wrap
 from sixgun.errors import SixgunError
 from sixgun.games import EVERYTHING, PUBLIC, AnyGame, State
-from sixgun.support.json_form import Json, as_dict
-from sixgun.v1.game_pb2 import GameView
+from sixgun.support.json_form import Json
+from sixgun.v1.game_pb2 import GameAction, GameView
 
 __all__: list[str] = []
 
@@ -136,7 +136,7 @@ class Simulator:
         if isinstance(seat, str) and seat not in _VIEWERS:
             raise ValueError('seat is a number, "public" or "everything"')
         viewer = _VIEWERS[seat] if isinstance(seat, str) else _mover(state, seat)
-        return {self._game.name: as_dict(state.view(viewer))}
+        return to_json(self._game, wrap(GameView, self._game, state.view(viewer)))
 
     def free(self, world: object = None) -> Json:
         """Forget one world, or all of them."""
@@ -150,7 +150,8 @@ class Simulator:
     def actions(self) -> Json:
         """List every action in order of id."""
         game = self._game
-        return {"actions": [{game.name: as_dict(action)} for action in game.all_actions()]}
+        wrapped = (wrap(GameAction, game, action) for action in game.all_actions())
+        return {"actions": [to_json(game, action) for action in wrapped]}
 
     def _parsed(self, view: object) -> Any:
         self._game.require("the simulator", "sample")
