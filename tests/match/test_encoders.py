@@ -30,6 +30,8 @@ def random_fields(descriptor, rng, depth=0):
             return GetMessageClass(field.message_type)(**inner)
         if field.enum_type:
             return rng.choice(field.enum_type.values).number
+        if field.type == field.TYPE_BYTES:
+            return rng.choice([b"", bytes(range(200))])
         return rng.choice(
             {field.TYPE_BOOL: [False, True], field.TYPE_STRING: ["", "é" * 70]}.get(
                 field.type, NUMBERS
