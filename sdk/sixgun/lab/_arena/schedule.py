@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sixgun import games
 from sixgun.lab._local.bots import Limits, LocalBot, lined_up, name_of
-from sixgun.lab._local.play import Played, derive, new_header, play_match
+from sixgun.lab._local.play import DRAWN_SEEDS, Played, derive, new_header, play_match
 from sixgun.lab._local.processes import ProcessPool
 from sixgun.match import show_clock
 from sixgun.v1.log_pb2 import TimeControl
@@ -42,12 +42,18 @@ class Schedule:
     def fixture(self, number: int) -> Fixture:
         """Each deal is played once per seat, with the bots moved round by one each time."""
         deal, turned = divmod(number, len(self.bots))
-        seed = int.from_bytes(derive("deal", self.seed, deal)[:6])
+        seed = self._derived_seed("deal", self.seed, deal)
         # Rotating keeps neighbours, and a weak neighbour is an advantage: so each deal draws anew.
         order = sorted(range(len(self.bots)), key=lambda bot: derive("place", seed, bot))
         if not self.repeats_deals:
-            seed = int.from_bytes(derive("once", seed, turned, ascii(self.names))[:6])
+            seed = self._derived_seed("once", seed, turned, ascii(self.names))
         return Fixture(seed, order[turned:] + order[:turned])
+
+    def _derived_seed(self, *parts: object) -> int:
+        """Return a match's seed, which is as hard to guess as the run's."""
+        if self.seed in DRAWN_SEEDS:
+            return DRAWN_SEEDS[int.from_bytes(derive(*parts)) % len(DRAWN_SEEDS)]
+        return int.from_bytes(derive(*parts)[:6])
 
     def play(self, number: int, pool: ProcessPool) -> tuple[Played, float]:
         """Return a match, and the seconds that its bots took to start."""

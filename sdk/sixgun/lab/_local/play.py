@@ -106,8 +106,12 @@ def load_bots(
         print_warnings(lineup.warnings)
 
 
+DRAWN_SEEDS = range(1 << 52, 1 << 53)
+"""A bot could find a short seed from its match's id, and then the deal. JSON holds these whole."""
+
+
 def seed_or_new(seed: int | None) -> int:
-    return secrets.randbelow(10**9) if seed is None else seed
+    return secrets.choice(DRAWN_SEEDS) if seed is None else seed
 
 
 def check_positive(values: Mapping[str, float | None]) -> None:
