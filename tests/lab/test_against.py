@@ -149,6 +149,28 @@ def test_a_folder_of_bots_runs_in_the_sandbox_unless_it_is_trusted(tmp_path, tru
     assert written == ({"ann", "bo", "build", "mine"} if trust else {"mine"})
 
 
+def test_entries_in_one_folder_cannot_read_break_or_stop_each_other(tmp_path):
+    needs.sandbox()
+    alone = "import os, statistics\nstatistics.mean\nassert os.listdir() == ['ann.py']\n"
+    killed = 'run = ["x"]\nbuild = ["sh", "-c", "exit 137"]'
+    files = {"ann.py": alone + NOSY.format(marker="/written"), "statistics.py": "", "marks.csv": ""}
+    folder = write(tmp_path / "class", files | {"cy/bot.toml": killed})
+    report = lab.league("gunslingers", [folder], against=["random"], matches=2, workers=1)
+    assert (len(report.bots), report.faults) == (1, [])
+    assert sorted(report.failed) == [f"{folder}/cy", f"{folder}/statistics.py"]
+
+
+class Raising(games.AnyBot):
+    def act(self, turn):
+        raise ValueError
+
+
+def test_a_drawn_seed_and_its_deals_are_too_long_for_a_bot_to_guess():
+    report = lab.arena("gunslingers", [Raising, "random"], matches=2, repeat_deals=False)
+    assert 2**52 <= report.seed < 2**53
+    assert 2**52 <= int(report.faults[0].command.split("--seed ")[1].split()[0]) < 2**53
+
+
 def test_with_no_sandbox_a_folder_of_bots_is_refused(tmp_path, monkeypatch):
     write(tmp_path / "class", {"ann.py": NOSY.format(marker=str(tmp_path / "written"))})
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -65,6 +65,25 @@ def test_an_earlier_builds_output_is_left_out_but_not_a_library_or_a_model(tmp_p
     assert (tmp_path / "there/obj").is_dir()
 
 
+def test_code_and_stamps_that_a_makefile_makes_are_left_out_but_not_data(tmp_path):
+    left = {"libe.so": ELF, "lib/bundle.js": "old", "built.stamp": ""}
+    rules = "".join(f"{name}:\r\n\tremake\r\n" for name in (*left, "weights.bin"))
+    kept = {"Makefile": f"{rules}vendor.so: e.c\n", "weights.bin": "1", "vendor.so": ELF}
+    assert sent(tmp_path, kept | left, 'run = ["x"]\nbuild = ["make"]') == set(kept)
+
+
+def test_a_download_is_someone_else_s_by_any_name_and_takes_no_new_secrets(tmp_path):
+    sent(tmp_path, {"lib/mine.py": PASSIVE})
+    assert find_project(str(tmp_path / "there/lib/mine.py")).untrusted
+    assert not find_project(str(tmp_path / "here/lib/mine.py")).untrusted
+    assert "secrets.env" not in contents(tmp_path / "there", ["secrets.env"]).files
+
+
+def test_a_readme_may_lie_beside_the_bot_s_folder(tmp_path):
+    write(tmp_path / "all", {"README.md": "", "b/bot.toml": 'run = ["x"]'})
+    assert find_project(str(tmp_path / "all")).folder == tmp_path / "all/b"
+
+
 @pytest.mark.parametrize(
     ("source", "build_line"), [("main.c", ""), ("weights.zip", 'build = ["unzip", "weights.zip"]')]
 )

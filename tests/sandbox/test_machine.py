@@ -85,6 +85,8 @@ def test_a_fingerprint_follows_what_a_runtime_holds_and_not_where_it_is(bots, tm
     first = describe_runtime(environment).fingerprint
     write(runtime, {"data/db": "grown", "extra/__pycache__/core.pyc": ""})
     assert fingerprint(environment) == fingerprint(find_environment(copy, [copy / "data"])) == first
+    (copy / "extra/core.py").chmod(0o600)
+    assert fingerprint(find_environment(copy, [copy / "data"])) != first
     (runtime / "extra/core.py").unlink()
     assert len({first, fingerprint(environment), fingerprint(bots.environment)}) == 3
 

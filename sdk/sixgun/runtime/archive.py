@@ -21,7 +21,7 @@ from sixgun.errors import BadBot
 from sixgun.runtime import build_output
 from sixgun.runtime.bot_toml import BotToml
 from sixgun.runtime.contents import Contents, FileBot, folder_contents
-from sixgun.runtime.files import MANIFEST, list_files, list_folder
+from sixgun.runtime.files import MANIFEST, UNPACKED_AT, list_files, list_folder, was_unpacked
 from sixgun.runtime.project import Project, find_project
 from sixgun.runtime.unpacking import MAX_BYTES, MAX_FILES, Unpacker, is_inside, open_zip
 
@@ -41,8 +41,6 @@ PACKAGES = ".sixgun/packages"
 _MAX_MANIFEST_BYTES = 4 << 20
 _HEADER_BYTES = 4096
 """What a file's headers and padding may add to a tar stream."""
-_EPOCH = 1_000_000_000
-"""Unpacked files are dated from here. Some tools refuse a date before 1980."""
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 
 
@@ -150,7 +148,7 @@ def _unpack(file: IO[bytes], unpacker: Unpacker) -> Contents:
             (folder / name).chmod(0o755)
         for name in names if build_command else []:
             if build_output.may_be_output(folder / name, name, run):
-                os.utime(folder / name, (_EPOCH - 86400, _EPOCH - 86400))
+                os.utime(folder / name, (UNPACKED_AT - 86400, UNPACKED_AT - 86400))
     return contents
 
 
@@ -174,7 +172,7 @@ def _unpacked_contents(project: Project, folder: Path, names: list[str] | None =
     if names is None:
         # Such an archive may hold any name, but a hidden file that was added since is not sent.
         every = list_folder(folder, BotToml(include=("*",)), packed=True, confined=True).files
-        unpacked = [it for it in every if (folder / it).stat().st_mtime <= _EPOCH + MAX_FILES]
+        unpacked = [it for it in every if was_unpacked(folder / it)]
         names = list({*list_files(folder), *unpacked, *layout.listed}.intersection(every))
     if not {layout.entry, layout.source, *layout.listed}.issubset(names):
         raise _damaged()
@@ -221,7 +219,7 @@ def _extract(file: IO[bytes], unpacker: Unpacker) -> list[str]:
             stream.left += member.size
             source = archive.extractfile(member)
             assert source
-            modified = _EPOCH + (member.mtime if 0 < member.mtime <= MAX_FILES else 0)
+            modified = UNPACKED_AT + (member.mtime if 0 < member.mtime <= MAX_FILES else 0)
             os.utime(unpacker.write(name, source, member.mode), (modified, modified))
     return names
 

@@ -5,6 +5,7 @@ may be a library that the bot brings, is packed but made older than the sources.
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +20,9 @@ _OBJECTS = (".o", ".obj", ".class", ".gch", ".pch", ".hi", ".cmi", ".cmo", ".cmx
 _STATE_FILES = (".tsbuildinfo", "CMakeCache.txt")
 """These say that the work is done, or hold the paths of the machine that did it."""
 _OUTPUT_FOLDERS = {"build", "dist", "out", "obj", "target"}
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_RULE = re.compile(r"^([\w./+ -]+):(?!=).*\n\t", re.MULTILINE)
+_BUNDLES = (".js", ".mjs", ".cjs")
 _SCRIPTS = (".py", ".sh")
 # ELF, Mach-O (thin, and fat or a Java class), a Windows program, a static library, WebAssembly.
 _MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90", b"!<arch>\n", b"\0asm")
@@ -31,6 +35,7 @@ def leftovers(folder: Path, files: Sequence[str], run: Sequence[str]) -> set[str
     found = {name for name in own if name.endswith(_STATE_FILES)}
     for tree in _build_trees(own):
         found |= {name for name in own if name.startswith(tree)}
+    found |= {name for name in _make_targets(folder, own) if _is_remade(folder / name)}
     if any(_suffix(name) in _SOURCES for name in own if name not in found):
         named = _named_by(run)
         suspects = (name for name in own if name in named or name.endswith(_OBJECTS))
@@ -47,6 +52,22 @@ def may_be_output(path: Path, name: str, run: Sequence[str]) -> bool:
         or not _OUTPUT_FOLDERS.isdisjoint(name.split("/")[:-1])
         or _is_compiled(path)
     )
+
+
+def _make_targets(folder: Path, files: Sequence[str]) -> set[str]:
+    """Return the files that a Makefile names outright as the target of a recipe."""
+    targets = set()
+    for name in files:
+        if posixpath.basename(name) in _MAKEFILES:
+            text = (folder / name).read_text("utf-8", "replace").replace("\\\n", " ")
+            words = " ".join(_RULE.findall(text)).split()
+            targets |= {posixpath.normpath(f"{name}/../{word}") for word in words}
+    return targets.intersection(files)
+
+
+def _is_remade(target: Path) -> bool:
+    """Whether a target is code or a stamp. Data stays, since making it may need a network."""
+    return target.suffix in _BUNDLES or not _start(target) or _is_compiled(target)
 
 
 def _build_trees(files: Sequence[str]) -> set[str]:

@@ -16,6 +16,8 @@ from sixgun.runtime.bot_toml import FILE_NAME, BotToml
 BUILD_RECORD = ".sixgun/build.json"
 MANIFEST = ".sixgun/pack.json"
 """In an unpacked archive: how to run the bot, and with which parameters."""
+UNPACKED_AT = 1_000_000_000
+"""Unpacked files are dated from here. Some tools refuse a date before 1980."""
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 """What macOS and Windows add to folders and archives, besides hidden files."""
 
@@ -94,6 +96,11 @@ def is_environment(folder: Path) -> bool:
     return _has(folder, *_VIRTUAL_ENVIRONMENT, _CACHE)
 
 
+def was_unpacked(file: Path) -> bool:
+    """Whether a file in an unpacked archive came with it, and has not been changed since."""
+    return file.exists() and file.stat().st_mtime <= UNPACKED_AT + 86_400
+
+
 def holds_settings(name: str) -> bool:
     """Whether a file is named like one of environment variables, which are often secret."""
     return name.lower().endswith(".env")
@@ -164,7 +171,9 @@ class _Walk:
             return _HIDDEN
         if is_folder:
             return "a cache" if _has(Path(entry.path), _CACHE) else ""
-        return "it may hold secrets" if holds_settings(name) and not self._packed else ""
+        if holds_settings(name) and not (self._packed and was_unpacked(Path(entry.path))):
+            return "it may hold secrets"
+        return ""
 
     def _may_include_within(self, folder: str, reason: str) -> bool:
         parts = folder.split("/")

@@ -36,6 +36,8 @@ class Project:
     """It runs in the caller's process: it ships with Sixgun, or is in the caller's own script."""
     untrusted: bool = False
     """It is other people's code, such as a downloaded submission, and runs only in a sandbox."""
+    alone: bool = False
+    """It is a file among other people's, so its sandbox shows nothing that lies beside it."""
 
     @property
     def is_program(self) -> bool:
@@ -114,7 +116,9 @@ def _find(bot: str) -> Project:
         if path.name == FILE_NAME:
             return _folder_project(bot, path.parent)
     if python := _python_entry(bot, Path()):
-        return Project(bot, python, bundled=python.module == "__main__")
+        folders = Path(python.file).parents if python.file else ()
+        is_downloaded = any(os.path.isfile(folder / MANIFEST) for folder in folders)  # noqa: PTH113
+        return Project(bot, python, bundled=python.module == "__main__", untrusted=is_downloaded)
     if "," in bot:
         raise BadBot(f"unknown bot {bot!r}: a parameter is written BOT,NAME=VALUE")
     if _exists(bot):
@@ -147,7 +151,8 @@ def _unwrapped(folder: Path) -> Path:
 
 def _innermost(folder: Path) -> Path:
     while not _is_bot_folder(folder):
-        inside = _visible(folder)
+        # A README or a report may lie beside the bot's folder.
+        inside = [it for it in _visible(folder) if it.is_dir() or _is_python(it.name)]
         if len(inside) != 1 or inside[0].is_symlink() or not inside[0].is_dir():
             break
         folder = inside[0]

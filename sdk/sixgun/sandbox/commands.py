@@ -18,7 +18,7 @@ from sixgun.runtime.archive import MAX_BYTES, MAX_FILES
 from sixgun.runtime.launch import Command, describe_exit, launch
 from sixgun.sandbox.bubblewrap import BOT_FOLDER, SOURCE_FOLDER, Sandbox, clipped
 from sixgun.sandbox.environment import Environment, fingerprint
-from sixgun.sandbox.errors import BuildFailed, SandboxUnavailable
+from sixgun.sandbox.errors import BuildFailed, BuildKilled, SandboxUnavailable
 from sixgun.sandbox.limits import DEFAULT_LIMITS, MB, for_build
 from sixgun.sandbox.wheels import platform_tags
 from sixgun.v1.worker_service_pb2 import SandboxLimits, SandboxOutcome, SandboxRuntime
@@ -86,7 +86,7 @@ def build(
         if status and not outcome.limit and sandbox.monitor.saw_oom_kill:
             raise SandboxUnavailable("the machine ran out of memory during the build")
         if status in _ENDED_FROM_OUTSIDE and not outcome.limit:
-            raise SandboxUnavailable(f"the build was ended from outside: it {failure}")
+            raise BuildKilled(f"the build was ended from outside: it {failure}")
         if problem := outcome.detail or _save(sandbox.monitor.folders[str(BOT_FOLDER)], built):
             outcome.detail = clipped(f"its build failed: {problem}")
             raise BuildFailed(outcome)

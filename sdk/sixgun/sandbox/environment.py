@@ -91,7 +91,7 @@ def find_environment(
 
 
 def fingerprint(environment: Environment) -> str:
-    """Digest what a bot finds now, by names and sizes, so that a copy elsewhere gives the same.
+    """Digest what a bot finds now, by names, sizes, rights and links, which a true copy keeps.
 
     The SDK is left out, since it keeps old bots working.
     """
@@ -102,7 +102,7 @@ def fingerprint(environment: Environment) -> str:
         for path, source in mounts.items()
         if source and path.suffix == ".dist-info" and not path.name.startswith("sixgun-")
     )
-    for path in map(Path, ("/usr/bin", "/usr/local/bin")):
+    for path in map(Path, ("/usr/bin", "/usr/local/bin", "/usr/include", "/etc/alternatives")):
         facts += _sizes(mounts, path, deep=False)
     for path in map(Path, ("/etc/ld.so.cache", "/sixgun/bin/node")):
         with suppress(KeyError, FileNotFoundError):
@@ -125,10 +125,13 @@ def _sizes(mounts: dict[Path, Path | None], top: Path, deep: bool) -> list[str]:
                 name = f"{inside}/{entry.name}"
                 if entry.name == "__pycache__" or name in covered:
                     continue
-                if entry.is_file(follow_symlinks=False):
-                    found.append(f"{name} {entry.stat().st_size}")
+                if entry.is_symlink():
+                    found.append(f"{name} -> {Path(entry).readlink()}")
                     continue
-                found.append(name)
+                # The sandbox may run as another user.
+                status = entry.stat()
+                size = entry.is_file() and status.st_size
+                found.append(f"{name} {status.st_mode & 0o505:o} {size}")
                 if deep and entry.is_dir(follow_symlinks=False):
                     folders.append((name, entry.path))
         if len(found) > _MOST_FINGERPRINTED:

@@ -12,3 +12,7 @@ class BuildFailed(BadBot):
     def __init__(self, outcome: SandboxOutcome) -> None:
         super().__init__(f"{outcome.detail}\n{outcome.stderr}".rstrip())
         self.outcome = outcome
+
+
+class BuildKilled(SandboxUnavailable):
+    """A signal ended a build. The build may have sent it, so other bots can still be run."""

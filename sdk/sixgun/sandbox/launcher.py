@@ -11,12 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sixgun.errors import BadBot
 from sixgun.games import AnyGame
 from sixgun.runtime.build import build
 from sixgun.runtime.files import list_files, stamps
 from sixgun.runtime.process import BotProcess
 from sixgun.runtime.project import Project, find_project
-from sixgun.sandbox.errors import SandboxUnavailable
+from sixgun.sandbox.errors import BuildKilled, SandboxUnavailable
 from sixgun.sandbox.requirements import find_bubblewrap
 from sixgun.v1.worker_service_pb2 import SandboxLimits
 
@@ -92,6 +93,8 @@ def _or_refused(project: Project) -> Iterator[None]:
     try:
         find_bubblewrap()
         yield
+    except BuildKilled as error:
+        raise BadBot(f"{project.name}: {error}") from None
     except SandboxUnavailable as error:
         raise SandboxUnavailable(
             f"{project.name} is someone else's code, and {error}. "

@@ -134,6 +134,9 @@ def _loose_file(project: Project) -> PreparedBot:
     file = Path(project.entry.file or _file_of_module(project.name, project.entry.module))
     project = replace(project, entry=replace(project.entry, file=str(file), module=""))
     root = file.parent
+    if project.alone:
+        inside = _as_seen_inside(replace(project, folder=root), root)
+        return PreparedBot(root, inside, "", [file.name])
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
     own = file.relative_to(root).parts[0]

@@ -64,7 +64,9 @@ def find_bot(
     if not isinstance(bot, str):
         return checked_bot(bot, game, repr(bot))
     project = find_bot_project(bot, trust)
-    return replace(project, untrusted=True) if sandbox and not project.bundled else project
+    if sandbox and not project.bundled:
+        return replace(project, untrusted=True, alone=True)
+    return project
 
 
 def name_of(bot: str | LocalBot) -> str:
