@@ -50,7 +50,8 @@ def add_value(name, value):
     offers.add(name)
     if inspect.isclass(value) and is_ours(value):
         add_class(name, value)
-        if not issubclass(value, dict) and inspect.isfunction(value.__init__):
+        takes_nothing = value.__init__ is object.__init__ and value.__new__ is object.__new__
+        if not issubclass(value, dict) and (takes_nothing or inspect.isfunction(value.__init__)):
             add_parameters(name, value)
     elif inspect.isroutine(value):
         add_parameters(name, value)
