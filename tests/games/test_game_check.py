@@ -88,6 +88,43 @@ def test_it_catches_an_order_that_differs_between_processes(edited):
     assert "another process" in next(filter(None, problems))
 
 
+SEALED = """
+from kuhn import Action, Event, Rules, Table, View
+
+class Sealed(Table):
+    def pass_the_turn(self):
+        self.actors = tuple({0, 1} - {seat for seat, _ in self.moves})
+
+    def _apply(self, seat, move):
+        self.moves.append((seat, move))
+        self.pass_the_turn()
+        if self.story:
+            self.story.tell(Event(moved=Event.Moved(seat=seat, bet=TOLD and bool(move))))
+
+    def view(self, viewer):
+        bets = [bool(move) for seat, move in self.moves if seat == viewer or not self.actors]
+        return View(seat=viewer if viewer >= 0 else None, bets=bets)
+
+    def scores(self):
+        return [0, 0]
+
+class Bids(Rules):
+    name = "sealed"
+
+    def start(self, options, seats, chance, story):
+        return Sealed([], [], story)
+
+GAME = Bids()
+"""
+
+
+@pytest.mark.parametrize("told", [False, True])
+def test_it_catches_an_event_that_tells_a_sealed_move(kuhn, install_game, told):
+    game = install_game("sealed", f"TOLD = {told}\n{SEALED}")
+    (outcome,) = [each for each in check_game(game) if each.check.startswith("no event leaks")]
+    assert ("has yet to move" in outcome.problem) if told else not outcome.problem
+
+
 def test_the_starter_passes_every_check(kuhn):
     done = check("kuhn")
     report = json.loads(done.stdout)

@@ -106,6 +106,10 @@ def setups_of(game: AnyGame) -> list[Setup]:
     """Return every seat count with the default options, and then each option at other values."""
     expect(game.seats and game.seats[0] >= 2, "`seats` must be a range that starts at 2 or more")
     fields = game.options_type.DESCRIPTOR.fields_by_name
+    expect(
+        isinstance(game.default_options, Mapping),
+        '`default_options` must be a dict of names and values, such as {"rounds": 3}',
+    )
     for name in (*game.default_options, *game.option_ranges, *game.length_options):
         expect(name in fields, f"{name} is not a field of the options message")
     for name, option in fields.items():
@@ -116,6 +120,10 @@ def setups_of(game: AnyGame) -> list[Setup]:
             or option.type == FieldDescriptor.TYPE_ENUM
             or name not in game.default_options,
             f"mark option {name} as `optional`, or else 0 and off would mean its default",
+        )
+        expect(
+            name in game.default_options or not option.has_presence,
+            f"give option {name} a value in `default_options`",
         )
     defaults = game.options()
     expect(game.settle(defaults) == defaults, "`settle` changes options that are settled")

@@ -99,6 +99,15 @@ def events(setup: Setup) -> None:
                 "Give the secret only in a private form. If it is no secret, keep it in the view, "
                 "or let `Game.reveals` return True for the event."
             )
+    for sight in _other_sealed_moves(setup):
+        one, other = ([e for e in told if not setup.game.reveals(e)] for told in sight.events)
+        first, second = (state.view(sight.viewer) for state in sight.states)
+        if one != other and first == second:
+            raise Failure(
+                f"an event leaks. {sight.where}, {sight.who} has yet to move, and is told\n  "
+                f"{_line((one or other)[0])}\nwhich depends on a move that its view hides. "
+                "Give a sealed move only in a private form, until the last is in."
+            )
 
 
 def _other_luck(setup: Setup) -> Iterator[_Sight]:
@@ -123,6 +132,18 @@ def _other_moves(setup: Setup) -> Iterator[_Sight]:
         if others := [other for other in state.legal(seat) if other != move]:
             instead = played, rng.choice(others)
             yield from _side_by_side(setup, seed, moves, _AlteredChance(seed), instead)
+
+
+def _other_sealed_moves(setup: Setup) -> Iterator[_Sight]:
+    """Yield what seats see just after another's move, while they are still choosing their own."""
+    rng = Random(3)
+    for state, _, seed, moves, played in setup.positions():
+        seat, move = moves[played]
+        others = [other for other in state.legal(seat) if other != move]
+        if others and len(state.actors) > 1:
+            instead, choosing = (played, rng.choice(others)), set(state.actors)
+            twins = _side_by_side(setup, seed, moves[: played + 1], _AlteredChance(seed), instead)
+            yield from (it for it in twins if it.viewer in choosing & set(it.states[0].actors))
 
 
 def _side_by_side(
