@@ -160,6 +160,12 @@ def test_entries_in_one_folder_cannot_read_break_or_stop_each_other(tmp_path):
     assert sorted(report.failed) == [f"{folder}/cy", f"{folder}/statistics.py"]
 
 
+def test_a_plug_in_s_package_is_not_taken_for_the_author_s_code(tmp_path, kuhn):
+    source = "import kuhn\nclass Mine(kuhn.Bot):\n    def act(self, turn): return turn.default\n"
+    project = find_project(f"{write(tmp_path / 'own', {'mine.py': source})}/mine.py")
+    assert contents_of(project, kuhn).files == ["mine.py"]
+
+
 class Raising(games.AnyBot):
     def act(self, turn):
         raise ValueError

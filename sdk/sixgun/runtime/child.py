@@ -211,6 +211,7 @@ async def _serve_concurrently(
 def _load(orders: dict[str, Any], pipe: _Pipe) -> type[AnyBot]:
     """Import the bot, give it its parameters, run its `setup`, and send Ready."""
     name, entry = orders["name"], Entry(**orders["entry"])
+    games.get(orders["game"])  # First, so that a plug-in is not taken for the bot's own code.
     sources = Sources(entry)
     sys.meta_path.insert(0, seeding.NumPySeeder())
     # Online, a fixed seed would let an opponent predict what the bot draws as it loads.

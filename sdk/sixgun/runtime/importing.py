@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from sixgun.errors import BadBot, SixgunError
-from sixgun.games import AnyBot, AnyGame, Bot
+from sixgun.games import AnyBot, AnyGame, Bot, _registry
 from sixgun.games.bot import overrides
 from sixgun.runtime.inline import BOT_ERRORS, explain
 from sixgun.runtime.protocol import fitted
@@ -173,8 +173,17 @@ def is_local(module: str, file: str, bot_package: str = "") -> bool:
     if package == bot_package:
         return True
     return not (
-        package in _OUR_PACKAGES or file.startswith(_STANDARD_LIBRARY) or _INSTALLED.search(file)
+        package in _OUR_PACKAGES
+        or file.startswith(_STANDARD_LIBRARY)
+        or _INSTALLED.search(file)
+        or package in _plug_in_packages()
     )
+
+
+def _plug_in_packages() -> set[str]:
+    """A plug-in game may lie outside site-packages, as it does in the sandbox."""
+    found = map(_registry.package_of, list(_registry.loaded.values()))
+    return {package.module.partition(".")[0] for package in found if package}
 
 
 def module_name(entry: Entry) -> tuple[str, list[str]]:
