@@ -123,5 +123,6 @@ def test_the_guide_leads_to_grades_and_logs_that_verify(tmp_path, monkeypatch, d
         ("cal", "disqualified", ""),
         ("", "not registered", ""),
     ]
+    assert [row["bot"] for row in table("report.csv")] == ["ann", "ann", "bob", "cal", ""]
     grades = table("grades.csv")
     assert {Path(row["name"]).name for row in grades} >= {"ann", "bob", "cal"}

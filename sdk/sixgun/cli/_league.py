@@ -159,6 +159,8 @@ def _show_cross_table(report: "LeagueReport", baselines: list[str]) -> None:
 
 
 def _show_likenesses(report: "LeagueReport", references: list[str]) -> None:
+    from sixgun.lab._arena.copies import LEAST_DECISIONS
+
     others = ", ".join(["each other", *references])
     print(f"\nThe bots' decisions were compared with those of {printable(others)}.")
     for likeness in report.likenesses:
@@ -168,7 +170,7 @@ def _show_likenesses(report: "LeagueReport", references: list[str]) -> None:
     if report.likenesses:
         print("This is evidence to look at, not a verdict: simple bots can agree by chance.")
     else:
-        print("No two were found to play alike.")
+        print(f"No two play alike, of those that met the same {LEAST_DECISIONS} decisions or more.")
 
 
 def _as_csv(report: "LeagueReport", baselines: list[str]) -> str:

@@ -364,6 +364,7 @@ class ReportRosterResponse(google.protobuf.message.Message):
     RANK_FIELD_NUMBER: builtins.int
     WIN_SHARE_FIELD_NUMBER: builtins.int
     FORFEITS_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
     owner: builtins.str
     """Set once the student or a teammate has registered."""
     status: builtins.str
@@ -376,6 +377,8 @@ class ReportRosterResponse(google.protobuf.message.Message):
     """These are 0 until it has played in the tournament."""
     win_share: builtins.float
     forfeits: builtins.int
+    bot: builtins.str
+    """The owner's entry in the tournament, whose folder `tournament download` names after it."""
     @property
     def student(self) -> global___Student: ...
     def __init__(
@@ -388,9 +391,10 @@ class ReportRosterResponse(google.protobuf.message.Message):
         rank: builtins.int = ...,
         win_share: builtins.float = ...,
         forfeits: builtins.int = ...,
+        bot: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["student", b"student"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["forfeits", b"forfeits", "owner", b"owner", "rank", b"rank", "status", b"status", "student", b"student", "version", b"version", "win_share", b"win_share"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "forfeits", b"forfeits", "owner", b"owner", "rank", b"rank", "status", b"status", "student", b"student", "version", b"version", "win_share", b"win_share"]) -> None: ...
 
 global___ReportRosterResponse = ReportRosterResponse
 

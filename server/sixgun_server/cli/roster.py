@@ -67,9 +67,10 @@ def report(
     headings = ["owner", "status", "version"]
     rows: list[list[object]] = [[line.owner, line.status, line.version] for line in lines]
     if tournament:
-        headings += ["rank", "win_share", "forfeits"]
+        headings += ["rank", "win_share", "forfeits", "bot"]
         for row, line in zip(rows, lines, strict=True):
             row += [line.rank, round(line.win_share, 4), line.forfeits] if line.rank else [""] * 3
+            row.append(line.bot)
     _print_csv([line.student for line in lines], headings, rows)
     if tournament:
         for sentence in equal_versions(admin.tournament_standings(tournament)):

@@ -124,7 +124,8 @@ def enter(
     table = admin.tournament_standings(admin.enter_tournament(name, bot).name)
     row = next((row for row in table.rows if row.bot.lower() == bot.lower()), None)
     if row is None:
-        print(printable(f"Entered {bot}, but it has no version that can play: see `status`."))
+        print(printable(f"Entered {bot}, but it has no version that can play."))
+        print("`status` says why. If its upload was late, run `extend --owner`.")
     else:
         print(f"Entered {row.bot}" + (f", at version {row.version}." if row.version else "."))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
-from math import sqrt
+from math import lcm, sqrt
 from typing import NamedTuple
 
 from sixgun.v1.tournament_service_pb2 import TournamentStandings
@@ -14,8 +14,8 @@ from sixgun_server.tournaments.schedule import Seating
 from sixgun_server.tournaments.strengths import ratings
 
 Z = 1.959964
-POINT = 60
-"""Points are counted in sixtieths, which up to six winners share exactly."""
+POINT = lcm(*range(1, 17))
+"""Points are counted in these parts, which up to sixteen winners share exactly."""
 
 
 class Outcome(NamedTuple):

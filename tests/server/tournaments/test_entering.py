@@ -12,6 +12,7 @@ from sixgun_server.store.accounts import accounts, sanctions
 from sixgun_server.store.maintenance import erasing
 from sixgun_server.store.submissions import submissions
 from sixgun_server.store.tournaments import entries, notices, opening, tournaments, waiting
+from sixgun_server.tournaments import standings
 from tests.server.tournaments.cup import DEADLINE, HOUR, OPENS
 
 FAILED = SandboxOutcome.STATUS_CRASHED
@@ -44,6 +45,26 @@ async def test_an_owner_s_last_submission_is_entered_unless_they_choose_or_withd
     await cup.poll()
     assert cup.versions == {"ann2": "v1", "bob": "v1", "dee2": "v1"}
     assert cup.reasons == {"cal2": "its owner withdrew it"}
+
+
+async def test_submitting_a_bot_again_enters_it_and_a_closed_final_keeps_its_entry(
+    cup, monkeypatch
+):
+    cup.create(())
+    cup.submit("ann", "v1", DEADLINE - 30)
+    cup.submit("ann2", "v1", DEADLINE - 20, owner="ann-owner")
+    cup.submit("ann", "v1", DEADLINE - 10)
+    await cup.poll()
+    assert cup.versions == {"ann": "v1"}
+    monkeypatch.setattr(submissions, "wall_ms", lambda: 1 << 62)
+    cup.db.transact(submissions.withdraw, "main", "ann")
+    with pytest.raises(NotNow, match="has entered cup"):
+        cup.db.transact(submissions.remove, submissions.Key("main", "ann", "v1"))
+
+
+@pytest.mark.parametrize("winners", range(1, 13))
+def test_any_number_of_winners_share_a_whole_point(winners):
+    assert sum(standings.points_of((1,) * winners)) == standings.POINT
 
 
 def test_entering_takes_a_withdrawal_back_and_cannot_dodge_a_disqualification(cup):
@@ -82,7 +103,7 @@ async def test_everyone_left_out_has_the_true_reason_before_and_after_the_openin
     assert final.reasons == reasons and final.table.tournament.entries == 3
     rows = list(csv.DictReader(tournament_csv(final.table).splitlines()))
     assert {row["bot"]: row["left_out"] for row in rows if not row["rank"]} == reasons
-    assert "it is late, as it came after the deadline. You have no bot in it" in told(
+    assert "it is late, and needs the operator's `tournament extend --owner`. You have no" in told(
         final, "late", "v1", OPENS
     )
 

@@ -27,7 +27,7 @@ _WITH_REGISTERED = 0.9
 """The least agreement that is reported. `champion` with other luck agrees with itself on 94%."""
 _WITH_ENTRY = 0.95
 """Two entries share mostly early positions, where unrelated bots were seen to agree on 92%."""
-_LEAST_DECISIONS = 30
+LEAST_DECISIONS = 30
 _MOST_DECISIONS = 1000
 """A bot's matches are looked at until they hold this many."""
 _MOST_ASKED = 300
@@ -84,7 +84,7 @@ def _alike(tallies: _Tallies, least: float) -> list[Likeness]:
     return [
         Likeness(pair, agreed / decisions, decisions)
         for pair, (agreed, decisions) in tallies.items()
-        if decisions >= _LEAST_DECISIONS and agreed >= least * decisions
+        if decisions >= LEAST_DECISIONS and agreed >= least * decisions
     ]
 
 

@@ -16,6 +16,7 @@ from sixgun_server.config import Limits
 from sixgun_server.errors import NotFound, NotNow
 from sixgun_server.store.accounts import sanctions, storage
 from sixgun_server.store.db import revision
+from sixgun_server.store.db.schema.accounts import bots
 from sixgun_server.store.db.schema.standings import (
     tournament_entries,
     tournament_owners,
@@ -298,7 +299,9 @@ def remove(connection: Connection, key: Key) -> None:
         select(tournaments.c.name)
         .join(tournament_entries)
         .where(tournaments.c.ladder == key.ladder, tournament_entries.c.bot == key.bot)
-        .where(~tournaments.c.cancelled, tournaments.c.closes_ms > wall_ms())
+        .where(~tournaments.c.cancelled)
+        # A final that has closed is still to be graded, and may be replayed.
+        .where((tournaments.c.closes_ms > wall_ms()) | (tournaments.c.final & tournaments.c.frozen))
         .where(~tournaments.c.frozen | (tournament_entries.c.version == key.version))
     )
     if not is_spare(connection, key) and (name := connection.scalar(entered)):
@@ -325,7 +328,13 @@ def record_validation(connection: Connection, key: Key, outcome: SandboxOutcome)
 def _choose(connection: Connection, ladder: str, bot: str, version: str | None) -> None:
     its = select(choices).filter_by(ladder=ladder, bot=bot)
     last = connection.execute(its.order_by(choices.c.at_ms.desc()).limit(1)).first()
-    if last is None or last.version != version:
+    owner = select(bots.c.owner).filter_by(name=bot).scalar_subquery()
+    owners = choices.c.bot.in_(select(bots.c.name).filter_by(owner=owner))
+    latest_ms = connection.scalar(
+        select(func.max(choices.c.at_ms)).where(choices.c.ladder == ladder, owners)
+    )
+    # A repeat still counts after another of the owner's bots, as a final takes the last chosen.
+    if last is None or last.version != version or (version and last.at_ms < latest_ms):
         at_ms = max(wall_ms(), last.at_ms + 1 if last else 0)
         row = insert(choices).values(ladder=ladder, bot=bot, at_ms=at_ms, version=version)
         connection.execute(row)

@@ -77,7 +77,7 @@ class _Notice:
         if tournament.replay_of and not choices.has_extension(owner):
             return f"that is a replay of {tournament.replay_of}, with the same versions"
         if submission.submit_time.ToMilliseconds() > deadline_ms:
-            return "it is late, as it came after the deadline"
+            return "it is late, and needs the operator's `tournament extend --owner`"
         if choices.has_withdrawn(owner):
             return f"you have withdrawn{enter}"
         if entrant is None and not tournament.automatic:

@@ -35,6 +35,11 @@ def _in(connection: Connection, name: str, now_ms: int) -> Callable[[str], Line]
     rows = {row.owner: row for row in ranking.rank(connection, tournament, entered).rows}
 
     def line_of(owner: str) -> Line:
+        line, entrant = standing_of(owner), entered.by_owner.get(owner)
+        line.bot = entrant.entry.bot if entrant else ""
+        return line
+
+    def standing_of(owner: str) -> Line:
         row, entrant = rows.get(owner), entered.by_owner.get(owner)
         version = entrant.entry.version if entrant else ""
         if row and row.wins + row.ties + row.losses:
