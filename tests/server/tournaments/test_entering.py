@@ -103,9 +103,8 @@ async def test_everyone_left_out_has_the_true_reason_before_and_after_the_openin
     assert final.reasons == reasons and final.table.tournament.entries == 3
     rows = list(csv.DictReader(tournament_csv(final.table).splitlines()))
     assert {row["bot"]: row["left_out"] for row in rows if not row["rank"]} == reasons
-    assert "it is late, and needs the operator's `tournament extend --owner`. You have no" in told(
-        final, "late", "v1", OPENS
-    )
+    late = "it is late, and needs the operator's `tournament extend --owner`. You have no bot in it"
+    assert late in told(final, "late", "v1", OPENS)
 
 
 def test_a_budget_too_small_for_everyone_goes_to_those_who_came_first(cup):
