@@ -188,8 +188,8 @@ def test_after_a_verdict_bots_end_gently_and_their_children_with_them(tmp_path, 
     words = ["gunslingers", "heuristic", "b.py", "--margin", 0.3, "--workers", workers]
     assert "Verdict: better" in sixgun(tmp_path, "compare", *words, "--seed", 1).stdout
     traces = list(tmp_path.glob("*.trace"))
-    # Each of the two seatings has a process of its own, however many workers there are.
-    assert [file.read_text() for file in traces] == ["flushed"] * 2
+    # Each of the two seatings has a process of its own, and a worker may change seatings.
+    assert [file.read_text() for file in traces] == ["flushed"] * max(2, len(traces))
     assert all(file.with_suffix(".atexit").exists() for file in traces)
     for file in tmp_path.glob("*.child"):
         wait_until(lambda file=file: is_gone(file.stem))

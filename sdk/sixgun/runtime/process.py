@@ -297,6 +297,10 @@ def close_all(processes: Sequence[BotProcess], *, busy: bool = False) -> None:
         for process in processes:
             signal_group(process._popen, kill=False)
         _wait_for_exits(processes, 2 if busy else GRACE_S)
+    except KeyboardInterrupt:
+        # A run can be stopped between two legs, while its bots are saving their work.
+        _wait_for_exits(processes, GRACE_S)
+        raise
     finally:
         for process in processes:
             process.kill()

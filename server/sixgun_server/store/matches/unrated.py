@@ -47,7 +47,7 @@ class Unrated:
                 return f"{player.bot} is banned"
             if (match.tournament, player.bot) in self.disqualified:
                 return f"{player.bot} is disqualified"
-        if match.tournament:
+        if not match.rated:
             return ""
         ended_ms = match.end_time.ToMilliseconds() if match.HasField("result") else wall_ms()
         if ended_ms > self.closed_ms.get(match.ladder, ended_ms):
