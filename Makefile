@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 GENERATOR := .venv-generator
 PEERS := .venv-benchmarks
-BENCHMARKS ?= peers tables arena commands crowd history ratings fit sandbox slots site audience listing slow_rival
+BENCHMARKS ?= peers tables arena commands crowd history ratings fit sandbox slots site audience listing slow_rival legs simulator
 PROTOS := $(wildcard proto/sixgun/v1/*.proto)
 OUT ?= sdk
 
@@ -15,11 +15,12 @@ demo: $(VENV)/.server
 bytecode: $(VENV)/.dev
 	$(VENV)/bin/python -m compileall -q sdk server bots
 
+# Many tests wait for another process, so three workers keep two cores busy.
 test: bytecode
-	$(VENV)/bin/pytest -n 2 -m 'not slow' $(ARGS)
+	$(VENV)/bin/pytest -n 3 -m 'not slow' $(ARGS)
 
 test-slow: bytecode
-	$(VENV)/bin/pytest -n 2 -m slow $(ARGS)
+	$(VENV)/bin/pytest -n 3 -m slow $(ARGS)
 
 test-quick: bytecode
 	$(VENV)/bin/pytest -n 2 -m 'quick and not slow' -k 'not postgres' $(ARGS)

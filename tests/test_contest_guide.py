@@ -20,6 +20,7 @@ from tests.test_docs import blocks
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_the_guide_leads_to_grades_and_logs_that_verify(tmp_path, monkeypatch, database_url):
     needs.sandbox()
     if not shutil.which("openssl"):

@@ -63,6 +63,7 @@ def add_lines(file, diff):
     file.write_text(file.read_text().replace(before, "".join(line[1:] for line in lines)))
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_to_a_better_bot_on_a_ladder(tmp_path, shell, monkeypatch):
     *local, (_, online) = blocks("docs/tutorial.md")
     intervals = []

@@ -52,6 +52,7 @@ def bad_model(monkeypatch):
         ("outlaws", ("heuristic", "random"), 200, {}),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_value_function_adds_no_bias(game, bots, count, options, bad_model):
     bad_model(game)
     assert errors_from_zero(logs(game, bots, count, **options)) < 3
@@ -73,6 +74,7 @@ def test_that_check_catches_other_outcomes_that_are_drawn_unfairly(game, bad_mod
 
 
 @pytest.mark.parametrize("options", [{}, {"fouls": "called", "pace": "live"}])
+@pytest.mark.slow
 def test_a_bad_table_of_chances_adds_no_bias_in_quick_draw(options, monkeypatch):
     stages = np.arange(len(quickdraw_chances._duel_wins()))
     table = (np.sqrt(stages[:, None]) + (stages[:, None] * stages) % 3) / 50

@@ -1,11 +1,14 @@
 import json
 
+import pytest
+
 from sixgun.client import Client, connect
 from sixgun.client._queries.admin import AdminClient
 from sixgun_server.testing import server
 from tests.cli.local import sixgun
 
 
+@pytest.mark.slow
 def test_a_match_that_the_server_has_voided_is_no_win(tmp_path):
     with server() as running:
         place = {"server": running.address, "token": running.add_bot("mine")}

@@ -26,6 +26,7 @@ def test_it_plays_every_table_without_a_fault_and_repeats(game, seats, options):
 
 
 @pytest.mark.parametrize("game", games.NAMES)
+@pytest.mark.slow
 def test_it_beats_the_heuristic(game):
     shares = []
     for number in range(40 if game == "quickdraw" else 100):

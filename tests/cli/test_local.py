@@ -11,6 +11,7 @@ from tests.lab.bots import spec
 
 
 @pytest.mark.parametrize("game", games.NAMES)
+@pytest.mark.slow
 def test_a_new_bot_passes_its_own_test(tmp_path, game):
     sixgun(tmp_path, "new", game)
     done = subprocess.run(

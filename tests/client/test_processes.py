@@ -177,6 +177,7 @@ def test_a_second_connection_replaces_the_first(name, tmp_path):
     assert_played_out(match_id)
 
 
+@pytest.mark.slow
 def test_saving_listing_and_downloading(name, host, tmp_path, monkeypatch):
     save_login(Login(host.address, bots={"other": "x", name: os.environ["SIXGUN_TOKEN"]}))
     monkeypatch.setenv("SIXGUN_TOKEN", "--as wins over this")
@@ -232,6 +233,7 @@ def test_the_examples_in_the_docs_run(name, tmp_path):
     assert list(read_logs(tmp_path / "logs"))
 
 
+@pytest.mark.slow
 def test_the_stub_bot_and_the_sdk_play_on_through_a_crash_of_the_server(name, host, tmp_path):
     command = sys.executable, STUB_BOT, host.address, "private"
     with (

@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 PAGE = (Path(__file__).parents[2] / "docs" / "bots.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_mypy_passes_the_first_example_and_catches_a_misspelt_field(tmp_path):
     assert "pip install mypy types-protobuf" in PAGE
     example = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]

@@ -18,6 +18,7 @@ def test_promtool_takes_the_configuration_with_every_rule(name):
     assert f"{len(alert_rules())} rules found" in promtool("check", "config", name)
 
 
+@pytest.mark.slow
 def test_the_rules_pass_their_unit_tests():
     assert "SUCCESS" in promtool("test", "rules", "alerts.test.yml")
 

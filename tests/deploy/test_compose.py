@@ -38,6 +38,7 @@ def test_the_server_takes_its_settings(config):
     assert published == [config.port, config.http_port]
 
 
+@pytest.mark.slow
 def test_the_server_starts_with_a_password_that_a_url_could_not_hold(config, tmp_path):
     password = "p@ss/w%rd#"
     with running_postgres() as postgres:

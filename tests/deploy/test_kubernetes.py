@@ -97,6 +97,7 @@ def test_the_server_takes_the_pods_settings(config, pod, container):
     assert mounts[str(config.data)] in writable
 
 
+@pytest.mark.slow
 def test_two_pods_pass_their_probes_and_only_readiness_needs_the_database(
     config, container, tmp_path
 ):

@@ -136,6 +136,7 @@ def test_arena_shows_both_shares_from_workers(tmp_path):
     assert f"{share['win_share']:.1%}" in row
 
 
+@pytest.mark.slow
 def test_a_league_ranks_by_the_adjusted_share(tmp_path):
     words = "league outlaws random heuristic champion --matches 6 --seed 1 --workers 1 --adjust"
     report = json.loads(sixgun(tmp_path, *words.split(), "--json").stdout)

@@ -73,6 +73,7 @@ def test_a_baseline_that_cannot_play_stops_the_run(tmp_path):
         lab.compare("gunslingers", "random", "random", against=[str(tmp_path)])
 
 
+@pytest.mark.slow
 def test_a_renamed_copy_and_a_wrapper_are_found_and_good_bots_are_not(tmp_path):
     starter = files("sixgun.games.gunslingers").joinpath("starter.py.txt").read_text("utf-8")
     handed_in = {

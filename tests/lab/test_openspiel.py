@@ -75,6 +75,7 @@ def test_cfr_solves_kuhn_poker_as_it_does_openspiels_own(kuhn):
     assert found[0][1] == pytest.approx(-1 / 18, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs(kuhn, capsys):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL)
     (code,) = (block for block in blocks if "open_spiel" in block)

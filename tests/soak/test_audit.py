@@ -58,6 +58,7 @@ async def test_the_audit_finds_what_a_server_lost_or_made_up(play):
         audit()
 
 
+@pytest.mark.slow
 async def test_the_audit_finds_a_forfeit(play):
     _, audit = await play("0.1+0.1", (2, 2))
     with pytest.raises(Disagreement, match="forfeited on time"):

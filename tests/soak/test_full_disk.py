@@ -81,6 +81,7 @@ async def test_play_stops_at_no_cost_and_goes_on_once_there_is_room(size):
     assert [(d.cause, d.bank_left_us) for d in played] == [(log_pb2.CAUSE_BOT, 1_000_000)] * 2
 
 
+@pytest.mark.slow
 async def test_a_disk_that_fails_in_the_middle_of_writes_takes_back_nothing(tmp_path):
     ladders = {"main": {"game": "gunslingers", "options": {"rounds": 4}, "house_bots": []}}
     rng = Random(1)

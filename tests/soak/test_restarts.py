@@ -11,7 +11,7 @@ from tests.soak.steady import steady_play
 MAIN = {"game": "gunslingers", "options": {"rounds": 12}, "house_bots": [], "clock": "60+60"}
 
 
-@pytest.mark.parametrize("ending", ["kill", "stop"])
+@pytest.mark.parametrize("ending", ["kill", pytest.param("stop", marks=pytest.mark.slow)])
 async def test_every_match_finishes_and_its_log_has_all_that_was_told(database_url, ending):
     with testing.server(ladders={"main": MAIN}, database=database_url) as server:
         async with steady_play([server], [server]) as play:

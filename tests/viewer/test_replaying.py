@@ -58,6 +58,7 @@ WALK = """async last => {
 
 
 @pytest.mark.parametrize(("game", "seats", "options"), TABLES)
+@pytest.mark.slow
 def test_stepping_through_a_whole_match(page, show, monkeypatch, game, seats, options):
     monkeypatch.setattr(_replay, "PAGE_FRAMES", 64)
     log = match_log(game, seats, options, bot="heuristic")

@@ -38,6 +38,7 @@ def test_the_money_totals_1500_in_every_view(seats):
 
 
 @pytest.mark.parametrize("seats", GAME.seats)
+@pytest.mark.slow
 def test_cards_held_over_from_earlier_decks_stay_secret_and_sample_true(seats):
     """Random games end before a deck runs out, so all but two cards of each are turned up."""
     rng, most_decks = Random(0), 0

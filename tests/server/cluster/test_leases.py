@@ -164,6 +164,7 @@ async def test_a_node_serves_a_ladder_that_only_another_lists(server_config):
         await (await here.bot(old, "ann", "added")).connect()
 
 
+@pytest.mark.slow
 async def test_a_relayed_stream_ends_when_the_epoch_changes(server_config):
     async with running_cluster(server_config) as here:
         owner, other = await here.start(), await here.start()

@@ -35,6 +35,7 @@ def every_row(connection):
     }
 
 
+@pytest.mark.slow
 async def test_an_installation_moves_over_whole_and_its_live_match_goes_on(server_config):
     data, url = server_config.data, server_config.database
     move = ("sixgun-server", "move", "--data", data, "--database", url)

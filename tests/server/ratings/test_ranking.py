@@ -40,6 +40,7 @@ def leaderboard(rng, entries):
 
 
 @pytest.mark.parametrize(("bots", "matches_each"), [(1, 30), (20, 30), (1, 300)])
+@pytest.mark.slow
 def test_the_luckiest_of_100_identical_versions_seldom_outranks_a_better_bot(bots, matches_each):
     rng = np.random.default_rng(bots + matches_each)
     tries = [("cheat", f"cheat{n % bots}", str(n), 0, matches_each) for n in range(100)]

@@ -33,6 +33,7 @@ def database_url():
     """The commands are the same on either database."""
 
 
+@pytest.mark.slow
 async def test_bots_in_three_languages_are_submitted_to_the_demo_and_rated(tmp_path):
     needs.sandbox()
     for name in ("node", "g++", "make"):

@@ -86,6 +86,7 @@ async def test_a_crash_costs_one_match(here, tmp_path):
     assert (void, charges(matches)) == (0, [("ann", True)] * 2)
 
 
+@pytest.mark.slow
 async def test_a_worker_times_a_slow_move_out(here, tmp_path):
     slow = f"{COUNT}; count == 4 and turn['turn_id'] == 1 and time.sleep(2.5)"
     matches, _ = await play_final(here, program(tmp_path / "a", slow), program(tmp_path / "b"))

@@ -55,6 +55,7 @@ def worker_process(here, token):
 
 
 @one_database
+@pytest.mark.slow
 async def test_a_frozen_worker_s_match_goes_on_elsewhere_though_its_clock_ran_out(
     server_config, tmp_path, monkeypatch
 ):
@@ -83,6 +84,7 @@ async def test_a_revoked_worker_is_shut_out_and_its_match_goes_on_elsewhere(here
 
 
 @one_database
+@pytest.mark.slow
 async def test_with_no_other_worker_the_match_is_void(here, tmp_path, monkeypatch):
     monkeypatch.setattr(lifecycle, "WAIT_FOR_SLOT_S", 0.5)
     async with running_worker(here):

@@ -105,6 +105,7 @@ async def test_a_submitted_bot_meets_a_connected_one_on_new_deals(here, tmp_path
     assert one.header.commitment != other.header.commitment
 
 
+@pytest.mark.slow
 async def test_a_final_in_stages_runs_itself_with_nobody_entered_by_hand(here, tmp_path):
     terms = {"budget": 24, "stages": 2, "deadline": TOMORROW, "final": True}
     await here.admin.create_tournament("cup", "main", **terms)

@@ -1,9 +1,12 @@
 """A visitor plays the house's `champion`, and gets its chart only once the match is over."""
 
+import pytest
+
 from sixgun_server import testing
 from tests.server.web.callers import UNPACED, Visitor, get, result_of
 
 
+@pytest.mark.slow
 def test_a_visitor_plays_champion_and_then_sees_the_chances():
     ladders = {"main": {"game": "gunslingers", "house_bots": ["champion"]}}
     with testing.server(ladders=ladders, site={"take_a_seat": True}, limits=UNPACED) as server:

@@ -45,6 +45,7 @@ def test_a_saved_replay(tab, tmp_path, game):
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.slow
 def test_playing_a_match_and_seeing_its_replay(tab):
     ladders = {"main": {"game": "outlaws", "options": {"max_rounds": 2}, "house_bots": ["random"]}}
     site = {"take_a_seat": True, "house_pause_seconds": 0}

@@ -51,6 +51,7 @@ def server(kuhn_site):
         assert '"level": "error"' not in running.log()
 
 
+@pytest.mark.slow
 def test_the_default_table_plays_a_match_and_replays_it(server, page):
     page.set_viewport_size(PHONE)
     match_id = deal(page, server.http_url, "duel")

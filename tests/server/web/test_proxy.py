@@ -81,6 +81,7 @@ def context(browser):
         yield opened
 
 
+@pytest.mark.slow
 def test_a_visitor_and_a_spectator_use_secure_sockets(proxied, context):
     visitor, spectator, sockets = context.new_page(), context.new_page(), []
     for page in (visitor, spectator):

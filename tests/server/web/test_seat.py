@@ -125,6 +125,7 @@ WHEN_OUT = """new Promise(done => new MutationObserver(() => {
 }).observe(document.getElementById("table"), {childList: true, subtree: true}))"""
 
 
+@pytest.mark.slow
 def test_a_seat_that_goes_out_is_told_at_once_and_sees_the_rest(server, page):
     # The deal is random, and now and then even this visitor lasts to the end.
     for _ in range(10):
@@ -138,6 +139,7 @@ def test_a_seat_that_goes_out_is_told_at_once_and_sees_the_rest(server, page):
     expect(page.locator(".cause")).to_contain_text(re.compile(r"under \$100|money decides"))
 
 
+@pytest.mark.slow
 def test_a_seat_that_is_out_keeps_its_place_when_its_visitor_plays_again(page):
     def go_out():
         match_id = deal(page, server.http_url, "crowd")
@@ -198,6 +200,7 @@ LOOK_ON = """new Promise(done => {
 })"""
 
 
+@pytest.mark.slow
 def test_a_race_is_announced_and_run_at_a_persons_speed_in_plain_sight(served, page):
     pushed = record(page)
     page.goto(f"{served.http_url}/play/race")
@@ -265,6 +268,7 @@ def test_a_visitor_is_told_why_the_match_is_void(server, page):
         page.reload()
 
 
+@pytest.mark.slow
 def test_on_a_silent_connection_nothing_is_claimed_until_the_server_confirms_it(server, page):
     notice, table = page.locator(".dock .notice"), page.locator("#table")
     with network(page, server) as relay:
@@ -327,6 +331,7 @@ def test_a_duplicated_tab_borrows_the_seat_and_gives_it_back(server, page):
     expect(page.locator("#table")).to_have_attribute("data-turn", "2")
 
 
+@pytest.mark.slow
 def test_a_cut_network_is_plain_to_see_and_so_is_why_the_seat_was_lost(page):
     page.set_viewport_size(PHONE)
     settings = {"ladders": {"main": LADDERS["main"]}, "limits": {"visitor_away_seconds": 2}}
@@ -344,6 +349,7 @@ def test_a_cut_network_is_plain_to_see_and_so_is_why_the_seat_was_lost(page):
         expect(prompt(page)).to_have_text("You were away for 2 seconds, so your seat was resigned.")
 
 
+@pytest.mark.slow
 def test_an_open_page_follows_its_seat_from_node_to_node(page, postgres_url):
     def node():
         ladders = {"main": LADDERS["main"]}

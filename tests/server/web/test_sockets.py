@@ -193,6 +193,7 @@ def test_spectators_share_a_table_up_to_their_limit(server):
         socket.close()
 
 
+@pytest.mark.slow
 def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
     with seating_server(visitors=1, visitor_away_seconds=1) as server:
         visitor = Visitor(server, "main")
@@ -243,6 +244,7 @@ def test_a_resignation_from_a_seat_that_is_out_changes_nothing():
         assert not any(seat["forfeited"] for seat in result_of(server, visitor.match_id)["seats"])
 
 
+@pytest.mark.slow
 def test_a_seat_moves_between_nodes_and_is_resigned_from_either(postgres_url):
     def node():
         return testing.server(
