@@ -80,7 +80,8 @@ async def test_no_clock_runs_while_the_database_is_away(postgres, postgres_url, 
         with crashed(postgres) if outage == "refuses" else postgres.frozen():
             for server in servers:
                 await eventually(lambda server=server: readiness(server) == (False, False))
-            await outlast(turns[0])
+            lease_s = SHORT["lease_seconds"] + 1 if cluster is SHORT else 0
+            await asyncio.gather(outlast(turns[0]), asyncio.sleep(lease_s))
             assert fetch(servers[0], "/healthz")[0] == 200
         for server in servers:
             await eventually(lambda server=server: readiness(server) == (True, True))
