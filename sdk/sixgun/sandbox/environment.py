@@ -95,7 +95,13 @@ def fingerprint(environment: Environment) -> str:
 
     The SDK is left out, since it keeps old bots working.
     """
+    return survey(environment)[0]
+
+
+def survey(environment: Environment) -> tuple[str, list[int]]:
+    """Return the fingerprint, and when each of the folders that it covers was last changed."""
     mounts = environment.mounts
+    changed: list[int] = []
     facts = [platform.machine(), platform.python_version()]
     facts += sorted(
         path.name
@@ -103,15 +109,15 @@ def fingerprint(environment: Environment) -> str:
         if source and path.suffix == ".dist-info" and not path.name.startswith("sixgun-")
     )
     for path in map(Path, ("/usr/bin", "/usr/local/bin", "/usr/include", "/etc/alternatives")):
-        facts += _sizes(mounts, path, deep=False)
+        facts += _sizes(mounts, path, changed, deep=False)
     for path in map(Path, ("/etc/ld.so.cache", "/sixgun/bin/node")):
         with suppress(KeyError, FileNotFoundError):
             facts.append(f"{path} {os.stat(mounts[path] or path).st_size}")  # noqa: PTH116
-    facts += _sizes(mounts, _OPERATORS, deep=True)
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+    facts += _sizes(mounts, _OPERATORS, changed, deep=True)
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16], changed
 
 
-def _sizes(mounts: dict[Path, Path | None], top: Path, deep: bool) -> list[str]:
+def _sizes(mounts: dict[Path, Path | None], top: Path, changed: list[int], deep: bool) -> list[str]:
     """Describe the entries of a mounted folder, nearest first, up to a limit."""
     found: list[str] = []
     covered = {str(path) for path in mounts if path != top}
@@ -121,6 +127,7 @@ def _sizes(mounts: dict[Path, Path | None], top: Path, deep: bool) -> list[str]:
             suppress(FileNotFoundError, NotADirectoryError, PermissionError),
             os.scandir(real) as scan,
         ):
+            changed.append(Path(real).stat().st_ctime_ns)
             for entry in sorted(scan, key=lambda it: it.name):
                 name = f"{inside}/{entry.name}"
                 if entry.name == "__pycache__" or name in covered:

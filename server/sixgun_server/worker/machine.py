@@ -8,11 +8,12 @@ from pathlib import Path
 
 from sixgun.errors import SixgunError
 from sixgun.sandbox.commands import build
-from sixgun.sandbox.environment import Environment, fingerprint
+from sixgun.sandbox.environment import Environment, survey
 from sixgun.sandbox.limits import DEFAULT_LIMITS, MB
 
 _LEAST_DISK_BYTES = 4 * MB
 _KILLS_REMEMBERED_S = 600.0
+_UNSEEN = "briefly-changed"
 
 
 class Machine:
@@ -20,7 +21,8 @@ class Machine:
 
     def __init__(self, environment: Environment, folder: Path) -> None:
         self.environment = environment
-        self.runtimes = [fingerprint(environment)]
+        first, self._changed = survey(environment)
+        self.runtimes = [first]
         """Each fingerprint that the runtime has had in turn. Its files can change at any time."""
         self._folder = folder
         self._killed_at = defaultdict[str, list[float]](list)
@@ -31,8 +33,13 @@ class Machine:
         return self.runtimes[-1]
 
     def look_at_runtime(self) -> str:
-        if (found := fingerprint(self.environment)) != self.runtime:
+        found, changed = survey(self.environment)
+        if found != self.runtime:
             self.runtimes.append(found)
+        elif changed != self._changed:
+            # Files were taken away and put back between two looks.
+            self.runtimes += [_UNSEEN, found]
+        self._changed = changed
         return found
 
     def trouble(self) -> str:

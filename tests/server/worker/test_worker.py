@@ -230,6 +230,19 @@ async def test_a_runtime_that_was_changed_and_put_back_during_a_job_is_to_blame(
     assert (outcome.cause, outcome.runtime) == (outcome.CAUSE_OTHER_RUNTIME, "emptied")
 
 
+def test_a_file_that_was_missing_only_between_two_looks_is_noticed(tmp_path):
+    needs.sandbox()
+    write(runtime := tmp_path / "runtime", {"extra/core.py": ""})
+    machine = Machine(find_environment(runtime), tmp_path / "cache")
+    usual = machine.look_at_runtime()
+    assert machine.runtimes == [usual]
+    before = (runtime / "extra").stat().st_ctime_ns
+    while (runtime / "extra").stat().st_ctime_ns == before:
+        (runtime / "extra/core.py").rename(tmp_path / "away").rename(runtime / "extra/core.py")
+    assert machine.look_at_runtime() == machine.look_at_runtime() == usual
+    assert machine.runtimes == [usual, "briefly-changed", usual]
+
+
 async def test_a_build_that_a_cleaner_has_damaged_is_our_fault_and_is_made_again(jobs):
     files = python_bot("pass")
     assert status(await jobs.outcome(jobs.assign(files))) == "OK"
