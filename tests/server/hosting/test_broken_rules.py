@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from sixgun.games.gunslingers._state import GunslingersState
 from sixgun_server.hosting.play import live_match
 
 
@@ -32,7 +33,7 @@ async def test_rules_that_raise_on_reading_a_move_void_the_match(here, monkeypat
 async def test_rules_that_raise_for_a_returning_bot_void_the_match(here, monkeypatch):
     host, authors = here.host(), [await here.author(name) for name in ("ann", "bob")]
     match_id, _ = await here.start_match(*authors)
-    monkeypatch.setattr(live_match, "encode_turn", fail)
+    monkeypatch.setattr(GunslingersState, "default", fail)
     terms = {"match_limit": 0, "live_match_ids": [match_id]}
     streams = [await here.connect(author.bot_token, **terms) for author in authors]
     assert (await streams[0].next("end")).ending.result.voided
