@@ -4,6 +4,8 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 NAMED_TUPLES = {"_asdict", "_fields", "_make", "_replace"}
 
@@ -48,6 +50,7 @@ def test_the_server_imports_nothing_private_from_the_sdk():
     ]
 
 
+@pytest.mark.slow
 def test_the_server_uses_no_private_member_of_the_sdks_classes():
     only_the_sdks = private_members("sdk") - private_members("server") - NAMED_TUPLES
     assert "_serialised_view" in only_the_sdks

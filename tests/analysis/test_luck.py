@@ -59,6 +59,7 @@ def test_a_bad_value_function_adds_no_bias(game, bots, count, options, bad_model
 
 
 @pytest.mark.parametrize("game", ["gunslingers", "outlaws"])
+@pytest.mark.slow
 def test_that_check_catches_other_outcomes_that_are_drawn_unfairly(game, bad_model, monkeypatch):
     model = bad_model(game)
     fair = model.redeals

@@ -103,6 +103,7 @@ def test_a_seat_or_a_player_that_is_not_there_is_named(folder):
 
 
 @pytest.mark.parametrize(("game", "options"), [("gunslingers", {"rounds": 4}), ("quickdraw", {})])
+@pytest.mark.slow
 def test_a_person_reads_joker_in_a_review_and_in_a_replay(game, options, tmp_path):
     log = lab.play(game, ["random"] * 2, seed=1, options=options).log
     (tmp_path / "m.sglog").write_bytes(log.data)

@@ -27,6 +27,7 @@ def test_new_overwrites_nothing(tmp_path, there):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(there, "mine")]
 
 
+@pytest.mark.slow
 def test_play_shows_the_seed_that_repeats_it(tmp_path):
     words = ["play", "gunslingers", "heuristic", spec("GlobalLuck"), "--option", "rounds=2"]
     first = sixgun(tmp_path, *words, "--log", "a.sglog").stdout
@@ -36,6 +37,7 @@ def test_play_shows_the_seed_that_repeats_it(tmp_path):
     assert "rounds=2" in first
 
 
+@pytest.mark.slow
 def test_an_edit_counts_at_once(tmp_path):
     for word in ("one", "two"):
         (tmp_path / "bot.py").write_text(

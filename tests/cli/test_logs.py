@@ -171,6 +171,7 @@ def test_a_page_holds_private_notes_only_when_asked(tmp_path):
     assert "thought 1.1" in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_guide_to_logs_runs_as_it_is_written(tmp_path):
     guide = (Path(__file__).parents[2] / "docs" / "logs.md").read_text(encoding="utf-8")
     for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL):

@@ -49,6 +49,7 @@ def test_the_command_given_with_an_exception_plays_that_very_match(tmp_path):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupted_run_reports_what_was_played_and_leaves_no_worker(tmp_path, sent):
     words = ["arena", "gunslingers", spec("Stalling"), "random", "--workers", "2", "--json"]
     with subprocess.Popen(

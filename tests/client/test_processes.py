@@ -105,6 +105,7 @@ def assert_played_out(match_id):
     assert [(seat.timeouts, seat.forfeited) for seat in log.result.seats] == [(0, False)] * 2
 
 
+@pytest.mark.slow
 def test_a_bot_that_is_killed_and_restarted_plays_on(name, tmp_path):
     with connected(tmp_path) as first:
         match_id = held_match(first)
@@ -165,6 +166,7 @@ except KeyboardInterrupt:
         assert bot.wait() > 0
 
 
+@pytest.mark.slow
 def test_a_second_connection_replaces_the_first(name, tmp_path):
     with connected(tmp_path) as first:
         match_id = held_match(first)

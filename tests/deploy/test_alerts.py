@@ -37,6 +37,7 @@ def test_the_manual_says_what_to_do_about_each_alert():
     assert [name for name in alert_rules() if f"| `{name}` |" not in manual] == []
 
 
+@pytest.mark.slow
 async def test_a_bot_counts_as_waiting_until_it_is_seated_or_leaves(tmp_path):
     ladders = {"main": LadderConfig(game="gunslingers", house_bots=[], clock="60+600")}
     async with running_node(

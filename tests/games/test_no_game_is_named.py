@@ -32,6 +32,7 @@ def mentions(path):
     return [line.strip()[:120] for line in [path.name, *code.splitlines()] if NAMED.search(line)]
 
 
+@pytest.mark.slow
 def test_no_code_names_a_game():
     found = [
         f"{name}: {line}"

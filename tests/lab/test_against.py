@@ -134,6 +134,7 @@ def test_compare_judges_by_the_results_against_baselines(new, old, verdict):
 
 
 @pytest.mark.parametrize("trust", [False, True])
+@pytest.mark.slow
 def test_a_folder_of_bots_runs_in_the_sandbox_unless_it_is_trusted(tmp_path, trust):
     needs.sandbox()
 
@@ -210,6 +211,7 @@ def test_in_every_game_only_the_wrapper_of_champion_is_found(tmp_path, game):
     assert [each.bots for each in report.likenesses] == [(wrapper, "champion")]
 
 
+@pytest.mark.slow
 def test_downloads_and_zips_are_graded_in_the_sandbox(tmp_path):
     needs.sandbox()
     marker, folder = tmp_path / "written", tmp_path / "entries"

@@ -81,6 +81,7 @@ def outcome(*arguments):
         "league gunslingers bot.py folder,step=3 random --matches 6",
     ],
 )
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_result(cluster, command):
     remote = outcome(*command.split(), "--dask", cluster.scheduler_address)
     assert remote == outcome(*command.split(), "--workers", "1")

@@ -174,6 +174,7 @@ def test_a_machine_that_cannot_start_a_process_is_not_the_bots_fault(bots, monke
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests have run as an ordinary user")
+@pytest.mark.slow
 def test_the_guards_hold_for_an_ordinary_user(bots):
     root = Path(__file__).parents[2]
     # Open the way to Python and the tests, in a mount namespace of the test's own.

@@ -19,6 +19,7 @@ def bench(*words):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_it_reports_its_figures_and_leaves_the_data_folder_as_it_was(tmp_path):
     (tmp_path / "sixgun.db").write_text("a real ladder")
     done = bench("--json", "--data", tmp_path)

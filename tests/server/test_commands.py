@@ -32,6 +32,7 @@ def test_both_commands_tell_their_version(tmp_path):
     assert run(tmp_path, "--version").stdout == sixgun(tmp_path, "--version").stdout == told
 
 
+@pytest.mark.slow
 def test_a_counted_demo_plays_every_game_and_then_more(tmp_path):
     for total in (20, 40):
         done = run(tmp_path, "demo", "--matches", 20, "--logs", "logs", "--data", "data", "--json")

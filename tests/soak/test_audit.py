@@ -33,6 +33,7 @@ def play():
         yield one_match
 
 
+@pytest.mark.slow
 async def test_the_audit_finds_what_a_server_lost_or_made_up(play):
     (player, _), audit = await play("60+60", (0, 0))
     assert audit()["matches"] == 1

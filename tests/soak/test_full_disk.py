@@ -43,6 +43,7 @@ def errors(server):
 
 
 @pytest.mark.parametrize("size", [ROOM_FOR_THE_LOG_ALONE, 0], ids=["database", "log too"])
+@pytest.mark.slow
 async def test_play_stops_at_no_cost_and_goes_on_once_there_is_room(size):
     main = {"game": "quickdraw", "house_bots": [], "clock": "2+1"}
     with testing.server(ladders={"main": main}) as server:

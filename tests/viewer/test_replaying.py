@@ -288,6 +288,7 @@ UNREADABLE = """async last => {
     ("game", "seats", "options"),
     [("gunslingers", 6, {"rounds": 2}), ("outlaws", 5, {"max_rounds": 4}), ("quickdraw", 2, {})],
 )
+@pytest.mark.slow
 def test_every_move_can_be_read_on_a_phone(page, show, game, seats, options):
     names = ["heuristic", *(f"heuristic-{number}" for number in range(2, seats + 1))]
     log = match_log(game, seats, options, bot="heuristic", names=names)

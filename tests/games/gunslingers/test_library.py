@@ -157,6 +157,7 @@ def starter():
 
 
 @pytest.mark.parametrize(("bot", "least"), [(Gunslinger, 0.78), (starter(), 0.65)])
+@pytest.mark.slow
 def test_the_bots_beat_random_play(bot, least):
     points = 0
     for seed in range(400):

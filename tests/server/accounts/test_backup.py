@@ -50,6 +50,7 @@ def where(config):
     return ["--data", config.data, *(["--database", config.database] if config.database else [])]
 
 
+@pytest.mark.slow
 async def test_a_restored_backup_gives_the_same_leaderboard(server_config, tmp_path):
     file = tmp_path / "night.sgbackup"
     async with running_node(server_config) as here:

@@ -36,6 +36,7 @@ def certify(folder, password=None):
     return tls
 
 
+@pytest.mark.slow
 async def test_from_nothing_to_an_invited_author_playing_over_tls(tmp_path):
     file = tmp_path / "club" / "sixgun.toml"
     await command("sixgun-server", "init", file)
@@ -69,6 +70,7 @@ async def test_from_nothing_to_an_invited_author_playing_over_tls(tmp_path):
                 await Awaited(untrusting).ladders()
 
 
+@pytest.mark.slow
 async def test_an_author_keeps_its_tokens_in_one_login(here, server_config):
     def admin(*args, **options):
         return command("sixgun-server", "admin", *args, "--data", server_config.data, **options)

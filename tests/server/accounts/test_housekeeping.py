@@ -90,6 +90,7 @@ async def test_a_range_of_matches_is_voided(server_config):
         assert await here.admin.void_range(*span, "again") == []
 
 
+@pytest.mark.slow
 async def test_pruning_keeps_results_ratings_and_downloads(server_config, tmp_path):
     async with running_node(server_config) as here:
         played, authors = await season(here)

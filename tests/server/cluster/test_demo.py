@@ -2,6 +2,8 @@ import asyncio
 import socket
 from dataclasses import replace
 
+import pytest
+
 from sixgun_server.store.db import leases
 from tests.server.cluster.helpers import member, running_cluster
 from tests.server.nodes import command
@@ -15,6 +17,7 @@ def demo(config, tmp_path, lease_s, **how):
     return command("sixgun-server", "demo", *flags, **how)
 
 
+@pytest.mark.slow
 async def test_a_counted_demo_waits_out_a_dead_node_s_lease(server_config, database, tmp_path):
     def alone(connection):
         return len(leases.cluster_state(connection).members) == 1
@@ -32,6 +35,7 @@ async def test_a_counted_demo_waits_out_a_dead_node_s_lease(server_config, datab
     assert "Waiting for another node's lease" in said and "2 of 2 matches" in said
 
 
+@pytest.mark.slow
 async def test_a_counted_demo_refuses_to_share_with_a_live_node(server_config, tmp_path):
     async with running_cluster(server_config) as nodes:
         await nodes.start()

@@ -142,6 +142,7 @@ def come_to_rest(rng, names):
         assert all(load[owner] <= load[node] + 1 for node in members if ladder in lists[node])
 
 
+@pytest.mark.slow
 async def test_a_new_node_is_given_a_quiet_ladder_and_a_stopping_one_hands_over(server_config):
     async with running_cluster(server_config) as here:
         both = ladders("main", "side")

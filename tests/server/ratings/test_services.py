@@ -139,6 +139,7 @@ async def test_a_name_that_is_not_utf8_is_refused_in_a_line(here):
     assert told == "error: 'caf\\udce9' is not UTF-8 text\n"
 
 
+@pytest.mark.slow
 async def test_a_tournament_survives_a_restart_and_stops_at_its_quota(server_config):
     async with running_node(server_config) as here:
         ann, bob = await here.author("ann"), await here.author("bob")

@@ -73,6 +73,7 @@ async def test_bots_in_three_languages_are_submitted_to_the_demo_and_rated(tmp_p
         await demo.communicate()
 
 
+@pytest.mark.slow
 async def test_an_author_reads_failures_and_logs_as_text_and_manages_versions(
     server_config, tmp_path
 ):
@@ -173,6 +174,7 @@ async def test_a_file_that_an_admin_submits_for_its_owner_runs_only_in_the_sandb
     assert (sent.owner, sent.version) == ("ann", version(f"{bot}/b.py")) and marker.exists()
 
 
+@pytest.mark.slow
 async def test_an_operator_adds_lists_and_revokes_worker_tokens(server_config):
     def worker(*words, **how):
         data = server_config.data

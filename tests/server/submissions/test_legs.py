@@ -80,6 +80,7 @@ async def test_one_process_plays_many_deals_and_none_twice_with_limits_by_the_ma
     assert len(deals) == 2 and max(map(len, deals.values())) >= 3
 
 
+@pytest.mark.slow
 async def test_a_crash_costs_one_match(here, tmp_path):
     ann = program(tmp_path / "a", f"{COUNT}; count == 3 and os._exit(1)")
     matches, void = await play_final(here, ann, program(tmp_path / "b"))
@@ -93,6 +94,7 @@ async def test_a_worker_times_a_slow_move_out(here, tmp_path):
     assert set(charges(matches)) == {("ann", False)}
 
 
+@pytest.mark.slow
 async def test_a_program_that_exits_after_each_match_loses_nothing(here, tmp_path):
     ann = program(tmp_path / "a")
     with (tmp_path / "a/bot.py").open("a") as file:

@@ -108,6 +108,7 @@ async def test_a_new_host_keeps_the_sandbox_of_a_live_match(here, tmp_path):
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+@pytest.mark.slow
 async def test_a_worker_may_call_a_node_that_does_not_host_the_ladder(server_config, tmp_path):
     other = server_config.model_copy(update={"data": tmp_path / "other"})
     async with running_node(server_config) as host, running_node(other) as relay:

@@ -68,6 +68,7 @@ async def test_only_the_last_upload_is_validated_unless_it_fails(here, tmp_path)
     assert not (await here.node.db.read(submissions.roster, "main")).pending
 
 
+@pytest.mark.slow
 async def test_an_upload_that_workers_cannot_validate_says_so_and_then_fails(here, tmp_path):
     ann = await new_owner(here, "ann")
     [version] = await upload(ann, tmp_path)

@@ -243,6 +243,7 @@ def test_a_spectator_gets_the_story_so_far_and_notices_a_silent_loss(site, page)
     forgive_failed_requests(page)
 
 
+@pytest.mark.slow
 def test_hostile_names_stay_text_and_no_page_is_wider_than_a_phone(site, page):
     name = HOSTILE.replace("/", "")
 
@@ -322,6 +323,7 @@ def test_a_live_table_is_only_ever_public_and_turns_into_the_replay(site, page, 
 
 
 @pytest.mark.parametrize("game", games.NAMES)
+@pytest.mark.slow
 def test_a_visitor_plays_a_match_to_its_end_across_a_reload(site, page, game):
     pushed, table = record(page), page.locator("#table")
     page.goto(site.server.http_url + "/play")
@@ -349,6 +351,7 @@ def test_a_visitor_plays_a_match_to_its_end_across_a_reload(site, page, game):
     expect(page.get_by_text("Log verified")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_open_page_gets_its_seat_back_after_a_crash(site, page):
     pushed, table = record(page), page.locator("#table")
     page.goto(site.server.http_url + "/play/gunslingers")

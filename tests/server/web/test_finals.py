@@ -37,6 +37,7 @@ def play_the_final(database):
         thread.submit(asyncio.run, play(Cup(database, patch))).result()
 
 
+@pytest.mark.slow
 def test_the_page_gives_the_stages_the_verdict_and_who_was_left_out(page, tmp_path):
     stock(tmp_path, {"main": LadderConfig(**LADDER)}, [], play_the_final)
     with testing.server(data=tmp_path, ladders={"main": LADDER}, limits=UNPACED) as server:

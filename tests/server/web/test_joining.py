@@ -79,6 +79,7 @@ def test_register_suggests_each_open_ladders_own_command(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_teammates_invite_saves_the_teams_login(tmp_path, monkeypatch):
     team = [Student(id=number, team="reds") for number in "12"]
     with (

@@ -160,6 +160,7 @@ def test_a_seat_that_is_out_keeps_its_place_when_its_visitor_plays_again(page):
     assert not any(seat.forfeited for seat in log.result.seats)
 
 
+@pytest.mark.slow
 def test_resigning_at_four_seats_leaves_a_table_to_watch_even_after_a_reload(served, page):
     deal(page, served.http_url, "crowd")
     resign(page)
@@ -217,6 +218,7 @@ def test_a_race_is_announced_and_run_at_a_persons_speed_in_plain_sight(served, p
 
 
 @pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+@pytest.mark.slow
 def test_the_ending_is_on_screen_and_outlasts_a_reload_and_back(server, page, size):
     page.set_viewport_size(size)
     deal(page, server.http_url, "main")
@@ -311,6 +313,7 @@ def test_a_reconnection_that_arrives_late_does_not_cost_the_seat(server, page):
     expect(page.locator(".result tr").last).to_contain_text("(you)")
 
 
+@pytest.mark.slow
 def test_a_duplicated_tab_borrows_the_seat_and_gives_it_back(server, page):
     def expect_to_play(tab, other):
         expect(tab.locator("#table")).to_have_attribute("data-turn", "1")

@@ -133,6 +133,7 @@ def test_a_refused_visitor_is_told_why(server, ladder, greeting, words):
     visitor.close()
 
 
+@pytest.mark.slow
 def test_an_address_has_only_so_many_seats(server):
     seated = [Visitor(server, "main"), Visitor(server, "crowd")]
     third = Visitor(server, "main")
@@ -217,6 +218,7 @@ def test_a_seat_outlasts_a_restart_and_is_resigned_once_abandoned():
         assert "over" in Visitor(server, "main").resign()
 
 
+@pytest.mark.slow
 def test_a_resignation_from_a_seat_that_is_out_changes_nothing():
     """The host treats this stream as it does a connected or a submitted bot's."""
 

@@ -80,6 +80,7 @@ def expect_void(page):
     expect(page.get_by_text(f"This match is void: {REASON}")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_match_voided_after_its_end_has_no_winner_anywhere(site, page, tmp_path):
     voided, *others = site.matches["void"]
 
