@@ -38,7 +38,7 @@ def measure(game):
     size, kind = sum(feature.size for feature in game.layout()), type(states[0])
 
     def observing(observe):
-        rows = Rows(memoryview(bytearray(4 * size)).cast("f"))
+        rows = Rows(size)
         return len([observe(game, state, state.actors[0], rows) for state in states])
 
     gains = {

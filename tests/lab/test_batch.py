@@ -8,7 +8,7 @@ from sixgun import games
 from sixgun.errors import BadSetup, IllegalAction, MalformedAction
 from sixgun.games import outlaws
 from sixgun.games.game import Game
-from sixgun.lab._learning.observations import observations
+from sixgun.lab._learning.observations import observation
 from sixgun.lab.batch import Tables
 from sixgun.lab.encoding import encode_view, layout, mask_of
 
@@ -44,8 +44,8 @@ def test_each_row_is_the_encoded_view_and_so_holds_no_secret(game):
             # The Gymnasium environment also observes finished matches, from any seat.
             for state in states:
                 seat = int(rng.integers(seats))
-                (quick,) = observations(rules, [state], [seat])
-                (plain,) = observations(by_view, [state], [seat])
+                quick = observation(rules, state, seat)
+                plain = observation(by_view, state, seat)
                 assert np.array_equal(quick, plain)
                 assert np.array_equal(plain, encode_view(game, state.view(seat)))
                 used += quick

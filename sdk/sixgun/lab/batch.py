@@ -3,14 +3,16 @@
 import operator
 import pickle
 from collections.abc import Mapping
+from functools import cache
 from random import Random
 from typing import Any, Self
 
 from sixgun.errors import IllegalAction, MalformedAction, MissingExtra
 from sixgun.games import AnyGame, State
+from sixgun.games._rows import Rows
 from sixgun.games.chance import RandomChance
-from sixgun.lab._learning.episodes import reward, turn_based
-from sixgun.lab._learning.stepping import play_moves, seats_and_masks
+from sixgun.lab._learning.episodes import observation_size, reward, turn_based
+from sixgun.lab._learning.stepping import step_tables
 from sixgun.lab._local.play import check_positive, derive, seed_or_new
 
 try:
@@ -19,7 +21,7 @@ try:
 except ImportError as error:
     raise MissingExtra("sixgun.lab.batch", "rl") from error
 
-from sixgun.lab._learning.observations import observations
+from sixgun.lab._learning.observations import as_array
 
 __all__ = ["Tables"]
 
@@ -55,7 +57,7 @@ class Tables:
         self.seed = seed = seed_or_new(seed)
         self._luck = [RandomChance(Random(derive("table", seed, table))) for table in range(count)]
         self._states = [self._deal(table) for table in range(count)]
-        self._write_arrays()
+        self._advance([])
 
     def __deepcopy__(self, _: object) -> Self:
         # `deepcopy` keeps a generator's bound methods, so the copy would draw from our luck.
@@ -67,16 +69,7 @@ class Tables:
 
         Return the rewards, by table and seat, and which tables ended. Those are dealt again.
         """
-        finished = play_moves(self._states, self._checked(np.asarray(actions)))
-        rewards = np.zeros((len(self._states), self._seats), np.float32)
-        ended = np.zeros(len(self._states), np.bool_)
-        for table in finished:
-            ranks = self._states[table].ranks()
-            rewards[table] = [reward(rank, ranks) for rank in ranks]
-            ended[table] = True
-            self._states[table] = self._deal(table)
-        self._write_arrays()
-        return rewards, ended
+        return self._advance(self._checked(np.asarray(actions)))
 
     def view(self, table: int) -> Any:
         """Return the message that a table's observation encodes, as a bot gets it."""
@@ -104,8 +97,22 @@ class Tables:
         moves: list[int] = actions.tolist()
         return moves
 
-    def _write_arrays(self) -> None:
-        seats, masks = seats_and_masks(self._states, self.game.action_count)
-        self.observation = observations(self.game, self._states, seats)
-        self.action_mask = np.frombuffer(masks, np.int8).reshape(len(seats), -1)
+    def _advance(self, moves: list[int]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        game, states, count = self.game, self._states, len(self._states)
+        rewards, ended = np.zeros((count, self._seats), np.float32), np.zeros(count, np.bool_)
+
+        def on_end(table: int) -> State[Any]:
+            rewards[table], ended[table] = _rewards(tuple(states[table].ranks())), True
+            return self._deal(table)
+
+        rows, masks = Rows(count * observation_size(game)), bytearray(count * game.action_count)
+        seats = step_tables(game, states, moves, on_end, rows, masks)
+        self.observation = as_array(rows).reshape(count, -1)
+        self.action_mask = np.frombuffer(masks, np.int8).reshape(count, -1)
         self.seat = np.array(seats, np.int64)
+        return rewards, ended
+
+
+@cache
+def _rewards(ranks: tuple[int, ...]) -> NDArray[np.float32]:
+    return np.array([reward(rank, ranks) for rank in ranks], np.float32)

@@ -31,7 +31,7 @@ try:
 except ImportError as error:
     raise MissingExtra("sixgun.lab.gym", "rl") from error
 
-from sixgun.lab._learning.observations import observations
+from sixgun.lab._learning.observations import observation
 from sixgun.lab.encoding import mask_of
 
 __all__ = ["Env", "env"]
@@ -192,4 +192,4 @@ class Env(gymnasium.Env[NDArray[np.float32], SupportsIndex]):
 
     def _observation(self) -> NDArray[np.float32]:
         record, live = self._match()
-        return observations(self.game, [live.referee.state], [record.seat]).ravel()
+        return observation(self.game, live.referee.state, record.seat)

@@ -5,7 +5,6 @@ from random import Random
 from types import MappingProxyType
 from typing import Any
 
-from sixgun.games._rows import Rows
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
 from sixgun.games.gunslingers import _encoding, _sample, _text
@@ -61,8 +60,7 @@ class Gunslingers(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def observe(self, state: Any, seat: int, row: Rows) -> None:
-        observe(state, seat, row)
+    observe = staticmethod(observe)  # type: ignore[assignment]
 
     def _tidy(self, action: Action) -> None:
         # An empty target is the same as none.

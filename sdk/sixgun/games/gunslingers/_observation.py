@@ -50,8 +50,8 @@ def observe(state: GunslingersState, viewer: int, row: Rows) -> None:
     for seat in range(seats):
         at = (seat - viewer) % seats
         row.mark(_SEATED + at)
-        row.put(_HAND_SIZES + at, len(table.hands[seat]) / _DECK)
-        row.put(_POINTS + at, state.points[seat] / (ROUND_POINTS * rounds))
+        row.ratio(_HAND_SIZES + at, len(table.hands[seat]), _DECK)
+        row.ratio(_POINTS + at, state.points[seat], ROUND_POINTS * rounds)
         hidden = table.hidden >> HOLSTER_START[seat]
         _cards(state, table.holsters[seat], hidden, HOLSTER_START[at], viewer, at == 0, row)
         if seat in state.actors or seat in state.waiting:
@@ -63,11 +63,11 @@ def observe(state: GunslingersState, viewer: int, row: Rows) -> None:
         row.mark(_RESOLVING + RANKS[state.resolving] - 2)
     if state.resolving_position != NONE:
         row.mark(_RESOLVING_POSITION + state.resolving_position)
-    row.put(_EXTRA_TURNS, state.extra_turns / 2)
-    row.put(_DECK_SIZE, len(table.deck) / _DECK)
-    row.put(_TURNS_TAKEN, state.turns_taken / TURN_LIMIT)
-    row.put(_ROUND, state.round / rounds)
-    row.put(_ROUNDS, rounds / MAX_ROUNDS)
+    row.ratio(_EXTRA_TURNS, state.extra_turns, 2)
+    row.ratio(_DECK_SIZE, len(table.deck), _DECK)
+    row.ratio(_TURNS_TAKEN, state.turns_taken, TURN_LIMIT)
+    row.ratio(_ROUND, state.round, rounds)
+    row.ratio(_ROUNDS, rounds, MAX_ROUNDS)
 
 
 def _cards(

@@ -5,7 +5,6 @@ from random import Random
 from types import MappingProxyType
 from typing import Any
 
-from sixgun.games._rows import Rows
 from sixgun.games._variant import markdown_table, renamed, variant_page
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
@@ -69,8 +68,7 @@ class Outlaws(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def observe(self, state: Any, seat: int, row: Rows) -> None:
-        observe(state, seat, row)
+    observe = staticmethod(observe)  # type: ignore[assignment]
 
     def table_data(self) -> dict[str, Any]:
         rewards, wanted = View.Reward.Name, View.Wanted.Name

@@ -6,7 +6,6 @@ from types import MappingProxyType
 from typing import Any
 
 from sixgun.cards import show, words
-from sixgun.games._rows import Rows
 from sixgun.games._variant import markdown_table, renamed, variant_page
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
@@ -76,8 +75,7 @@ class Quickdraw(Game[Options, View, Action, Event]):
     def encode(self, view: View) -> list[float]:
         return _encoding.encode(view)
 
-    def observe(self, state: Any, seat: int, row: Rows) -> None:
-        observe(state, seat, row)
+    observe = staticmethod(observe)  # type: ignore[assignment]
 
     def reveals(self, event: Event) -> bool:
         # Everyone sees which die is fumbled, but one that falls as it was leaves no trace.

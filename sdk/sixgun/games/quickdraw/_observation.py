@@ -40,13 +40,13 @@ def observe(table: Table, viewer: int, row: Rows) -> None:
     row.put(_OPTIONS, isinstance(table, Live))
     row.put(_OPTIONS + 1, table.fouls_called)
     row.put(_OPTIONS + 2, table.options.action_cards)
-    row.put(_ELAPSED, table.elapsed / table.limit)
+    row.ratio(_ELAPSED, table.elapsed, table.limit)
     mine, theirs = table.seats[viewer], table.seats[1 - viewer]
     for number in mine.reserve:
         row.mark(_RESERVE + number - 1)
     for card in mine.cards:
-        row.put(_CARDS + card, mine.cards.count(card) / HAND_SIZE)
-    row.put(_THEIRS + _CARDS, len(theirs.cards) / HAND_SIZE)
+        row.ratio(_CARDS + card, mine.cards.count(card), HAND_SIZE)
+    row.ratio(_THEIRS + _CARDS, len(theirs.cards), HAND_SIZE)
     _dice(mine, theirs.out, 0, row)
     _dice(theirs, mine.out, _THEIRS, row)
     _side(mine, 0, row)
@@ -65,12 +65,12 @@ def _dice(seat: Seat, target: int, at: int, row: Rows) -> None:
         if seat.locked >> die & 1:
             row.mark(at + _LOCKED + die)
         elif helpful:
-            row.put(at + _HELPFUL + die, 1.0 if len(helpful) > 1 else 0.5)
+            row.ratio(at + _HELPFUL + die, min(len(helpful), 2), 2)
             if lockable & faces[1 << die]:
                 row.mark(at + _LOCKABLE + die)
     if target:
         needed = len(tables.gunslingers[target]) - len(NUMBERS[seat.locked])
-        row.put(at + _NEEDED, max(0, needed) / 5)
+        row.ratio(at + _NEEDED, max(0, needed), 5)
     if seat.shown:
         for face in seat.showing(ALL_DICE):
             row.mark(at + _FACES + face - 1)
@@ -90,10 +90,10 @@ def _side(seat: Seat, at: int, row: Rows) -> None:
         row.mark(at + _OUT + seat.out - 1)
     for number in seat.dead:
         row.mark(at + _DEAD + number - 1)
-    row.put(at + _LEFT, seat.gunslingers_left() / HAND_SIZE)
+    row.ratio(at + _LEFT, seat.gunslingers_left(), HAND_SIZE)
     for card in seat.played:
-        row.put(at + _PLAYED + card - 1, seat.played.count(card) / HAND_SIZE)
-    row.put(at + _WAIT, min(seat.wait, LONGEST_WAIT) / LONGEST_WAIT)
+        row.ratio(at + _PLAYED + card - 1, seat.played.count(card), HAND_SIZE)
+    row.ratio(at + _WAIT, min(seat.wait, LONGEST_WAIT), LONGEST_WAIT)
     row.put(at + _FAN, seat.fan)
     if seat.asked:
         row.mark(at + _ASKED + seat.asked - 1)

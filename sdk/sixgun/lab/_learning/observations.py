@@ -5,16 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sixgun.games import AnyGame
+from sixgun.games import AnyGame, State
 from sixgun.games._rows import Rows
 from sixgun.lab._learning.episodes import observation_size
-from sixgun.lab._learning.stepping import write_observations
 
 
-def observations(game: AnyGame, states: list[Any], seats: list[int]) -> NDArray[np.float32]:
-    """Return a row for each state, with what its seat knows."""
-    numbers = np.zeros(len(states) * observation_size(game), np.float32)
-    rows = Rows(numbers.data)
-    write_observations(game, states, seats, rows)
-    numbers += np.frombuffer(rows.ones, np.uint8)
-    return numbers.reshape(len(states), -1)
+def as_array(rows: Rows) -> NDArray[np.float32]:
+    """Return the rows, end to end."""
+    numbers = np.frombuffer(rows.numerators, np.uint8).astype(np.float32)
+    numbers /= np.frombuffer(rows.denominators, np.uint8)
+    numbers.put(list(rows.others), list(rows.others.values()))
+    return numbers
+
+
+def observation(game: AnyGame, state: State[Any], seat: int) -> NDArray[np.float32]:
+    """Return what one seat knows."""
+    row = Rows(observation_size(game))
+    game.observe(state, seat, row)
+    return as_array(row)

@@ -1,5 +1,6 @@
-"""The loops of `Tables`, which run once for each table and step."""
+"""The loop of `Tables`, which runs once for each table and step."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sixgun.games import AnyGame
@@ -7,32 +8,37 @@ from sixgun.games._rows import Rows
 from sixgun.support.native import i64
 
 
-def play_moves(states: list[Any], moves: list[int]) -> list[int]:
-    """Play a move at each table, and return the numbers of the tables whose match is over."""
-    ended = []
-    for number, state in enumerate(states):
-        state.play(state.actors[0], moves[number])
-        if not state.actors:
-            ended.append(number)
-    return ended
+def step_tables(
+    game: AnyGame,
+    states: list[Any],
+    moves: list[int],
+    on_end: Callable[[int], Any],
+    rows: Rows,
+    masks: bytearray,
+) -> list[int]:
+    """Play the legal moves, if any, and write each table's observation and mask.
 
-
-def write_observations(game: AnyGame, states: list[Any], seats: list[int], rows: Rows) -> None:
-    observe, size = game.observe, len(rows.ones) // len(states)
-    for number, state in enumerate(states):
-        rows.start = number * size
-        observe(state, seats[number], rows)
-
-
-def seats_and_masks(states: list[Any], actions: i64) -> tuple[list[int], bytearray]:
-    """Return each table's seat to move, and its mask of legal actions, one after another."""
-    seats, masks = [], bytearray(len(states) * actions)
-    first: i64 = 0
-    for state in states:
-        seat: int = state.actors[0]
+    `on_end` takes the number of a table whose match is over, and returns its next state. The result
+    is each table's seat to move. All the states do not fit in a core's cache, so each is visited
+    once.
+    """
+    observe, seats = game.observe, []
+    size: i64 = len(rows.numerators) // len(states)
+    actions: i64 = len(masks) // len(states)
+    for number in range(i64(len(states))):
+        state = states[number]
+        if moves:
+            state._apply(state.actors[0], moves[number])
+        actors: tuple[int, ...] = state.actors
+        if not actors:
+            state = states[number] = on_end(number)
+            actors = state.actors
+        seat = actors[0]
         seats.append(seat)
+        first = number * actions
         move: i64
         for move in state.legal(seat):
             masks[first + move] = 1
-        first += actions
-    return seats, masks
+        rows.start = number * size
+        observe(state, seat, rows)
+    return seats
