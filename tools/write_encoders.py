@@ -14,7 +14,7 @@ from pathlib import Path
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-OTHER_MESSAGES = {"log": ["Decision", "Opening"], "play_service": ["Turn", "Answer"]}
+OTHER_MESSAGES = {"log": ["Decision", "Opening"]}
 """Besides each game's view and event, the messages that are made for every move."""
 
 HEADER = '''\

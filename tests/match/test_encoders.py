@@ -54,7 +54,7 @@ def encoded(value):
     return value.SerializeToString() if hasattr(value, "SerializeToString") else value
 
 
-@pytest.mark.parametrize("name", [*games.NAMES, "log", "play_service"])
+@pytest.mark.parametrize("name", [*games.NAMES, "log"])
 def test_every_encoder_agrees_with_protobuf(name):
     module, rng = import_module(f"sixgun.v1._encode_{name}"), Random(1)
     untested = {

@@ -8,7 +8,7 @@ from sixgun.engine._envelopes import field_number
 from sixgun.games import AnyGame
 from sixgun.games._event_forms import EventForms
 from sixgun.v1 import _encode_log as encode
-from sixgun.v1.log_pb2 import LogRecord
+from sixgun.v1.log_pb2 import LoggedEvent, LogRecord
 
 _OPENING: Final = FieldPrefix(LogRecord.OPENING_FIELD_NUMBER, delimited=True)
 _DECISION: Final = FieldPrefix(LogRecord.DECISION_FIELD_NUMBER, delimited=True)
@@ -20,7 +20,7 @@ class RecordEncoder:
     def __init__(self, game: AnyGame) -> None:
         self._envelope = envelope = FieldPrefix(field_number(game))
         self._actions = [envelope.around(each.SerializeToString()) for each in game.all_actions()]
-        """The id of each action, by its bytes in a decision."""
+        self._public = FieldPrefix(LoggedEvent.PUBLIC_FORM_FIELD_NUMBER, field_number(game))
 
     def opening(self, events: list[EventForms[Any]]) -> bytes:
         return _OPENING.around(encode.opening([self._event(event) for event in events]))
@@ -45,9 +45,9 @@ class RecordEncoder:
         )
 
     def _event(self, event: EventForms[Any]) -> bytes:
-        public = self._envelope.around(event.encoded_public)
         if not event.encoded_private:
-            return encode.logged_event(public)
+            return self._public.around(event.encoded_public)
+        public = self._envelope.around(event.encoded_public)
         private = [
             encode.logged_event_private(seat, self._envelope.around(form))
             for seat, form in event.encoded_private.items()

@@ -16,7 +16,6 @@ from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
 from sixgun.runtime.hooks import known_events
 from sixgun.support.native import mypyc_attr
-from sixgun.v1 import _encode_play_service as encode
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.pipe_pb2 import BotFault
 
@@ -159,8 +158,10 @@ class PlaySession:
             return
         self._tally.decisions += turn.answer is None
         turn.answer = move, note, spent_us
-        body = encode.answer(match_id, turn_id, None, move is None, note, move, spent_us)
-        self.outbox.put(_ANSWER_IN_A_FRAME.around(body))
+        sent = pb.Answer(match_id=match_id, turn_id=turn_id, action_id=move)
+        if move is None or note or spent_us:
+            sent.failed, sent.note, sent.spent_us = move is None, note, spent_us
+        self.outbox.put(_ANSWER_IN_A_FRAME.around(sent.SerializeToString()))
 
     def resign(self, match_id: str) -> None:
         """Forfeit a match: now, or as soon as it starts or is resumed."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from random import Random
 from types import MappingProxyType
-from typing import Any
 
 from sixgun.games.chance import Chance
 from sixgun.games.game import Feature, Game
