@@ -11,6 +11,7 @@ from sixgun.errors import BadSetup
 from sixgun.games import EVERYTHING, outlaws
 from sixgun.games.chance import RandomChance
 from sixgun.games.outlaws import View
+from sixgun.games.outlaws._strength import strength
 from sixgun.poker import BadHand
 from tests.games.outlaws.scene import Scene, reward
 
@@ -74,6 +75,16 @@ def test_hand_strength_is_the_share_of_showdowns_won_in_sampled_worlds():
         won += world.view(EVERYTHING).showdown.hands[0].won / 20
     assert len(outlaws.unseen_cards(view)) == 17
     assert outlaws.hand_strength(view) == pytest.approx(won / 1000, abs=0.04)
+
+
+def test_hand_strength_agrees_with_a_count_of_every_rival_hand():
+    rng = Random(1)
+    for _ in range(300):
+        high, low, shared, *unseen = rng.sample(outlaws.POKER_DECK, rng.randint(5, 20))
+        own = outlaws.hand_value([high, low, shared])
+        rivals = [outlaws.hand_value([*two, shared]) for two in combinations(unseen, 2)]
+        won = sum((own > rival) + (own == rival) / 2 for rival in rivals)
+        assert strength(high, low, shared, sum(1 << card for card in unseen)) == won / len(rivals)
 
 
 def test_hand_strength_is_1_for_a_hand_that_nothing_beats_and_needs_a_hand():
