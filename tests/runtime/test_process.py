@@ -1,10 +1,12 @@
 """A bot's process as online play drives it."""
 
+import asyncio
 import os
 
 import pytest
 
 from sixgun import lab
+from sixgun.client._play.reconnector import until_first
 from sixgun.engine import wrap
 from sixgun.runtime import pipes
 from sixgun.runtime.aio import AsyncBotProcess
@@ -31,9 +33,10 @@ def first_turn():
 
 
 async def next_message(bot):
-    while (message := await bot.receive()) is None:
-        pass
-    return message
+    messages = asyncio.Queue()
+    listening = asyncio.create_task(bot.listen(lambda it: it and messages.put_nowait(it)))
+    await until_first(listening, first := asyncio.create_task(messages.get()))
+    return first.result()
 
 
 @pytest.mark.parametrize("threaded", [False, True])

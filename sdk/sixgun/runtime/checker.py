@@ -87,10 +87,12 @@ class PipeChecker:
         self._early_warnings: dict[str, str] = {}
 
     def sent(self, message: ToBot) -> None:
-        kind, python = message.WhichOneof("kind"), (self.ready or Ready()).python
-        if kind == "turn":
-            self.asked(message.turn.match_id, message.turn.turn_id, message.turn.legal_ids[:])
-        elif kind == "start":
+        if (kind := message.WhichOneof("kind")) == "turn":
+            turn = message.turn
+            self.asked(turn.match_id, turn.turn_id, turn.legal_ids[:])
+            return
+        python = (self.ready or Ready()).python
+        if kind == "start":
             self.hooks_owed += python.handles_start
         elif kind == "withdrawal":
             self._close_turn(message.withdrawal.match_id)

@@ -25,7 +25,7 @@ MARKER = "/sixgun/.inside"
 
 _SAMPLE_EVERY_S = 0.05
 _FRESH_FOR_S = 0.02
-"""How old a sample may be when the bot's own time is read."""
+"""A reading of the bot's own time takes a sample, unless it follows one or a reading so soon."""
 _WAITING_TOO_MUCH = 0.3
 _SETUP_TIMEOUT_S = 30.0
 _APPARMOR_SETTING = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -51,6 +51,7 @@ class Monitor:
         self.is_paused = False
         self.core = Core()
         self._clock = OwnClock(time.monotonic())
+        self._read_at = 0.0
         self._output_bytes = 0
         self._last_memory_bytes = 0
         self._cpu_before_match_s = 0.0
@@ -109,7 +110,9 @@ class Monitor:
             return self._clock.read(time.monotonic())
 
     def _refresh(self) -> None:
-        if time.monotonic() - self._clock.sampled_at > _FRESH_FOR_S:
+        now, before = time.monotonic(), max(self._clock.sampled_at, self._read_at)
+        self._read_at = now
+        if now - before > _FRESH_FOR_S:
             self.sample()
 
     def sample(self) -> None:

@@ -6,32 +6,75 @@ a stream that is refused just closes, and the worker asks again over gRPC.
 """
 
 import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import cast
 
 _LENGTH_BYTES = 4
 
 
-class FramedSocket:
-    """Reads and writes whole frames, as a gRPC call does."""
+class FramedSocket(asyncio.Protocol):
+    """Reads and writes whole frames, as a gRPC call does. One task may read, and one write."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, most_bytes: int
+        self, most_bytes: int, on_open: Callable[["FramedSocket"], object] = lambda _: None
     ) -> None:
-        self._reader, self._writer, self._most_bytes = reader, writer, most_bytes
+        self._most_bytes, self._on_open = most_bytes, on_open
+        self._partial = b""
+        self._frames: deque[bytes] = deque()
+        self._reader: asyncio.Future[None] | None = None
+        self._writable = asyncio.Event()
+        self._writable.set()
 
     async def read(self) -> bytes | None:
         """Return None once the other side has gone, or has sent a frame that is too long."""
-        try:
-            size = int.from_bytes(await self._reader.readexactly(_LENGTH_BYTES))
-            return await self._reader.readexactly(size) if size <= self._most_bytes else None
-        except (asyncio.IncompleteReadError, OSError):
-            return None
+        while not self._frames:
+            if self._transport.is_closing():
+                return None
+            self._transport.resume_reading()
+            self._reader = asyncio.get_running_loop().create_future()
+            await self._reader
+        return self._frames.popleft()
 
     async def write(self, frame: bytes) -> None:
-        try:
-            self._writer.write(len(frame).to_bytes(_LENGTH_BYTES) + frame)
-            await self._writer.drain()
-        except (OSError, RuntimeError):
-            raise asyncio.InvalidStateError("the stream has closed") from None
+        if self._transport.is_closing():
+            raise asyncio.InvalidStateError("the stream has closed")
+        self._transport.write(len(frame).to_bytes(_LENGTH_BYTES) + frame)
+        if not self._writable.is_set():
+            await self._writable.wait()
 
     def close(self) -> None:
-        self._writer.close()
+        self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._on_open(self)
+
+    def data_received(self, data: bytes) -> None:
+        if self._frames:
+            self._transport.pause_reading()
+        data = self._partial + data
+        while len(data) >= _LENGTH_BYTES:
+            size = int.from_bytes(data[:_LENGTH_BYTES])
+            if size > self._most_bytes:
+                self.close()
+            if size > self._most_bytes or len(data) < (end := _LENGTH_BYTES + size):
+                break
+            self._frames.append(data[_LENGTH_BYTES:end])
+            data = data[end:]
+        self._partial = data
+        self._wake_reader()
+
+    def connection_lost(self, _: Exception | None) -> None:
+        self._writable.set()
+        self._wake_reader()
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()
+
+    def _wake_reader(self) -> None:
+        if self._reader is not None and not self._reader.done():
+            self._reader.set_result(None)

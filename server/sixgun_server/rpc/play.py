@@ -1,6 +1,7 @@
 """The play stream: checks the bot, then carries frames between gRPC and its ladder."""
 
 import asyncio
+from math import inf
 from typing import Any, Protocol
 
 import grpc
@@ -99,9 +100,7 @@ async def carry(context: Stream, link: Link) -> None:
     """Pass frames both ways until either side is done. gRPC allows one read and one write."""
     reading = asyncio.create_task(_read_into(context, link))
     try:
-        while (frame := await link.receive()) is not None:
-            async with asyncio.timeout(WRITE_S):
-                await context.write(frame)
+        await _write_from(context, link)
         # A client whose write races the end of the call can lose unread frames, and so a Goodbye.
         await asyncio.wait([reading], timeout=LINGER_S)
     except TimeoutError:
@@ -112,6 +111,29 @@ async def carry(context: Stream, link: Link) -> None:
         reading.cancel()
     if reading.done() and not reading.cancelled():
         reading.result()
+
+
+async def _write_from(context: Stream, link: Link) -> None:
+    """Raises TimeoutError if a write takes too long. A timer for each would cost as much as it."""
+    loop, began = asyncio.get_running_loop(), inf
+    timer: asyncio.TimerHandle
+
+    def check() -> None:
+        nonlocal timer
+        if (left_s := began + WRITE_S - loop.time()) <= 0:
+            limit.reschedule(0)
+        else:
+            timer = loop.call_later(min(left_s, WRITE_S), check)
+
+    async with asyncio.timeout(None) as limit:
+        timer = loop.call_later(WRITE_S, check)
+        try:
+            while (frame := await link.receive()) is not None:
+                began = loop.time()
+                await context.write(frame)
+                began = inf
+        finally:
+            timer.cancel()
 
 
 async def _read_into(context: Stream, link: Link) -> None:

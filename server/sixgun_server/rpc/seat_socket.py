@@ -17,24 +17,26 @@ async def serving_seats(
     services: Services, auth: Authenticator, frame_bytes: int
 ) -> AsyncIterator[str]:
     """Yield the socket's name. It is abstract, so it leaves no file, and no sandbox can see it."""
-    streams: set[FramedSocket] = set()
+    streams: dict[FramedSocket, asyncio.Task[None]] = {}
 
-    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(FramedSocket(reader, writer, frame_bytes)) as stream:
-            streams.add(stream)
-            try:
-                token = await asyncio.wait_for(stream.read(), HELLO_S) or b""
-                caller = await services.workers.seat_holder(token.decode("ascii"))
-                await play(stream, caller, services.ladders, auth)
-            except (TimeoutError, UnicodeError, asyncio.InvalidStateError):
-                pass
-            except Exception as error:
-                refusal_for(error)
-            finally:
-                streams.remove(stream)
+    async def serve(stream: FramedSocket) -> None:
+        try:
+            token = await asyncio.wait_for(stream.read(), HELLO_S) or b""
+            caller = await services.workers.seat_holder(token.decode("ascii"))
+            await play(stream, caller, services.ladders, auth)
+        except (TimeoutError, UnicodeError, asyncio.InvalidStateError):
+            pass
+        except Exception as error:
+            refusal_for(error)
+        finally:
+            del streams[stream]
+            stream.close()
 
-    name = f"\0sixgun-seats-{secrets.token_hex(8)}"
-    with closing(await asyncio.start_unix_server(serve, name)):
+    def opened(stream: FramedSocket) -> None:
+        streams[stream] = asyncio.create_task(serve(stream))
+
+    name, loop = f"\0sixgun-seats-{secrets.token_hex(8)}", asyncio.get_running_loop()
+    with closing(await loop.create_unix_server(lambda: FramedSocket(frame_bytes, opened), name)):
         try:
             yield name
         finally:

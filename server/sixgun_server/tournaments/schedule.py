@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sixgun_server.tournaments.plan import Format, Table
 
-MOST_DEALS_IN_A_LEG = 200
+MOST_DEALS_IN_A_LEG = 1000
 
 
 class Seating(NamedTuple):

@@ -49,7 +49,8 @@ async def through_socket(endpoint: Endpoint, name: str, token: str) -> Endpoint:
     with socket.socket(socket.AF_UNIX) as connected:
         connected.setblocking(False)
         connected.connect(name)
-        ends = await asyncio.open_unix_connection(sock=connected.dup())
-    stream = FramedSocket(*ends, _MOST_FRAME_BYTES)
+        _, stream = await asyncio.get_running_loop().create_unix_connection(
+            lambda: FramedSocket(_MOST_FRAME_BYTES), sock=connected.dup()
+        )
     await stream.write(token.encode())
     return _OpenedEndpoint(endpoint.addresses, endpoint.ca, endpoint.login, [_Call(stream)])

@@ -74,9 +74,9 @@ def test_a_class_s_final_is_played_in_long_legs():
 
 
 def test_a_leg_is_what_is_left_of_one_seating():
-    schedule = Schedule(Format(2, 1000, paired=True), {("a", "b"): 1000})
+    schedule = Schedule(Format(2, 3000, paired=True), {("a", "b"): 3000})
     (first,) = dict.fromkeys(schedule.due({"a": 2, "b": 2}, []))
-    assert schedule.leg(first) == tuple(range(1, 201))
+    assert schedule.leg(first) == tuple(range(1, 1001))
     for deal in (1, 2, 4):
         schedule.record(first._replace(deal=deal))
     (second,) = dict.fromkeys(schedule.due({"a": 2, "b": 2}, []))

@@ -30,7 +30,8 @@ async def test_it_seats_only_the_holder_of_an_open_assignment(server_config, tmp
         [seat] = await eventually(lambda: poll(here))
 
         async def opened(token):
-            stream = FramedSocket(*await asyncio.open_unix_connection(name), 1 << 20)
+            connect = asyncio.get_running_loop().create_unix_connection
+            _, stream = await connect(lambda: FramedSocket(1 << 20), name)
             await stream.write(token)
             return closing(stream)
 

@@ -63,11 +63,7 @@ class _PipedRunner:
 
     async def run(self) -> None:
         """Read the bot's output until cancelled. Raises BotFailed."""
-        while True:
-            if message := await self._bot.receive():
-                self._handle(message)
-            else:
-                self._check_time()
+        await self._bot.listen(lambda it: self._handle(it) if it else self._check_time())
 
     async def wait_until_idle(self) -> None:
         """Wait for a Python bot's `on_end`, unless it is still busy with a match."""
