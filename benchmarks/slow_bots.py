@@ -27,12 +27,12 @@ def spread(latencies):
 
 @asynccontextmanager
 async def slow_bots(address, tokens, matches, thinking_s):
+    """Yields once the bots, which all connect at once, have been given all their seats."""
     crowd = Crowd(address, thinking_s)
     async with asyncio.timeout(900), asyncio.TaskGroup() as tasks:
-        bots = []
-        for token in tokens:
-            await crowd.dialling.acquire()
-            bots.append(tasks.create_task(crowd.play(token, 2 * matches // len(tokens))))
+        bots = [tasks.create_task(crowd.play(it, 2 * matches // len(tokens))) for it in tokens]
+        while len(crowd.seats) < 2 * matches:
+            await asyncio.sleep(0.05)
         yield crowd
         for bot in bots:
             bot.cancel()
@@ -43,7 +43,7 @@ class Crowd:
         self.address = address
         self.thinking_s = thinking_s
         self.rng = Random(1)
-        self.dialling = asyncio.Semaphore(8)
+        self.seats = set()
         self.answered_at = {}
         self.latencies = []
         self.first_turn_at = None
@@ -60,7 +60,6 @@ class Crowd:
             play = channel.stream_stream("/sixgun.v1.PlayService/Play")
             call, outbox = play(metadata=[("authorization", f"Bearer {token}")]), Outbox()
             await call.read()
-            self.dialling.release()
             hello = Hello(ladder="main", version="1", concurrency=at_once, ids_only=True)
             send(outbox, hello=hello)
             async with asyncio.TaskGroup() as tasks:
@@ -74,6 +73,8 @@ class Crowd:
         kind = message.WhichOneof("kind")
         if kind == "turn":
             self.think(outbox, message.turn, now)
+        elif kind == "start":
+            self.seats.add((message.start.header.match_id, message.start.seat))
         elif kind == "offer":
             send(outbox, accept=Accept(match_id=message.offer.match_id, nonce=os.urandom(32)))
         elif kind == "end":

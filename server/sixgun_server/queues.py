@@ -17,7 +17,7 @@ class ClosableQueue(Generic[T]):
     def __init__(self, limit: int | None = BACKLOG) -> None:
         self.closed = False
         self.items: deque[T] = deque()
-        """Oldest first. Take them with `get` or `pop`."""
+        """Oldest first. Take them with `get`, or else directly and then call `note_taken`."""
         self._limit = limit
         self._error: Refused | None = None
         self._filled = asyncio.Event()
@@ -25,11 +25,13 @@ class ClosableQueue(Generic[T]):
 
     def put(self, item: T) -> None:
         """Add an item, unless the queue is closed."""
-        if len(self.items) == self._limit:
+        items = self.items
+        if len(items) == self._limit:
             self.close(OverLimit(f"fell behind by the limit of {self._limit} updates"), drop=True)
         if not self.closed:
-            self.items.append(item)
-            self._filled.set()
+            if not items:
+                self._filled.set()
+            items.append(item)
 
     def close(self, error: Refused | None = None, *, drop: bool = False) -> None:
         """Take no more items. With `drop`, discard the unread ones. Only the first call counts."""
@@ -57,17 +59,17 @@ class ClosableQueue(Generic[T]):
             self._drained.clear()
             await self._drained.wait()
 
-    def pop(self) -> T:
-        item = self.items.popleft()
+    def note_taken(self) -> None:
         if not self.items:
             self._drained.set()
-        return item
 
     async def get(self) -> T:
         """Return the next item. At the end, raise the closing error or StopAsyncIteration."""
         if not await self.wait_for_item():
             raise StopAsyncIteration
-        return self.pop()
+        item = self.items.popleft()
+        self.note_taken()
+        return item
 
     __anext__ = get
 

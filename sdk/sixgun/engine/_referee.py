@@ -1,5 +1,6 @@
 """The one referee of local play, the server, recovery and replay. It reads no clock."""
 
+import pickle
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any, Final, TypeVar
@@ -81,11 +82,18 @@ class Referee:
     """Runs one match. Call `begin`, then give it answers until there is a `result`.
 
     With `logged` off it builds no records. With `stepwise` on it leaves each move of a forfeited
-    seat to a call of `stand_in`, so that a replay can look at the table in between.
+    seat to a call of `stand_in`, so that a replay can look at the table in between. With the
+    `progress` of a referee of the same match, which must be trusted, it goes on from there.
     """
 
     def __init__(
-        self, header: Header, secret: bytes, *, logged: bool = True, stepwise: bool = False
+        self,
+        header: Header,
+        secret: bytes,
+        *,
+        logged: bool = True,
+        stepwise: bool = False,
+        progress: bytes = b"",
     ) -> None:
         self.header = header
         self.game = game_of(header)
@@ -99,7 +107,12 @@ class Referee:
         self._forfeited: list[int] = []
         self._playing = self._seats[:]
         self._story: Story[Any] = Story()
-        self.state: State[Any] = self.game.start(
+        self.state: State[Any]
+        if progress:
+            self.state, self._story, self.turns, self.decisions, seats = pickle.loads(progress)
+            self._seats, self._playing, self._forfeited = seats
+            return
+        self.state = self.game.start(
             options_of(self.game, header.options),
             len(self._seats),
             KeyedChance(secret, header.nonces),
@@ -189,6 +202,11 @@ class Referee:
 
     def match(self, seat: int) -> Match[Any]:
         return match_of(self.header, seat, self.header.nonces[seat])
+
+    def progress(self) -> bytes:
+        """Pickle all that play has changed. It holds every secret of the match."""
+        seats = self._seats, self._playing, self._forfeited
+        return pickle.dumps((self.state, self._story, self.turns, self.decisions, seats))
 
     def _forfeit(self, seat: int) -> None:
         self._forfeited.append(seat)

@@ -8,11 +8,20 @@ from sixgun.engine._replay import referee_for, replay
 from sixgun.errors import BadLog
 
 
-def resume(log: bytes, secret: bytes) -> Referee:
-    """Replay and check every record but the ending. Raises NewerRules or BadLog."""
-    records = unframe(BytesIO(log))
-    referee = referee_for(next(records)[0].header, secret)
-    number = 0
+def resume(log: bytes, secret: bytes, progress: bytes = b"", skipped_bytes: int = 0) -> Referee:
+    """Replay and check every record but the ending. Raises NewerRules or BadLog.
+
+    A referee's `progress` stands in for the first `skipped_bytes` of the log.
+    """
+    stream = BytesIO(log)
+    records = unframe(stream)
+    header = next(records)[0].header
+    if progress:
+        referee = Referee(header, secret, stepwise=True, progress=progress)
+        number = 1 + referee.decisions
+        stream.seek(skipped_bytes)
+    else:
+        referee, number = referee_for(header, secret), 0
     for record, stored in records:
         number += 1
         if not record.HasField("ending"):

@@ -20,6 +20,7 @@ from sixgun_server.hosting.ownership import Ownership
 from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.hosting.resources import Exhibition, HostResources
 from sixgun_server.hosting.slots import SlotQueue
+from sixgun_server.hosting.snapshots import Snapshots
 from sixgun_server.house.supervisor import run_house_bots
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.metrics import Metrics
@@ -113,7 +114,15 @@ class Node:
         self._quota = StorageQuota(self.db, config.limits)
         slots = SlotQueue(self.db)
         resources = HostResources(
-            config, self.db, self.metrics, clock, committer, self.exhibition, self._quota, slots
+            config,
+            self.db,
+            self.metrics,
+            clock,
+            committer,
+            self.exhibition,
+            self._quota,
+            slots,
+            Snapshots(config.data),
         )
         self.ownership = _ownership(resources)
         self.services = Services(config, self.db, self.auth, self.ownership, slots)

@@ -53,13 +53,16 @@ class CommitBuffer:
         last_row: int,
         last_number: int,
         on_failure: Callable[[], None],
-        recovered: Iterable[JournalEntry] = (),
+        recovered: Iterable[JournalEntry],
+        snapshot: Callable[[JournalEntry], bytes],
     ) -> None:
         self.lease = lease
         self.ladder = lease.ladder
         self.on_failure = on_failure
         self.abandoned = False
-        self.journal = JournalWriter(self.ladder, last_row, recovered, lambda: committer.wake(self))
+        self.journal = JournalWriter(
+            self.ladder, last_row, recovered, lambda: committer.wake(self), snapshot
+        )
         self._committer = committer
         self._last_number = last_number
         self._entry = LadderWrites(self.ladder, lease.epoch)
@@ -129,7 +132,7 @@ class Committer:
         self._metrics = metrics
         self._ready: set[CommitBuffer] = set()
         self._woken = asyncio.Event()
-        self._last_took_s = inf
+        self._small_took_s = inf
 
     def wake(self, buffer: CommitBuffer) -> None:
         if buffer not in self._ready:
@@ -159,7 +162,8 @@ class Committer:
         began = time.perf_counter()
         try:
             # Going to the writer's thread and back takes longer than a quick disk does.
-            is_quick = self._last_took_s < QUICK_S and all(map(_is_small, entries))
+            is_small = all(map(_is_small, entries))
+            is_quick = is_small and self._small_took_s < QUICK_S
             if not (is_quick and self._db.write_here(journal.write, entries)):
                 with self._clock.held_if_slow():
                     await self._db.write(journal.write, entries)
@@ -172,8 +176,10 @@ class Committer:
             cause = error.cause if isinstance(error, DatabaseAway) else where_raised(error)
             log.error("cannot save moves, so play stops until that is fixed", cause=cause)
             return {entry.ladder for entry in entries}
-        self._last_took_s = time.perf_counter() - began
-        self._metrics.commit.observe(self._last_took_s)
+        took_s = time.perf_counter() - began
+        if is_small:
+            self._small_took_s = took_s
+        self._metrics.commit.observe(took_s)
         return set()
 
     def _call_back(self, buffer: CommitBuffer, callbacks: list[_Callback]) -> None:

@@ -1,4 +1,4 @@
-"""A ladder that this node hosts: it routes bots' messages, and starts and ends matches."""
+"""A ladder that this node hosts: it puts the parts together, and starts and ends matches."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterable, Iterator
@@ -13,9 +13,9 @@ from sixgun.engine import Referee
 from sixgun.games import PUBLIC
 from sixgun.v1.game_pb2 import GameEvent
 from sixgun.v1.match_pb2 import Challenge, LiveUpdate, MatchSummary
-from sixgun.v1.play_service_pb2 import Accept, BotMessage, Hello, Refusal
+from sixgun.v1.play_service_pb2 import Hello
 from sixgun_server.callers import Caller
-from sixgun_server.errors import Invalid, NotFound, Unavailable
+from sixgun_server.errors import NotFound, Unavailable
 from sixgun_server.hosting.api import restarting
 from sixgun_server.hosting.commit import CommitBuffer
 from sixgun_server.hosting.connections.connection import Connection
@@ -35,6 +35,7 @@ from sixgun_server.hosting.restoring import (
     read_stored,
 )
 from sixgun_server.hosting.resumption import Resumer
+from sixgun_server.hosting.routing import Router
 from sixgun_server.hosting.scheduling.offers import OpenOffer
 from sixgun_server.hosting.scheduling.sandboxes.admission import Admission
 from sixgun_server.hosting.scheduling.sandboxes.lifecycle import Sandboxes
@@ -85,8 +86,9 @@ class LadderHost:
             stored.last_number,
             self.close,
             stored.entries,
+            lambda entry: self._restorer.snapshot(entry),
         )
-        self._lobby = Lobby(config, self._commits, metrics, self._handle, self._disconnected)
+        self._lobby = Lobby(config, self._commits, metrics, self._disconnected)
         seat_time = SeatTime(config.ladders[name].seats, self._lobby.author_seats)
         self._sandboxes = sandboxes = Sandboxes(
             lease, resources, self._lobby, presence, grace, seat_time, metrics, self.connect
@@ -115,9 +117,24 @@ class LadderHost:
             config.site.house_pause_seconds,
         )
         self._restorer = Restorer(
-            self._context, self._matches, self._scheduler.match_recovered, self._end_unreplayable
+            self._context,
+            self._matches,
+            resources.snapshots,
+            self._scheduler.match_recovered,
+            self._end_unreplayable,
         )
         self._resumer = Resumer(self._matches, self._restorer, self._commits, db, clock)
+        self._router = Router(
+            clock,
+            self._lobby,
+            presence,
+            self._scheduler,
+            self._matches,
+            self._restorer,
+            self._start,
+            self._end,
+            self._leave,
+        )
         self._listeners: set[ClosableQueue[Any]] = set()
         self._tasks: list[asyncio.Task[None]] = []
         self._next_round_at = 0.0
@@ -239,7 +256,7 @@ class LadderHost:
         )
         await self._commits.wait_committed()
         self._admission.admit(caller, hello, has_matches=bool(self._matches.of(bot)))
-        connection = self._lobby.add(caller, hello)
+        connection = self._lobby.add(caller, hello, self._router.handle)
         self._presence.connected(caller)
         self._scheduler.add_bot(connection)
         self._resumer.start(connection, hello.live_match_ids, lambda: self._dismiss_finished([bot]))
@@ -320,49 +337,12 @@ class LadderHost:
             self._listeners.remove(updates)
             updates.close()
 
-    # Bots' messages.
+    # Bots leaving.
 
-    def _handle(self, connection: Connection, message: BotMessage, read_at: float) -> bool:
-        """Act on a message. Return False if it counts against the limit on wasted ones."""
-        bot, kind = connection.caller.bot, message.WhichOneof("kind")
-        self._presence.heard(bot, heartbeat=kind == "heartbeat")
-        if kind == "answer":
-            answer = message.answer
-            if match := self._match_of(connection, answer.match_id, answer.turn_id):
-                return self._follow(match, match.answer(connection, answer, read_at))
-        elif kind == "accept":
-            return self._accept(connection, message.accept)
-        elif kind == "resign":
-            if match := self._match_of(connection, message.resign.match_id, 0):
-                return self._follow(match, match.resign(bot))
-        elif kind == "leave":
-            self._lobby.leave(bot)
-            self._lapsed(self._scheduler.remove_bot(connection))
-            self._dismiss_finished([bot])
-        elif kind == "heartbeat":
-            self._lobby.echo_heartbeat(connection)
-        elif kind == "hello":
-            raise Invalid("a stream has only one hello")
-        return False
-
-    def _match_of(self, connection: Connection, match_id: str, turn_id: int) -> LiveMatch | None:
-        is_seated = match_id in self._matches.of(connection.caller.bot)
-        if is_seated and (match := self._restorer.live(match_id)):
-            return match
-        detail = "this bot has no such live match"
-        connection.refuse(match_id, turn_id, Refusal.REASON_UNKNOWN_MATCH, detail)
-        return None
-
-    def _accept(self, connection: Connection, accept: Accept) -> bool:
-        bot, match_id = connection.caller.bot, accept.match_id
-        offer = self._scheduler.offers.of(bot).get(match_id)
-        if offer is None and match_id not in self._matches.of(bot):
-            connection.refuse(match_id, 0, Refusal.REASON_UNKNOWN_MATCH, "no such offer is open")
-        if offer is None or not offer.accept(connection, accept.nonce, self._clock.now()):
-            return False
-        if not offer.unanswered():
-            self._start(offer)
-        return True
+    def _leave(self, connection: Connection) -> None:
+        self._lobby.leave(connection.caller.bot)
+        self._lapsed(self._scheduler.remove_bot(connection))
+        self._dismiss_finished([connection.caller.bot])
 
     def _disconnected(self, connection: Connection) -> None:
         """Stop serving a stream that has closed. Its bot's live matches go on."""
@@ -392,21 +372,19 @@ class LadderHost:
         self._scheduler.match_started(header)
         self._follow(match, match.begin(opening, self._lobby.connections))
 
-    def _follow(self, match: LiveMatch, outcome: Outcome) -> bool:
-        """End the match if it is over. Return False if the input changed nothing."""
+    def _follow(self, match: LiveMatch, outcome: Outcome) -> None:
         if outcome is Outcome.ENDED:
-            with self._restarting_on_error():
-                self._end(match)
-        return outcome is not Outcome.IGNORED
+            self._end(match)
 
     def _end(self, match: LiveMatch) -> None:
-        self._matches.remove(match.id)
-        summary = match.finish(self._lobby.connections)
-        self._scheduler.match_ended(summary, match.began, match.thinking_s)
-        self._exhibition.count_match(self.name)
-        self._commits.after_commit(self._stored, summary)
-        self._dismiss_finished(match.bots)
-        self._schedule_soon()
+        with self._restarting_on_error():
+            self._matches.remove(match.id)
+            summary = match.finish(self._lobby.connections)
+            self._scheduler.match_ended(summary, match.began, match.thinking_s)
+            self._exhibition.count_match(self.name)
+            self._commits.after_commit(self._stored, summary)
+            self._dismiss_finished(match.bots)
+            self._schedule_soon()
 
     def _end_unreplayable(self, match: DormantMatch, voided: Finished) -> None:
         self._scheduler.match_ended(voided.summary, self._clock.now(), [0.0] * len(match.bots))

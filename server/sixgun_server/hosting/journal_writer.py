@@ -11,6 +11,7 @@ from sixgun_server.store.matches.journal_pieces import (
     NOTE,
     RECORDS,
     SECRET,
+    SNAPSHOT,
     JournalEntry,
     piece,
 )
@@ -19,15 +20,24 @@ MOST_BYTES_PER_LIVE_BYTE: Final = 4
 """Matches of equal length keep 2, since on average a live one is half played."""
 _MOST_COPIED_BYTES: Final = 256 << 10
 """For one commit, unless a single match is longer."""
+PIECES_KEPT: Final = 100_000
+"""A restart reads every piece, and replays those since its match was last written whole."""
+_LIVE_BYTES_PER_PIECE_KEPT: Final = 400
+"""More are kept of a great many matches, or of very long ones, since copying those costs more."""
+_PIECES_PER_COPY: Final = 4
+"""Matches that began together come due together, and this spreads them over many commits."""
 
 
 class _Live:
     """Where a live match's pieces begin."""
 
-    def __init__(self, entry: JournalEntry, first_row: int, written_before: int) -> None:
+    def __init__(
+        self, entry: JournalEntry, first_row: int, written_before: int, pieces_before: int
+    ) -> None:
         self.entry = entry
         self.first_row = first_row
         self.written_before = written_before
+        self.pieces_before = pieces_before
         self.log_bytes = len(entry.log)
         """How much of the entry's log the journal holds."""
 
@@ -36,7 +46,8 @@ class JournalWriter:
     """Packs a commit's moves into one row, and drops the rows before the oldest live match.
 
     A slow match would keep all later rows alive. So when most of the journal belongs to matches
-    that have ended, the oldest live ones are written again at its end.
+    that have ended, or it has more pieces than a restart should have to replay, the oldest live
+    matches are written again at its end, each with a snapshot.
     """
 
     def __init__(
@@ -45,15 +56,20 @@ class JournalWriter:
         last_row: int,
         recovered: Iterable[JournalEntry],
         on_change: Callable[[], None],
+        snapshot: Callable[[JournalEntry], bytes],
     ) -> None:
         self._ladder = ladder
         self._last_row = last_row
         self._dropped_before = 0
         self._on_change = on_change
-        self._live = OrderedDict((e.match_id, _Live(e, e.first_row, 0)) for e in recovered)
+        self._snapshot = snapshot
+        self._live = OrderedDict(
+            (e.match_id, _Live(e, e.first_row, 0, e.pieces_before)) for e in recovered
+        )
         """By first row."""
         self._live_bytes = sum(live.log_bytes for live in self._live.values())
         self._written_bytes = self._live_bytes
+        self._written_pieces = max([live.pieces_before for live in self._live.values()], default=0)
         self._pieces: list[bytes] = []
         self._notes: list[Row] = []
         self._ended_notes: list[int] = []
@@ -64,7 +80,9 @@ class JournalWriter:
 
     def begin(self, entry: JournalEntry) -> None:
         """Add a new match. Whoever calls `add_records` appends the same bytes to `entry.log`."""
-        self._live[entry.match_id] = _Live(entry, self._last_row + 1, self._written_bytes)
+        self._live[entry.match_id] = _Live(
+            entry, self._last_row + 1, self._written_bytes, self._written_pieces
+        )
         self._add(piece(entry.match_id, SECRET, entry.secret))
 
     def add_records(self, match_id: str, data: bytes) -> None:
@@ -93,6 +111,7 @@ class JournalWriter:
         if not self._pieces:
             return
         if self._live:
+            self._written_pieces += len(self._pieces)
             self._copy_oldest()
             self._last_row += 1
             writes.rows.append((self._ladder, self._last_row, "", BATCH, b"".join(self._pieces)))
@@ -111,15 +130,26 @@ class JournalWriter:
 
     def _copy_oldest(self) -> None:
         until = self._written_bytes + _MOST_COPIED_BYTES
+        most_pieces = max(PIECES_KEPT, self._live_bytes // _LIVE_BYTES_PER_PIECE_KEPT)
+        allowance = len(self._pieces)
         while self._written_bytes < until:
             live = self._oldest()
             kept_bytes = self._written_bytes - live.written_before
+            is_wasteful = kept_bytes > MOST_BYTES_PER_LIVE_BYTE * self._live_bytes
+            is_slow = allowance > 0 and self._written_pieces - live.pieces_before > most_pieces
             is_in_this_commit = live.first_row > self._last_row
-            if kept_bytes <= MOST_BYTES_PER_LIVE_BYTE * self._live_bytes or is_in_this_commit:
+            if is_in_this_commit or not (is_wasteful or is_slow):
                 return
-            entry = live.entry
-            self._pieces.append(piece(entry.match_id, SECRET, entry.secret))
-            self._pieces.append(piece(entry.match_id, RECORDS, bytes(entry.log[: live.log_bytes])))
-            live.first_row, live.written_before = self._last_row + 1, self._written_bytes
-            self._written_bytes += live.log_bytes
-            self._live.move_to_end(entry.match_id)
+            self._copy(live)
+            allowance -= _PIECES_PER_COPY
+
+    def _copy(self, live: _Live) -> None:
+        entry = live.entry
+        self._pieces.append(piece(entry.match_id, SECRET, entry.secret))
+        self._pieces.append(piece(entry.match_id, RECORDS, bytes(entry.log[: live.log_bytes])))
+        if snapshot := self._snapshot(entry):
+            self._pieces.append(piece(entry.match_id, SNAPSHOT, snapshot))
+        live.first_row, live.written_before = self._last_row + 1, self._written_bytes
+        live.pieces_before = self._written_pieces
+        self._written_bytes += live.log_bytes
+        self._live.move_to_end(entry.match_id)

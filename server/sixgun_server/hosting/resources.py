@@ -10,6 +10,7 @@ from sixgun_server.hosting.commit import Committer
 from sixgun_server.hosting.outages import Outages
 from sixgun_server.hosting.quota import StorageQuota
 from sixgun_server.hosting.slots import SlotQueue
+from sixgun_server.hosting.snapshots import Snapshots
 from sixgun_server.metrics import Metrics
 from sixgun_server.store.db.database import Database
 
@@ -43,6 +44,7 @@ class HostResources:
     exhibition: Exhibition
     quota: StorageQuota
     slots: SlotQueue
+    snapshots: Snapshots
     outages: Outages = field(default_factory=Outages)
     owner_load: Counter[str] = field(default_factory=Counter)
     """Each owner's seats in live and offered matches. Only `Bookings` writes it."""

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import structlog
 
-from sixgun.engine import check_rules, resume, unframe
+from sixgun.engine import check_rules, unframe
 from sixgun.errors import BadLog, NewerRules
 from sixgun.v1.log_pb2 import Header
 from sixgun_server.hosting.match_index import MatchIndex
 from sixgun_server.hosting.play import recovery
 from sixgun_server.hosting.play.live_match import LiveMatch, MatchContext
+from sixgun_server.hosting.snapshots import Snapshots
 from sixgun_server.logging_setup import where_raised
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.matches import archive, journal
@@ -57,11 +58,13 @@ class Restorer:
         self,
         context: MatchContext,
         matches: HostedMatches,
+        snapshots: Snapshots,
         on_recovered: Callable[[Header], None],
         on_voided: Callable[[DormantMatch, Finished], None],
     ) -> None:
         self._context = context
         self._matches = matches
+        self._snapshots = snapshots
         self._on_recovered = on_recovered
         self._on_voided = on_voided
         self._replaying = asyncio.Lock()
@@ -108,15 +111,23 @@ class Restorer:
         if not isinstance(match, DormantMatch):
             return match
         try:
-            referee = resume(bytes(match.entry.log), match.entry.secret)
+            referee = self._snapshots.resume(match.entry)
         except Exception as error:
             self._matches.remove(match_id)
             self._on_voided(match, self._void(match.entry, error))
             return None
+        match.entry.snapshot = b""
         replayed = LiveMatch(self._context, referee, match.entry)
         self._matches.add(match_id, replayed)
         replayed.restart_clocks()
         return replayed
+
+    def snapshot(self, entry: JournalEntry) -> bytes:
+        """Return the latest snapshot that can be had of a match in the journal, if any."""
+        match = self._matches.by_id.get(entry.match_id)
+        if isinstance(match, LiveMatch):
+            return self._snapshots.take(match.referee, entry)
+        return entry.snapshot
 
     async def replay(self, match_ids: Iterable[str]) -> None:
         """Replay these matches. Callers take turns, so the loop does one at a time."""

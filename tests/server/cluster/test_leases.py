@@ -83,7 +83,13 @@ async def settle(database, *held, write):
     committer, outcomes = Committer(database, Metrics(), PlayClock()), {}
     for lease in held:
         ledger = CommitBuffer(
-            committer, lease, 0, 0, lambda n=lease.ladder: outcomes.update({n: "shut"})
+            committer,
+            lease,
+            0,
+            0,
+            lambda n=lease.ladder: outcomes.update({n: "shut"}),
+            [],
+            lambda _: b"",
         )
         if write:
             ledger.journal.begin(journal_pieces.JournalEntry("m"))

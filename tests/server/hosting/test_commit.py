@@ -20,7 +20,7 @@ async def test_moves_share_a_commit_when_many_matches_are_live(
     monkeypatch.setattr(commit, "_MOST_GATHER_S", gather_s)
     database.transact(ladders.declare, server_config.ladders)
     committer = commit.Committer(database, Metrics(), PlayClock())
-    buffer = commit.CommitBuffer(committer, Lease("main"), 0, 0, pytest.fail)
+    buffer = commit.CommitBuffer(committer, Lease("main"), 0, 0, pytest.fail, [], lambda _: b"")
     running = asyncio.create_task(committer.run())
     for match_id in "ab":
         buffer.journal.begin(JournalEntry(match_id))

@@ -7,7 +7,11 @@ from sqlalchemy import func, select, update
 
 from sixgun.v1.match_pb2 import MatchSummary
 from sixgun_server.config import LadderConfig
-from sixgun_server.hosting.journal_writer import MOST_BYTES_PER_LIVE_BYTE, JournalWriter
+from sixgun_server.hosting.journal_writer import (
+    MOST_BYTES_PER_LIVE_BYTE,
+    PIECES_KEPT,
+    JournalWriter,
+)
 from sixgun_server.store.db import leases
 from sixgun_server.store.db.schema import matches as schema
 from sixgun_server.store.ladders import ladders
@@ -23,7 +27,7 @@ class Ladder:
         entries = self.database.transact(journal.load, "main")
         self.live = {entry.match_id: entry for entry in entries}
         last_row = self.database.transact(journal.last_row, "main")
-        self.writer = JournalWriter("main", last_row, entries, lambda: None)
+        self.writer = JournalWriter("main", last_row, entries, lambda: None, snapshot)
 
     def begin(self, match_id):
         self.live[match_id] = journal_pieces.JournalEntry(
@@ -54,6 +58,10 @@ class Ladder:
     def total(self, what, *conditions):
         query = select(what).select_from(schema.journal).where(*conditions)
         return self.database.transact(lambda connection: connection.scalar(query)) or 0
+
+
+def snapshot(entry):
+    return b"after %d bytes" % len(entry.log)
 
 
 def contents(entries):
@@ -137,3 +145,26 @@ def test_a_damaged_batch_does_not_bring_an_archived_match_back(database):
     damage = update(schema.journal).filter_by(row=2).values(data=b"\x07" * 32)
     database.transact(lambda connection: connection.execute(damage))
     assert [entry.match_id for entry in database.transact(journal.load, "main")] == ["live"]
+
+
+def test_a_restart_has_a_bounded_number_of_moves_to_replay():
+    writer, assembler = (
+        JournalWriter("main", 0, [], lambda: None, snapshot),
+        journal_pieces.Assembler(),
+    )
+    entries, rows = [journal_pieces.JournalEntry(f"m{n}", b"secret") for n in range(100)], []
+    for entry in entries:
+        writer.begin(entry)
+    for _ in range(5 * PIECES_KEPT // 2 // len(entries)):
+        for entry in entries:
+            entry.log += b"x"
+            writer.add_records(entry.match_id, b"x")
+        writer.flush(writes := journal.LadderWrites("main"))
+        rows += writes.rows
+    kept = [row for _, *row in rows if row[0] >= writes.dropped.stop]
+    for row in kept:
+        assembler.add(*row)
+    loaded = assembler.finish().values()
+    assert contents(loaded) == contents(entries)
+    assert len(kept) * len(entries) < 1.01 * PIECES_KEPT
+    assert sum(len(e.log) - int(e.snapshot.split()[1]) for e in loaded) < 1.01 * PIECES_KEPT

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, PlayRequest
+from sixgun.v1.play_service_pb2 import Goodbye, PlayRequest
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.config import Limits
 from sixgun_server.errors import OverLimit, Refused
@@ -22,21 +22,19 @@ class LocalLink:
     def __init__(
         self,
         limits: Limits,
-        on_message: Callable[[BotMessage, float], bool],
-        on_waste: Callable[[], None],
+        on_frame: Callable[[PlayRequest, float], None],
         on_close: Callable[[], None],
         on_turn_sent: Callable[[float], None],
         *,
         ids_only: bool = False,
     ) -> None:
-        """`on_message` gets a message and when it was read, and returns False if it was wasted."""
+        """`on_frame` gets a frame and when it was read."""
         self.closed = False
         self.ended_by_server = False
         self.ids_only = ids_only
         """Its turns give moves as ids, and not also as actions."""
         self._limits = limits
-        self._on_message = on_message
-        self._on_waste = on_waste
+        self._on_frame = on_frame
         self._on_close = on_close
         self._on_turn_sent = on_turn_sent
         self._outbox = ClosableQueue[tuple[bytes, float | None]](limit=None)
@@ -67,13 +65,7 @@ class LocalLink:
                     f"the stream passed the limit of {self._limits.messages_per_second} "
                     "messages a second (limits.messages_per_second)"
                 )
-            if not frame.messages:
-                self._on_waste()
-            for message in frame.messages:
-                if self.closed:
-                    break
-                if not self._on_message(message, read_at):
-                    self._on_waste()
+            self._on_frame(frame, read_at)
         except Refused as error:
             self.close(error)
 
@@ -84,12 +76,13 @@ class LocalLink:
         frame: list[bytes] = []
         size, now = 0, time.perf_counter()
         while queued and (not frame or size + len(queued[0][0]) <= FRAME_BYTES):
-            message, answered_at = outbox.pop()
+            message, answered_at = queued.popleft()
             frame.append(message)
             size += len(message)
             if answered_at is not None:
                 self._on_turn_sent(now - answered_at)
         self._room += size
+        outbox.note_taken()
         return b"".join(frame)
 
     def close(self, error: Refused | None = None) -> None:

@@ -6,7 +6,7 @@ from math import inf
 
 import structlog
 
-from sixgun.v1.play_service_pb2 import BotMessage, Goodbye, Heartbeat, Hello, Waiting, Welcome
+from sixgun.v1.play_service_pb2 import Goodbye, Heartbeat, Hello, PlayRequest, Waiting, Welcome
 from sixgun_server.access.rate_limit import RateLimit
 from sixgun_server.callers import Caller
 from sixgun_server.config import Config
@@ -36,7 +36,6 @@ class Lobby:
         config: Config,
         commits: CommitBuffer,
         metrics: LadderMetrics,
-        on_message: Callable[[Connection, BotMessage, float], bool],
         on_close: Callable[[Connection], None],
     ) -> None:
         self.connections: dict[str, Connection] = {}
@@ -46,7 +45,6 @@ class Lobby:
         self._limits, self._ladder = config.limits, config.ladders[commits.ladder]
         self._commits = commits
         self._metrics = metrics
-        self._on_message = on_message
         self._on_close = on_close
         # Counted by bot, so that reconnecting does not renew it.
         self._waste = RateLimit(WASTE_PER_SECOND, WASTE_PER_SECOND * BURST_S)
@@ -59,7 +57,12 @@ class Lobby:
         ):
             raise Invalid("one of the hello's live match ids is not a match id")
 
-    def add(self, caller: Caller, hello: Hello) -> Connection:
+    def add(
+        self,
+        caller: Caller,
+        hello: Hello,
+        on_frame: Callable[[Connection, PlayRequest, float], None],
+    ) -> Connection:
         """Add a bot's stream, in place of any that it had."""
         if older := self.connections.get(caller.bot):
             # A Hello that a frozen node held back can arrive after its sender's next one.
@@ -67,8 +70,7 @@ class Lobby:
             older.link.say_goodbye(Goodbye.REASON_RESTARTING if same else Goodbye.REASON_REPLACED)
         link = LocalLink(
             self._limits,
-            lambda message, read_at: self._on_message(connection, message, read_at),
-            lambda: self._count_waste(caller.bot),
+            lambda frame, read_at: on_frame(connection, frame, read_at),
             lambda: self._remove(connection),
             self._metrics.turn_latency.observe,
             ids_only=hello.ids_only,
@@ -125,6 +127,12 @@ class Lobby:
             caller.is_visitor or caller.assignment or (connection.unrated and self._ladder.rated)
         )
 
+    def count_waste(self, bot: str) -> None:
+        """Count a message that changed nothing."""
+        if not self._waste.spend(bot):
+            what = "refused, repeated or empty messages a second"
+            raise OverLimit(f"the stream passed the limit of {WASTE_PER_SECOND} {what}")
+
     def count_match(self, bots: Iterable[str]) -> None:
         for bot in bots:
             self.connections[bot].matches_wanted -= 1
@@ -147,11 +155,6 @@ class Lobby:
             self.author_seats[owner] += sign * connection.concurrency
             if not self.author_seats[owner]:
                 del self.author_seats[owner]
-
-    def _count_waste(self, bot: str) -> None:
-        if not self._waste.spend(bot):
-            what = "refused, repeated or empty messages a second"
-            raise OverLimit(f"the stream passed the limit of {WASTE_PER_SECOND} {what}")
 
     def _remove(self, connection: Connection) -> None:
         caller = connection.caller

@@ -97,7 +97,7 @@ class LiveMatch:
         self.thinking_s = [0.0] * len(self.bots)
         """By seat, since this host took the match up."""
         self._context = context
-        self._referee = referee
+        self.referee = referee
         self._seats = [_Seat(number, bot) for number, bot in enumerate(self.bots)]
         self._seat_of = {seat.bot: seat for seat in self._seats}
         self._start_ms = self.header.start_time.ToMilliseconds()
@@ -113,11 +113,11 @@ class LiveMatch:
         for seat in self._seats:
             self._send_start(seat, connections[seat.bot])
         opening.logged = frame([LogRecord(header=self.header)]) + opening.logged
-        return self._step(lambda _: opening, None)
+        return self._step(lambda _: opening)
 
     def restart_clocks(self) -> None:
         """Start the clocks of a recovered match, whose open turns are on disk already."""
-        for turn in self._referee.turns.values():
+        for turn in self.referee.turns.values():
             self._ask(self._seats[turn.seat], turn, None, b"", None)
 
     def resume(self, connection: Connection) -> None:
@@ -133,16 +133,16 @@ class LiveMatch:
     def _catch_up(self, seat: _Seat, connection: Connection) -> None:
         if self._visitor is not None and self._visitor.number == seat.number:
             self._visitor.catch_up()
-        if turn := self._referee.turns.get(seat.number):
+        if turn := self.referee.turns.get(seat.number):
             spent_us = (
                 self._spent_us(seat) if seat.running is turn and not seat.worker_keeps_clock else 0
             )
-            left_us = max(0, self._referee.allowed_us(seat.number) - spent_us)
+            left_us = max(0, self.referee.allowed_us(seat.number) - spent_us)
             ids_only = connection.link.ids_only
-            connection.send(encode_turn(self.id, self._referee, turn, left_us, ids_only))
+            connection.send(encode_turn(self.id, self.referee, turn, left_us, ids_only))
 
     def answer(self, connection: Connection, answer: Answer, read_at: float) -> Outcome:
-        referee, metrics, turn_id = self._referee, self._context.metrics, answer.turn_id
+        referee, turn_id = self.referee, answer.turn_id
         seat = self._seat_of[connection.caller.bot]
         if seat.running is None or seat.running.id != turn_id:
             return self._answer_closed_turn(seat, connection, turn_id)
@@ -150,45 +150,48 @@ class LiveMatch:
         if is_late and not connection.keeps_clock:
             seat.answered_id = turn_id
             return self._time_out(seat, seat.running)
-        if len(answer.note) > NOTE_LIMIT:
+        note: str = answer.note
+        if len(note) > NOTE_LIMIT:
             detail = f"the note is past the limit of {NOTE_LIMIT} characters"
             connection.refuse(self.id, turn_id, Refusal.REASON_INVALID, detail)
             return Outcome.IGNORED
         try:
-            move = None if answer.failed else self._legal_move(seat, connection, answer)
+            move = None
+            if not answer.failed and (move := self._legal_move(seat, connection, answer)) is None:
+                return Outcome.IGNORED
+            if note:
+                self.recorder.add_note(seat.number, turn_id, note)
+            reported_us = None
+            if connection.keeps_clock:
+                reported_us = min(answer.spent_us, referee.allowed_us(seat.number))
+            spent_us = self._stop_clock(seat, reported_us)
+            self._context.metrics.thinking.observe(spent_us / 1e6)
+            seat.answered_id, at_ms = turn_id, self._at_ms()
+            if move is not None:
+                return self._apply(referee.play(seat.number, move, at_ms, spent_us), at_ms, read_at)
+            self._context.metrics.timeouts.inc()
+            # The worker was told the time that is left in whole milliseconds.
+            ran_out = spent_us // 1000 >= referee.allowed_us(seat.number) // 1000
+            failed_after_us = None if connection.keeps_clock and ran_out else spent_us
+            return self._apply(
+                referee.time_out(seat.number, at_ms, failed_after_us), at_ms, read_at
+            )
         except Exception as error:
             return self._void_for(error)
-        if move is None and not answer.failed:
-            return Outcome.IGNORED
-        if answer.note:
-            self.recorder.add_note(seat.number, turn_id, answer.note)
-        allowed_us = referee.allowed_us(seat.number)
-        reported_us = min(answer.spent_us, allowed_us) if connection.keeps_clock else None
-        spent_us = self._stop_clock(seat, reported_us)
-        metrics.thinking.observe(spent_us / 1e6)
-        seat.answered_id = turn_id
-        # The worker was told the time that is left in whole milliseconds.
-        if move is None and connection.keeps_clock and spent_us // 1000 >= allowed_us // 1000:
-            metrics.timeouts.inc()
-            return self._step(lambda at_ms: referee.time_out(seat.number, at_ms), read_at)
-        if move is None:
-            metrics.timeouts.inc()
-            return self._step(lambda at_ms: referee.time_out(seat.number, at_ms, spent_us), read_at)
-        return self._step(lambda at_ms: referee.play(seat.number, move, at_ms, spent_us), read_at)
 
     def resign(self, bot: str) -> Outcome:
-        return self._step(lambda at_ms: self._referee.resign(self.bots.index(bot), at_ms), None)
+        return self._step(lambda at_ms: self.referee.resign(self.bots.index(bot), at_ms))
 
     def void(self, reason: str) -> Outcome:
         at_ms = self._at_ms()
-        return self._apply(self._referee.void(reason, at_ms), at_ms, None)
+        return self._apply(self.referee.void(reason, at_ms), at_ms, None)
 
     def abandon(self, bot: str, void_reason: str | None) -> Outcome:
         """Resign a seat that nobody will play, or void the match if the seat is still needed."""
         if void_reason is None:
             return self.resign(bot)
         seat = self.bots.index(bot)
-        if self._referee.has_forfeited(seat) or self._referee.state.is_out(seat):
+        if self.referee.has_forfeited(seat) or self.referee.state.is_out(seat):
             return Outcome.IGNORED
         return self.void(void_reason)
 
@@ -205,7 +208,7 @@ class LiveMatch:
             self._set_alarm(seat)
             return Outcome.IGNORED
         if seat.worker_keeps_clock:
-            allowed_s = self._referee.allowed_us(seat.number) / 1e6
+            allowed_s = self.referee.allowed_us(seat.number) / 1e6
             if until > self._deadline(seat) + STARVED_S + _STARVED_FACTOR * allowed_s:
                 return self.void(f"the worker that ran {bot} was too overloaded to run it")
             seat.is_overdue = True
@@ -228,7 +231,7 @@ class LiveMatch:
 
     def finish(self, connections: Mapping[str, Connection]) -> MatchSummary:
         """Archive a match that has ended, and send the End to its bots and its spectators."""
-        referee = self._referee
+        referee = self.referee
         assert referee.result is not None
         summary = final_summary(
             self.header,
@@ -257,25 +260,24 @@ class LiveMatch:
         self._context.metrics.timeouts.inc()
         seat.timed_out_at = self._context.clock.now()
         self._withdraw(turn, timed_out=True)
-        return self._step(lambda at_ms: self._referee.time_out(seat.number, at_ms), None)
+        return self._step(lambda at_ms: self.referee.time_out(seat.number, at_ms))
 
     def _answer_closed_turn(self, seat: _Seat, connection: Connection, turn_id: int) -> Outcome:
         """A repeat gets no refusal, and a first answer that came too late is not wasted."""
         if turn_id != seat.answered_id or not turn_id:
             connection.refuse(self.id, turn_id, Refusal.REASON_STALE, f"turn {turn_id} is not open")
-        if not seat.answered_id < turn_id <= self._referee.last_turn_id(seat.number):
+        if not seat.answered_id < turn_id <= self.referee.last_turn_id(seat.number):
             return Outcome.IGNORED
         seat.answered_id = turn_id
         return Outcome.APPLIED
 
     def _legal_move(self, seat: _Seat, connection: Connection, answer: Answer) -> int | None:
-        game = self._referee.game
+        game = self.referee.game
         try:
-            if answer.HasField("action_id") and not answer.HasField("action"):
-                move = answer.action_id
-            else:
+            move: int = answer.action_id
+            if answer.HasField("action") or not (move or answer.HasField("action_id")):
                 move = game.action_id(unwrap(game, answer.action))
-            if move in self._referee.state.legal(seat.number):
+            if move in self.referee.state.legal(seat.number):
                 return move
             action = game.describe_action(game.action(move))
             detail = f'"{action}" is not among this turn\'s legal actions'
@@ -284,11 +286,11 @@ class LiveMatch:
         connection.refuse(self.id, answer.turn_id, Refusal.REASON_ILLEGAL, detail)
         return None
 
-    def _step(self, act: Callable[[int], Step], read_at: float | None) -> Outcome:
+    def _step(self, act: Callable[[int], Step]) -> Outcome:
         """Give the referee an input. An error in the rules voids this match alone."""
         at_ms = self._at_ms()
         try:
-            return self._apply(act(at_ms), at_ms, read_at)
+            return self._apply(act(at_ms), at_ms, None)
         except Exception as error:
             return self._void_for(error)
 
@@ -297,7 +299,7 @@ class LiveMatch:
         return self.void("the server failed during this match")
 
     def _apply(self, step: Step, at_ms: int, read_at: float | None) -> Outcome:
-        referee = self._referee
+        referee = self.referee
         if not step.logged:
             return Outcome.IGNORED
         self.recorder.add_records(step.logged, last=referee.result is not None)
@@ -340,14 +342,14 @@ class LiveMatch:
         """Send a turn that is now on disk, and start its clock."""
         if link is not None:
             link.put(sent, read_at)
-        if self._referee.turns.get(seat.number) is turn:
+        if self.referee.turns.get(seat.number) is turn:
             seat.running, seat.asked_at = turn, self._context.clock.now()
             if not seat.has_alarm:
                 self._set_alarm(seat)
 
     def _set_alarm(self, seat: _Seat) -> None:
         now = self._context.clock.now()
-        due = seat.asked_at + self._referee.allowed_us(seat.number) / 1e6
+        due = seat.asked_at + self.referee.allowed_us(seat.number) / 1e6
         # Grace ends early when its bot returns, so a seat that depends on it is checked often.
         if due <= now and (seat.is_overdue or self._running_since(seat) > seat.asked_at):
             due = now + _GRACE_CHECK_S
@@ -366,8 +368,8 @@ class LiveMatch:
             )
 
     def _update(self, events: list[Any], summary: MatchSummary | None) -> LiveUpdate:
-        game = self._referee.game
-        view = wrap(GameView, game, self._referee.state.view(PUBLIC))
+        game = self.referee.game
+        view = wrap(GameView, game, self.referee.state.view(PUBLIC))
         public = [wrap(GameEvent, game, forms.seen_by(PUBLIC)) for forms in events]
         return LiveUpdate(match=summary, events=public, view=view)
 
@@ -384,13 +386,16 @@ class LiveMatch:
         return spent_us
 
     def _running_since(self, seat: _Seat) -> float:
-        return max(seat.asked_at, self._context.grace.until(seat.bot))
+        until = self._context.grace.until(seat.bot)
+        return until if until > seat.asked_at else seat.asked_at
 
     def _deadline(self, seat: _Seat) -> float:
-        return self._running_since(seat) + self._referee.allowed_us(seat.number) / 1e6
+        return self._running_since(seat) + self.referee.allowed_us(seat.number) / 1e6
 
     def _spent_us(self, seat: _Seat) -> int:
-        return max(0, round((self._context.clock.now() - self._running_since(seat)) * 1e6))
+        spent_s = self._context.clock.now() - self._running_since(seat)
+        return int(spent_s * 1e6 + 0.5) if spent_s > 0 else 0
 
     def _at_ms(self) -> int:
-        return max(0, wall_ms() - self._start_ms)
+        at_ms = wall_ms() - self._start_ms
+        return at_ms if at_ms > 0 else 0

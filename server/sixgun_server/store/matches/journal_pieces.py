@@ -16,6 +16,8 @@ ENDED: Final = 4
 """The match is archived, so its earlier pieces no longer count."""
 BATCH: Final = 5
 """Pieces, end to end."""
+SNAPSHOT: Final = 6
+"""A match's state at some point of its log. Losing it costs only time."""
 
 _HEAD: Final = Struct("<BBI")
 """A piece's kind, and the lengths of the match id and the data that follow."""
@@ -30,6 +32,9 @@ class JournalEntry:
     notes: bytearray = field(default_factory=bytearray)
     first_row: int = 0
     note_rows: list[int] = field(default_factory=list)
+    snapshot: bytes = b""
+    pieces_before: int = 0
+    """How many pieces the journal held before its first, when it was loaded."""
 
 
 def piece(match_id: str, kind: int, data: bytes) -> bytes:
@@ -44,9 +49,11 @@ class Assembler:
     def __init__(self) -> None:
         self._live: dict[str, JournalEntry] = {}
         self._notes: list[tuple[int, str, bytes]] = []
+        self._pieces = 0
 
     def add(self, row: int, match_id: str, kind: int, data: bytes) -> None:
         if kind == RECORDS:
+            self._pieces += 1
             entry = self._live.get(match_id)
             if entry is None:
                 entry = self._live[match_id] = JournalEntry(match_id, first_row=row)
@@ -55,10 +62,14 @@ class Assembler:
             self._add_batch(row, data)
         elif kind == NOTE:
             self._notes.append((row, match_id, data))
+        elif kind == SNAPSHOT:
+            if entry := self._live.get(match_id):
+                entry.snapshot = data
         else:
             self._live.pop(match_id, None)
             if kind == SECRET:
-                self._live[match_id] = JournalEntry(match_id, data, first_row=row)
+                entry = JournalEntry(match_id, data, first_row=row, pieces_before=self._pieces)
+                self._live[match_id] = entry
 
     def finish(self) -> dict[str, JournalEntry]:
         """Return the matches by id, in the order of their first rows."""
@@ -76,7 +87,7 @@ class Assembler:
             id_at = at + _HEAD_BYTES
             data_at = id_at + i64(id_bytes)
             at = data_at + i64(data_bytes)
-            if at > len(batch) or kind not in (SECRET, RECORDS, ENDED):
+            if at > len(batch) or kind not in (RECORDS, SECRET, ENDED, SNAPSHOT):
                 return
             match_id = batch[id_at:data_at].decode("utf-8", "replace")
             self.add(row, match_id, kind, batch[data_at:at])
