@@ -12,7 +12,7 @@ from sixgun.v1.log_pb2 import Header, LogRecord
 from sixgun_server.config import LadderConfig
 from sixgun_server.hosting.journal_writer import JournalWriter
 from sixgun_server.hosting.snapshots import Snapshots
-from sixgun_server.store.accounts.accounts import ensure_bot
+from sixgun_server.store.accounts.accounts import add_version, ensure_bot
 from sixgun_server.store.db.database import Database
 from sixgun_server.store.ladders import ladders
 from sixgun_server.store.matches import journal
@@ -46,6 +46,7 @@ def stock(folder, bots, matches, rounds):
     database = Database.open(Path(folder))
     database.transact(ladders.declare, {"main": LadderConfig(**ladder(rounds))})
     tokens = database.transact(lambda c: [ensure_bot(c, name, name) for name in names])
+    database.transact(lambda c: [add_version(c, name, "1", 1, 0) for name in names])
     database.transact(journal.write, [journal.LadderWrites("main", rows=list(play.rows))])
     database.close()
     return tokens, len(play.rows)

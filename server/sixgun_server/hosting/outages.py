@@ -53,7 +53,7 @@ class Outages:
         self._losses: dict[Key, _Loss] = {}
         """Those that are part of no outage."""
         self._lost_at: dict[Key, float] = {}
-        """Of the streams that were lost lately and have not come back."""
+        """Of the streams that were lost lately and have not come back, oldest first."""
         self._outages: list[Outage] = []
 
     def add_stream(self, key: Key, owner: str) -> None:
@@ -77,8 +77,9 @@ class Outages:
         if (owner := self._owners.pop(key, None)) is None:
             return
         loss = _Loss(owner, now, is_silent)
-        self._lost_at = {key: at for key, at in self._lost_at.items() if at > now - _REMEMBERED_S}
         self._lost_at[key] = now
+        while self._lost_at[oldest := next(iter(self._lost_at))] <= now - _REMEMBERED_S:
+            del self._lost_at[oldest]
         # When an outage spreads to the one owner left, there is nobody to be lost together with.
         is_last = all(other == owner for other in self._owners.values())
         for outage in reversed(self.current(now)):
