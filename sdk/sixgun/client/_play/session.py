@@ -15,7 +15,6 @@ from sixgun.errors import BadBot, SixgunError
 from sixgun.games import AnyGame, Result
 from sixgun.games.chance import NONCE_BYTES
 from sixgun.runtime.hooks import known_events
-from sixgun.support.native import mypyc_attr
 from sixgun.v1 import play_service_pb2 as pb
 from sixgun.v1.pipe_pb2 import BotFault
 
@@ -58,7 +57,6 @@ class _OpenTurn:
     """What was sent, kept in case the connection drops before the server has it."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class PlaySession:
     def __init__(
         self,
