@@ -17,9 +17,12 @@ class FramedSocket(asyncio.Protocol):
     """Reads and writes whole frames, as a gRPC call does. One task may read, and one write."""
 
     def __init__(
-        self, most_bytes: int, on_open: Callable[["FramedSocket"], object] = lambda _: None
+        self,
+        most_bytes: int,
+        on_open: Callable[["FramedSocket"], object] = lambda _: None,
+        on_data: Callable[[], object] = lambda: None,
     ) -> None:
-        self._most_bytes, self._on_open = most_bytes, on_open
+        self._most_bytes, self._on_open, self._on_data = most_bytes, on_open, on_data
         self._partial = b""
         self._frames: deque[bytes] = deque()
         self._reader: asyncio.Future[None] | None = None
@@ -64,6 +67,7 @@ class FramedSocket(asyncio.Protocol):
             data = data[end:]
         self._partial = data
         self._wake_reader()
+        self._on_data()
 
     def connection_lost(self, _: Exception | None) -> None:
         self._writable.set()

@@ -4,9 +4,11 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from functools import partial
 
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.logging_setup import refusal_for
+from sixgun_server.rpc.busy_poll import BusyPoll
 from sixgun_server.rpc.framed_socket import FramedSocket
 from sixgun_server.rpc.play import HELLO_S, play
 from sixgun_server.services.bundle import Services
@@ -36,7 +38,8 @@ async def serving_seats(
         streams[stream] = asyncio.create_task(serve(stream))
 
     name, loop = f"\0sixgun-seats-{secrets.token_hex(8)}", asyncio.get_running_loop()
-    with closing(await loop.create_unix_server(lambda: FramedSocket(frame_bytes, opened), name)):
+    new_stream = partial(FramedSocket, frame_bytes, opened, BusyPoll().note_frame)
+    with closing(await loop.create_unix_server(new_stream, name)):
         try:
             yield name
         finally:
