@@ -15,7 +15,6 @@ class BusyPoll:
     """Polls for as long as frames keep coming within `WINDOW_S` of each other."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
         self._until = 0.0
         self._is_polling = False
 
@@ -23,7 +22,7 @@ class BusyPoll:
         now = monotonic()
         if now < self._until and not self._is_polling:
             self._is_polling = True
-            self._loop.call_soon(self._poll)
+            asyncio.get_running_loop().call_soon(self._poll)
         self._until = now + WINDOW_S
 
     def _poll(self) -> None:
@@ -31,4 +30,4 @@ class BusyPoll:
         if self._is_polling:
             # A bot may be waiting for this very core.
             os.sched_yield()
-            self._loop.call_soon(self._poll)
+            asyncio.get_running_loop().call_soon(self._poll)

@@ -25,7 +25,7 @@ from sixgun.v1.worker_service_pb2 import Assignment, SandboxOutcome
 from sixgun_server.worker import faults
 from sixgun_server.worker.cache import BotCache
 from sixgun_server.worker.machine import Machine
-from sixgun_server.worker.seat_socket import through_socket
+from sixgun_server.worker.seat_socket import SeatSocket
 
 MOST_MATCHES = 1000
 """In one leg. The server ends it sooner."""
@@ -60,7 +60,7 @@ class Job:
         client: WorkerClient,
         cache: BotCache,
         machine: Machine,
-        seat_socket: str,
+        seat_socket: SeatSocket | None,
     ) -> None:
         self.assignment = assignment
         self._is_validation = assignment.kind == Assignment.KIND_VALIDATE
@@ -139,7 +139,7 @@ class Job:
 
         assignment, endpoint = self.assignment, self._client.endpoint
         if self._seat_socket:
-            endpoint = await through_socket(endpoint, self._seat_socket, assignment.token)
+            endpoint = await self._seat_socket.endpoint(endpoint, assignment.token)
         await play_matches(
             process,
             game,

@@ -4,9 +4,11 @@ import asyncio
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 from sixgun.client import Endpoint
+from sixgun_server.rpc.busy_poll import BusyPoll
 from sixgun_server.rpc.framed_socket import FramedSocket
 
 _MOST_FRAME_BYTES = 64 << 20
@@ -43,14 +45,19 @@ class _OpenedEndpoint(Endpoint):
         return self.unused.pop() if self.unused else Endpoint.aio_channel(self, address)
 
 
-async def through_socket(endpoint: Endpoint, name: str, token: str) -> Endpoint:
-    """Return an endpoint for one assignment's play stream."""
-    # uvloop cannot connect to an abstract name itself.
-    with socket.socket(socket.AF_UNIX) as connected:
-        connected.setblocking(False)
-        connected.connect(name)
-        _, stream = await asyncio.get_running_loop().create_unix_connection(
-            lambda: FramedSocket(_MOST_FRAME_BYTES), sock=connected.dup()
-        )
-    await stream.write(token.encode())
-    return _OpenedEndpoint(endpoint.addresses, endpoint.ca, endpoint.login, [_Call(stream)])
+class SeatSocket:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._new_stream = partial(FramedSocket, _MOST_FRAME_BYTES, on_data=BusyPoll().note_frame)
+
+    async def endpoint(self, server: Endpoint, token: str) -> Endpoint:
+        """Return an endpoint for one assignment's play stream."""
+        # uvloop cannot connect to an abstract name itself.
+        with socket.socket(socket.AF_UNIX) as connected:
+            connected.setblocking(False)
+            connected.connect(self._name)
+            _, stream = await asyncio.get_running_loop().create_unix_connection(
+                self._new_stream, sock=connected.dup()
+            )
+        await stream.write(token.encode())
+        return _OpenedEndpoint(server.addresses, server.ca, server.login, [_Call(stream)])

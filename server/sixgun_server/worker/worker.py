@@ -13,6 +13,7 @@ from sixgun.v1 import worker_service_pb2 as pb
 from sixgun_server.worker.cache import BotCache
 from sixgun_server.worker.job import Job
 from sixgun_server.worker.machine import Machine
+from sixgun_server.worker.seat_socket import SeatSocket
 
 log = structlog.get_logger()
 
@@ -34,7 +35,7 @@ class Worker:
         self._client = client
         self._cache = cache
         self._machine = machine
-        self._seat_socket = seat_socket
+        self._seat_socket = SeatSocket(seat_socket) if seat_socket else None
         self._offer = offer
         offer.worker_id = secrets.token_hex(8)
         self._slots = asyncio.Semaphore(offer.slots)
