@@ -9,6 +9,7 @@ from sixgun.errors import BadSetup, IllegalAction, MalformedAction
 from sixgun.games import outlaws
 from sixgun.games.game import Game
 from sixgun.lab._learning.observations import observation
+from sixgun.lab._learning.stepping import step_tables
 from sixgun.lab.batch import Tables
 from sixgun.lab.encoding import encode_view, layout, mask_of
 
@@ -91,6 +92,29 @@ def test_a_bad_action_is_named_and_no_table_moves():
         with pytest.raises(MalformedAction, match="step takes 3 whole numbers"):
             tables.step(malformed)
     assert [tables.view(table) for table in range(3)] == before
+
+
+def test_moves_are_checked_against_tables_that_an_interrupted_step_moved(monkeypatch):
+    def interrupted(*args):
+        step_tables(*args)
+        raise KeyboardInterrupt
+
+    tables = Tables("gunslingers", 20, seed=1)
+    moves = tables.action_mask.argmax(axis=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("sixgun.lab.batch.step_tables", interrupted)
+        tables.step(moves)
+    with pytest.raises(IllegalAction):
+        tables.step(moves)
+    tables.step(tables.action_mask.argmax(axis=1))
+
+
+def test_changing_the_mask_does_not_make_a_move_legal():
+    tables = Tables("outlaws", 1, seed=1)
+    illegal = tables.action_mask.argmin(axis=1)
+    tables.action_mask[:] = 1
+    with pytest.raises(IllegalAction):
+        tables.step(illegal)
 
 
 def test_settings_that_cannot_be_stepped_are_refused():

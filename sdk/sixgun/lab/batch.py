@@ -40,6 +40,7 @@ class Tables:
     """The seat that is to move. Seats that choose at once are asked in seat order."""
     seed: int
     """The one that was given, or else drawn."""
+    _was_interrupted: bool
 
     def __init__(
         self,
@@ -69,6 +70,8 @@ class Tables:
 
         Return the rewards, by table and seat, and which tables ended. Those are dealt again.
         """
+        if self._was_interrupted:
+            self._advance([])
         return self._advance(self._checked(np.asarray(actions)))
 
     def view(self, table: int) -> Any:
@@ -87,7 +90,7 @@ class Tables:
                 f"not {actions.dtype} of shape {actions.shape}"
             )
         known = (actions >= 0) & (actions < self.game.action_count)
-        legal = known & (self.action_mask[np.arange(count), actions * known] == 1)
+        legal = known & (self._legal[np.arange(count), actions * known] == 1)
         if not legal.all():
             table = int(legal.argmin())
             raise IllegalAction(
@@ -106,10 +109,14 @@ class Tables:
             return self._deal(table)
 
         rows, masks = Rows(count * observation_size(game)), bytearray(count * game.action_count)
+        self._was_interrupted = True
         seats = step_tables(game, states, moves, on_end, rows, masks)
         self.observation = as_array(rows).reshape(count, -1)
         self.action_mask = np.frombuffer(masks, np.int8).reshape(count, -1)
         self.seat = np.array(seats, np.int64)
+        # Nothing else checks a move, and the caller may change `action_mask`.
+        self._legal: NDArray[np.int8] = self.action_mask.copy()
+        self._was_interrupted = False
         return rewards, ended
 
 

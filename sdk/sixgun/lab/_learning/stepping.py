@@ -29,7 +29,7 @@ def step_tables(
         state = states[number]
         if moves:
             state._apply(state.actors[0], moves[number])
-        actors: tuple[int, ...] = state.actors
+        actors = state.actors
         if not actors:
             state = states[number] = on_end(number)
             actors = state.actors
