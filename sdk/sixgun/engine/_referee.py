@@ -204,7 +204,7 @@ class Referee:
         return match_of(self.header, seat, self.header.nonces[seat])
 
     def progress(self) -> bytes:
-        """Pickle all that play has changed. It holds every secret of the match."""
+        """Pickle all that play has changed in a live match, with every secret of it."""
         seats = self._seats, self._playing, self._forfeited
         return pickle.dumps((self.state, self._story, self.turns, self.decisions, seats))
 

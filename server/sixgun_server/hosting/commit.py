@@ -31,7 +31,7 @@ from sixgun_server.store.matches.suspensions import Suspension
 log = structlog.get_logger()
 
 QUICK_S = 0.001
-"""While commits take less than this, a small one is made on the event loop."""
+"""While small commits take less than this, they are made on the event loop."""
 _SMALL_BYTES = 2048
 _GATHER_S_PER_MATCH = 1e-6
 """A commit costs more than a turn, so where many matches are live it waits for more moves.

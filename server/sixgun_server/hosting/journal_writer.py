@@ -17,7 +17,7 @@ from sixgun_server.store.matches.journal_pieces import (
 )
 
 MOST_BYTES_PER_LIVE_BYTE: Final = 4
-"""Matches of equal length keep 2, since on average a live one is half played."""
+"""Snapshots aside. Matches of equal length keep 2, since on average a live one is half played."""
 _MOST_COPIED_BYTES: Final = 256 << 10
 """For one commit, unless a single match is longer."""
 PIECES_KEPT: Final = 100_000
@@ -129,10 +129,10 @@ class JournalWriter:
         return self._live[next(iter(self._live))]
 
     def _copy_oldest(self) -> None:
-        until = self._written_bytes + _MOST_COPIED_BYTES
+        room = _MOST_COPIED_BYTES
         most_pieces = max(PIECES_KEPT, self._live_bytes // _LIVE_BYTES_PER_PIECE_KEPT)
         allowance = len(self._pieces)
-        while self._written_bytes < until:
+        while room > 0:
             live = self._oldest()
             kept_bytes = self._written_bytes - live.written_before
             is_wasteful = kept_bytes > MOST_BYTES_PER_LIVE_BYTE * self._live_bytes
@@ -140,10 +140,11 @@ class JournalWriter:
             is_in_this_commit = live.first_row > self._last_row
             if is_in_this_commit or not (is_wasteful or is_slow):
                 return
-            self._copy(live)
+            room -= self._copy(live)
             allowance -= _PIECES_PER_COPY
 
-    def _copy(self, live: _Live) -> None:
+    def _copy(self, live: _Live) -> int:
+        """Write a match again, and return the bytes of its log and its snapshot."""
         entry = live.entry
         self._pieces.append(piece(entry.match_id, SECRET, entry.secret))
         self._pieces.append(piece(entry.match_id, RECORDS, bytes(entry.log[: live.log_bytes])))
@@ -153,3 +154,4 @@ class JournalWriter:
         live.pieces_before = self._written_pieces
         self._written_bytes += live.log_bytes
         self._live.move_to_end(entry.match_id)
+        return live.log_bytes + len(snapshot)

@@ -7,14 +7,20 @@ load it, and only for the very log that it was taken of. In any other case the l
 import hashlib
 import hmac
 import secrets
+from contextlib import suppress
 from pathlib import Path
+
+import structlog
 
 import sixgun
 from sixgun import games
 from sixgun.engine import Referee, resume
 from sixgun.support.native import build_name
 from sixgun_server.access import admin_files
+from sixgun_server.logging_setup import where_raised
 from sixgun_server.store.matches.journal_pieces import JournalEntry
+
+log = structlog.get_logger()
 
 KEY_FILE = "snapshot-key"
 _SIGNATURE_BYTES, _LENGTH_BYTES = 32, 4
@@ -30,15 +36,22 @@ class Snapshots:
         """Return nothing for a plug-in, whose state may not survive pickling."""
         if games.package_of(referee.game):
             return b""
-        body = len(entry.log).to_bytes(_LENGTH_BYTES) + referee.progress()
+        try:
+            body = len(entry.log).to_bytes(_LENGTH_BYTES) + referee.progress()
+        except Exception as error:
+            log.error("cannot take a snapshot", match=entry.match_id, error=where_raised(error))
+            return b""
         return self._signature(entry, body) + body
 
     def resume(self, entry: JournalEntry) -> Referee:
         """Return a referee at the end of the entry's log. Raises NewerRules or BadLog."""
         signature, body = entry.snapshot[:_SIGNATURE_BYTES], entry.snapshot[_SIGNATURE_BYTES:]
-        if not hmac.compare_digest(signature, self._signature(entry, body)):
-            return resume(bytes(entry.log), entry.secret)
-        return resume(bytes(entry.log), entry.secret, body[_LENGTH_BYTES:], _log_bytes(body))
+        if hmac.compare_digest(signature, self._signature(entry, body)):
+            # Another Python or protobuf may not load it. Only the log can void a match.
+            with suppress(Exception):
+                progress, skipped = body[_LENGTH_BYTES:], _log_bytes(body)
+                return resume(bytes(entry.log), entry.secret, progress, skipped)
+        return resume(bytes(entry.log), entry.secret)
 
     def _signature(self, entry: JournalEntry, body: bytes) -> bytes:
         signer = self._signer.copy()

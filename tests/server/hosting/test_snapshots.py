@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -79,6 +80,13 @@ def test_a_snapshot_does_not_hide_damage_to_the_log_or_the_secret(tmp_path):
     for each in replace(entry, log=damaged), replace(entry, secret=bytes(32)):
         with pytest.raises(BadLog):
             Snapshots(tmp_path).resume(each)
+
+
+def test_a_snapshot_that_cannot_be_taken_or_loaded_costs_only_a_replay(tmp_path):
+    (referee, entry), ours = midgame(tmp_path), Snapshots(tmp_path)
+    assert ours.take(SimpleNamespace(game=referee.game, progress=lambda: 1 / 0), entry) == b""
+    entry.snapshot = ours.take(SimpleNamespace(game=referee.game, progress=lambda: b"?"), entry)
+    assert entry.snapshot and position(ours.resume(entry)) == position(referee)
 
 
 def test_a_plug_in_has_no_snapshots(kuhn, tmp_path):
