@@ -30,7 +30,7 @@ class AsyncBotProcess:
         Raises BotFailed, or whatever `handle` raises.
         """
         process, pipes, loop = self.process, self.process.pipes, asyncio.get_running_loop()
-        failed: asyncio.Future[None] = loop.create_future()
+        failed: asyncio.Future[Exception] = loop.create_future()
 
         def read() -> None:
             try:
@@ -39,7 +39,7 @@ class AsyncBotProcess:
                     while process.checker.inbox or process.checker.failure:
                         handle(process.receive(0))
             except Exception as error:
-                failed.set_exception(error)
+                failed.set_result(error)
 
         with ExitStack() as stack:
             if isinstance(pipes, PolledPipes):
@@ -49,7 +49,7 @@ class AsyncBotProcess:
                 read()
                 must_poll = pipes.unsent or not isinstance(pipes, PolledPipes)
                 await asyncio.wait([failed], timeout=0.001 if must_poll else CHECK_EVERY_S)
-        failed.result()
+        raise failed.result()
 
     async def close(self, *, busy: bool = False) -> None:
         """End the process. First cancel any task that is listening, and wait for that task."""

@@ -56,16 +56,16 @@ class FramedSocket(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         if self._frames:
             self._transport.pause_reading()
-        data = self._partial + data
-        while len(data) >= _LENGTH_BYTES:
-            size = int.from_bytes(data[:_LENGTH_BYTES])
+        data, at = self._partial + data, 0
+        while (start := at + _LENGTH_BYTES) <= len(data):
+            size = int.from_bytes(data[at:start])
             if size > self._most_bytes:
                 self.close()
-            if size > self._most_bytes or len(data) < (end := _LENGTH_BYTES + size):
+            if size > self._most_bytes or start + size > len(data):
                 break
-            self._frames.append(data[_LENGTH_BYTES:end])
-            data = data[end:]
-        self._partial = data
+            at = start + size
+            self._frames.append(data[start:at])
+        self._partial = data[at:]
         self._wake_reader()
         self._on_data()
 

@@ -4,7 +4,6 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from functools import partial
 
 from sixgun_server.access.authenticator import Authenticator
 from sixgun_server.logging_setup import refusal_for
@@ -20,6 +19,7 @@ async def serving_seats(
 ) -> AsyncIterator[str]:
     """Yield the socket's name. It is abstract, so it leaves no file, and no sandbox can see it."""
     streams: dict[FramedSocket, asyncio.Task[None]] = {}
+    poll = BusyPoll()
 
     async def serve(stream: FramedSocket) -> None:
         try:
@@ -37,8 +37,10 @@ async def serving_seats(
     def opened(stream: FramedSocket) -> None:
         streams[stream] = asyncio.create_task(serve(stream))
 
+    def new_stream() -> FramedSocket:
+        return FramedSocket(frame_bytes, opened, poll.add_stream())
+
     name, loop = f"\0sixgun-seats-{secrets.token_hex(8)}", asyncio.get_running_loop()
-    new_stream = partial(FramedSocket, frame_bytes, opened, BusyPoll().note_frame)
     with closing(await loop.create_unix_server(new_stream, name)):
         try:
             yield name

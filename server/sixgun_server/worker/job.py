@@ -28,7 +28,7 @@ from sixgun_server.worker.machine import Machine
 from sixgun_server.worker.seat_socket import SeatSocket
 
 MOST_MATCHES = 1000
-"""In one leg. The server ends it sooner."""
+"""In one leg. The server ends it no later."""
 _LOG_BYTES = 600_000
 """The logs of a leg's latest matches must fit in one report."""
 

@@ -4,7 +4,6 @@ import asyncio
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Self
 
 from sixgun.client import Endpoint
@@ -48,7 +47,7 @@ class _OpenedEndpoint(Endpoint):
 class SeatSocket:
     def __init__(self, name: str) -> None:
         self._name = name
-        self._new_stream = partial(FramedSocket, _MOST_FRAME_BYTES, on_data=BusyPoll().note_frame)
+        self._poll = BusyPoll()
 
     async def endpoint(self, server: Endpoint, token: str) -> Endpoint:
         """Return an endpoint for one assignment's play stream."""
@@ -57,7 +56,8 @@ class SeatSocket:
             connected.setblocking(False)
             connected.connect(self._name)
             _, stream = await asyncio.get_running_loop().create_unix_connection(
-                self._new_stream, sock=connected.dup()
+                lambda: FramedSocket(_MOST_FRAME_BYTES, on_data=self._poll.add_stream()),
+                sock=connected.dup(),
             )
         await stream.write(token.encode())
         return _OpenedEndpoint(server.addresses, server.ca, server.login, [_Call(stream)])
