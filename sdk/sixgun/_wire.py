@@ -10,19 +10,17 @@ from typing import Final
 _LENGTH_DELIMITED: Final = 2
 _LONGEST_CACHED: Final = 4096
 _BYTES: Final = [bytes([number]) for number in range(256)]
-_CONTINUED: Final = _BYTES[128:]
 
 
 def varint(number: int) -> bytes:
     """Encode a number that is not negative."""
-    if number < 0x80:
-        if number < 0:
-            raise ValueError(f"{number} is negative, and its field is unsigned")
-        return _BYTES[number]
-    if number < 0x4000:
-        return _CONTINUED[number & 0x7F] + _BYTES[number >> 7]
-    rest = _BYTES[number >> 14] if number < 0x200000 else varint(number >> 14)
-    return _CONTINUED[number & 0x7F] + _CONTINUED[number >> 7 & 0x7F] + rest
+    if number < 0:
+        raise ValueError(f"{number} is negative, and its field is unsigned")
+    out = b""
+    while number > 0x7F:
+        out = out + _BYTES[number & 0x7F | 0x80]
+        number >>= 7
+    return out + _BYTES[number]
 
 
 def packed(numbers: Sequence[int]) -> bytes:

@@ -7,7 +7,6 @@ from sixgun._wire import FieldPrefix
 from sixgun.engine._envelopes import field_number
 from sixgun.engine._referee import OpenTurn, Referee
 from sixgun.games import AnyGame
-from sixgun.games._event_forms import form_for
 from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage, Turn
 
 _IN_A_RESPONSE: Final = FieldPrefix(
@@ -42,8 +41,7 @@ class TurnEncoder:
         ).SerializeToString()
         encoded = encoded + self._view.around(state._serialised_view(seat))
         for event in turn.unseen:
-            form = form_for(seat, event.encoded_public, event.encoded_private)
-            encoded = encoded + self._event.around(form)
+            encoded = encoded + self._event.around(event.encoded_for(seat))
         if ids_only:
             return encoded
         as_legal = self._as_legal

@@ -64,12 +64,9 @@ class Router:
                 self._on_ended(match)
 
     def _match_of(self, connection: Connection, match_id: str, turn_id: int) -> LiveMatch | None:
-        match = self._matches.by_id.get(match_id)
-        if match is not None and connection.caller.bot in match.bots:
-            if isinstance(match, LiveMatch):
-                return match
-            if replayed := self._restorer.live(match_id):
-                return replayed
+        is_seated = match_id in self._matches.of(connection.caller.bot)
+        if is_seated and (match := self._restorer.live(match_id)):
+            return match
         detail = "this bot has no such live match"
         connection.refuse(match_id, turn_id, Refusal.REASON_UNKNOWN_MATCH, detail)
         return None

@@ -156,9 +156,14 @@ class PlaySession:
             return
         self._tally.decisions += turn.answer is None
         turn.answer = move, note, spent_us
-        sent = pb.Answer(match_id=match_id, turn_id=turn_id, action_id=move)
-        if move is None or note or spent_us:
-            sent.failed, sent.note, sent.spent_us = move is None, note, spent_us
+        sent = pb.Answer(
+            match_id=match_id,
+            turn_id=turn_id,
+            action_id=move,
+            failed=move is None,
+            note=note,
+            spent_us=spent_us,
+        )
         self.outbox.put(_ANSWER_IN_A_FRAME.around(sent.SerializeToString()))
 
     def resign(self, match_id: str) -> None:

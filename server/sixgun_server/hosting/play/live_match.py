@@ -274,8 +274,9 @@ class LiveMatch:
     def _legal_move(self, seat: _Seat, connection: Connection, answer: Answer) -> int | None:
         game = self.referee.game
         try:
-            move: int = answer.action_id
-            if answer.HasField("action") or not (move or answer.HasField("action_id")):
+            if answer.HasField("action_id") and not answer.HasField("action"):
+                move = answer.action_id
+            else:
                 move = game.action_id(unwrap(game, answer.action))
             if move in self.referee.state.legal(seat.number):
                 return move
@@ -386,16 +387,13 @@ class LiveMatch:
         return spent_us
 
     def _running_since(self, seat: _Seat) -> float:
-        until = self._context.grace.until(seat.bot)
-        return until if until > seat.asked_at else seat.asked_at
+        return max(seat.asked_at, self._context.grace.until(seat.bot))
 
     def _deadline(self, seat: _Seat) -> float:
         return self._running_since(seat) + self.referee.allowed_us(seat.number) / 1e6
 
     def _spent_us(self, seat: _Seat) -> int:
-        spent_s = self._context.clock.now() - self._running_since(seat)
-        return int(spent_s * 1e6 + 0.5) if spent_s > 0 else 0
+        return max(0, round((self._context.clock.now() - self._running_since(seat)) * 1e6))
 
     def _at_ms(self) -> int:
-        at_ms = wall_ms() - self._start_ms
-        return at_ms if at_ms > 0 else 0
+        return max(0, wall_ms() - self._start_ms)
