@@ -24,7 +24,7 @@ from sixgun_server.store.db.database import Database
 from sixgun_server.store.db.leases import LeaseLost
 from sixgun_server.store.matches import journal
 from sixgun_server.store.matches.archive import Finished
-from sixgun_server.store.matches.journal import LadderWrites
+from sixgun_server.store.matches.journal import LadderWrites, Row
 from sixgun_server.store.matches.journal_pieces import JournalEntry
 from sixgun_server.store.matches.suspensions import Suspension
 
@@ -118,9 +118,14 @@ def _release(waiter: asyncio.Future[None]) -> None:
         waiter.set_result(None)
 
 
-def _is_small(writes: LadderWrites) -> bool:
-    size = sum(len(row[-1]) for row in writes.rows)
-    return size <= _SMALL_BYTES and not (writes.finished or writes.dropped or writes.suspensions)
+def _few_rows(entries: list[LadderWrites]) -> list[Row]:
+    """Return a commit's rows if they are small and all that it holds, and otherwise none."""
+    rows: list[Row] = []
+    for entry in entries:
+        if entry.finished or entry.dropped or entry.dropped_notes or entry.suspensions:
+            return []
+        rows += entry.rows
+    return rows if sum(len(row[-1]) for row in rows) <= _SMALL_BYTES else []
 
 
 class Committer:
@@ -162,9 +167,9 @@ class Committer:
         began = time.perf_counter()
         try:
             # Going to the writer's thread and back takes longer than a quick disk does.
-            is_small = all(map(_is_small, entries))
-            is_quick = is_small and self._small_took_s < QUICK_S
-            if not (is_quick and self._db.write_here(journal.write, entries)):
+            few = _few_rows(entries)
+            is_quick = few and self._small_took_s < QUICK_S
+            if not (is_quick and self._db.execute_here(*journal.insertion(few))):
                 with self._clock.held_if_slow():
                     await self._db.write(journal.write, entries)
         except LeaseLost as lost:
@@ -177,7 +182,7 @@ class Committer:
             log.error("cannot save moves, so play stops until that is fixed", cause=cause)
             return {entry.ladder for entry in entries}
         took_s = time.perf_counter() - began
-        if is_small:
+        if few:
             self._small_took_s = took_s
         self._metrics.commit.observe(took_s)
         return set()

@@ -1,8 +1,9 @@
 import asyncio
 import threading
+from functools import partial
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from sixgun.errors import BadLog
 from sixgun.games import gunslingers
@@ -108,17 +109,20 @@ async def test_play_carries_on_from_the_journal_after_a_bad_commit(
         first, second = await here.table()
         turn = await first.expect("turn")
         monkeypatch.setattr(commit, "QUICK_S", quick_s)
-        transact = here.node.db.transact
+        db, transact = here.node.db, here.node.db.transact
 
-        def failing(work, *args):
-            if work is not journal.write:
-                return transact(work, *args)
+        def fail(*args):
             monkeypatch.undo()
             if committed:
-                transact(work, *args)
+                transact(*args)
             raise DatabaseAway("disk I/O error")
 
-        monkeypatch.setattr(here.node.db, "transact", failing)
+        def failing(work, *args):
+            return fail(work, *args) if work is journal.write else transact(work, *args)
+
+        monkeypatch.setattr(db, "transact", failing)
+        if not db.shared:
+            monkeypatch.setattr(db, "execute_here", partial(fail, Connection.exec_driver_sql))
         await first.answer(turn)
         for bot in (first, second):
             assert (await bot.expect("goodbye")).reason == Goodbye.REASON_RESTARTING

@@ -19,11 +19,12 @@ def sqlite(tmp_path):
     database.close()
 
 
+def rows(row, data=b"x"):
+    return [("main", row, f"m{row}", journal_pieces.SECRET, data)]
+
+
 def append(connection, row, data=b"x"):
-    journal.write(
-        connection,
-        [journal.LadderWrites("main", 0, [("main", row, f"m{row}", journal_pieces.SECRET, data)])],
-    )
+    journal.write(connection, [journal.LadderWrites("main", 0, rows(row, data))])
 
 
 async def stored(database):
@@ -71,11 +72,20 @@ async def test_a_write_is_made_on_the_loop_only_while_the_writer_is_idle(sqlite)
     writing, proceed = threading.Event(), threading.Event()
     ahead = asyncio.create_task(sqlite.write(lambda _: writing.set() or proceed.wait(60)))
     await asyncio.to_thread(writing.wait, 60)
-    was_made = sqlite.write_here(append, 1)
+    was_made = sqlite.execute_here(*journal.insertion(rows(1)))
     proceed.set()
     await ahead
-    assert not was_made and sqlite.write_here(append, 2)
+    assert not was_made and sqlite.execute_here(*journal.insertion(rows(2)))
     assert await stored(sqlite) == [2]
+
+
+async def test_a_write_that_fails_on_the_loop_stores_none_of_its_rows(sqlite):
+    await sqlite.write(lambda c: c.exec_driver_sql("PRAGMA max_page_count = 1").scalar())
+    with pytest.raises(DatabaseAway) as raised:
+        sqlite.execute_here(*journal.insertion(rows(1) + rows(2, bytes(1 << 20))))
+    assert raised.value.cause == "database or disk is full"
+    await sqlite.write(append, 3)
+    assert await stored(sqlite) == [3]
 
 
 def test_an_old_sqlite_is_refused_by_its_version(tmp_path, monkeypatch):

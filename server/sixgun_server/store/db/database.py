@@ -99,14 +99,9 @@ class Database:
         """Make a change, and return once it is on disk. Moves wait behind it, so keep it short."""
         return await self._writer.call(partial(self.transact, change, *args, **kwargs))
 
-    def write_here(
-        self,
-        change: Callable[Concatenate[Connection, P], object],
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> bool:
-        """Make a change on this thread if SQLite's writer is idle, and return whether it did."""
-        return self._writer.call_here(partial(self.transact, change, *args, **kwargs))
+    def execute_here(self, statement: str, values: tuple[object, ...]) -> bool:
+        """Commit a statement on this thread if SQLite's writer is idle. Return whether it did."""
+        return self._writer.execute_here(statement, values)
 
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs

@@ -46,8 +46,8 @@ class DbExecutor:
             self._disconnect()
             raise DatabaseAway(f"no answer in {self._timeout_s:g} s") from None
 
-    def call_here(self, job: Callable[[], object]) -> bool:
-        """Run a job on this thread, if it can wait only for the disk. Return whether it ran."""
+    def execute_here(self, statement: str, values: tuple[object, ...]) -> bool:
+        """Commit a statement on this thread, if only the disk can delay it. Return if it ran."""
         return False
 
     def transact(

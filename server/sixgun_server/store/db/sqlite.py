@@ -65,11 +65,15 @@ class Writer(DbExecutor):
         self._jobs.put((job, outcome))
         return await outcome
 
-    def call_here(self, job: Callable[[], object]) -> bool:
+    def execute_here(self, statement: str, values: tuple[object, ...]) -> bool:
         if self._stopping or not self._jobs.empty() or not self._in_use.acquire(blocking=False):
             return False
         try:
-            job()
+            if self._connection is None:
+                return False
+            driver(self._connection).execute(statement, values)
+        except sqlite3.Error as error:
+            raise DatabaseAway(str(error)) from None
         finally:
             self._in_use.release()
         return True

@@ -44,6 +44,13 @@ class LadderWrites:
         return not (self.rows or self.dropped or self.finished or self.suspensions)
 
 
+def insertion(rows: Sequence[Row], mark: str = "?") -> tuple[str, tuple[object, ...]]:
+    """Return the statement that adds these rows, and its values. `mark` is the placeholder."""
+    marks = ",".join([f"({mark},{mark},{mark},{mark},{mark})"] * len(rows))
+    statement = f'INSERT INTO journal (ladder, "row", match_id, kind, data) VALUES {marks}'
+    return statement, tuple(chain.from_iterable(rows))
+
+
 def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
     leases.fence(connection, {entry.ladder: entry.epoch for entry in entries})
     # These go straight to the driver, many rows to a statement. Its executemany would give up
@@ -54,12 +61,7 @@ def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
         execute, mark = sqlite.driver(connection).execute, "?"
     rows = [row for entry in entries for row in entry.rows]
     for at in range(0, len(rows), _ROWS_PER_STATEMENT):
-        some = rows[at : at + _ROWS_PER_STATEMENT]
-        values = ",".join([f"({mark},{mark},{mark},{mark},{mark})"] * len(some))
-        execute(
-            f'INSERT INTO journal (ladder, "row", match_id, kind, data) VALUES {values}',
-            tuple(chain.from_iterable(some)),
-        )
+        execute(*insertion(rows[at : at + _ROWS_PER_STATEMENT], mark))
     for entry in entries:
         for suspension in entry.suspensions:
             suspensions.store(connection, entry.ladder, suspension)
