@@ -63,6 +63,13 @@ class Patient(AnyBot):
     def on_end(self, result):
         (HERE / "ended").touch()
 
+class Dreamer(AnyBot):
+    def act(self, turn):
+        (HERE / f"thinking{turn.id}").touch()
+        while turn.id % 2 and turn.seconds_left:
+            time.sleep(0.005)
+        return turn.default
+
 class Ponderer(AnyBot):
     async def act(self, turn):
         async def ponder():
@@ -179,6 +186,21 @@ async def test_a_python_bots_clock_is_renewed_and_its_on_end_is_waited_for(
         await stream.send(stream.end("slow"))
         assert (await script.finish(stream)).faults == 0
     assert (tmp_path / "ended").exists()
+
+
+@pytest.mark.parametrize("first_line", ["", "import select; vars(select).pop('epoll', None)"])
+async def test_a_thinking_bot_sees_its_turn_withdrawn_with_or_without_epoll(tmp_path, first_line):
+    (tmp_path / "bot.py").write_text(first_line + PYTHON)
+    async with scripted(f"{tmp_path / 'bot.py'}:Dreamer") as script:
+        stream = await script.accept_stream()
+        await stream.send(stream.start("a"))
+        for turn_id in (1, 3):
+            slow = turn("a", turn_id)
+            slow.turn.left_ms = 9_000_000
+            await stream.send(slow)
+            await until((tmp_path / f"thinking{turn_id}").exists)
+            await stream.send(withdrawal("a", turn_id, False), turn("a", turn_id + 1))
+            assert (await stream.receive()).turn_id == turn_id + 1
 
 
 async def test_a_bots_own_tasks_run_between_its_turns(python, tmp_path):

@@ -6,6 +6,7 @@ import gc
 import io
 import json
 import os
+import select
 import signal
 import sys
 import threading
@@ -13,6 +14,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType
@@ -47,15 +49,18 @@ class _Pipe:
 
             read_fd = msvcrt.open_osfhandle(read_fd, os.O_RDONLY)
             write_fd = msvcrt.open_osfhandle(write_fd, 0)
-        self._read_fd, self._write_fd, self._lock = read_fd, write_fd, threading.RLock()
+        self.read_fd, self._write_fd, self._lock = read_fd, write_fd, threading.RLock()
+        self._frames = protocol.Frames(1 << 30)
         for fd in read_fd, write_fd:
             os.set_inheritable(fd, False)
 
+    def read(self) -> list[ToBot] | None:
+        """Wait for input, and return the messages that it completes, or None at its end."""
+        data = os.read(self.read_fd, 1 << 16)
+        return list(map(ToBot.FromString, self._frames.feed(data))) if data else None
+
     def messages(self) -> Iterator[ToBot]:
-        frames = protocol.Frames(1 << 30)
-        while data := os.read(self._read_fd, 1 << 16):
-            for frame in frames.feed(data):
-                yield ToBot.FromString(frame)
+        return chain.from_iterable(iter(self.read, None))
 
     def send(self, message: FromBot) -> None:
         self._write(message.SerializeToString())
@@ -75,7 +80,7 @@ class _Pipe:
     def detach(self) -> None:
         """In a forked child: let go of the pipes, so that the parent sees when the bot exits."""
         null = os.open(os.devnull, os.O_RDWR)
-        for fd in self._read_fd, self._write_fd:
+        for fd in self.read_fd, self._write_fd:
             os.dup2(null, fd, inheritable=False)
         os.close(null)
         self._lock = threading.RLock()
@@ -109,9 +114,13 @@ def main(orders: dict[str, Any]) -> None:
             return
         if first.setup.concurrency > 1:
             inline.finish(_serve_concurrently(bot, first.setup.concurrency, pipe, messages))
+        elif orders["local"]:
+            _serve_locally(HookCaller(bot, pipe, seeds=True), messages)
+        elif hasattr(select, "epoll"):
+            # Nothing follows Setup before Ready, so `messages` holds none back.
+            _serve_with_epoll(HookCaller(bot, pipe, seeds=True), pipe)
         else:
-            serve = _serve_locally if orders["local"] else _serve_on_main_thread
-            serve(HookCaller(bot, pipe, seeds=True), messages)
+            _serve_with_listener(HookCaller(bot, pipe, seeds=True), messages)
     except _Terminated:
         pass
     except KeyboardInterrupt as interrupt:
@@ -158,7 +167,34 @@ def _serve_locally(caller: HookCaller, messages: Iterator[ToBot]) -> None:
             caller.answer_now(seat, turn, turn.seconds_left + 0.002 if is_clocked else 0.0)
 
 
-def _serve_on_main_thread(caller: HookCaller, messages: Iterator[ToBot]) -> None:
+def _serve_with_epoll(caller: HookCaller, pipe: _Pipe) -> None:
+    """Do as `_serve_with_listener`, but listen only during hooks, which saves a thread switch."""
+    lock, during_hook = threading.Lock(), select.epoll()
+
+    def deliver(messages: list[ToBot] | None) -> bool:
+        for message in messages or ():
+            _deliver(caller, message)
+        return messages is not None
+
+    def listen() -> None:
+        while True:
+            during_hook.poll()
+            with lock:
+                # The hook may have returned meanwhile, and the main thread taken the input.
+                if during_hook.poll(0) and not deliver(pipe.read()):
+                    return
+
+    threading.Thread(target=listen, name="sixgun-pipe", daemon=True).start()
+    while deliver(inline.wait_between_hooks(pipe.read)):
+        while call := caller.next_call():
+            during_hook.register(pipe.read_fd, select.EPOLLIN)
+            call.run()
+            with lock:
+                during_hook.unregister(pipe.read_fd)
+            caller.returned(call)
+
+
+def _serve_with_listener(caller: HookCaller, messages: Iterator[ToBot]) -> None:
     """Play online. Another thread listens, since a turn may be withdrawn while the bot thinks."""
     lock, arrivals = threading.Lock(), SimpleQueue[bool]()
 
