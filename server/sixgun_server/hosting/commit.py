@@ -125,7 +125,8 @@ def _few_rows(entries: list[LadderWrites]) -> list[Row]:
         if entry.finished or entry.dropped or entry.dropped_notes or entry.suspensions:
             return []
         rows += entry.rows
-    return rows if sum(len(row[-1]) for row in rows) <= _SMALL_BYTES else []
+    is_small = sum(len(row[-1]) for row in rows) <= _SMALL_BYTES
+    return rows if is_small and len(rows) <= journal.ROWS_PER_STATEMENT else []
 
 
 class Committer:

@@ -9,6 +9,7 @@ from structlog.testing import capture_logs
 from sixgun_server.errors import CannotStart, DatabaseAway
 from sixgun_server.logging_setup import refusal_for
 from sixgun_server.store.db.database import Database
+from sixgun_server.store.db.sqlite import driver
 from sixgun_server.store.matches import journal, journal_pieces
 
 
@@ -44,6 +45,16 @@ async def test_a_write_that_fails_as_it_commits_leaves_nothing_for_the_next(sqli
         await sqlite.write(fail_at_commit)
     await sqlite.write(append, 2)
     assert await stored(sqlite) == [2]
+
+
+async def test_a_large_commit_fits_the_oldest_sqlites_limit_on_values(sqlite):
+    def append_many(connection):
+        driver(connection).setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+        many = [row for number in range(1, 501) for row in rows(number)]
+        journal.write(connection, [journal.LadderWrites("main", 0, many)])
+
+    await sqlite.write(append_many)
+    assert await stored(sqlite) == list(range(1, 501))
 
 
 async def test_a_full_disk_is_reported_as_such(sqlite):

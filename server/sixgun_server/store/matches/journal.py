@@ -22,7 +22,8 @@ from sixgun_server.store.matches.suspensions import Suspension
 Row = tuple[str, int, str, int, bytes]
 """Ladder, row number, match id, kind and data."""
 
-_ROWS_PER_STATEMENT: Final = 1000
+# A row has five values, and SQLite before 3.32 takes 999 in a statement by default.
+ROWS_PER_STATEMENT: Final = 199
 _IDS_PER_QUERY: Final = 500
 
 
@@ -60,8 +61,8 @@ def write(connection: Connection, entries: Sequence[LadderWrites]) -> None:
     if connection.dialect.name == "sqlite":
         execute, mark = sqlite.driver(connection).execute, "?"
     rows = [row for entry in entries for row in entry.rows]
-    for at in range(0, len(rows), _ROWS_PER_STATEMENT):
-        execute(*insertion(rows[at : at + _ROWS_PER_STATEMENT], mark))
+    for at in range(0, len(rows), ROWS_PER_STATEMENT):
+        execute(*insertion(rows[at : at + ROWS_PER_STATEMENT], mark))
     for entry in entries:
         for suspension in entry.suspensions:
             suspensions.store(connection, entry.ladder, suspension)
