@@ -54,7 +54,7 @@ def encoded(value):
     return value.SerializeToString() if hasattr(value, "SerializeToString") else value
 
 
-@pytest.mark.parametrize("name", games.NAMES)
+@pytest.mark.parametrize("name", [*games.NAMES, "log", "play_service"])
 def test_every_encoder_agrees_with_protobuf(name):
     module, rng = import_module(f"sixgun.v1._encode_{name}"), Random(1)
     untested = {
@@ -101,4 +101,4 @@ def test_a_prefix_puts_a_body_in_nested_fields(size):
 
 def test_a_negative_number_is_refused():
     with pytest.raises(ValueError, match="negative"):
-        import_module("sixgun.v1._encode_gunslingers").view(round=-1)
+        import_module("sixgun.v1._encode_log").decision(seat=-1)

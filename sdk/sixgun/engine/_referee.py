@@ -217,7 +217,7 @@ class Referee:
         step: Step,
         seat: int,
         move: int,
-        cause: "log_pb2.Cause.ValueType",
+        cause: int,
         at_ms: int,
         think_us: int,
         failed: bool = False,

@@ -3,49 +3,51 @@
 from functools import cache
 from typing import Final
 
-from sixgun._wire import FieldPrefix
+from sixgun._wire import FieldPrefix, varint
 from sixgun.engine._envelopes import field_number
 from sixgun.engine._referee import OpenTurn, Referee
 from sixgun.games import AnyGame
+from sixgun.v1 import _encode_play_service as encode
 from sixgun.v1.play_service_pb2 import PlayResponse, ServerMessage, Turn
 
 _IN_A_RESPONSE: Final = FieldPrefix(
     PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.TURN_FIELD_NUMBER
 )
+_LEGAL_IDS: Final = FieldPrefix(Turn.LEGAL_IDS_FIELD_NUMBER)
 
 
 class TurnEncoder:
-    """Encodes one game's turns, in parts: messages that are joined end to end parse as one."""
+    """Encodes one game's turns."""
 
     def __init__(self, game: AnyGame) -> None:
-        envelope = field_number(game)
-        self._view = FieldPrefix(Turn.VIEW_FIELD_NUMBER, envelope)
-        self._event = FieldPrefix(Turn.EVENTS_FIELD_NUMBER, envelope)
-        self._default = FieldPrefix(Turn.DEFAULT_ACTION_FIELD_NUMBER, envelope)
-        self._actions = [each.SerializeToString() for each in game.all_actions()]
-        legal = FieldPrefix(Turn.LEGAL_FIELD_NUMBER, envelope)
-        self._as_legal = [legal.around(action) for action in self._actions]
+        self._envelope = envelope = FieldPrefix(field_number(game))
+        self._actions = [envelope.around(each.SerializeToString()) for each in game.all_actions()]
+        # A turn may offer hundreds of moves. Messages that are joined end to end parse as one.
+        self._as_legal = [
+            encode.turn(legal=[action], legal_ids=[move])
+            for move, action in enumerate(self._actions)
+        ]
+        self._as_id = [varint(move) for move in range(len(self._actions))]
 
     def turn(
         self, match_id: str, referee: Referee, turn: OpenTurn, left_us: int, ids_only: bool
     ) -> bytes:
-        seat, state = turn.seat, referee.state
+        seat, state, envelope = turn.seat, referee.state, self._envelope
         moves, default = state.legal(seat), state.default(seat)
-        encoded: bytes = Turn(
+        encoded = encode.turn(
             match_id=match_id,
             turn_id=turn.id,
+            view=envelope.around(state._serialised_view(seat)),
+            default_action=None if ids_only else self._actions[default],
+            events=[envelope.around(event.encoded_for(seat)) for event in turn.unseen],
             left_ms=left_us // 1000,
             bank_ms=min(left_us, referee.bank_us(seat)) // 1000,
-            legal_ids=moves,
             default_id=default,
-        ).SerializeToString()
-        encoded = encoded + self._view.around(state._serialised_view(seat))
-        for event in turn.unseen:
-            encoded = encoded + self._event.around(event.encoded_for(seat))
+        )
         if ids_only:
-            return encoded
+            as_id = self._as_id
+            return encoded + _LEGAL_IDS.around(b"".join([as_id[move] for move in moves]))
         as_legal = self._as_legal
-        encoded = encoded + self._default.around(self._actions[default])
         return encoded + b"".join([as_legal[move] for move in moves])
 
 
