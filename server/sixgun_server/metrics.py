@@ -2,6 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from sixgun_server.move_histogram import MoveHistogram
+
 _QUICK = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _THINKING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _MATCH = (0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 3600)
@@ -27,12 +29,14 @@ class Metrics:
         def gauge(name: str, about: str, *labels: str) -> Gauge:
             return Gauge(name, about, labels, "sixgun", registry=registry)
 
-        self.turn_latency = histogram(
-            "turn_latency_seconds", "From an answer read to the next turn sent.", _QUICK, "ladder"
+        self.turn_latency = MoveHistogram(
+            "sixgun_turn_latency_seconds", "From an answer read to the next turn sent.", _QUICK
         )
-        self.thinking = histogram(
-            "thinking_seconds", "From a turn queued to its answer read.", _THINKING, "ladder"
+        self.thinking = MoveHistogram(
+            "sixgun_thinking_seconds", "From a turn queued to its answer read.", _THINKING
         )
+        registry.register(self.turn_latency)
+        registry.register(self.thinking)
         self.match_duration = histogram(
             "match_duration_seconds", "From a match's start to its end.", _MATCH, "ladder"
         )
