@@ -11,18 +11,17 @@ import uvloop
 
 from benchmarks.midgame import ladder, stock
 from benchmarks.slow_bots import slow_bots, spread
-from benchmarks.watching import cpu_seconds, megabytes, stolen_seconds, turns_within
+from benchmarks.watching import cpu_seconds, megabytes, stolen_seconds
 from sixgun_server import testing
 from sixgun_server.bench.measuring import metric
 
 THINKING_S = (4, 6)
-TARGET_S = 0.05
 
 
 async def measure(server, began, tokens, matches, settling_s, seconds):
     def readings():
-        turns = turns_within(server, TARGET_S), turns_within(server, "+Inf")
-        return cpu_seconds(server), stolen_seconds(), *turns
+        turns = metric(server, "sixgun_turn_latency_seconds_count", "main")
+        return cpu_seconds(server), stolen_seconds(), turns
 
     async with slow_bots(server.address, tokens, matches, THINKING_S) as crowd:
         while "all matches are back" not in server.log():
@@ -34,16 +33,13 @@ async def measure(server, began, tokens, matches, settling_s, seconds):
         print(f"While settling: {spread(await crowd.time_turns(settling_s))}", flush=True)
         before = await asyncio.to_thread(readings)
         latencies = await crowd.time_turns(seconds)
-        cpu, stolen, prompt, turns = (
-            now - then for now, then in zip(readings(), before, strict=True)
-        )
+        cpu, stolen, turns = (now - then for now, then in zip(readings(), before, strict=True))
         print(
             f"{metric(server, 'sixgun_connected_bots', 'main'):,.0f} bots and "
             f"{metric(server, 'sixgun_live_matches', 'main'):,.0f} live matches: "
             f"{megabytes(server):.0f} MB, {turns / seconds:,.0f} turns a second, "
             f"{cpu / seconds:.0%} of a core, {stolen / seconds:.0%} stolen, "
             f"{metric(server, 'sixgun_timeouts_total', 'main'):.0f} timeouts\n"
-            f"Answer read to next turn sent: {prompt / turns:.2%} within {1000 * TARGET_S:.0f} ms\n"
             f"Answer sent to next turn received: {spread(latencies)}"
         )
         server.kill()

@@ -20,11 +20,6 @@ def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
-def turns_within(server, seconds):
-    """By the server's own histogram, how many turns were sent this soon after an answer."""
-    return metric(server, "sixgun_turn_latency_seconds_bucket", "main", le=str(seconds))
-
-
 def restart_seconds(server):
     """From a crash to a new process that hosts its ladders again."""
     server.kill()
